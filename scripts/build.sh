@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Builds the fully static x86-64 Linux binary, and prints its path as the last line.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+if [[ "$(uname -sm)" != "Linux x86_64" ]]; then
+  echo "error: the static binary is built on x86-64 Linux; elsewhere use 'cargo build --release' or the Dockerfile" >&2
+  exit 1
+fi
+
+target=x86_64-unknown-linux-gnu
+flags=(
+  -C target-feature=+crt-static
+  # A fixed load address saves the relocations, about 7% of the file, and the pages they would dirty.
+  -C relocation-model=static
+  # Static glibc cannot find getrandom() by name, and would fall back to /dev/random, which a chroot lacks.
+  --cfg 'getrandom_backend="linux_getrandom"'
+  # Keeps the builder's home folder out of the binary.
+  "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
+)
+# Cargo's own separator lets a flag hold a space.
+CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") cargo build --release --locked --target "$target" >&2
+
+binary=$(realpath "${CARGO_TARGET_DIR:-target}/$target/release/statecheck")
+libraries=$(readelf --dynamic "$binary")
+if [[ "$libraries" == *NEEDED* ]]; then
+  echo "error: $binary is not static" >&2
+  exit 1
+fi
+echo "$binary"

@@ -1,0 +1,90 @@
+//! `statecheck demo`: this same binary, run against the simulator.
+
+use std::ffi::OsString;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+use tokio::process::Command;
+
+use super::{Session, block_on};
+use crate::input::flags::Scene;
+use crate::sim::server::listen;
+
+const PROVIDERS: &str = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/demo/providers";
+
+struct Play {
+    story: &'static str,
+    scenario: &'static str,
+    /// The flag, and its id below [`PROVIDERS`].
+    target: (&'static str, &'static str),
+    /// What a user would add to that.
+    options: &'static [&'static str],
+    shows_outputs: bool,
+}
+
+const HUB: Play = Play {
+    story: "A Virtual WAN hub says Succeeded, but its router is still starting. In Azure that takes about 15 minutes.",
+    scenario: include_str!("scenes/hub.json"),
+    target: ("--resource-id", "Microsoft.Network/virtualHubs/hub"),
+    options: &["--property", "routingState", "--desired", "Provisioned", "--capture", "routerIps=virtualRouterIps"],
+    shows_outputs: true,
+};
+
+const DEPLOYMENT: Play = Play {
+    story: "A landing zone's deployment is about to succeed, well before its resources can be used.",
+    scenario: include_str!("scenes/deployment.json"),
+    target: ("--deployment", "Microsoft.Resources/deployments/landing-zone"),
+    options: &[],
+    shows_outputs: false,
+};
+
+pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> anyhow::Result<u8> {
+    let play = match scene {
+        Scene::Hub => HUB,
+        Scene::Deployment => DEPLOYMENT,
+    };
+    session.print(format!("This run is simulated: Resource Manager and the token service are on this machine, and Azure is not contacted.\n{}\n\n", play.story));
+    session.console.flush(session.patience)?;
+    // Without /proc, as in an empty chroot, only the name that we were called by is known.
+    let program = std::env::current_exe()
+        .map(OsString::from)
+        .ok()
+        .or(called_as.cloned())
+        .context("cannot find this program's file")?;
+    let id = format!("{PROVIDERS}/{}", play.target.1);
+    let output = block_on(perform(session, &play, program, &id))??;
+    if play.shows_outputs {
+        session.print(format!(
+            "\nA deployment script would hand these outputs to its template:\n{}",
+            String::from_utf8_lossy(&output.stdout)
+        ));
+    }
+    let command = [&["statecheck", play.target.0, &id], play.options].concat().join(" ");
+    session.print(format!("\nAgainst Azure, after `az login` and with your own id, the command is:\n  {command}\n"));
+    Ok(output.status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130))
+}
+
+/// The child gets an empty environment, since azure_identity reads it and must not find a real token service.
+async fn perform(session: &Session, play: &Play, program: OsString, id: &str) -> anyhow::Result<std::process::Output> {
+    let listener = TcpListener::bind("127.0.0.1:0").await.context("cannot listen on loopback")?;
+    let address = format!("http://{}", listener.local_addr()?);
+    tokio::spawn(listen(listener, Arc::new(Mutex::new(serde_json::from_str(play.scenario)?))));
+    let kept = ["TERM", "NO_COLOR", "CI", "PATH", "SYSTEMROOT"]
+        .into_iter()
+        .filter_map(|name| Some((name, session.environment.get(name)?)));
+    let mut command = Command::new(program);
+    command
+        .env_clear()
+        .envs(kept)
+        .env("STATECHECK_ENDPOINT", &address)
+        .env("AZURE_POD_IDENTITY_AUTHORITY_HOST", &address);
+    command.env(
+        "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY",
+        format!("{PROVIDERS}/Microsoft.ManagedIdentity/userAssignedIdentities/statecheck"),
+    );
+    command.args([play.target.0, id, "--interval", "500ms", "--timeout", "1m", "--output", "json"]).args(play.options);
+    let child = command.stdout(Stdio::piped()).spawn().context("cannot start the simulated run")?;
+    Ok(child.wait_with_output().await?)
+}

@@ -1,0 +1,118 @@
+//! The binary's edge: picks the command, and turns its ending into an exit code.
+
+mod changes;
+mod check;
+mod demo;
+mod dry_run;
+mod rules;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+use crate::finding::Finding;
+use crate::input::environment::Environment;
+use crate::input::flags::{self, Command, Flags};
+use crate::input::{legacy, schema};
+use crate::outcome::{BAD_INPUT, Status};
+use crate::report::console::Console;
+use crate::report::result::to_json;
+
+/// What every command works with.
+struct Session {
+    environment: Environment,
+    console: Console,
+    /// How much longer a stalled stream may hold the process. A wait shortens it to keep its deadline.
+    patience: Duration,
+}
+
+pub fn dispatch(arguments: &[OsString]) -> u8 {
+    let environment = Environment::of_process();
+    let mut session = match Console::open(&environment) {
+        Ok(console) => Session { environment, console, patience: crate::duration::LONGEST },
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: cannot start a thread: {error}");
+            return Status::Error.exit_code();
+        }
+    };
+    let script_parameters = script_parameters(arguments);
+    let ran = match &script_parameters {
+        Some(parameters) => session.run_as_the_script(parameters),
+        None => session.run(arguments),
+    };
+    let flushed =
+        |code| session.console.flush(session.patience).context("cannot write to standard output").map(|()| code);
+    let code = ran.and_then(flushed).unwrap_or_else(|error| {
+        session.console.problems(&[Finding::new(format!("{error:#}"))]);
+        let _ = session.console.flush(Duration::from_millis(100));
+        Status::Error.exit_code()
+    });
+    // The script knows only 0 and 1. A signal is not its failure.
+    if script_parameters.is_some() && !matches!(code, 0 | 130 | 143) { 1 } else { code }
+}
+
+/// The arguments, where they are meant for Invoke-AzResourceStateCheck.ps1.
+fn script_parameters(arguments: &[OsString]) -> Option<Vec<String>> {
+    let words: Vec<String> = arguments.iter().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
+    match &words[..] {
+        [word, help] if word == "legacy" && (help == "--help" || help == "-h") => None,
+        [word, rest @ ..] if word == "legacy" => Some(rest.to_vec()),
+        [first, ..] if legacy::starts_with(first) => Some(words),
+        _ => None,
+    }
+}
+
+impl Session {
+    fn run_as_the_script(&mut self, parameters: &[String]) -> anyhow::Result<u8> {
+        match legacy::parse(parameters) {
+            Ok(options) => check::run(self, options, None),
+            Err(problem) => Ok(self.refuse(&[problem])),
+        }
+    }
+
+    fn run(&mut self, arguments: &[OsString]) -> anyhow::Result<u8> {
+        let flags = match Flags::try_parse_from(arguments) {
+            Ok(flags) => flags,
+            Err(shown) if matches!(shown.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
+                return Ok(self.print(shown.to_string()));
+            }
+            Err(error) => return Ok(self.refuse(&[flags::explain(&error, arguments)])),
+        };
+        Ok(match flags.command {
+            None => check::run(self, flags.options, flags.spec.as_deref())?,
+            Some(Command::Legacy { parameters }) => self.run_as_the_script(&parameters)?,
+            Some(Command::Demo { scene }) => demo::run(self, scene, arguments.first())?,
+            Some(Command::Rules { wanted, markdown }) => rules::run(self, wanted.as_deref(), markdown),
+            Some(Command::Changes { file, ignore, exit_code }) => changes::run(self, &file, &ignore, exit_code),
+            Some(Command::Schema) => self.print(to_json(&schema::schema())),
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Flags::command(), "statecheck", &mut script);
+                self.print(String::from_utf8_lossy(&script).into_owned())
+            }
+        })
+    }
+
+    fn print(&self, text: String) -> u8 {
+        self.console.data(text);
+        0
+    }
+
+    fn refuse(&self, problems: &[Finding]) -> u8 {
+        self.console.problems(problems);
+        BAD_INPUT
+    }
+}
+
+/// Runs a future to its end, and leaves behind any name look-up that still hangs.
+fn block_on<T>(future: impl Future<Output = T>) -> anyhow::Result<T> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start the async runtime")?;
+    let result = runtime.block_on(future);
+    runtime.shutdown_background();
+    Ok(result)
+}

@@ -1,0 +1,46 @@
+//! A cap on the work spent on one answer, so that no condition can hold a run past its deadline.
+
+use std::cell::Cell;
+
+use serde_json::Value;
+
+/// Enough to walk the largest allowed answer, and well under a second.
+const STEPS_PER_ANSWER: usize = 12_000_000;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct TooCostly;
+
+pub struct Budget(Cell<usize>);
+
+impl Budget {
+    pub fn for_one_answer() -> Self {
+        Self(Cell::new(STEPS_PER_ANSWER))
+    }
+
+    pub(super) fn spend(&self, steps: usize) -> Result<(), TooCostly> {
+        self.0.set(self.0.get().checked_sub(steps).ok_or(TooCostly)?);
+        Ok(())
+    }
+
+    /// Pays for one pass over `text`.
+    pub(super) fn read(&self, text: &str) -> Result<(), TooCostly> {
+        self.spend(1 + text.len() / 8)
+    }
+
+    /// Judging an element also builds its messages, which the walk does not count.
+    pub fn spend_on_an_element(&self) -> Result<(), TooCostly> {
+        self.spend(100)
+    }
+
+    pub fn spend_on_a_copy(&self, value: &Value) -> Result<(), TooCostly> {
+        self.spend(4)?;
+        match value {
+            Value::String(text) => self.read(text),
+            Value::Array(elements) => elements.iter().try_for_each(|element| self.spend_on_a_copy(element)),
+            Value::Object(members) => {
+                members.iter().try_for_each(|(key, value)| self.read(key).and(self.spend_on_a_copy(value)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

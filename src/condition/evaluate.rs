@@ -1,0 +1,236 @@
+//! Tries a condition on a document, and says what was seen.
+
+use serde_json::Value;
+
+use super::budget::{Budget, TooCostly};
+use super::select::Selection;
+use super::{Condition, Operand, Operator, Quantifier, Test, compare};
+use crate::text::{closest, counted, cut, first_few, printable, shown};
+
+pub struct Evaluation<'a> {
+    pub holds: bool,
+    pub condition: &'a Condition,
+    quantifier: Quantifier,
+    selection: Selection<'a>,
+    /// What a `$` operand stood for, if it matched exactly once.
+    compared_with: Option<&'a Value>,
+}
+
+pub fn is_failure_word(value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| ["Failed", "Canceled", "Cancelled"].iter().any(|word| text.eq_ignore_ascii_case(word)))
+}
+
+impl Condition {
+    /// `default` applies to several matches where the condition has no prefix.
+    pub fn evaluate<'a>(
+        &'a self,
+        document: &'a Value,
+        default: Quantifier,
+        budget: &Budget,
+    ) -> Result<Evaluation<'a>, TooCostly> {
+        let mut selection = self.path.select(document, budget)?;
+        if !self.path.is_short() {
+            selection.gaps = 0;
+        }
+        let quantifier = self.quantifier.unwrap_or(default);
+        let mut evaluation = Evaluation { holds: false, condition: self, quantifier, selection, compared_with: None };
+        evaluation.holds = match &self.test {
+            Test::Count(operator, wanted) => {
+                let order = evaluation.count().and_then(|count| (count as f64).partial_cmp(wanted));
+                order.is_some_and(|order| compare::accepts(*operator, order))
+            }
+            Test::Exists => {
+                evaluation.quantify(evaluation.selection.values.iter().copied(), |value| Ok(is_present(value)))?
+            }
+            Test::Compare(operator, operand) => {
+                evaluation.compare(*operator, std::slice::from_ref(operand), document, budget)?
+            }
+            Test::In(operands) => evaluation.compare(Operator::Equal, operands, document, budget)?,
+        };
+        Ok(evaluation)
+    }
+}
+
+impl<'a> Evaluation<'a> {
+    fn compare(
+        &mut self,
+        operator: Operator,
+        operands: &'a [Operand],
+        document: &'a Value,
+        budget: &Budget,
+    ) -> Result<bool, TooCostly> {
+        let mut texts = Vec::new();
+        for operand in operands {
+            match operand {
+                Operand::Literal(text) => texts.push(text.clone()),
+                Operand::Path(path) => {
+                    if let [only] = path.values(document, budget)?[..] {
+                        budget.read(only.as_str().unwrap_or_default())?;
+                        self.compared_with = Some(only);
+                        texts.extend(scalar_text(only));
+                    }
+                }
+            }
+        }
+        // Paid in advance, because describing the elements walks them again.
+        budget.spend(self.selection.values.iter().filter_map(|value| value.as_array()).map(Vec::len).sum())?;
+        self.quantify(self.elements(), |value| {
+            for text in &texts {
+                budget.read(text)?;
+                budget.read(value.as_str().unwrap_or_default())?;
+                if compare::holds(value, operator, text) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    fn quantify(
+        &self,
+        values: impl Iterator<Item = &'a Value>,
+        passes: impl Fn(&Value) -> Result<bool, TooCostly>,
+    ) -> Result<bool, TooCostly> {
+        let (mut passed, mut failed) = (0, self.selection.gaps);
+        for value in values {
+            if passes(value)? { passed += 1 } else { failed += 1 }
+        }
+        Ok(passed > 0 && (failed == 0 || self.quantifier == Quantifier::Any))
+    }
+
+    /// The matches, with each array opened. An empty one stays, to satisfy nothing.
+    fn elements(&self) -> impl Iterator<Item = &'a Value> {
+        self.selection.values.iter().flat_map(|value| match value {
+            Value::Array(elements) if !elements.is_empty() => elements.as_slice(),
+            other => std::slice::from_ref(*other),
+        })
+    }
+
+    fn count(&self) -> Option<usize> {
+        match self.selection.values[..] {
+            [] => (!self.selection.missing).then_some(0),
+            [Value::Array(elements)] => Some(elements.len()),
+            _ => Some(self.selection.values.iter().filter(|value| !value.is_null()).count()).filter(|count| *count > 0),
+        }
+    }
+
+    /// Whether an unmet `==` or `in` met Failed or Canceled instead.
+    pub fn met_a_failure(&self) -> bool {
+        let is_equality = matches!(self.condition.test, Test::Compare(Operator::Equal, _) | Test::In(_));
+        let is_hopeless = match self.quantifier {
+            Quantifier::All => self.elements().any(|value| is_failure_word(value) && !self.wants(value)),
+            Quantifier::Any => !self.selection.values.is_empty() && self.elements().all(is_failure_word),
+        };
+        !self.holds && is_equality && is_hopeless
+    }
+
+    fn wants(&self, value: &Value) -> bool {
+        let operands = match &self.condition.test {
+            Test::In(operands) => operands.as_slice(),
+            Test::Compare(_, operand) => std::slice::from_ref(operand),
+            Test::Exists | Test::Count(..) => &[],
+        };
+        operands
+            .iter()
+            .any(|operand| matches!(operand, Operand::Literal(text) if compare::holds(value, Operator::Equal, text)))
+    }
+
+    /// Whether the condition read this very node of the document.
+    pub fn is_about(&self, node: &Value) -> bool {
+        self.selection.values.iter().chain(&self.compared_with).any(|value| std::ptr::eq(*value, node))
+    }
+
+    /// What was there, such as `routingState is Provisioning`. The node `secret` is never shown.
+    pub fn seen(&self, secret: Option<&Value>) -> String {
+        let path = printable(&self.condition.path.brief());
+        if self.selection.missing {
+            let near = self.near_miss().map(|(key, _)| format!(" (the closest key is `{}`)", printable(&cut(key, 80))));
+            return format!("there is no `{path}`{}", near.unwrap_or_default());
+        }
+        match (&self.condition.test, self.count()) {
+            (Test::Count(..), Some(count)) => format!("count({path}) is {count}"),
+            _ if self.selection.values.is_empty() => format!("{path} has no elements"),
+            (Test::Exists, _) if self.holds => format!("{path} exists"),
+            (Test::Exists, _) => format!("{path} is empty"),
+            _ if secret.is_some_and(|node| self.is_about(node)) => {
+                format!("{path} {}", if self.holds { "matches" } else { "does not match" })
+            }
+            _ => format!("{path} is {}{}", self.values_seen(), self.operand_seen()),
+        }
+    }
+
+    fn values_seen(&self) -> String {
+        let elements: Vec<&Value> = self.elements().collect();
+        let values = first_few(elements.into_iter().map(describe), ", ");
+        match self.selection.gaps {
+            0 => values,
+            gaps => format!("{values}, and missing in {}", counted(gaps, "element")),
+        }
+    }
+
+    fn operand_seen(&self) -> String {
+        let Test::Compare(_, Operand::Path(path)) = &self.condition.test else {
+            return String::new();
+        };
+        format!(
+            " and {} is {}",
+            printable(&path.brief()),
+            self.compared_with.map_or("not one value".to_owned(), describe)
+        )
+    }
+
+    fn near_miss(&self) -> Option<(&'a str, &'a Value)> {
+        self.selection.dead_ends.iter().find_map(|(name, parent)| {
+            let members = parent.as_object()?;
+            let key = closest(name, members.keys().map(String::as_str))?;
+            Some((key, members.get(key)?))
+        })
+    }
+
+    /// What to change, where the condition itself looks mistaken.
+    pub fn suggestion(&self) -> Option<String> {
+        if self.selection.missing {
+            let Some((key, value)) = self.near_miss() else {
+                return Some("check the path's spelling, and that this api-version has the property".to_owned());
+            };
+            // Nobody asked for this value, and a neighbouring key may hold a secret.
+            let is_a_state = ["state", "status"].iter().any(|end| key.to_ascii_lowercase().ends_with(end));
+            let value = if is_a_state { format!(" It is {}.", describe(value)) } else { String::new() };
+            return Some(format!("did you mean `{}`?{value}", printable(&cut(key, 80))));
+        }
+        let compares = matches!(self.condition.test, Test::Compare(..) | Test::In(_));
+        (compares && self.elements().any(Value::is_object))
+            .then(|| "an object cannot be compared: name one of its members".to_owned())
+    }
+}
+
+fn is_present(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(elements) => !elements.is_empty(),
+        Value::Object(members) => !members.is_empty(),
+        Value::Bool(_) | Value::Number(_) => true,
+    }
+}
+
+fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// Objects are never printed: they may hold keys and passwords.
+fn describe(value: &Value) -> String {
+    match value {
+        Value::String(text) => shown(text),
+        Value::Array(elements) if elements.is_empty() => "an empty list".to_owned(),
+        Value::Array(_) => "a list".to_owned(),
+        Value::Object(_) => "an object".to_owned(),
+        scalar => scalar.to_string(),
+    }
+}

@@ -1,0 +1,151 @@
+//! One grammar for users' conditions and the built-in rules.
+
+mod budget;
+mod compare;
+mod evaluate;
+mod jsonpath;
+mod parse;
+mod path;
+mod select;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub use budget::{Budget, TooCostly};
+pub use evaluate::{Evaluation, is_failure_word};
+pub use path::Path;
+pub use select::member;
+
+#[derive(Debug, PartialEq)]
+pub struct Condition {
+    quantifier: Option<Quantifier>,
+    path: Path,
+    test: Test,
+}
+
+/// How many of several matches must pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    All,
+    Any,
+}
+
+#[derive(Debug, PartialEq)]
+enum Test {
+    Compare(Operator, Operand),
+    In(Vec<Operand>),
+    Exists,
+    Count(Operator, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Operator {
+    Equal,
+    NotEqual,
+    AtLeast,
+    AtMost,
+    Greater,
+    Less,
+    Contains,
+    StartsWith,
+}
+
+#[derive(Debug, PartialEq)]
+enum Operand {
+    Literal(String),
+    Path(Path),
+}
+
+impl Condition {
+    /// `--property` with `--desired`, whose value is never parsed.
+    pub fn equality(path: Path, desired: &str) -> Self {
+        let test = Test::Compare(Operator::Equal, Operand::Literal(desired.to_owned()));
+        Self { quantifier: None, path, test }
+    }
+
+    /// Whether this looks at the top-level member `name` and nothing else.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.path.is_member(name)
+    }
+
+    /// Whether this only counts, or asks for presence, and so shows no state.
+    pub fn is_a_guard(&self) -> bool {
+        matches!(self.test, Test::Count(..) | Test::Exists)
+    }
+
+    /// The condition for a message, with a long path shortened.
+    pub fn brief(&self) -> String {
+        self.written_with(&self.path.brief())
+    }
+
+    fn written_with(&self, path: &str) -> String {
+        let prefix = match self.quantifier {
+            Some(Quantifier::All) => "all ",
+            Some(Quantifier::Any) => "any ",
+            None => "",
+        };
+        match &self.test {
+            Test::Compare(operator, operand) => format!("{prefix}{path} {} {operand}", operator.symbol()),
+            Test::In(operands) => {
+                let items: Vec<String> = operands.iter().map(Operand::to_string).collect();
+                format!("{prefix}{path} in [{}]", items.join(", "))
+            }
+            Test::Exists => format!("{prefix}{path} exists"),
+            Test::Count(operator, number) => format!("count({path}) {} {number}", operator.symbol()),
+        }
+    }
+}
+
+impl Operator {
+    /// Longer symbols come before their prefixes, as the parser needs.
+    const ALL: [Self; 8] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::AtLeast,
+        Self::AtMost,
+        Self::Greater,
+        Self::Less,
+        Self::Contains,
+        Self::StartsWith,
+    ];
+
+    fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::AtLeast => ">=",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::Less => "<",
+            Self::Contains => "contains",
+            Self::StartsWith => "startsWith",
+        }
+    }
+
+    fn orders(self) -> bool {
+        matches!(self, Self::AtLeast | Self::AtMost | Self::Greater | Self::Less)
+    }
+
+    fn needs_text(self) -> bool {
+        matches!(self, Self::Contains | Self::StartsWith)
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.written_with(self.path.text()))
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_bare =
+            |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/.-_:+".contains(c));
+        match self {
+            Self::Path(path) => out.write_str(path.text()),
+            Self::Literal(text) if is_bare(text) => out.write_str(text),
+            Self::Literal(text) => write!(out, "'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
+        }
+    }
+}

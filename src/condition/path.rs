@@ -1,0 +1,136 @@
+//! Paths: JSONPath from the root, or the short form that looks inside `properties` first.
+
+use serde_json::Value;
+
+use super::budget::{Budget, TooCostly};
+use super::jsonpath::{self, Segment, Selector};
+use super::parse::{Mistake, within_limit};
+use super::select::{Selection, Walker, member};
+use crate::finding::Finding;
+use crate::text::{cut, eq_ignoring_case};
+
+#[derive(Debug)]
+pub struct Path {
+    text: String,
+    segments: Vec<Segment>,
+}
+
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Path {
+    pub fn parse(text: &str) -> Result<Self, Finding> {
+        let text = within_limit(text)?.trim();
+        Self::compile(text).map_err(|mistake| mistake.explain(text))
+    }
+
+    /// The short path that is just this name.
+    pub fn named(name: &str) -> Self {
+        Self { text: name.to_owned(), segments: vec![Segment::child(Selector::Name(name.to_owned()))] }
+    }
+
+    pub(super) fn compile(text: &str) -> Result<Self, Mistake> {
+        let segments = if text.starts_with('$') {
+            jsonpath::compile(text).map_err(|(at, message)| Mistake::new(at, message))?
+        } else {
+            short_segments(text)?
+        };
+        Ok(Self { text: text.to_owned(), segments })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The path for a message: a long one keeps only its end.
+    pub(super) fn brief(&self) -> String {
+        const LONG: usize = 90;
+        let mut starts = self.text.match_indices('.').map(|(dot, _)| dot + 1);
+        match starts.find(|start| self.text.len() - start <= LONG / 2) {
+            Some(start) if self.text.len() > LONG => format!("…{}", &self.text[start..]),
+            _ => cut(&self.text, 2 * LONG),
+        }
+    }
+
+    pub(super) fn is_short(&self) -> bool {
+        !self.text.starts_with('$')
+    }
+
+    pub(super) fn is_member(&self, wanted: &str) -> bool {
+        let is_wanted = |segment: &Segment| matches!(&segment.selectors[..], [Selector::Name(name)] if eq_ignoring_case(name, wanted));
+        matches!(&self.segments[..], [only] if !only.descends && is_wanted(only))
+    }
+
+    pub fn values<'a>(&'a self, document: &'a Value, budget: &Budget) -> Result<Vec<&'a Value>, TooCostly> {
+        Ok(self.select(document, budget)?.values)
+    }
+
+    pub(super) fn select<'a>(&'a self, document: &'a Value, budget: &Budget) -> Result<Selection<'a>, TooCostly> {
+        let walker = Walker { root: document, budget };
+        if !self.is_short() {
+            return walker.walk(document, &self.segments);
+        }
+        let mut dead_ends = Vec::new();
+        for start in member(document, "properties").into_iter().chain([document]) {
+            if let Some(value) = member(start, &self.text) {
+                return Ok(Selection { values: vec![value], ..Selection::default() });
+            }
+            let selection = walker.walk(start, &self.segments)?;
+            if !selection.missing {
+                return Ok(selection);
+            }
+            dead_ends.extend(selection.dead_ends);
+        }
+        Ok(Selection { missing: true, dead_ends, ..Selection::default() })
+    }
+}
+
+fn short_segments(text: &str) -> Result<Vec<Segment>, Mistake> {
+    let mut segments = Vec::new();
+    let mut rest = text;
+    loop {
+        let at = text.len() - rest.len();
+        let (selector, after) = match rest.strip_prefix('[') {
+            Some(inside) => bracketed(inside),
+            None if at == 0 => name(rest),
+            None => rest.strip_prefix('.').ok_or("expected `.` or `[`").and_then(name),
+        }
+        .map_err(|message| Mistake::new(at, message))?;
+        segments.push(Segment::child(selector));
+        if after.is_empty() {
+            return Ok(segments);
+        }
+        rest = after;
+    }
+}
+
+fn name(text: &str) -> Result<(Selector, &str), &'static str> {
+    let (name, rest) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    match name {
+        "" => Err("expected a property name"),
+        "*" => Ok((Selector::Wildcard, rest)),
+        _ if name.contains(['(', ')', ']', '\'', '"', '=']) => {
+            Err("a name with brackets, quotes or `=` is written ['like this'], and count() is the only function")
+        }
+        _ => Ok((Selector::Name(name.to_owned()), rest)),
+    }
+}
+
+fn bracketed(text: &str) -> Result<(Selector, &str), &'static str> {
+    for (open, close) in [("'", "']"), ("\"", "\"]")] {
+        if let Some((name, rest)) = text.strip_prefix(open).and_then(|name| name.split_once(close)) {
+            return Ok((Selector::Name(name.to_owned()), rest));
+        }
+    }
+    let (inside, rest) = text.split_once(']').ok_or("this `[` is never closed")?;
+    match inside.trim() {
+        "*" => Ok((Selector::Wildcard, rest)),
+        filter if filter.starts_with('?') => Err("a filter needs JSONPath: start the path with `$.properties.`"),
+        index => {
+            index.parse().map(|index| (Selector::Index(index), rest)).map_err(|_| "expected [*], [0] or ['a name']")
+        }
+    }
+}

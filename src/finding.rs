@@ -1,0 +1,30 @@
+//! The shape of everything we have to say: what is so, and what to do about it.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Finding {
+    pub reason: String,
+    pub hint: Option<String>,
+}
+
+impl Finding {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), hint: None }
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds a hint unless a more specific one is there.
+    pub fn or_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint.get_or_insert_with(|| hint.into());
+        self
+    }
+
+    /// Says where the problem is.
+    pub fn within(mut self, place: &str) -> Self {
+        self.reason = format!("{place}: {}", self.reason);
+        self
+    }
+}

@@ -1,0 +1,69 @@
+//! What each parser must hold to on any input. The fuzz targets and the property tests both call these.
+
+use serde_json::json;
+
+use crate::condition::{Budget, Condition, Quantifier};
+use crate::input::what_if::{Noise, WhatIf};
+use crate::input::{file, legacy};
+use crate::plan::resource_id::ResourceId;
+
+/// An accepted id is stable when printed and read again, and its path stays below the endpoint.
+pub fn resource_id(text: &str) {
+    if let Ok(id) = ResourceId::parse(text) {
+        assert_eq!(ResourceId::parse(&id.to_string()).as_ref(), Ok(&id), "{text:?}");
+        assert!(id.segments().all(|segment| !matches!(segment, "" | "." | "..")), "{text:?}");
+        assert!(id.path().starts_with(&id.role_scope()) && id.resource_type().contains('/'), "{text:?}");
+    }
+}
+
+/// An accepted condition prints to an equal one, can be described, and holds on no empty answer.
+pub fn condition(text: &str) {
+    let Ok(condition) = Condition::parse(text) else {
+        return;
+    };
+    let printed = condition.to_string();
+    assert!(
+        printed.len() > 4096 || Condition::parse(&printed).as_ref() == Ok(&condition),
+        "{text:?} printed as {printed:?}"
+    );
+    let document = json!({"a": [1, "x", null, [], {"b": true}], "properties": {"a": {"b": [{"c": "é"}, {}]}}});
+    if let Ok(evaluation) = condition.evaluate(&document, Quantifier::All, &Budget::for_one_answer()) {
+        assert!(!evaluation.seen(None).is_empty() && evaluation.suggestion().is_none_or(|hint| !hint.is_empty()));
+    }
+    let nothing = serde_json::Value::Null;
+    assert!(
+        !condition
+            .evaluate(&nothing, Quantifier::Any, &Budget::for_one_answer())
+            .is_ok_and(|evaluation| evaluation.holds),
+        "{text:?}"
+    );
+}
+
+/// An accepted duration is within the limit, and can be read back as displayed.
+pub fn duration(text: &str) {
+    if let Ok(duration) = crate::duration::parse(text) {
+        assert!(duration <= crate::duration::LONGEST);
+        assert!(
+            crate::duration::parse(&crate::duration::display(duration))
+                .is_ok_and(|again| again.abs_diff(duration).as_secs() < 1),
+            "{text:?}"
+        );
+    }
+}
+
+/// Accepted parameters, one to a line, always name a resource and never allow zero looks.
+pub fn script_parameters(text: &str) {
+    let arguments: Vec<String> = text.lines().map(str::to_owned).collect();
+    legacy::starts_with(text);
+    if let Ok(options) = legacy::parse(&arguments) {
+        assert!(options.resource_id.is_some() && options.max_iterations != Some(0), "{text:?}");
+    }
+}
+
+/// Ignoring a path never adds a change.
+pub fn what_if(bytes: &[u8]) {
+    let read = |ignored: &[String]| WhatIf::parse(file::decode(bytes.to_vec())?, &Noise::new(ignored)?);
+    if let (Ok(all), Ok(fewer)) = (read(&[]), read(&["tags".to_owned(), "properties.*.a[0]".to_owned()])) {
+        assert!(fewer.changes.len() <= all.changes.len());
+    }
+}

@@ -1,0 +1,54 @@
+//! Every environment variable that the binary reads.
+
+use std::collections::HashMap;
+
+/// The list behind `--help`. A variable that is not here cannot be read.
+const VARIABLES: &[(&[&str], &str)] = &[
+    (&["STATECHECK_SPEC"], "A spec as JSON text, used when no target is given"),
+    (&["STATECHECK_SECRETS"], "Secret headers and queries for URL checks, as JSON"),
+    (&["STATECHECK_ENDPOINT"], "Resource Manager's address, as --endpoint"),
+    (&["STATECHECK_ACCESS_TOKEN"], "A ready-made token, for Resource Manager only"),
+    (&["AZ_SCRIPTS_OUTPUT_PATH"], "Where to write the result; set inside a deployment script"),
+    (&["AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"], "The deployment script's managed identity"),
+    (&["IDENTITY_ENDPOINT", "IDENTITY_HEADER"], "The token service of App Service and Container Apps"),
+    (&["AZURE_POD_IDENTITY_AUTHORITY_HOST"], "Replaces the metadata service's address"),
+    (&["AZURE_CLIENT_ID", "AZURE_TENANT_ID"], "The identity or application, and its tenant"),
+    (&["AZURE_FEDERATED_TOKEN_FILE"], "An OIDC assertion, for workload identity"),
+    (&["AZURE_CLIENT_SECRET"], "An application's secret"),
+    (&["AZURE_AUTHORITY_HOST"], "Replaces Microsoft Entra's address"),
+    (
+        &["MSI_ENDPOINT", "MSI_SECRET", "IMDS_ENDPOINT", "IDENTITY_SERVER_THUMBPRINT"],
+        "Mark hosts whose managed identity is not supported",
+    ),
+    (&["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"], "A proxy, never used for loopback or managed identity"),
+    (&["SSL_CERT_FILE"], "PEM certificates to trust beside the bundled roots"),
+    (&["PATH", "SYSTEMROOT"], "Where az and azd are found"),
+    (&["NO_COLOR", "TERM", "CI"], "Turn off colour; TERM=dumb or CI turns off the live view"),
+];
+
+#[derive(Default)]
+pub struct Environment(HashMap<&'static str, String>);
+
+impl Environment {
+    pub fn of_process() -> Self {
+        let names = VARIABLES.iter().flat_map(|(names, _)| *names);
+        names.filter_map(|name| Some((*name, std::env::var_os(name)?.to_string_lossy().into_owned()))).collect()
+    }
+
+    /// A blank value counts as unset, since that is how pipelines pass on a missing one.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        debug_assert!(VARIABLES.iter().any(|(names, _)| names.contains(&name)), "{name} is not in --help");
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+}
+
+impl FromIterator<(&'static str, String)> for Environment {
+    fn from_iter<T: IntoIterator<Item = (&'static str, String)>>(pairs: T) -> Self {
+        Self(pairs.into_iter().collect())
+    }
+}
+
+pub fn help() -> String {
+    let rows = VARIABLES.iter().map(|(names, meaning)| format!("\n  {}\n          {meaning}", names.join(", ")));
+    format!("Environment:{}", rows.collect::<String>())
+}

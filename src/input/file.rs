@@ -1,0 +1,129 @@
+//! The one place where a file becomes JSON, however it was saved.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use serde::de::DeserializeOwned;
+
+use crate::finding::Finding;
+use crate::text::{closest, cut, quoted};
+
+const MAX_BYTES: u64 = 64 << 20;
+const MAX_DEPTH: usize = 128;
+/// Each value costs far more in memory than its two bytes in a file.
+const MAX_VALUES: usize = 4_000_000;
+
+/// Reads a file, or standard input for `-`.
+pub fn read_json<T: DeserializeOwned>(path: &str) -> Result<T, Finding> {
+    read_text(path).and_then(parse_json).map_err(|problem| problem.within(&label(path)))
+}
+
+pub fn label(path: &str) -> String {
+    if path == "-" { "standard input".to_owned() } else { quoted(path) }
+}
+
+pub fn read_text(path: &str) -> Result<String, Finding> {
+    let unreadable = |error: io::Error| Finding::new(format!("cannot be read: {error}"));
+    let source: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Finding::new("it is larger than the limit of 64 MiB"));
+    }
+    decode(bytes)
+}
+
+/// UTF-8 or UTF-16. JSON starts with an ASCII character, so a zero byte tells UTF-16 without a mark.
+pub fn decode(bytes: Vec<u8>) -> Result<String, Finding> {
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, _, ..] => u16::from_be_bytes,
+        _ => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
+                let line = 1 + valid.filter(|byte| **byte == b'\n').count();
+                Finding::new(format!("line {line} is neither UTF-8 nor UTF-16")).hint("save the file as UTF-8")
+            });
+        }
+    };
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let text = char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect::<Result<String, _>>().ok();
+    text.filter(|_| odd.is_empty()).ok_or_else(|| Finding::new("it is broken UTF-16").hint("save the file as UTF-8"))
+}
+
+/// JSON with comments and trailing commas.
+pub fn parse_json<T: DeserializeOwned>(text: String) -> Result<T, Finding> {
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\x1a']);
+    let mut bytes = text.as_bytes().to_vec();
+    // A stray `/` stops the stripping, and the parser then reports the place.
+    let _ = json_strip_comments::strip_slice(&mut bytes);
+    restore_line_ends(&mut bytes, text.as_bytes());
+    match bytes.trim_ascii_start().first() {
+        None => return Err(Finding::new("it is empty")),
+        Some(b'{' | b'[') => check_size(&bytes)?,
+        Some(_) => {
+            let line =
+                1 + bytes.iter().take_while(|byte| byte.is_ascii_whitespace()).filter(|byte| **byte == b'\n').count();
+            return Err(Finding::new(format!("it is not JSON: expected `{{` at line {line}")));
+        }
+    }
+    let mut parser = serde_json::Deserializer::from_slice(&bytes);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| explain(&error))
+}
+
+/// Blanking a block comment also blanks its line ends, which would shift every later line number.
+fn restore_line_ends(stripped: &mut [u8], original: &[u8]) {
+    for (byte, was) in stripped.iter_mut().zip(original) {
+        if *was == b'\n' {
+            *byte = b'\n';
+        }
+    }
+}
+
+/// Bounds nesting and memory, also in the parts that the parser would skip.
+fn check_size(json: &[u8]) -> Result<(), Finding> {
+    let (mut depth, mut values, mut line, mut in_string) = (0_usize, 0, 1, false);
+    let mut bytes = json.iter();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'\n', _) => line += 1,
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b'{' | b'[', false) => (depth, values) = (depth + 1, values + 1),
+            (b'}' | b']', false) => depth = depth.saturating_sub(1),
+            (b',', false) => values += 1,
+            _ => {}
+        }
+        if depth > MAX_DEPTH {
+            return Err(Finding::new(format!("it is nested deeper than the limit of {MAX_DEPTH} at line {line}")));
+        }
+        if values > MAX_VALUES {
+            return Err(Finding::new(format!("it passes the limit of 4 million values at line {line}")));
+        }
+    }
+    Ok(())
+}
+
+fn explain(error: &serde_json::Error) -> Finding {
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    let message = error.to_string();
+    let message = message.strip_suffix(&place).unwrap_or(&message);
+    if let Some((key, known)) =
+        message.strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected "))
+    {
+        let hint = match closest(key, known.split('`').skip(1).step_by(2)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`statecheck schema` lists the keys".to_owned(),
+        };
+        return Finding::new(format!("unknown key {}{place}", quoted(key))).hint(hint);
+    }
+    // The parser quotes a misplaced string, which may be a URL with a secret in its query.
+    let message = match (message.split_once('?'), message.rsplit_once("\", expected")) {
+        (Some((start, _)), Some((_, expected))) => format!("{start}…\", expected{expected}"),
+        _ => message.to_owned(),
+    };
+    let message = if error.is_eof() { "the JSON ends too early".to_owned() } else { cut(&message, 300) };
+    Finding::new(format!("{message}{place}"))
+}

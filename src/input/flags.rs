@@ -1,0 +1,105 @@
+//! The command line.
+
+use std::ffi::OsString;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Parser, Subcommand, ValueEnum};
+
+use super::environment;
+use super::options::Options;
+use crate::finding::Finding;
+use crate::text::one_line;
+
+const EXAMPLES: &str = "Examples:
+  statecheck demo
+  statecheck --resource-id ID
+  statecheck --resource-id ID --until 'routingState == Provisioned' --timeout 45m
+  statecheck --deployment NAME --resource-group GROUP --subscription ID
+
+Exit codes: 0 ready, 1 failed, 2 bad input, 3 error, 124 timed out, 130 or 143 interrupted.";
+
+/// Waits until an Azure resource is really ready, and says why when it is not.
+#[derive(Parser)]
+#[command(name = "statecheck", bin_name = "statecheck", version, max_term_width = 110)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", environment::help()))]
+pub struct Flags {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// A JSON file of checks, or - for standard input
+    #[arg(long, value_name = "FILE", help_heading = "What to wait for")]
+    pub spec: Option<String>,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Watch a wait against a simulated Azure, with no set-up
+    Demo {
+        #[arg(default_value = "hub")]
+        scene: Scene,
+    },
+    /// List the built-in rules, or explain one
+    Rules {
+        /// A resource type, part of one, or a resource id
+        #[arg(value_name = "TYPE")]
+        wanted: Option<String>,
+        /// Print the whole catalogue as Markdown
+        #[arg(long, conflicts_with = "wanted")]
+        markdown: bool,
+    },
+    /// Say whether a what-if result holds more than noise
+    Changes {
+        /// The result of `what-if --no-pretty-print`, or - for standard input
+        file: String,
+        /// A property path whose changes are noise (repeatable)
+        #[arg(long, value_name = "PATH")]
+        ignore: Vec<String>,
+        /// Exit 1 when there are changes
+        #[arg(long)]
+        exit_code: bool,
+    },
+    /// Print the JSON Schema of a spec, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Take the parameters of Invoke-AzResourceStateCheck.ps1
+    #[command(after_help = super::legacy::HELP)]
+    Legacy {
+        /// The script's parameters, by name or by position
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        parameters: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Scene {
+    /// A Virtual WAN hub whose router is still starting
+    Hub,
+    /// A landing zone's deployment, and all that it deployed
+    Deployment,
+}
+
+/// Clap's complaint in our own shape, without any word that may be a secret.
+pub fn explain(error: &clap::Error, arguments: &[OsString]) -> Finding {
+    let sends_secrets = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--header"));
+    let stray =
+        error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand)).map(ToString::to_string);
+    let is_stray =
+        matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand | ErrorKind::ArgumentConflict);
+    if is_stray && stray.is_some_and(|word| !word.starts_with("--") && (sends_secrets || word.contains('?'))) {
+        return Finding::new("an argument has no flag before it (not shown, as it may hold a secret)")
+            .hint("give a URL with --url, and quote each header: --header 'Name: value'");
+    }
+    let rendered = error.to_string();
+    let mut paragraphs = rendered.split("\n\n").map(|paragraph| one_line(paragraph, 400));
+    let reason = paragraphs.next().unwrap_or_default();
+    let tip = paragraphs.find_map(|paragraph| paragraph.strip_prefix("tip: ").map(str::to_owned));
+    Finding::new(reason.trim_start_matches("error: ")).hint(tip.unwrap_or_else(|| "see `statecheck --help`".to_owned()))
+}

@@ -1,0 +1,382 @@
+//! The one definition of every option: as a flag, as a key of a spec and, through both, in the schema.
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::lenient::{self, Pair};
+
+pub const MAX_CHECKS: usize = 10_000;
+
+/// Keys that belong to the run, and so to no single check.
+pub const RUN_KEYS: &[&str] = &[
+    "timeout",
+    "keepGoing",
+    "endpoint",
+    "cloud",
+    "auth",
+    "identity",
+    "output",
+    "dryRun",
+    "verbose",
+    "quiet",
+    "checks",
+    "skipped",
+    "version",
+    "$schema",
+];
+
+const TARGETS: &str = "What to wait for";
+const CONDITIONS: &str = "What ready means";
+const REQUESTS: &str = "Requests";
+const TIMING: &str = "Timing";
+const ACCESS: &str = "Signing in";
+const OUTPUT: &str = "Output";
+
+#[derive(Args, Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "an object such as {\"resourceId\": \"...\"}"
+)]
+pub struct Options {
+    /// A resource, collection or other Resource Manager path, or its portal link (repeatable)
+    #[arg(long, value_name = "ID", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub resource_id: Option<Vec<String>>,
+
+    /// A URL that must answer 2xx (repeatable)
+    #[arg(long, value_name = "URL", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub url: Option<Vec<String>>,
+
+    /// A name that must resolve (repeatable)
+    #[arg(long, value_name = "NAME", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub dns: Option<Vec<String>>,
+
+    /// A port that must accept a connection (repeatable)
+    #[arg(long, value_name = "HOST:PORT", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub tcp: Option<Vec<String>>,
+
+    /// A deployment or stack, and then all that it deployed: an id, or a name with --subscription (repeatable)
+    #[arg(long, value_name = "ID", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub deployment: Option<Vec<String>>,
+
+    /// The subscription id of a deployment given by name
+    #[arg(long, value_name = "ID", help_heading = TARGETS)]
+    pub subscription: Option<String>,
+
+    /// The resource group of a deployment given by name
+    #[arg(long, value_name = "NAME", help_heading = TARGETS)]
+    pub resource_group: Option<String>,
+
+    /// All that a what-if result said would change; run it after deploying
+    #[arg(long, value_name = "FILE", help_heading = TARGETS)]
+    pub what_if: Option<String>,
+
+    /// A property path whose what-if changes are noise (repeatable)
+    #[arg(long, value_name = "PATH", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub ignore: Option<Vec<String>>,
+
+    /// Accept an incomplete what-if result, leaving out its deletions
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TARGETS)]
+    pub allow_incomplete: Option<bool>,
+
+    /// Judge a saved answer once, offline
+    #[arg(long, value_name = "FILE", help_heading = TARGETS)]
+    pub from_file: Option<String>,
+
+    /// The check's name in messages and the result [default: the target's last segment]
+    #[arg(long, value_name = "NAME", help_heading = TARGETS)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub name: Option<String>,
+
+    /// The property that must equal --desired [default: provisioningState]
+    #[arg(long, value_name = "PATH", help_heading = CONDITIONS)]
+    pub property: Option<String>,
+
+    /// The value to wait for, as literal text
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub desired: Option<String>,
+
+    /// Ready when all of these hold, such as 'state == Running' (repeatable)
+    #[arg(long, value_name = "COND", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub until: Option<Vec<String>>,
+
+    /// Failed when any of these holds (repeatable)
+    #[arg(long, value_name = "COND", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub fail_on: Option<Vec<String>>,
+
+    /// Ready as soon as the resource can be read
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
+    pub exists: Option<bool>,
+
+    /// Ready when the resource is gone
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
+    pub deleted: Option<bool>,
+
+    /// Keep waiting through a failure state, for services that heal
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
+    pub tolerate_failure: Option<bool>,
+
+    /// Ready only after it has stayed ready this long
+    #[arg(long, value_name = "DUR", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub stable_for: Option<String>,
+
+    /// What a 404 means before the resource was first seen [default: wait]
+    #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::choice")]
+    pub on_missing: Option<OnMissing>,
+
+    /// An HTTP status or error code that counts as pending (repeatable)
+    #[arg(long, value_name = "CODE", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    pub retry_on: Option<Vec<String>>,
+
+    /// The api-version [default: the id's own, the built-in rule's, or the newest stable one]
+    #[arg(long, value_name = "VERSION", help_heading = REQUESTS)]
+    pub api_version: Option<String>,
+
+    /// POST is for read-like actions such as listkeys [default: GET]
+    #[arg(long, value_name = "METHOD", ignore_case = true, help_heading = REQUESTS)]
+    #[serde(deserialize_with = "lenient::choice")]
+    pub method: Option<Method>,
+
+    /// A request header for --url (repeatable)
+    #[arg(long = "header", value_name = "K: V", value_parser = lenient::pair_from_flag::<':'>, help_heading = REQUESTS)]
+    #[serde(deserialize_with = "lenient::pairs::<':', _>", serialize_with = "lenient::pairs_as_object")]
+    pub headers: Option<Vec<Pair>>,
+
+    /// Send --url a token for this audience, such as https://vault.azure.net
+    #[arg(long, value_name = "AUDIENCE", help_heading = REQUESTS)]
+    pub audience: Option<String>,
+
+    /// The record type for --dns [default: A]
+    #[arg(long, value_name = "TYPE", ignore_case = true, help_heading = REQUESTS)]
+    #[serde(deserialize_with = "lenient::choice")]
+    pub record: Option<Record>,
+
+    /// The name server for --dns [default: the system's]
+    #[arg(long, value_name = "IP[:PORT]", help_heading = REQUESTS)]
+    pub resolver: Option<String>,
+
+    /// The deadline for the whole run, such as 90, 15m or 1h30m [default: 1h]
+    #[arg(long, value_name = "DUR", allow_negative_numbers = true, help_heading = TIMING)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub timeout: Option<String>,
+
+    /// A fixed pause between looks [default: from 1s to about 5s]
+    #[arg(long, value_name = "DUR", allow_negative_numbers = true, help_heading = TIMING)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub interval: Option<String>,
+
+    /// Give up after this many looks; a retried fault is not a look
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = TIMING)]
+    #[serde(deserialize_with = "lenient::count")]
+    pub max_iterations: Option<u32>,
+
+    /// One attempt, with no retries and no waiting
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TIMING)]
+    pub once: Option<bool>,
+
+    /// The limit on one request, body included [default: 30s]
+    #[arg(long, value_name = "DUR", help_heading = TIMING)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub request_timeout: Option<String>,
+
+    /// How long 401 and 403 are put down to role propagation [default: 15m; 1m with az or azd]
+    #[arg(long, value_name = "DUR", help_heading = TIMING)]
+    #[serde(deserialize_with = "lenient::text")]
+    pub access_grace: Option<String>,
+
+    /// Let the other checks finish when one fails
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TIMING)]
+    pub keep_going: Option<bool>,
+
+    /// How to sign in; auto chooses from the environment [default: auto]
+    #[arg(long, value_name = "HOW", ignore_case = true, help_heading = ACCESS)]
+    #[serde(deserialize_with = "lenient::choice")]
+    pub auth: Option<Auth>,
+
+    /// A user-assigned managed identity's client id or resource id
+    #[arg(long, value_name = "ID", help_heading = ACCESS)]
+    pub identity: Option<String>,
+
+    /// AzureCloud, AzureUSGovernment, AzureChinaCloud or AzureBleuCloud [default: AzureCloud]
+    #[arg(long, value_name = "NAME", help_heading = ACCESS)]
+    pub cloud: Option<String>,
+
+    /// Resource Manager's address, which is also the token's audience
+    #[arg(long, value_name = "URL", help_heading = ACCESS)]
+    pub endpoint: Option<String>,
+
+    /// Copy a value from the ready answer into the result (repeatable)
+    #[arg(long, value_name = "NAME=PATH", value_parser = lenient::pair_from_flag::<'='>, help_heading = OUTPUT)]
+    #[serde(deserialize_with = "lenient::pairs::<'=', _>", serialize_with = "lenient::pairs_as_object")]
+    pub capture: Option<Vec<Pair>>,
+
+    /// json prints the result, and nothing else, on stdout [default: text]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, help_heading = OUTPUT)]
+    #[serde(deserialize_with = "lenient::choice")]
+    pub output: Option<Format>,
+
+    /// Print the resolved checks as a spec, and stop
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = OUTPUT)]
+    pub dry_run: Option<bool>,
+
+    /// Also log each request and sign-in
+    #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with_all = ["verbose", "quiet"], help_heading = OUTPUT)]
+    pub verbose: Option<bool>,
+
+    /// Print no progress, only failures
+    #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with = "quiet", help_heading = OUTPUT)]
+    pub quiet: Option<bool>,
+
+    #[arg(skip)]
+    #[serde(deserialize_with = "lenient::list")]
+    pub checks: Option<Vec<Options>>,
+
+    /// Ids to report as skipped, which lets a dry run keep its whole meaning.
+    #[arg(skip)]
+    pub skipped: Option<Vec<String>>,
+
+    #[arg(skip)]
+    pub version: Option<u32>,
+
+    #[arg(skip)]
+    #[serde(rename = "$schema")]
+    pub schema: Option<String>,
+
+    /// As in the PowerShell script, a resource that vanishes does not end the wait.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub outlasts_absence: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnMissing {
+    Wait,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize)]
+#[value(rename_all = "UPPER")]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Method {
+    #[default]
+    Get,
+    Post,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize)]
+#[value(rename_all = "UPPER")]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Record {
+    #[default]
+    A,
+    Aaaa,
+    Cname,
+    Txt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Auth {
+    Auto,
+    Token,
+    ManagedIdentity,
+    Workload,
+    Secret,
+    Cli,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub fn is_on(switch: Option<bool>) -> bool {
+    switch == Some(true)
+}
+
+/// Fills each listed field that is unset from the weaker options.
+macro_rules! inherit {
+    ($stronger:ident, $weaker:ident: $($field:ident),+) => {
+        $(if $stronger.$field.is_none() {
+            $stronger.$field.clone_from(&$weaker.$field);
+        })+
+    };
+}
+
+impl Options {
+    /// Takes from `weaker` each option of a check that is not set here.
+    pub fn inherit_check_options(&mut self, weaker: &Self) {
+        // Presence and conditions are alternatives: choosing one here sets the other aside.
+        let has_conditions = self.has_conditions();
+        if !is_on(self.exists) && !is_on(self.deleted) {
+            inherit!(self, weaker: property, desired, until);
+            if !has_conditions {
+                inherit!(self, weaker: exists, deleted);
+            }
+        }
+        inherit!(self, weaker: subscription, resource_group, ignore, allow_incomplete, fail_on, tolerate_failure, stable_for);
+        inherit!(self, weaker: on_missing, retry_on, api_version, method, headers, audience, record, resolver);
+        inherit!(self, weaker: interval, max_iterations, once, request_timeout, access_grace, capture);
+    }
+
+    pub fn inherit_run_options(&mut self, weaker: &Self) {
+        if self.cloud.is_none() {
+            inherit!(self, weaker: endpoint);
+        }
+        if self.verbose.is_none() && self.quiet.is_none() {
+            inherit!(self, weaker: verbose, quiet);
+        }
+        inherit!(self, weaker: timeout, keep_going, cloud, auth, identity, output, dry_run, skipped);
+    }
+
+    /// Moves the targets out, into a check of their own.
+    pub fn take_targets(&mut self) -> Option<Self> {
+        self.has_target().then(|| Self {
+            resource_id: self.resource_id.take(),
+            url: self.url.take(),
+            dns: self.dns.take(),
+            tcp: self.tcp.take(),
+            deployment: self.deployment.take(),
+            what_if: self.what_if.take(),
+            from_file: self.from_file.take(),
+            name: self.name.take(),
+            outlasts_absence: self.outlasts_absence,
+            ..Self::default()
+        })
+    }
+
+    pub fn has_target(&self) -> bool {
+        let lists = [&self.resource_id, &self.url, &self.dns, &self.tcp, &self.deployment];
+        lists.iter().any(|list| list.is_some()) || self.what_if.is_some() || self.from_file.is_some()
+    }
+
+    pub fn has_conditions(&self) -> bool {
+        self.property.is_some() || self.desired.is_some() || self.until.iter().flatten().next().is_some()
+    }
+
+    /// The options that are set, under their keys in a spec.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let Ok(Value::Object(mut keys)) = serde_json::to_value(self) else {
+            return Map::new();
+        };
+        keys.retain(|_, value| !value.is_null());
+        keys
+    }
+}

@@ -1,0 +1,89 @@
+//! Joins the flags and a spec into what the user asked for.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::environment::Environment;
+use super::file;
+use super::options::Options;
+use crate::finding::Finding;
+
+/// The format of a spec. A spec that names none is version 1.
+pub const VERSION: u32 = 1;
+
+pub struct Spec {
+    /// The run's own options, and the defaults of every check.
+    pub shared: Options,
+    pub checks: Vec<Options>,
+    pub secrets: Secrets,
+}
+
+/// `STATECHECK_SECRETS`: the parts of URL checks that must stay out of a spec, by check name.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Secrets {
+    pub headers: HashMap<String, HashMap<String, String>>,
+    pub queries: HashMap<String, String>,
+}
+
+impl Spec {
+    pub fn read(mut flags: Options, path: Option<&str>, environment: &Environment) -> Result<Self, Finding> {
+        let mut written: Options = match (path, environment.get("STATECHECK_SPEC")) {
+            (Some(path), _) if path.trim_start().starts_with('{') => {
+                return Err(Finding::new("--spec takes a file, not JSON")
+                    .hint("put the text in STATECHECK_SPEC, or pipe it to `--spec -`"));
+            }
+            (Some(path), _) => {
+                file::read_text(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)))?
+            }
+            (None, Some(text)) if !flags.has_target() => {
+                parse(text.to_owned()).map_err(|problem| problem.within("STATECHECK_SPEC"))?
+            }
+            (None, _) if flags.has_target() => Options::default(),
+            (None, _) => {
+                return Err(Finding::new("there is nothing to wait for").hint(
+                    "give --resource-id, --deployment, --what-if, --url, --dns, --tcp or --spec; `statecheck demo` shows a run",
+                ));
+            }
+        };
+        let mut checks = written.checks.take().unwrap_or_default();
+        checks.splice(0..0, written.take_targets());
+        checks.extend(flags.take_targets());
+        if checks.is_empty() && written.skipped.is_none() {
+            return Err(Finding::new("the spec has no checks").hint(r#"write {"checks": [{"resourceId": "..."}]}"#));
+        }
+        if flags.name.is_some() || written.name.is_some() {
+            return Err(Finding::new("`name` belongs beside a target").hint("move it into the check that it names"));
+        }
+        flags.inherit_check_options(&written);
+        flags.inherit_run_options(&written);
+        Ok(Self { shared: flags, checks, secrets: secrets(environment)? })
+    }
+}
+
+fn parse(text: String) -> Result<Options, Finding> {
+    if text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with('[') {
+        // Malformed JSON is the likelier mistake, and has a line to report.
+        file::parse_json::<serde::de::IgnoredAny>(text)?;
+        return Err(Finding::new("line 1 starts a list, but a spec is an object").hint(r#"wrap it: {"checks": [...]}"#));
+    }
+    let spec: Options = file::parse_json(text)?;
+    match spec.version {
+        Some(version) if version != VERSION => {
+            Err(Finding::new(format!("it is version {version}, and this statecheck reads version {VERSION}"))
+                .hint("use a newer statecheck"))
+        }
+        _ => Ok(spec),
+    }
+}
+
+fn secrets(environment: &Environment) -> Result<Secrets, Finding> {
+    // The parser's own message could quote a secret.
+    environment.get("STATECHECK_SECRETS").map_or(Ok(Secrets::default()), |text| {
+        serde_json::from_str(text).map_err(|error| {
+            Finding::new(format!("STATECHECK_SECRETS has a mistake at line {} column {}", error.line(), error.column()))
+                .hint(r#"write {"headers": {"CHECK": {"NAME": "VALUE"}}, "queries": {"CHECK": "sig=..."}}"#)
+        })
+    })
+}

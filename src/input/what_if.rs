@@ -1,0 +1,255 @@
+//! Reads a what-if result, in the CLI's shape or the REST one, and drops its noise.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::file;
+use crate::finding::Finding;
+use crate::service_error::ServiceError;
+use crate::text::{eq_ignoring_case, first_few, one_line, quoted};
+
+pub struct WhatIf {
+    pub changes: Vec<Change>,
+    /// Set when what-if itself did not succeed.
+    pub failure: Option<Finding>,
+    /// Set when part of the template was not evaluated, so that changes are missing and deletions may be false.
+    pub gap: Option<Finding>,
+}
+
+pub struct Change {
+    /// A resource id, or whatever what-if gave in its place.
+    pub id: String,
+    pub kind: ChangeKind,
+    /// What-if could not tell whether this change will happen.
+    pub is_potential: bool,
+    pub paths: Vec<String>,
+    pub api_version: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Create,
+    Modify,
+    Deploy,
+    Delete,
+    Unsupported,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a what-if result")]
+struct Written {
+    status: Option<String>,
+    error: Option<Value>,
+    properties: Option<Box<Written>>,
+    changes: Option<Vec<WrittenChange>>,
+    potential_changes: Option<Vec<WrittenChange>>,
+    diagnostics: Option<Vec<Diagnostic>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a change")]
+struct WrittenChange {
+    resource_id: Option<String>,
+    symbolic_name: Option<String>,
+    change_type: String,
+    before: Option<Snapshot>,
+    delta: Option<Vec<Delta>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a resource")]
+struct Snapshot {
+    api_version: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a property's change")]
+struct Delta {
+    #[serde(deserialize_with = "super::lenient::text")]
+    path: Option<String>,
+    property_change_type: Option<String>,
+    children: Option<Vec<Delta>>,
+}
+
+#[derive(Deserialize)]
+struct Diagnostic {
+    level: Option<String>,
+    code: Option<String>,
+    target: Option<String>,
+}
+
+impl WhatIf {
+    pub fn read(path: &str, ignored: &[String]) -> Result<Self, Finding> {
+        let noise = Noise::new(ignored)?;
+        file::read_text(path).and_then(|text| Self::parse(text, &noise)).map_err(|problem| {
+            problem.within(&file::label(path)).or_hint("save it with `az deployment group what-if --no-pretty-print`")
+        })
+    }
+
+    pub fn parse(text: String, noise: &Noise) -> Result<Self, Finding> {
+        let mut outer: Written = file::parse_json(text)?;
+        let (status, error) = (outer.status.take(), outer.error.take());
+        let body = match outer.properties.take() {
+            Some(inner) if outer.changes.is_none() => *inner,
+            _ => outer,
+        };
+        let failure = failure(status.as_deref(), error.or(body.error).as_ref());
+        if failure.is_none() && body.changes.is_none() {
+            return Err(Finding::new("it is not a what-if result: it has no list of `changes`"));
+        }
+        let certain = body.changes.into_iter().flatten().map(|change| (change, false));
+        let potential = body.potential_changes.into_iter().flatten().map(|change| (change, true));
+        let changes = certain.chain(potential).filter_map(|(change, is_potential)| change.without(noise, is_potential));
+        Ok(Self { changes: changes.collect(), failure, gap: gap(&body.diagnostics.unwrap_or_default()) })
+    }
+}
+
+fn failure(status: Option<&str>, error: Option<&Value>) -> Option<Finding> {
+    let reason = match (error, status) {
+        (Some(error), _) => format!("the what-if failed: {}", ServiceError::from_json(error)),
+        (None, Some(status)) if !status.eq_ignore_ascii_case("Succeeded") => {
+            format!("the what-if's status is {}", quoted(status))
+        }
+        _ => return None,
+    };
+    Some(Finding::new(reason).hint("run what-if again once that is mended; this result says nothing about changes"))
+}
+
+fn gap(diagnostics: &[Diagnostic]) -> Option<Finding> {
+    let describe = |diagnostic: &Diagnostic| {
+        let code = diagnostic.code.as_deref().unwrap_or("an error");
+        let is_error = diagnostic.level.as_deref().is_some_and(|level| level.eq_ignore_ascii_case("Error"));
+        let leaves_out = ["shortcircuit", "skipped"].iter().any(|word| code.to_ascii_lowercase().contains(word));
+        (is_error || leaves_out)
+            .then(|| one_line(&format!("{code} {}", diagnostic.target.as_deref().unwrap_or_default()), 400))
+    };
+    let gaps: Vec<String> = diagnostics.iter().filter_map(describe).collect();
+    (!gaps.is_empty()).then(|| {
+        let gaps = first_few(gaps.into_iter(), "; ");
+        Finding::new(format!(
+            "the what-if result is incomplete, as a nested deployment or resource was not evaluated: {gaps}"
+        ))
+    })
+}
+
+impl WrittenChange {
+    fn without(self, noise: &Noise, is_potential: bool) -> Option<Change> {
+        let kind = match self.change_type.to_ascii_lowercase().as_str() {
+            "nochange" | "ignore" => return None,
+            "create" => ChangeKind::Create,
+            "modify" => ChangeKind::Modify,
+            "deploy" => ChangeKind::Deploy,
+            "delete" => ChangeKind::Delete,
+            _ => ChangeKind::Unsupported,
+        };
+        let deltas = self.delta.unwrap_or_default();
+        let mut paths = Vec::new();
+        noise.collect_real(&deltas, "", &mut paths);
+        // A Modify that lists no deltas does not show that nothing changes.
+        if kind == ChangeKind::Modify && paths.is_empty() && !deltas.is_empty() {
+            return None;
+        }
+        let id = self.resource_id.or(self.symbolic_name).unwrap_or_else(|| "(a resource without an id)".to_owned());
+        Some(Change { id, kind, is_potential, paths, api_version: self.before.and_then(|before| before.api_version) })
+    }
+}
+
+/// The ignored property paths, split into names and indexes.
+pub struct Noise(Vec<Vec<String>>);
+
+impl Noise {
+    pub fn new(paths: &[String]) -> Result<Self, Finding> {
+        let split = |path: &String| {
+            let steps: Vec<String> = steps(path.trim().trim_start_matches("$.")).map(str::to_owned).collect();
+            if steps.is_empty() {
+                Err(Finding::new(format!("--ignore {} names no property", quoted(path))))
+            } else {
+                Ok(steps)
+            }
+        };
+        paths.iter().map(split).collect::<Result<_, _>>().map(Self)
+    }
+
+    fn collect_real(&self, deltas: &[Delta], parent: &str, real: &mut Vec<String>) {
+        for delta in deltas {
+            let step = delta.path.as_deref().unwrap_or_default();
+            let path = match (parent, is_index(step)) {
+                ("", _) => step.to_owned(),
+                (_, true) => format!("{parent}[{step}]"),
+                (_, false) => format!("{parent}.{step}"),
+            };
+            let has_no_effect =
+                delta.property_change_type.as_deref().is_some_and(|kind| kind.eq_ignore_ascii_case("NoEffect"));
+            // Past any real path's length, going deeper would only copy a huge prefix for each child.
+            let children = delta.children.as_deref().filter(|children| !children.is_empty() && path.len() < 1024);
+            match children {
+                _ if has_no_effect || self.0.iter().any(|ignored| covers(ignored, &path)) => {}
+                Some(children) => self.collect_real(children, &path, real),
+                None => real.push(path),
+            }
+        }
+    }
+}
+
+fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.', '[', ']']).filter(|step| !step.is_empty())
+}
+
+fn is_index(step: &str) -> bool {
+    !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `*` stands for one step, and an index that is left out for every element.
+fn covers(ignored: &[String], path: &str) -> bool {
+    let mut path = steps(path);
+    ignored.iter().all(|wanted| {
+        let step = path.find(|step| wanted == "*" || is_index(wanted) || !is_index(step));
+        step.is_some_and(|step| wanted == "*" || eq_ignoring_case(step, wanted))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn real_paths(ignored: &[&str]) -> Option<Vec<String>> {
+        let leaf = |path: &str, kind: &str| json!({"path": path, "propertyChangeType": kind});
+        let element = json!({"path": "0", "propertyChangeType": "Modify", "children": [leaf("properties.etag", "Modify"), leaf("name", "NoEffect")]});
+        let delta = json!([leaf("tags.stamp", "Create"), {"path": "properties.subnets", "propertyChangeType": "Array", "children": [element]}]);
+        let text =
+            json!({"status": "Succeeded", "changes": [{"resourceId": "x", "changeType": "Modify", "delta": delta}]});
+        let noise = Noise::new(&ignored.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap();
+        WhatIf::parse(text.to_string(), &noise).unwrap().changes.pop().map(|change| change.paths)
+    }
+
+    #[test]
+    fn ignored_paths_reach_into_children_and_arrays() {
+        for subnets in [
+            "properties.subnets",
+            "Properties.subnets[*].properties",
+            "properties.subnets.0.properties.etag",
+            "properties.subnets.properties.etag",
+        ] {
+            assert_eq!(real_paths(&[subnets]).unwrap(), ["tags.stamp"], "{subnets}");
+            assert_eq!(real_paths(&[subnets, "tags"]), None, "{subnets}");
+        }
+    }
+
+    #[test]
+    fn a_near_miss_ignores_nothing() {
+        let all = ["tags.stamp", "properties.subnets[0].properties.etag"];
+        assert_eq!(real_paths(&["tag", "subnets", "properties.subnets[1]", "tags.stamp.deeper"]).unwrap(), all);
+    }
+
+    #[test]
+    fn a_modify_without_deltas_and_an_unknown_kind_are_changes() {
+        let text = json!({"changes": [{"resourceId": "a", "changeType": "Modify"}, {"symbolicName": "b", "changeType": "Novel"}]});
+        let changes = WhatIf::parse(text.to_string(), &Noise(vec![])).unwrap().changes;
+        assert_eq!(
+            changes.iter().map(|change| change.kind).collect::<Vec<_>>(),
+            [ChangeKind::Modify, ChangeKind::Unsupported]
+        );
+    }
+}

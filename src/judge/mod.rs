@@ -1,0 +1,78 @@
+//! Decides what one observation means for one check. Pure: no clock and no I/O.
+
+mod deployment;
+mod document;
+mod probe;
+mod status;
+
+use serde_json::Value;
+
+use crate::finding::Finding;
+use crate::observe::{Observation, Seen};
+use crate::plan::check::Check;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Ready,
+    Pending,
+    /// A failure state that this type has been seen to leave unaided.
+    Ailing,
+    /// A 404, whose meaning depends on what came before.
+    Missing,
+    Failed,
+    /// A 401 or 403, which may be a role still on its way.
+    Denied,
+    /// No look, but worth another try.
+    Fault,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Presence {
+    Present,
+    Absent,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub kind: Kind,
+    pub finding: Finding,
+    pub presence: Presence,
+    /// From a ready answer only.
+    pub captured: Vec<(String, Value)>,
+    /// What a succeeded deployment lists.
+    pub deployed: Vec<String>,
+}
+
+impl Verdict {
+    pub fn new(kind: Kind, finding: Finding) -> Self {
+        Self { kind, finding, presence: Presence::Unknown, captured: Vec::new(), deployed: Vec::new() }
+    }
+}
+
+impl Kind {
+    /// Whether the target itself answered.
+    pub fn is_a_look(self) -> bool {
+        !matches!(self, Self::Denied | Self::Fault | Self::Error)
+    }
+}
+
+/// `was_present` says whether an earlier look found the resource.
+pub fn judge(check: &Check, observation: Observation, was_present: bool) -> Verdict {
+    let mut verdict = match observation.seen {
+        Seen::Document(body, remark) => {
+            Verdict { presence: Presence::Present, ..document::judge(check, &body, remark.as_deref()) }
+        }
+        Seen::Status(refusal) => status::judge(check, &refusal, was_present),
+        Seen::Unreachable(finding) => Verdict::new(Kind::Pending, finding),
+        Seen::Fault(finding) => Verdict::new(Kind::Fault, finding),
+        Seen::Error(finding) => Verdict::new(Kind::Error, finding),
+    };
+    if check.terms.tolerate_failure && matches!(verdict.kind, Kind::Failed | Kind::Ailing) {
+        verdict.kind = Kind::Pending;
+        verdict.finding.reason.push_str(" (a failure state, which is tolerated)");
+    }
+    verdict
+}

@@ -1,0 +1,36 @@
+//! Waits until an Azure resource is really ready, and says why when it is not.
+//!
+//! The command line is the product's interface, and [`run`] is all that the library offers.
+//! Inside, data flows one way: `input`, `plan`, `observe`, `judge`, `schedule`, `wait`, `report`.
+
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::panic, clippy::print_stdout, clippy::print_stderr))]
+
+mod catalogue;
+mod command;
+mod condition;
+mod duration;
+mod finding;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzz;
+mod input;
+mod judge;
+mod observe;
+mod outcome;
+mod plan;
+mod report;
+mod schedule;
+mod service_error;
+mod sim;
+mod text;
+mod wait;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Runs a command line, whose first item is the program's name, and returns its exit code.
+///
+/// It reads the process's environment, prints to its streams and starts its own async runtime.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    command::dispatch(&arguments.into_iter().map(Into::into).collect::<Vec<_>>()).into()
+}

@@ -1,0 +1,137 @@
+//! A request and its answer, apart from how they travel.
+
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use url::Url;
+
+use crate::duration;
+use crate::finding::Finding;
+use crate::input::options::Method;
+use crate::plan::cloud::without_secrets;
+
+pub const MAX_ANSWER_BYTES: usize = 16 << 20;
+
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub route: Route,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    /// Over a kept connection, and a proxy if there is one.
+    Pooled,
+    /// Past every proxy, as the request carries a secret in plain http.
+    Direct,
+    /// Over a new connection and a full handshake, so that a changed address or certificate shows.
+    Fresh,
+}
+
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// A reset, a refusal, a failed look-up: worth another try.
+    Passing(Finding),
+    Certificate(Finding),
+    TooLarge,
+}
+
+#[async_trait(?Send)]
+pub trait Transport {
+    async fn send(&self, request: Request) -> Result<Response, Failure>;
+}
+
+impl Request {
+    pub fn new(method: Method, url: Url, route: Route) -> Self {
+        let mut headers = HeaderMap::new();
+        if method == Method::Post {
+            // Without it Resource Manager answers 411.
+            headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
+        }
+        Self { method, url, headers, body: Vec::new(), route }
+    }
+
+    pub fn authorize(&mut self, bearer: &HeaderValue) {
+        self.headers.insert(AUTHORIZATION, bearer.clone());
+    }
+
+    /// Sends it, allowing `limit` for the whole answer.
+    pub async fn send(self, transport: &dyn Transport, limit: Duration) -> Result<Response, Failure> {
+        let (method, place) = (if self.method == Method::Post { "POST" } else { "GET" }, without_secrets(&self.url));
+        let silence =
+            |_| Failure::Passing(Finding::new(format!("no whole answer came within {}", duration::display(limit))));
+        let result = tokio::time::timeout(limit, transport.send(self)).await.map_err(silence).flatten();
+        match &result {
+            Ok(response) => tracing::debug!("{method} {place}: {}, {} bytes", response.status, response.body.len()),
+            Err(_) => tracing::debug!("{method} {place}: no answer"),
+        }
+        result
+    }
+}
+
+impl Failure {
+    pub fn into_finding(self) -> Finding {
+        match self {
+            Self::Passing(finding) | Self::Certificate(finding) => finding,
+            Self::TooLarge => Finding::new("the answer is larger than the limit of 16 MiB")
+                .hint("ask for less: one resource, or a $filter"),
+        }
+    }
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok().map(str::trim)
+    }
+
+    /// The longest wait that any of Azure's three headers asks for.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let amount = |name, unit: f64| {
+            let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
+            (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(duration::LONGEST))
+        };
+        let date = |name| httpdate::parse_http_date(self.header(name)?).ok();
+        // Measured on the server's clock where it gives one, since ours may differ.
+        let until_date = || date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now)).ok();
+        let asked = [
+            amount("retry-after", 1.0).or_else(until_date),
+            amount("retry-after-ms", 0.001),
+            amount("x-ms-retry-after-ms", 0.001),
+        ];
+        asked.into_iter().flatten().max().map(|wait| wait.min(duration::LONGEST))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn retry_after(headers: &[(&'static str, &'static str)]) -> Option<Duration> {
+        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        Response { status: 429, headers, body: Vec::new() }.retry_after()
+    }
+
+    #[test]
+    fn each_form_of_retry_after() {
+        assert_eq!(retry_after(&[("retry-after", "17")]), Some(Duration::from_secs(17)));
+        assert_eq!(
+            retry_after(&[("retry-after", "1"), ("x-ms-retry-after-ms", "2500")]),
+            Some(Duration::from_millis(2500))
+        );
+        let dated = [("retry-after", "Mon, 01 Jan 2001 00:00:30 GMT"), ("date", "Mon, 01 Jan 2001 00:00:00 GMT")];
+        assert_eq!(retry_after(&dated), Some(Duration::from_secs(30)));
+        assert_eq!(retry_after(&[("retry-after", "1e300")]), Some(duration::LONGEST));
+        for nonsense in ["soon", "-1", "NaN", "Mon, 01 Jan 2001 00:00:30 GMT"] {
+            assert_eq!(retry_after(&[("retry-after", nonsense)]), None);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The real transport.
+
+use std::error::Error;
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use reqwest::Client;
+use rustls::ClientConfig;
+
+use super::http::{Failure, MAX_ANSWER_BYTES, Request, Response, Route, Transport};
+use super::tls;
+use crate::finding::Finding;
+use crate::input::options::Method;
+use crate::plan::cloud::is_loopback;
+use crate::text::one_line;
+
+pub struct Network {
+    tls: ClientConfig,
+    /// By freshness, then by directness; each is built at its first use.
+    clients: [[OnceLock<Client>; 2]; 2],
+}
+
+impl Network {
+    pub fn new(extra_roots: Option<&str>) -> Result<Self, Finding> {
+        Ok(Self { tls: tls::config(extra_roots)?, clients: Default::default() })
+    }
+
+    pub async fn exchange(&self, request: Request) -> Result<Response, Failure> {
+        let host = request.url.host_str().unwrap_or_default().to_owned();
+        let failed = |error: reqwest::Error| classify(&error.without_url(), &host);
+        let client = self
+            .client(request.route == Route::Fresh, request.route == Route::Direct || is_loopback(&request.url))
+            .map_err(failed)?;
+        let outgoing = match request.method {
+            Method::Get => client.get(request.url),
+            Method::Post => client.post(request.url).body(request.body),
+        };
+        let mut response = outgoing.headers(request.headers).send().await.map_err(failed)?;
+        if response.content_length().is_some_and(|length| length > MAX_ANSWER_BYTES as u64) {
+            return Err(Failure::TooLarge);
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(failed)? {
+            if body.len() + chunk.len() > MAX_ANSWER_BYTES {
+                return Err(Failure::TooLarge);
+            }
+            body.extend_from_slice(&chunk);
+        }
+        // Lets the connection return to the pool, or the next request would open another.
+        tokio::task::yield_now().await;
+        Ok(Response { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+    }
+
+    fn client(&self, fresh: bool, direct: bool) -> reqwest::Result<&Client> {
+        let slot = &self.clients[usize::from(fresh)][usize::from(direct)];
+        if let Some(client) = slot.get() {
+            return Ok(client);
+        }
+        let mut tls = self.tls.clone();
+        let mut builder = Client::builder()
+            .user_agent(concat!("statecheck/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none());
+        if fresh {
+            // A resumed session shows no certificate.
+            tls.resumption = rustls::client::Resumption::disabled();
+            builder = builder.pool_max_idle_per_host(0);
+        }
+        if direct {
+            builder = builder.no_proxy();
+        }
+        let client = builder.tls_backend_preconfigured(tls).build()?;
+        Ok(slot.get_or_init(|| client))
+    }
+}
+
+#[async_trait(?Send)]
+impl Transport for Arc<Network> {
+    async fn send(&self, request: Request) -> Result<Response, Failure> {
+        self.exchange(request).await
+    }
+}
+
+fn classify(error: &reqwest::Error, host: &str) -> Failure {
+    // An io::Error's `source` skips the error that it wraps, which is where rustls puts its own.
+    let causes =
+        std::iter::successors(Some(error as &(dyn Error + 'static)), |cause| match cause.downcast_ref::<io::Error>() {
+            Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+            None => (*cause).source(),
+        });
+    if let Some(rustls::Error::InvalidCertificate(problem)) = causes.clone().find_map(|cause| cause.downcast_ref()) {
+        return Failure::Certificate(tls::explain(problem, host));
+    }
+    let is_look_up = causes.clone().any(|cause| cause.to_string().starts_with("dns error"));
+    let root = causes.last().map(|cause| one_line(&cause.to_string(), 200)).unwrap_or_default();
+    Failure::Passing(match (is_look_up, error.is_connect()) {
+        (true, _) => Finding::new(format!("the name {host} or its proxy's cannot be looked up: {root}"))
+            .hint("check the spelling, and the DNS of this network"),
+        (_, true) => Finding::new(format!("cannot connect to {host}: {root}"))
+            .hint("check the firewall, the route and any HTTPS_PROXY"),
+        _ => Finding::new(format!("the connection to {host} broke: {root}")),
+    })
+}

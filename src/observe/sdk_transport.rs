@@ -1,0 +1,109 @@
+//! Carries azure_identity's requests, and mends what it gets wrong.
+//!
+//! The SDK hard-codes the metadata address, retries on a schedule of its own and rewords every 400.
+//! So the address is replaced here before a socket opens, and a failure is kept for the caller while
+//! the SDK is handed an error that it does not retry.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use async_trait::async_trait;
+use azure_core::error::ErrorKind;
+use azure_core::http::headers::Headers;
+use azure_core::http::{AsyncRawResponse, Body, HttpClient, StatusCode};
+use reqwest::header::{HeaderName, HeaderValue};
+use serde_json::Value;
+use url::Url;
+
+use super::http::{Failure, Request, Response, Route};
+use super::network::Network;
+use crate::input::options::Method;
+use crate::plan::sign_in::{Identity, TokenService};
+
+pub struct SdkTransport {
+    network: Arc<Network>,
+    managed: Option<(Identity, TokenService)>,
+    mishap: Mutex<Option<Result<Response, Failure>>>,
+}
+
+impl SdkTransport {
+    pub fn new(network: Arc<Network>, managed: Option<(Identity, TokenService)>) -> Arc<Self> {
+        Arc::new(Self { network, managed, mishap: Mutex::default() })
+    }
+
+    /// The answer that was no token, or the failure to get an answer.
+    pub fn take_mishap(&self) -> Option<Result<Response, Failure>> {
+        self.mishap.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    fn translate(&self, request: &azure_core::http::Request) -> Request {
+        let header =
+            |(name, value): (&azure_core::http::headers::HeaderName, &azure_core::http::headers::HeaderValue)| {
+                Some((HeaderName::try_from(name.as_str()).ok()?, HeaderValue::try_from(value.as_str()).ok()?))
+            };
+        Request {
+            method: if request.method() == azure_core::http::Method::Post { Method::Post } else { Method::Get },
+            url: self.managed.as_ref().map_or_else(
+                || request.url().clone(),
+                |(identity, service)| managed_url(request.url(), identity, service),
+            ),
+            headers: request.headers().iter().filter_map(header).collect(),
+            body: if let Body::Bytes(bytes) = request.body() { bytes.to_vec() } else { Vec::new() },
+            route: if self.managed.is_some() { Route::Direct } else { Route::Pooled },
+        }
+    }
+}
+
+impl fmt::Debug for SdkTransport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("SdkTransport")
+    }
+}
+
+#[async_trait]
+impl HttpClient for SdkTransport {
+    async fn execute_request(&self, request: &azure_core::http::Request) -> azure_core::Result<AsyncRawResponse> {
+        let result = self.network.exchange(self.translate(request)).await;
+        if let Some(body) = result.as_ref().ok().and_then(|response| token_body(response, self.managed.is_some())) {
+            return Ok(AsyncRawResponse::from_bytes(StatusCode::Ok, Headers::new(), body));
+        }
+        *self.mishap.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        Err(azure_core::Error::with_message(ErrorKind::Credential, "no token"))
+    }
+}
+
+fn managed_url(asked: &Url, identity: &Identity, service: &TokenService) -> Url {
+    match service {
+        TokenService::Metadata(base) => {
+            let mut url = base.clone();
+            url.set_path(&format!("{}/metadata/identity/oauth2/token", base.path().trim_end_matches('/')));
+            // The version that container instances document; the SDK sends a later one.
+            let rest = asked.query_pairs().filter(|(name, _)| name != "api-version");
+            url.query_pairs_mut().clear().append_pair("api-version", "2018-02-01").extend_pairs(rest);
+            url
+        }
+        TokenService::AppService { .. } => {
+            let mut url = asked.clone();
+            // App Service takes a resource id under this name, though the SDK refuses to send one.
+            if let Identity::ResourceId(id) = identity {
+                url.query_pairs_mut().append_pair("mi_res_id", id);
+            }
+            url
+        }
+    }
+}
+
+/// A successful answer in the one shape that the SDK reads, whether its times came as text or numbers.
+fn token_body(response: &Response, is_managed: bool) -> Option<String> {
+    let json: Value = serde_json::from_slice(&response.body).ok().filter(|_| response.status == 200)?;
+    let seconds =
+        |name| json.get(name).and_then(|value: &Value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
+    let now = time::OffsetDateTime::now_utc().unix_timestamp();
+    // A managed identity's `expires_in` counts from when the cached token was issued.
+    let by_date = seconds("expires_on").map(|date| date.saturating_sub(now));
+    let lifetime = if is_managed { by_date.or(seconds("expires_in")) } else { seconds("expires_in").or(by_date) }?
+        .clamp(0, 7 * 86_400);
+    let token = json.get("access_token")?.as_str()?;
+    let shape = serde_json::json!({"access_token": token, "token_type": "Bearer", "resource": "", "expires_in": lifetime, "expires_on": (now + lifetime).to_string()});
+    Some(shape.to_string())
+}

@@ -1,0 +1,173 @@
+//! Keeps one token per audience, and replaces it in good time.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::header::HeaderValue;
+use tokio::sync::Mutex;
+use tokio::time::{Instant, timeout};
+
+use super::credential::SILENCE_HINT;
+use super::{Attempt, Observation, Seen, Stage};
+use crate::duration;
+use crate::finding::Finding;
+
+const REFRESH_MARGIN: Duration = Duration::from_secs(300);
+/// A new token can bring a new role with it, but asking on every 403 would hammer the token service.
+const REFRESH_UNDER_DENIAL: Duration = Duration::from_secs(180);
+const RETRY_FAILED_REFRESH: Duration = Duration::from_secs(30);
+/// The metadata service asks for this pause, and it keeps 10,000 checks from each making their own try.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// A look should not wait long for a token that it does not need yet.
+const OPTIONAL_REFRESH_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Grant {
+    pub secret: String,
+    pub lifetime: Duration,
+}
+
+#[async_trait(?Send)]
+pub trait TokenSource {
+    /// One try. A failure is a [`Seen::Fault`] or a [`Seen::Error`].
+    async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Observation>;
+
+    /// Whether subscriptions may need different tokens, as they can lie in different tenants.
+    fn depends_on_subscription(&self) -> bool {
+        false
+    }
+}
+
+pub struct Token {
+    pub bearer: HeaderValue,
+    pub secret: String,
+    fetched: Instant,
+    expires: Cell<Instant>,
+    refresh_at: Cell<Instant>,
+}
+
+#[derive(Default)]
+struct Slot {
+    token: RefCell<Option<Rc<Token>>>,
+    /// Held while fetching. Holds the last failure, and until when it stands.
+    fetching: Mutex<Option<(Seen, Instant)>>,
+}
+
+pub struct Tokens {
+    source: Box<dyn TokenSource>,
+    slots: RefCell<HashMap<(String, Option<String>), Rc<Slot>>>,
+}
+
+impl Token {
+    fn new(grant: Grant) -> Result<Self, Observation> {
+        let unusable = || {
+            Seen::Error(
+                Finding::new("the access token is empty or has a control character").hint("check where it came from"),
+            )
+        };
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", grant.secret))
+            .ok()
+            .filter(|_| !grant.secret.is_empty())
+            .ok_or_else(unusable)?;
+        bearer.set_sensitive(true);
+        // By a skewed clock a new token can look expired; Azure is the judge of that.
+        let (now, lifetime) = (Instant::now(), grant.lifetime.clamp(PAUSE_AFTER_FAILURE, duration::LONGEST));
+        let refresh_at = Cell::new(now + lifetime - REFRESH_MARGIN.min(lifetime / 2));
+        Ok(Self { bearer, secret: grant.secret, fetched: now, expires: Cell::new(now + lifetime), refresh_at })
+    }
+
+    /// Takes note of the status that this token got.
+    pub fn met(&self, status: u16) {
+        let now = Instant::now();
+        if status == 401 {
+            self.expires.set(now);
+        } else if status == 403 && self.refresh_at.get() > now + RETRY_FAILED_REFRESH {
+            self.refresh_at.set(self.refresh_at.get().min(self.fetched + REFRESH_UNDER_DENIAL));
+        }
+    }
+
+    /// The `oid` claim, to put into the command that grants a role.
+    pub fn principal(&self) -> Option<String> {
+        let claims = azure_core::base64::decode_url_safe(self.secret.split('.').nth(1)?).ok()?;
+        let claims: serde_json::Value = serde_json::from_slice(&claims).ok()?;
+        claims
+            .get("oid")?
+            .as_str()
+            .filter(|id| id.len() == 36 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
+            .map(str::to_owned)
+    }
+}
+
+impl Slot {
+    fn valid(&self) -> Option<Rc<Token>> {
+        self.token.borrow().clone().filter(|token| Instant::now() < token.expires.get())
+    }
+
+    fn fresh(&self) -> Option<Rc<Token>> {
+        self.valid().filter(|token| Instant::now() < token.refresh_at.get())
+    }
+}
+
+impl Tokens {
+    pub fn new(source: Box<dyn TokenSource>) -> Self {
+        Self { source, slots: RefCell::default() }
+    }
+
+    pub(super) async fn get(
+        &self,
+        audience: &str,
+        subscription: Option<&str>,
+        attempt: &Attempt,
+    ) -> Result<Rc<Token>, Observation> {
+        let subscription = subscription.filter(|_| self.source.depends_on_subscription());
+        let key = (audience.to_owned(), subscription.map(str::to_ascii_lowercase));
+        let slot = Rc::clone(self.slots.borrow_mut().entry(key).or_default());
+        if let Some(token) = slot.fresh() {
+            return Ok(token);
+        }
+        attempt.stage.set(Stage::SigningIn);
+        let mut last_failure = slot.fetching.lock().await;
+        if let Some(token) = slot.fresh() {
+            return Ok(token);
+        }
+        let (seen, until) = match last_failure.take().filter(|(_, until)| Instant::now() < *until) {
+            Some(standing) => standing,
+            None => match Box::pin(self.refresh(&slot, audience, subscription, attempt.request_timeout)).await {
+                Ok(token) => return Ok(token),
+                Err(failure) => {
+                    (failure.seen, Instant::now() + failure.retry_after.unwrap_or_default().max(PAUSE_AFTER_FAILURE))
+                }
+            },
+        };
+        *last_failure = Some((seen.clone(), until));
+        slot.valid()
+            .ok_or_else(|| Observation { seen, retry_after: Some(until.saturating_duration_since(Instant::now())) })
+    }
+
+    async fn refresh(
+        &self,
+        slot: &Slot,
+        audience: &str,
+        subscription: Option<&str>,
+        mut limit: Duration,
+    ) -> Result<Rc<Token>, Observation> {
+        if let Some(old) = slot.valid() {
+            // Set first, so that other checks use the old token meanwhile, and after a failure.
+            old.refresh_at.set(Instant::now() + RETRY_FAILED_REFRESH);
+            limit = limit.min(OPTIONAL_REFRESH_LIMIT);
+        }
+        let silence = |_| {
+            Seen::Fault(
+                Finding::new(format!("signing in got no answer within {}", duration::display(limit)))
+                    .hint(SILENCE_HINT),
+            )
+        };
+        let grant = timeout(limit, self.source.fetch(audience, subscription)).await.map_err(silence)??;
+        tracing::debug!("got a token for {audience}, valid for {}", duration::display(grant.lifetime));
+        let token = Rc::new(Token::new(grant)?);
+        slot.token.replace(Some(Rc::clone(&token)));
+        Ok(token)
+    }
+}

@@ -1,0 +1,107 @@
+//! The state of a run, which at its end is the result. Every report renders this.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::finding::Finding;
+use crate::plan::check::Check;
+
+/// In order of weight: the heaviest ending of any check is the run's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Status {
+    Ready,
+    Pending,
+    TimedOut,
+    Error,
+    Failed,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Interrupt,
+    #[cfg_attr(not(unix), allow(dead_code, reason = "only Unix has SIGTERM"))]
+    Terminate,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub checks: Vec<CheckOutcome>,
+    pub skipped: Vec<String>,
+    /// An error that belongs to no one check.
+    pub error: Option<Finding>,
+    pub signal: Option<Signal>,
+    /// The outputs file could not be written, which makes any ending an error.
+    pub is_unsaved: bool,
+    pub elapsed: Duration,
+}
+
+pub struct CheckOutcome {
+    pub check: Rc<Check>,
+    pub status: Status,
+    pub finding: Finding,
+    pub looks: u32,
+    /// When it joined the run: a deployment's resources join late.
+    pub began: Duration,
+    pub elapsed: Duration,
+    pub ended_on_not_found: bool,
+    pub captured: Vec<(String, Value)>,
+}
+
+pub const BAD_INPUT: u8 = 2;
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Ready => 0,
+            Self::Failed => 1,
+            Self::Error => 3,
+            Self::Pending | Self::TimedOut => 124,
+            Self::Interrupted => 130,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::Pending => "pending",
+            Self::TimedOut => "timed out",
+            Self::Error => "error",
+            Self::Failed => "failed",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn status(&self) -> Status {
+        if self.is_unsaved {
+            return Status::Error;
+        }
+        let of_the_run =
+            self.signal.map(|_| Status::Interrupted).into_iter().chain(self.error.as_ref().map(|_| Status::Error));
+        self.checks.iter().map(|check| check.status).chain(of_the_run).max().unwrap_or(Status::Ready)
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match (self.status(), self.signal) {
+            (Status::Interrupted, Some(Signal::Terminate)) => 143,
+            (status, _) => status.exit_code(),
+        }
+    }
+
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &CheckOutcome> {
+        self.checks.iter().filter(move |check| check.status == status)
+    }
+
+    /// Failures first, and otherwise in the order given.
+    pub fn worst_first(&self) -> Vec<&CheckOutcome> {
+        let mut checks: Vec<&CheckOutcome> = self.checks.iter().collect();
+        checks.sort_by_key(|check| std::cmp::Reverse(check.status));
+        checks
+    }
+}

@@ -1,0 +1,28 @@
+//! Turns what the user asked for into checks that can run, or into every problem found.
+
+mod build;
+pub mod check;
+pub mod cloud;
+mod deployed;
+pub mod resource_id;
+mod roster;
+pub mod scope;
+pub mod sign_in;
+pub mod target;
+
+use std::time::Duration;
+
+pub use roster::Roster;
+
+use crate::input::options::Options;
+
+pub struct Plan {
+    pub roster: Roster,
+    pub timeout: Duration,
+    pub keep_going: bool,
+    pub cloud: cloud::Cloud,
+    /// Absent when no check needs a token.
+    pub sign_in: Option<sign_in::SignIn>,
+    /// The run's own options, as they were given.
+    pub options: Options,
+}

@@ -1,0 +1,212 @@
+//! Resource Manager paths, as people paste them.
+
+use std::fmt;
+
+use percent_encoding::percent_decode_str;
+
+use crate::finding::Finding;
+use crate::text::{is_unprintable, quoted};
+
+const MAX_BYTES: usize = 4096;
+const SHAPE: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --query [].id` prints some";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ResourceId {
+    /// Decoded, with one leading slash and none trailing.
+    path: String,
+    /// As typed, without the `?`.
+    query: String,
+}
+
+impl ResourceId {
+    pub fn parse(pasted: &str) -> Result<Self, Finding> {
+        let text = pasted.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’,\u{feff}\u{200b}".contains(c));
+        let refuse = |why: &str| {
+            let without_query = text.split('?').next().unwrap_or_default();
+            Finding::new(format!("{} is not a resource id: {why}", quoted(without_query))).hint(SHAPE)
+        };
+        if text.len() > MAX_BYTES {
+            return Err(refuse("it is too long"));
+        }
+        if text.contains(['\n', '\r']) {
+            return Err(refuse("it has several lines").hint("give --resource-id once for each id"));
+        }
+        let (path, query, is_portal_link) = locate(text);
+        let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
+        let mut segments: Vec<&str> = path.trim_matches('/').split('/').collect();
+        check_segments(&segments).map_err(refuse)?;
+        if query.contains(is_unprintable) {
+            return Err(refuse("its query has a control character"));
+        }
+        // A portal link ends with the name of the page that was open.
+        if is_portal_link && !segments.len().is_multiple_of(2) {
+            segments.pop();
+        }
+        Ok(Self { path: format!("/{}", segments.join("/")), query: query.to_owned() })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub fn segments(&self) -> impl Iterator<Item = &str> {
+        self.path.split('/').skip(1)
+    }
+
+    /// The query's parameters as typed, each as `name=value`.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.query.split('&').filter(|parameter| !parameter.is_empty())
+    }
+
+    pub fn parameter(&self, wanted: &str) -> Option<&str> {
+        self.parameters().filter_map(|parameter| parameter.split_once('=')).find_map(|(name, value)| {
+            percent_decode_str(name).decode_utf8_lossy().eq_ignore_ascii_case(wanted).then_some(value)
+        })
+    }
+
+    pub fn subscription(&self) -> Option<&str> {
+        let mut segments = self.segments();
+        segments.next().filter(|first| first.eq_ignore_ascii_case("subscriptions")).and(segments.next())
+    }
+
+    /// Where to grant a role: the group, subscription or top resource, which exists before its contents do.
+    pub fn role_scope(&self) -> String {
+        let in_group = self.segments().nth(2).is_some_and(|third| third.eq_ignore_ascii_case("resourceGroups"));
+        let length = if self.subscription().is_some() && !in_group { 2 } else { 4 };
+        self.segments().take(length).flat_map(|segment| ["/", segment]).collect()
+    }
+
+    pub fn ends_in_a_type(&self) -> bool {
+        !self.segments().count().is_multiple_of(2)
+    }
+
+    /// Such as `Microsoft.Network/virtualNetworks/subnets`. Resource Manager's own paths count as `Microsoft.Resources`.
+    pub fn resource_type(&self) -> String {
+        let segments: Vec<&str> = self.segments().collect();
+        let pairs: Vec<&[&str]> = segments.chunks(2).collect();
+        let provider = pairs.iter().rposition(|pair| pair[0].eq_ignore_ascii_case("providers"));
+        match provider.map(|at| (pairs[at], &pairs[at + 1..])) {
+            Some(([_, namespace], types)) if !types.is_empty() => {
+                types.iter().fold((*namespace).to_owned(), |name, pair| name + "/" + pair[0])
+            }
+            _ => format!("Microsoft.Resources/{}", pairs.last().map_or("", |pair| pair[0])),
+        }
+    }
+
+    pub fn is_deployment(&self) -> bool {
+        let kind = self.resource_type();
+        let kinds = ["Microsoft.Resources/deployments", "Microsoft.Resources/deploymentStacks"];
+        !self.ends_in_a_type() && kinds.iter().any(|known| kind.eq_ignore_ascii_case(known))
+    }
+}
+
+/// The id with its query, for a spec. Messages use [`ResourceId::path`], since a query may hold a secret.
+impl fmt::Display for ResourceId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.query.is_empty() { "" } else { "?" };
+        write!(out, "{}{separator}{}", self.path, self.query)
+    }
+}
+
+/// The path and query inside the text, and whether it is a portal link.
+fn locate(text: &str) -> (String, &str, bool) {
+    let lower = text.to_ascii_lowercase();
+    let is_url = lower.starts_with("https://") || lower.starts_with("http://");
+    if let Some((_, fragment)) = text.split_once('#').filter(|_| is_url) {
+        // Some pages of the portal carry the id as one encoded segment.
+        let encoded =
+            fragment.split('/').find(|segment| segment.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("%2F")));
+        let path = from_root(fragment.split('?').next().unwrap_or_default());
+        return (encoded.unwrap_or(path).to_owned(), "", encoded.is_none());
+    }
+    let (path, query) = text.split_once('?').unwrap_or((text, ""));
+    // Git Bash takes a leading slash for a file path, and puts its own folder in front.
+    let has_drive = lower.get(1..3).is_some_and(|start| start == ":/" || start == ":\\");
+    let path = if is_url || has_drive { from_root(&path.replace('\\', "/")).to_owned() } else { path.to_owned() };
+    (path, query, false)
+}
+
+fn from_root(text: &str) -> &str {
+    let lower = text.to_ascii_lowercase();
+    let start = ["/subscriptions/", "/providers/"].iter().filter_map(|root| lower.find(root)).min();
+    &text[start.unwrap_or(0)..]
+}
+
+fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
+    let is_at =
+        |index: usize, word: &str| segments.get(index).is_some_and(|segment| segment.eq_ignore_ascii_case(word));
+    if segments == [""] {
+        return Err("it is empty; was a variable unset?");
+    }
+    if !is_at(0, "subscriptions") && !is_at(0, "providers") {
+        return Err("it starts with neither /subscriptions nor /providers");
+    }
+    for segment in segments {
+        if segment.trim().is_empty() {
+            return Err("one of its parts is empty; was a variable unset?");
+        }
+        if segment.starts_with(['{', '<']) || segment.contains("${") || segment.contains("$(") {
+            return Err("it still holds a placeholder or an unexpanded variable");
+        }
+        if matches!(*segment, "." | "..") || segment.contains(['\\', '%', '?']) || segment.contains(is_unprintable) {
+            return Err("it has a character that no name may have");
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GROUP: &str = "/subscriptions/s/resourceGroups/g";
+    const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs/h";
+
+    #[test]
+    fn pasted_forms_give_the_same_id() {
+        for pasted in [
+            HUB[1..].to_owned(),
+            format!("{HUB}/"),
+            format!(" \"{HUB}\",\r\n"),
+            format!("/{HUB}"),
+            format!("\u{feff}{HUB}"),
+            format!("C:/Program Files/Git{HUB}"),
+            format!("C:\\Git{}", HUB.replace('/', "\\")),
+            format!("https://management.azure.com:443{HUB}?api-version=1"),
+            format!("https://portal.azure.com/?l=de#@contoso.com/resource{HUB}/overview"),
+            format!("https://portal.azure.com/#resource{HUB}"),
+            format!("https://portal.azure.com/#view/Hubs/Blade/~/overview/id/{}/tab/1", HUB.replace('/', "%2F")),
+        ] {
+            assert_eq!(ResourceId::parse(&pasted).unwrap().path(), HUB, "{pasted}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_id_says_why() {
+        for (text, why) in [
+            ("hub".to_owned(), "neither"),
+            (String::new(), "empty"),
+            (HUB.replace("/g/", "//"), "unset"),
+            (format!("{HUB}\n{HUB}"), "several lines"),
+            (HUB.replace("/s/", "/$(sub)/"), "placeholder"),
+            (format!("{HUB}/../x"), "character"),
+            (format!("{HUB}/%2e%2E"), "character"),
+        ] {
+            assert!(ResourceId::parse(&text).unwrap_err().reason.contains(why), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_type_of_each_kind_of_path() {
+        for (path, expected) in [
+            (HUB.to_owned(), "Microsoft.Network/virtualHubs"),
+            (format!("{HUB}/bgpConnections"), "Microsoft.Network/virtualHubs/bgpConnections"),
+            (format!("{HUB}/providers/Microsoft.Authorization/locks/providers"), "Microsoft.Authorization/locks"),
+            (GROUP.to_owned(), "Microsoft.Resources/resourceGroups"),
+            ("/subscriptions/s/providers/Microsoft.Web".to_owned(), "Microsoft.Resources/providers"),
+            ("/providers/Microsoft.Management/managementGroups/m".to_owned(), "Microsoft.Management/managementGroups"),
+        ] {
+            assert_eq!(ResourceId::parse(&path).unwrap().resource_type(), expected);
+        }
+    }
+}

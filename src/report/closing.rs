@@ -1,0 +1,121 @@
+//! The last words of a run: what was watched, what was last seen, and what to do.
+
+use super::console::Console;
+use crate::duration::display;
+use crate::finding::Finding;
+use crate::outcome::{CheckOutcome, Outcome, Status};
+use crate::plan::target::Target;
+use crate::text::{counted, cut, first_few, printable, quoted, shell_word};
+
+const TABLE_ROWS: usize = 15;
+const FAILURES_IN_FULL: usize = 3;
+
+pub fn print(outcome: &Outcome, console: &Console) {
+    let checks = outcome.worst_first();
+    match checks[..] {
+        [only]
+            if outcome.skipped.is_empty()
+                && !only.check.target.opens_deployment()
+                && !only.check.terms.is_inherited =>
+        {
+            if only.status == Status::Ready {
+                let text =
+                    format!("{} after {}: {}", quoted(&only.check.name), display(only.elapsed), only.finding.reason);
+                console.progress(&format!("{} {}", console.style.paint(Status::Ready, "ready:"), printable(&text)));
+            }
+        }
+        _ => {
+            print_table(&checks, console);
+            print_skipped(&outcome.skipped, console);
+            console.progress(&format!(
+                "{} {}",
+                console.style.paint(outcome.status(), &format!("{}:", outcome.status().word())),
+                summary(outcome)
+            ));
+        }
+    }
+    console.problems(&problems(outcome, &checks, if console.in_script { 1 } else { FAILURES_IN_FULL }));
+}
+
+/// The captured values, for stdout. They are cut short, as only the JSON result has them whole.
+pub fn captured(outcome: &Outcome) -> String {
+    let values = outcome.checks.iter().flat_map(|state| &state.captured);
+    values.map(|(name, value)| printable(&format!("{name} = {}", cut(&value.to_string(), 200))) + "\n").collect()
+}
+
+fn print_table(checks: &[&CheckOutcome], console: &Console) {
+    let rows = &checks[..checks.len().min(TABLE_ROWS)];
+    let name = |state: &CheckOutcome| cut(&printable(&state.check.name), 32);
+    let name_width = rows.iter().map(|state| name(state).chars().count()).max().unwrap_or(0);
+    let status_width = rows.iter().map(|state| state.status.word().len()).max().unwrap_or(0);
+    let width = if console.is_live { super::live::window().0 } else { 160 };
+    for state in rows {
+        let status = console.style.paint(state.status, &format!("{:status_width$}", state.status.word()));
+        let rest =
+            format!("{:name_width$} {:>6}  {}", name(state), display(state.elapsed), printable(&state.finding.reason));
+        console.progress(&format!("  {status}  {}", cut(&rest, width.saturating_sub(status_width + 6))));
+    }
+    if checks.len() > rows.len() {
+        console.progress(&format!("  … and {} more; --output json has them all", checks.len() - rows.len()));
+    }
+}
+
+fn print_skipped(skipped: &[String], console: &Console) {
+    if console.is_verbose {
+        skipped.iter().for_each(|id| console.progress(&format!("  skipped {}", printable(id))));
+    } else if !skipped.is_empty() {
+        let names = skipped.iter().map(|id| cut(id.rsplit('/').next().unwrap_or(id), 40));
+        console.progress(&format!("  skipped, so not known to be ready: {}", printable(&first_few(names, ", "))));
+    }
+}
+
+fn summary(outcome: &Outcome) -> String {
+    let statuses = [Status::Failed, Status::Error, Status::TimedOut, Status::Pending, Status::Ready];
+    let counts = statuses.map(|status| (outcome.with_status(status).count(), status.word()));
+    let counts: Vec<String> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
+    format!(
+        "{} checked{counts}, {} skipped, after {}",
+        outcome.checks.len(),
+        outcome.skipped.len(),
+        display(outcome.elapsed)
+    )
+}
+
+fn problems(outcome: &Outcome, worst_first: &[&CheckOutcome], most: usize) -> Vec<Finding> {
+    let least = if outcome.signal.is_some() { Status::Pending } else { Status::TimedOut };
+    let unready: Vec<&&CheckOutcome> = worst_first.iter().filter(|state| state.status >= least).collect();
+    let mut problems: Vec<Finding> =
+        outcome.error.iter().cloned().chain(unready.iter().take(most).map(|state| explain(state))).collect();
+    if let Some(last) = problems.last_mut().filter(|_| unready.len() > most) {
+        last.reason = format!("{} (and {} not ready)", last.reason, counted(unready.len() - most, "more check"));
+    }
+    problems
+}
+
+fn explain(state: &CheckOutcome) -> Finding {
+    let (what, hint) = match (state.status, &state.check.target) {
+        (Status::Failed, Target::Resource(resource)) => (
+            "failed",
+            format!(
+                "find the cause with `az monitor activity-log list --resource-id {}`; if this state heals, add --tolerate-failure",
+                shell_word(resource.id.path())
+            ),
+        ),
+        (Status::Failed, _) => ("failed", "mend the cause; if this state heals, add --tolerate-failure".to_owned()),
+        (Status::Error, _) => ("could not be checked", "run again with --verbose to see each request".to_owned()),
+        (Status::Pending, _) => {
+            ("was still pending when the run was interrupted", "run the same command again to go on waiting".to_owned())
+        }
+        _ => ("is not ready", "allow a longer --timeout".to_owned()),
+    };
+    let reason = format!(
+        "{} {what} after {}: {} [{}]",
+        quoted(&state.check.name),
+        display(state.elapsed),
+        state.finding.reason,
+        state.check.target.label()
+    );
+    Finding { reason, hint: state.finding.hint.clone() }.or_hint(hint)
+}

@@ -1,0 +1,54 @@
+//! The view on a terminal: a row for each unfinished check, and a bar for the whole.
+
+use std::time::Duration;
+
+use super::style::Style;
+use crate::duration::display;
+use crate::outcome::{CheckOutcome, Outcome, Status};
+use crate::text::{cut, printable};
+
+const MOST_ROWS: usize = 30;
+const LONGEST_NAME: usize = 28;
+
+/// The lines of one frame. They fit the window, so that the next frame can erase them.
+pub fn frame(outcome: &Outcome, timeout: Duration, style: Style, (width, height): (usize, usize)) -> Vec<String> {
+    let fit = |line: String| cut(&line, width.saturating_sub(2));
+    let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
+    let room = height.saturating_sub(3).min(MOST_ROWS);
+    let shown = &pending[..pending.len().min(room)];
+    let name = |state: &CheckOutcome| cut(&printable(&state.check.name), LONGEST_NAME);
+    let name_width = shown.iter().map(|state| name(state).chars().count()).max().unwrap_or(0);
+    let elapsed = |since: Duration| display(Duration::from_secs(outcome.elapsed.saturating_sub(since).as_secs()));
+    let row = |state: &&CheckOutcome| {
+        fit(format!("  {:name_width$} {:>6}  {}", name(state), elapsed(state.began), printable(&state.finding.reason)))
+    };
+    let mut lines: Vec<String> = shown.iter().map(row).collect();
+    if pending.len() > shown.len() && height > 2 {
+        lines.push(fit(format!("  … and {} more", pending.len() - shown.len())));
+    }
+    let (total, ready) = (outcome.checks.len(), outcome.with_status(Status::Ready).count());
+    let given_up = match total - ready - pending.len() {
+        0 => String::new(),
+        count => format!(", {count} given up"),
+    };
+    let figures = fit(format!(" {ready}/{total} ready{given_up}, {} of {}", elapsed(Duration::ZERO), display(timeout)));
+    let length = width.saturating_sub(figures.chars().count() + 1).min(30);
+    let filled = length * (total - pending.len()) / total.max(1);
+    let colour = if given_up.is_empty() { Status::Ready } else { Status::Failed };
+    lines.push(format!("{}{}{figures}", style.paint(colour, &"█".repeat(filled)), "░".repeat(length - filled)));
+    lines
+}
+
+pub fn window() -> (usize, usize) {
+    terminal_size::terminal_size_of(std::io::stderr())
+        .map_or((80, 24), |(width, height)| (width.0.into(), height.0.into()))
+}
+
+/// Wrapping is off while drawing, since a wide character takes two columns.
+pub fn draw(lines: &[String]) -> String {
+    format!("\x1b[?7l{}\x1b[?7h\n", lines.join("\n"))
+}
+
+pub fn erase(lines: usize) -> String {
+    if lines == 0 { String::new() } else { format!("\x1b[{lines}A\r\x1b[J") }
+}

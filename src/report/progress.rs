@@ -1,0 +1,103 @@
+//! What is shown while waiting: a line per change and a heartbeat, or the live view.
+
+use std::time::Duration;
+
+use super::console::Console;
+use super::live;
+use crate::duration::display;
+use crate::outcome::{CheckOutcome, Outcome, Status};
+use crate::text::{counted, cut, first_few, printable};
+use crate::wait::{Event, Watcher};
+
+const HEARTBEAT: Duration = Duration::from_secs(30);
+const FRAME: Duration = Duration::from_millis(200);
+/// With more checks than this, the live view shows states only in its rows.
+const FEW_CHECKS: usize = 3;
+
+pub struct Progress<'a> {
+    console: &'a Console,
+    timeout: Duration,
+    last_line_at: Duration,
+    lines_drawn: usize,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(console: &'a Console) -> Self {
+        Self { console, timeout: Duration::ZERO, last_line_at: Duration::ZERO, lines_drawn: 0 }
+    }
+
+    /// Takes the live view off the screen.
+    pub fn clear(&mut self) {
+        if self.lines_drawn > 0 {
+            self.console.raw_progress(live::erase(std::mem::take(&mut self.lines_drawn)));
+        }
+    }
+
+    fn log(&mut self, outcome: &Outcome, text: &str) {
+        self.clear();
+        self.last_line_at = outcome.elapsed;
+        self.console.progress(&format!("[{:>6}] {}", display(outcome.elapsed), printable(text)));
+    }
+
+    fn log_change(&mut self, outcome: &Outcome, state: &CheckOutcome) {
+        // A lone check's ending is told by the closing words, straight after.
+        let is_told_next =
+            outcome.checks.len() == 1 && state.status != Status::Pending && !state.check.target.opens_deployment();
+        let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status <= Status::Pending;
+        if !is_told_next && !is_in_a_row {
+            let status =
+                if state.status == Status::Pending { String::new() } else { format!(" {}", state.status.word()) };
+            self.log(outcome, &format!("{}{status}: {}", state.check.name, cut(&state.finding.reason, 300)));
+        }
+    }
+
+    fn heartbeat(&mut self, outcome: &Outcome) {
+        let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
+        let text = match pending[..] {
+            [only] => format!("{}: {}", only.check.name, cut(&only.finding.reason, 300)),
+            _ => format!(
+                "{} of {}: {}",
+                pending.len(),
+                outcome.checks.len(),
+                first_few(pending.iter().map(|state| state.check.name.clone()), ", ")
+            ),
+        };
+        self.log(outcome, &format!("still waiting for {text}"));
+    }
+}
+
+impl Watcher for Progress<'_> {
+    fn tick_interval(&self) -> Duration {
+        if self.console.is_live { FRAME } else { HEARTBEAT / 6 }
+    }
+
+    fn notice(&mut self, event: Event<'_>, outcome: &Outcome) {
+        match event {
+            Event::Started { timeout } => {
+                self.timeout = timeout;
+                let what = match &outcome.checks[..] {
+                    [only] => only.check.target.label(),
+                    all => counted(all.len(), "check"),
+                };
+                let is_once = outcome.checks.iter().all(|state| state.check.terms.timing.once);
+                self.log(
+                    outcome,
+                    &if is_once {
+                        format!("looking once at {what}")
+                    } else {
+                        format!("waiting up to {} for {what}", display(timeout))
+                    },
+                );
+            }
+            Event::Warning(warning) => self.log(outcome, &format!("warning: {warning}")),
+            Event::Changed(index) => self.log_change(outcome, &outcome.checks[index]),
+            Event::Tick if self.console.is_live => {
+                let lines = live::frame(outcome, self.timeout, self.console.style, live::window());
+                self.console.raw_progress(live::erase(self.lines_drawn) + &live::draw(&lines));
+                self.lines_drawn = lines.len();
+            }
+            Event::Tick if outcome.elapsed >= self.last_line_at + HEARTBEAT => self.heartbeat(outcome),
+            Event::Tick => {}
+        }
+    }
+}

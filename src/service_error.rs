@@ -1,0 +1,139 @@
+//! The error bodies of Azure's services, in their several shapes.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::condition::member;
+use crate::text::{first_few, one_line};
+
+const MESSAGE_LENGTH: usize = 600;
+
+#[derive(Clone, Debug, Default)]
+pub struct ServiceError {
+    pub code: Option<String>,
+    /// The more exact code beneath it, such as Key Vault's `ForbiddenByRbac`.
+    pub inner_code: Option<String>,
+    pub message: String,
+    pub details: Vec<ServiceError>,
+}
+
+impl ServiceError {
+    /// Reads JSON or Storage's XML. Any other body yields nothing, as it is not safe to show.
+    pub fn from_body(body: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(body);
+        let text = text.trim_start_matches('\u{feff}');
+        if let Ok(json @ Value::Object(_)) = serde_json::from_str(text) {
+            return Self::from_json(&json);
+        }
+        let code = text.split_once("<Code>").and_then(|(_, rest)| rest.split_once("</Code>"));
+        Self { code: code.map(|(code, _)| code.to_owned()), ..Self::default() }
+    }
+
+    pub fn from_json(json: &Value) -> Self {
+        let error = member(json, "error").filter(|inner| inner.is_object()).unwrap_or(json);
+        let text = |object: &Value, names: &[&str]| {
+            let value = names
+                .iter()
+                .find_map(|name| member(object, name).filter(|value| value.is_string() || value.is_number()))?;
+            Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)).filter(|text| !text.is_empty())
+        };
+        let details = member(error, "details").and_then(Value::as_array).into_iter().flatten();
+        Self {
+            code: text(error, &["code", "error"]),
+            inner_code: member(error, "innerError").and_then(|inner| text(inner, &["code"])),
+            message: text(error, &["message", "error_description"])
+                .or(error.as_str().map(str::to_owned))
+                .unwrap_or_default(),
+            details: details.map(Self::from_json).collect(),
+        }
+    }
+
+    pub fn has_code(&self, wanted: &str) -> bool {
+        self.codes().any(|code| code.eq_ignore_ascii_case(wanted))
+    }
+
+    pub fn codes(&self) -> impl Iterator<Item = &str> {
+        self.code.iter().chain(&self.inner_code).map(String::as_str)
+    }
+
+    /// Whether a 404 says that the resource, its parent or its group is not there.
+    pub fn says_absent(&self) -> bool {
+        self.code.as_ref().map(|code| code.to_ascii_lowercase()).is_some_and(|code| {
+            let is_about_something_else = ["subscription", "tenant", "provider", "namespace", "type", "version"]
+                .iter()
+                .any(|word| code.contains(word));
+            (code.ends_with("notfound") || code.ends_with("doesnotexist")) && !is_about_something_else
+        })
+    }
+
+    /// Removes a secret that the service repeated back.
+    pub fn hide(&mut self, secret: &str) {
+        if !secret.is_empty() {
+            for text in self.code.iter_mut().chain(&mut self.inner_code).chain([&mut self.message]) {
+                *text = text.replace(secret, "[hidden]");
+            }
+            self.details.iter_mut().for_each(|detail| detail.hide(secret));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.code.is_none() && self.message.is_empty()
+    }
+
+    fn headline(&self) -> String {
+        let codes = self.codes().map(|code| one_line(code, 80)).collect::<Vec<_>>().join(" / ");
+        let parts = [codes, one_line(&self.message, MESSAGE_LENGTH)];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+    }
+
+    fn collect_details<'a>(&'a self, all: &mut Vec<&'a Self>) {
+        for detail in &self.details {
+            all.push(detail);
+            detail.collect_details(all);
+        }
+    }
+}
+
+impl fmt::Display for ServiceError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut details = Vec::new();
+        self.collect_details(&mut details);
+        // Microsoft.Web repeats the code and the message as details.
+        let repeats = |detail: &Self| {
+            (detail.code.is_none() || detail.code == self.code)
+                && (detail.message.is_empty() || detail.message == self.message)
+        };
+        details.retain(|detail| !repeats(detail));
+        out.write_str(&self.headline())?;
+        if !details.is_empty() {
+            write!(out, " ({})", first_few(details.into_iter().map(Self::headline), "; "))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_shape_gives_its_code_and_message() {
+        for (body, expected) in [
+            (
+                r#"{"error":{"code":"A","message":"one\ntwo","details":[{"code":"B","details":[{"code":"C","message":"deep"}]}]}}"#,
+                "A: one two (B; C: deep)",
+            ),
+            (r#"{"Code":"429","Message":"locked","Details":[{"Message":"locked"},{"Code":"429"}]}"#, "429: locked"),
+            (r#"{"error":"invalid_client","error_description":"AADSTS1"}"#, "invalid_client: AADSTS1"),
+            (
+                r#"{"error":{"code":"Forbidden","innererror":{"code":"ForbiddenByRbac"}}}"#,
+                "Forbidden / ForbiddenByRbac",
+            ),
+            ("\u{feff}<?xml?><Error><Code>AuthorizationFailure</Code></Error>", "AuthorizationFailure"),
+            ("<html>a page</html>", ""),
+        ] {
+            assert_eq!(ServiceError::from_body(body.as_bytes()).to_string(), expected);
+        }
+    }
+}

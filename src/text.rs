@@ -1,0 +1,126 @@
+//! Making other people's text safe and short enough to print.
+
+use std::fmt::Write;
+
+/// How many characters of a watched or mistyped value are shown.
+const VALUE_LENGTH: usize = 120;
+
+/// Escapes whatever could move a terminal's cursor, start a new log line or
+/// act as a pipeline's logging command.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            let _ = write!(safe, "{}", character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    // Azure Pipelines and GitHub Actions obey these anywhere in a line.
+    safe.replace("##vso[", "##vso\\[").replace("##[", "##\\[")
+}
+
+/// Control characters, line separators and the marks that reorder text.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// At most `limit` characters, with a mark where the rest was.
+pub fn cut(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A value as a message quotes it.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(&cut(text, 2 * VALUE_LENGTH)))
+}
+
+/// A watched value: bare where that cannot be misread, quoted otherwise.
+pub fn shown(text: &str) -> String {
+    let short = printable(&cut(text, VALUE_LENGTH));
+    if text.is_empty() || short.contains([' ', ',', '"']) { format!("\"{short}\"") } else { short }
+}
+
+/// A service's message on one line.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words: Vec<&str> = text.split_whitespace().take(limit).collect();
+    printable(&cut(&words.join(" "), limit))
+}
+
+/// One argument of a command that we suggest, safe to paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_ascii_alphanumeric() || "/.-_:".contains(c)) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+pub fn eq_ignoring_case(left: &str, right: &str) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        return left.eq_ignore_ascii_case(right);
+    }
+    let lower = char::to_lowercase;
+    left.chars().flat_map(lower).eq(right.chars().flat_map(lower))
+}
+
+/// The candidate that was most likely meant, unless none is alike.
+pub fn closest<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let comparable = |text: &str| cut(text, VALUE_LENGTH).to_lowercase();
+    let wanted = comparable(wanted);
+    candidates
+        .take(1000)
+        .map(|candidate| (strsim::jaro_winkler(&wanted, &comparable(candidate)), candidate))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// `1 look`, `2 looks`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few items, and how many more there are.
+pub fn first_few(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    const FEW: usize = 6;
+    let more = items.len().saturating_sub(FEW);
+    let mut text = items.take(FEW).collect::<Vec<_>>().join(separator);
+    if more > 0 {
+        let _ = write!(text, " and {more} more");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_printed_can_command_a_terminal_or_a_pipeline() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}é"), r"a\u{1b}[2J\n\u{202e}é");
+        assert_eq!(printable("x ##vso[task.complete] ##[error]"), r"x ##vso\[task.complete] ##\[error]");
+    }
+
+    #[test]
+    fn escaping_twice_changes_nothing() {
+        let once = printable("\n##[a\\n");
+        assert_eq!(printable(&once), once);
+    }
+
+    #[test]
+    fn a_suggested_argument_stays_one_word() {
+        assert_eq!(shell_word("/a/b-c"), "/a/b-c");
+        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+    }
+
+    #[test]
+    fn only_a_similar_word_is_suggested() {
+        let keys = ["provisioningState", "routingState", "sku"];
+        assert_eq!(closest("routingStatus", keys.into_iter()), Some("routingState"));
+        assert_eq!(closest("zzz", keys.into_iter()), None);
+    }
+}
