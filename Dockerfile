@@ -1,0 +1,20 @@
+# scripts/publish.sh replaces the first stage with a binary built on the host, where it can.
+ARG BUILDER=rust:1.95-bookworm
+
+FROM ${BUILDER} AS build
+WORKDIR /source
+COPY . .
+RUN binary="$(scripts/build.sh)" && cp "$binary" /statecheck
+
+# The binary is static and carries its own root certificates, so it needs nothing else.
+FROM scratch
+ARG VERSION=unreleased
+ARG REVISION=unknown
+LABEL org.opencontainers.image.title="statecheck" \
+      org.opencontainers.image.description="Waits until an Azure resource is really ready" \
+      org.opencontainers.image.licenses="MIT" \
+      org.opencontainers.image.version="${VERSION}" \
+      org.opencontainers.image.revision="${REVISION}"
+COPY --from=build /statecheck /statecheck
+USER 65532:65532
+ENTRYPOINT ["/statecheck"]

@@ -1,0 +1,20 @@
+// Named from the principal: this assignment outlives the identity, and Azure refuses to point it at a new one.
+
+param principalId string
+param accountName string
+
+var storageFileDataPrivilegedContributor = '69566ab7-960f-475b-8e7c-b3118f30c6bd'
+
+resource account 'Microsoft.Storage/storageAccounts@2023-01-01' existing = {
+  name: accountName
+}
+
+resource assignment 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
+  name: guid(account.id, principalId, storageFileDataPrivilegedContributor)
+  scope: account
+  properties: {
+    principalId: principalId
+    principalType: 'ServicePrincipal'
+    roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', storageFileDataPrivilegedContributor)
+  }
+}

@@ -1,0 +1,55 @@
+# Waits until resources are really ready, in place of time_sleep. Make whatever needs them depend on this module.
+
+terraform {
+  required_version = ">= 1.4"
+}
+
+variable "checks" {
+  description = "The checks of a statecheck spec, such as [{ resourceId = azurerm_virtual_hub.main.id }]."
+  # Not an object type: Terraform would drop a misspelt key, where statecheck refuses it.
+  type = any
+}
+
+variable "timeout" {
+  description = "How long to wait, such as 45m."
+  type        = string
+  default     = "1h"
+}
+
+variable "triggers" {
+  description = "Values whose change makes the wait run again, such as an image's tag."
+  type        = any
+  default     = null
+}
+
+variable "executable" {
+  description = "The statecheck binary."
+  type        = string
+  default     = "statecheck"
+}
+
+variable "environment" {
+  description = "Further environment variables, such as AZURE_CLIENT_ID."
+  type        = map(string)
+  default     = {}
+}
+
+locals {
+  spec = jsonencode({ timeout = var.timeout, checks = var.checks })
+}
+
+resource "terraform_data" "wait" {
+  triggers_replace = [var.checks, var.triggers]
+
+  # No shell is involved, and the values travel in the environment, so they stay text.
+  provisioner "local-exec" {
+    interpreter = [var.executable]
+    command     = "--output=text"
+    environment = merge(var.environment, { STATECHECK_SPEC = local.spec })
+  }
+}
+
+output "id" {
+  description = "Known once the wait has succeeded."
+  value       = terraform_data.wait.id
+}
