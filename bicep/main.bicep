@@ -275,7 +275,7 @@ resource rolesHere 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
   for grant in grantsHere: {
     name: guid(identity.id, grant.role)
     properties: {
-      principalId: createsIdentity ? identity.properties.principalId : ''
+      principalId: createsIdentity ? identity!.properties.principalId : ''
       principalType: 'ServicePrincipal'
       roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', grant.role)
     }
@@ -286,20 +286,20 @@ module rolesElsewhere 'parts/groupRole.bicep' = [
   for (grant, index) in grantsElsewhere: {
     name: '${deploymentName}-role-${index}'
     scope: resourceGroup(split(grant.groupId, '/')[2], split(grant.groupId, '/')[4])
-    params: { principalId: createsIdentity ? identity.properties.principalId : '', role: grant.role }
+    params: { principalId: createsIdentity ? identity!.properties.principalId : '', role: grant.role }
   }
 ]
 
 module registryRoles 'parts/registryRoles.bicep' = if (createsIdentity && !empty(registryId)) {
   name: '${deploymentName}-pull'
   scope: resourceGroup(registry.subscription, registry.group)
-  params: { principalId: createsIdentity ? identity.properties.principalId : '', registryName: registry.name }
+  params: { principalId: createsIdentity ? identity!.properties.principalId : '', registryName: registry.name }
 }
 
 module storageRole 'parts/storageRole.bicep' = if (createsIdentity && network != null) {
   name: '${deploymentName}-storage'
   scope: resourceGroup(storage.subscription, storage.group)
-  params: { principalId: createsIdentity ? identity.properties.principalId : '', accountName: storage.name }
+  params: { principalId: createsIdentity ? identity!.properties.principalId : '', accountName: storage.name }
 }
 
 resource script 'Microsoft.Resources/deploymentScripts@2023-08-01' = {

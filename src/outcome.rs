@@ -77,6 +77,22 @@ impl Status {
     }
 }
 
+impl CheckOutcome {
+    pub fn new(check: Rc<Check>, began: Duration) -> Self {
+        let finding = Finding::new("it has not been looked at yet");
+        Self {
+            check,
+            status: Status::Pending,
+            finding,
+            looks: 0,
+            began,
+            elapsed: began,
+            ended_on_not_found: false,
+            captured: Vec::new(),
+        }
+    }
+}
+
 impl Outcome {
     pub fn status(&self) -> Status {
         if self.is_unsaved {

@@ -186,7 +186,7 @@ impl Schedule {
                 hint: trouble.hint.clone().or_else(|| look.hint.clone()),
             },
             (Some(only), None) | (None, Some(only)) => only.clone(),
-            (None, None) => Finding::new("it has not been looked at yet"),
+            (None, None) => Finding::default(),
         };
         match self.streak {
             Some((Kind::Ready, _)) => {

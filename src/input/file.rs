@@ -1,5 +1,6 @@
 //! The one place where a file becomes JSON, however it was saved.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 
@@ -55,6 +56,9 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Finding> {
 /// JSON with comments and trailing commas.
 pub fn parse_json<T: DeserializeOwned>(text: String) -> Result<T, Finding> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\x1a']);
+    // A lone CR ends a comment and a line too. Inside a string neither character is allowed.
+    let text =
+        if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { Cow::from(text) };
     let mut bytes = text.as_bytes().to_vec();
     // A stray `/` stops the stripping, and the parser then reports the place.
     let _ = json_strip_comments::strip_slice(&mut bytes);

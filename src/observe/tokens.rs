@@ -55,9 +55,12 @@ struct Slot {
     fetching: Mutex<Option<(Seen, Instant)>>,
 }
 
+/// An audience, and the subscription where the source depends on it.
+type Purpose = (String, Option<String>);
+
 pub struct Tokens {
     source: Box<dyn TokenSource>,
-    slots: RefCell<HashMap<(String, Option<String>), Rc<Slot>>>,
+    slots: RefCell<HashMap<Purpose, Rc<Slot>>>,
 }
 
 impl Token {

@@ -82,3 +82,41 @@ pub fn is_loopback(url: &Url) -> bool {
 pub fn without_secrets(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolved(cloud: Option<&str>, endpoint: Option<&str>, variable: &str) -> Result<(String, String), Finding> {
+        let options =
+            Options { cloud: cloud.map(str::to_owned), endpoint: endpoint.map(str::to_owned), ..Options::default() };
+        let cloud = Cloud::resolve(&options, &[("STATECHECK_ENDPOINT", variable.to_owned())].into_iter().collect())?;
+        Ok((cloud.audience().to_owned(), cloud.authority))
+    }
+
+    #[test]
+    fn a_cloud_is_known_by_its_name_or_its_endpoint() {
+        let china = Ok(("https://management.chinacloudapi.cn".to_owned(), "https://login.chinacloudapi.cn".to_owned()));
+        assert_eq!(resolved(Some("azurechinacloud"), None, "https://example.org"), china);
+        assert_eq!(resolved(None, None, "https://management.chinacloudapi.cn/"), china);
+        assert_eq!(resolved(None, None, "").unwrap().0, "https://management.azure.com");
+    }
+
+    #[test]
+    fn plain_http_is_for_loopback_alone() {
+        for endpoint in ["http://localhost:1", "http://127.0.0.2", "http://[::1]:1"] {
+            assert!(resolved(None, Some(endpoint), "").is_ok(), "{endpoint}");
+        }
+        for endpoint in [
+            "http://localhost.example.org",
+            "http://127.0.0.1@example.org",
+            "ftp://127.0.0.1",
+            "https://user:word@example.org",
+        ] {
+            assert!(
+                resolved(None, Some(endpoint), "").is_err_and(|problem| !problem.reason.contains("word")),
+                "{endpoint}"
+            );
+        }
+    }
+}

@@ -8,7 +8,7 @@ use crate::finding::Finding;
 use crate::text::{is_unprintable, quoted};
 
 const MAX_BYTES: usize = 4096;
-const SHAPE: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --query [].id` prints some";
+const SHAPE: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --output yaml` shows some";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResourceId {
@@ -20,7 +20,7 @@ pub struct ResourceId {
 
 impl ResourceId {
     pub fn parse(pasted: &str) -> Result<Self, Finding> {
-        let text = pasted.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’,\u{feff}\u{200b}".contains(c));
+        let text = unquoted(pasted);
         let refuse = |why: &str| {
             let without_query = text.split('?').next().unwrap_or_default();
             Finding::new(format!("{} is not a resource id: {why}", quoted(without_query))).hint(SHAPE)
@@ -33,7 +33,7 @@ impl ResourceId {
         }
         let (path, query, is_portal_link) = locate(text);
         let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
-        let mut segments: Vec<&str> = path.trim_matches('/').split('/').collect();
+        let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
         check_segments(&segments).map_err(refuse)?;
         if query.contains(is_unprintable) {
             return Err(refuse("its query has a control character"));
@@ -108,6 +108,18 @@ impl fmt::Display for ResourceId {
     }
 }
 
+fn unpadded(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+
+/// Takes off the quotes of JSON, a shell or a word processor. Only a pair goes, as a name may end in a quote.
+fn unquoted(pasted: &str) -> &str {
+    let text = unpadded(pasted);
+    let pairs = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+    let inside = |(open, close)| text.trim_end_matches(',').strip_prefix::<char>(open)?.strip_suffix::<char>(close);
+    pairs.into_iter().find_map(inside).map_or(text, unpadded)
+}
+
 /// The path and query inside the text, and whether it is a portal link.
 fn locate(text: &str) -> (String, &str, bool) {
     let lower = text.to_ascii_lowercase();
@@ -142,7 +154,7 @@ fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
         return Err("it starts with neither /subscriptions nor /providers");
     }
     for segment in segments {
-        if segment.trim().is_empty() {
+        if segment.is_empty() {
             return Err("one of its parts is empty; was a variable unset?");
         }
         if segment.starts_with(['{', '<']) || segment.contains("${") || segment.contains("$(") {

@@ -72,7 +72,7 @@ impl Console {
     pub fn configure(&mut self, options: &Options) {
         let stdout_is_data = options.output == Some(Format::Json) || is_on(options.dry_run);
         self.progress =
-            self.progress.filter(|stream| !is_on(options.quiet) && !(stdout_is_data && *stream == Stream::Out));
+            self.progress.filter(|stream| !(is_on(options.quiet) || (stdout_is_data && *stream == Stream::Out)));
         self.is_verbose = is_on(options.verbose);
         self.is_live &= self.progress.is_some() && !self.is_verbose;
     }

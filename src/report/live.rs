@@ -52,3 +52,39 @@ pub fn draw(lines: &[String]) -> String {
 pub fn erase(lines: usize) -> String {
     if lines == 0 { String::new() } else { format!("\x1b[{lines}A\r\x1b[J") }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::Finding;
+    use crate::input::{environment::Environment, options::Options, spec::Spec};
+    use crate::plan::Plan;
+
+    #[test]
+    fn thousands_of_checks_fit_any_window() {
+        let environment = Environment::default();
+        let ports =
+            Options { tcp: Some((1..=5000).map(|port| format!("localhost:{port}")).collect()), ..Options::default() };
+        let plan = Plan::build(Spec::read(ports, None, &environment).unwrap(), &environment).unwrap();
+        let state = |(index, check)| CheckOutcome {
+            status: if index < 1000 { Status::Ready } else { Status::Pending },
+            finding: Finding::new("a long reason\n".repeat(30)),
+            ..CheckOutcome::new(check, Duration::ZERO)
+        };
+        let outcome =
+            Outcome { checks: plan.roster.checks.into_iter().enumerate().map(state).collect(), ..Outcome::default() };
+        let draw = |window| frame(&outcome, Duration::from_secs(60), Style { has_colour: false }, window);
+        for (width, height) in [(80, 24), (200, 100), (20, 5), (3, 2)] {
+            let lines = draw((width, height));
+            assert!(
+                lines.len() < height
+                    && lines.iter().all(|line| line.chars().count() < width && !line.contains(['\n', '\x1b'])),
+                "{lines:#?}"
+            );
+        }
+        assert_eq!(
+            draw((80, 24))[21..],
+            ["  … and 3979 more".to_owned(), format!("{}{} 1000/5000 ready, 0s of 1m", "█".repeat(6), "░".repeat(24))]
+        );
+    }
+}

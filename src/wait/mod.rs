@@ -10,7 +10,6 @@ use std::time::Duration;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::time::{Instant, sleep_until};
 
-use crate::finding::Finding;
 use crate::judge::judge;
 use crate::observe::{Observation, Observer};
 use crate::outcome::{CheckOutcome, Outcome, Signal, Status};
@@ -124,16 +123,7 @@ impl Run<'_> {
         for check in &self.roster.checks[known..] {
             let schedule =
                 Schedule::new(check.terms.timing, self.timeout, self.seed.wrapping_add(self.schedules.len() as u64));
-            self.outcome.checks.push(CheckOutcome {
-                check: Rc::clone(check),
-                status: Status::Pending,
-                finding: schedule.finding(),
-                looks: 0,
-                began: self.outcome.elapsed,
-                elapsed: Duration::ZERO,
-                ended_on_not_found: false,
-                captured: Vec::new(),
-            });
+            self.outcome.checks.push(CheckOutcome::new(Rc::clone(check), self.outcome.elapsed));
             self.schedules.push(schedule);
         }
         self.outcome.skipped.append(&mut self.roster.skipped);
@@ -181,7 +171,7 @@ impl Run<'_> {
         {
             state.status = status_of(schedule.out_of_time());
             state.elapsed = self.outcome.elapsed;
-            state.finding = Finding::or_hint(schedule.finding(), "allow a longer --timeout");
+            state.finding = state.finding.clone().or_hint("allow a longer --timeout");
         }
     }
 

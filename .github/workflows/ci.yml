@@ -1,0 +1,78 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Allow the tests their own network namespace
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: scripts/check.sh
+
+  binaries:
+    strategy:
+      matrix:
+        include:
+          - { runner: ubuntu-24.04, name: statecheck-linux-x86_64 }
+          - { runner: macos-14, name: statecheck-macos-arm64 }
+          - { runner: windows-2022, name: statecheck-windows-x86_64.exe }
+    runs-on: ${{ matrix.runner }}
+    env:
+      NAME: ${{ matrix.name }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build, and run the demo
+        run: |
+          case $RUNNER_OS in
+            Linux) binary=$(scripts/build.sh) ;;
+            Windows) cargo build --release --locked && binary=target/release/statecheck.exe ;;
+            *) cargo build --release --locked && binary=target/release/statecheck ;;
+          esac
+          cp "$binary" "$NAME"
+          "./$NAME" demo
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.name }}
+          path: ${{ matrix.name }}
+
+  release:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [check, binaries]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+      packages: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          path: release
+          pattern: statecheck-*
+          merge-multiple: true
+      - name: Check that the tag is the crate's version
+        run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - name: Publish the image, and pin the modules to it
+        run: |
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          scripts/publish.sh "ghcr.io/$GITHUB_REPOSITORY" --binary release/statecheck-linux-x86_64
+          tar --create --gzip --file release/statecheck-bicep.tar.gz --directory dist bicep
+      - name: Publish the release
+        run: |
+          (cd release && sha256sum statecheck-* >SHA256SUMS)
+          gh release create "$GITHUB_REF_NAME" release/* --generate-notes

@@ -1,0 +1,135 @@
+//! The static binary beside `az resource wait`, against one HTTPS simulator. `scripts/bench.sh` runs this.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::time::Instant;
+
+use serde_json::json;
+use support::*;
+
+const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
+
+struct Figures {
+    seconds: f64,
+    peak_mib: f64,
+}
+
+fn setting(name: &str) -> String {
+    std::env::var(name).expect("run this through scripts/bench.sh")
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The whole process, under GNU time for its peak memory. With several runs, one more warms the caches first.
+fn measure(world: &World, runs: usize, program: &str, arguments: &[&str]) -> Figures {
+    let once = |_| {
+        world.azure().buckets.clear();
+        let start = Instant::now();
+        Run::of(world.command("/usr/bin/time").args(["--format=%M", "--output=peak", program]).args(arguments))
+            .exits(0);
+        (
+            start.elapsed().as_secs_f64(),
+            std::fs::read_to_string(world.path("peak")).unwrap().trim().parse::<f64>().unwrap() / 1024.0,
+        )
+    };
+    let warm_up = usize::from(runs > 1);
+    let (seconds, peaks): (Vec<f64>, Vec<f64>) =
+        (0..runs + warm_up).map(once).collect::<Vec<_>>()[warm_up..].iter().copied().unzip();
+    Figures { seconds: median(seconds), peak_mib: median(peaks) }
+}
+
+fn ids(count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{}-{number}", HUB.replace("/s/", &format!("/{SUBSCRIPTION}/")))).collect()
+}
+
+/// Points `az` at the simulator, with its telemetry and its look for updates off.
+fn sign_az_in(world: &mut World, az: &str, endpoint: &str) {
+    let claims = azure_core::base64::encode_url_safe(json!({"tid": SUBSCRIPTION}).to_string());
+    let token = json!({"access_token": format!("{TOKEN_PREFIX}.{claims}.x"), "expires_on": "4000000000", "token_type": "Bearer"});
+    let subscription = json!({"id": format!("/subscriptions/{SUBSCRIPTION}"), "subscriptionId": SUBSCRIPTION, "tenantId": SUBSCRIPTION, "displayName": "s", "state": "Enabled"});
+    world
+        .serve("/msi/token", [Reply::json(200, &token)])
+        .serve("/subscriptions", [Reply::json(200, &json!({"value": [subscription]}))]);
+    let (token_service, folder, roots) = (format!("{}/msi/token", world.url), world.path(""), world.path("ca.pem"));
+    world
+        .set("IDENTITY_ENDPOINT", &token_service)
+        .set("IDENTITY_HEADER", "simulated")
+        .set("AZURE_CONFIG_DIR", &folder)
+        .set("REQUESTS_CA_BUNDLE", &roots);
+    world
+        .set("AZURE_CORE_COLLECT_TELEMETRY", "no")
+        .set("AZURE_CORE_SURVEY_MESSAGE", "no")
+        .set("AZURE_CORE_INSTANCE_DISCOVERY", "false");
+    world.set("AZURE_EXTENSION_USE_DYNAMIC_INSTALL", "no").set("NO_PROXY", "127.0.0.1").set("PATH", "/usr/bin:/bin");
+    let installed = json!({"local": setting("AZ_VERSION")});
+    world.file(
+        "versionCheck.json",
+        json!({"versions": {"azure-cli": installed, "core": installed}, "update_time": "2999-01-01 00:00:00.000000"})
+            .to_string(),
+    );
+    let endpoints = ["resource-manager", "management", "active-directory", "active-directory-resource-id"]
+        .map(|name| format!("--endpoint-{name}={endpoint}"));
+    Run::of(
+        world
+            .command(az)
+            .args(["cloud", "register", "--name", "simulated", "--skip-endpoint-discovery"])
+            .args(endpoints),
+    )
+    .exits(0);
+    Run::of(world.command(az).args(["cloud", "set", "--name", "simulated"])).exits(0);
+    Run::of(world.command(az).args(["login", "--identity"])).exits(0);
+}
+
+fn row(what: &str, unit: &str, az: f64, ours: f64) {
+    println!("| {what} | {az:.3} {unit} | {ours:.3} {unit} | {:.1} |", az / ours);
+}
+
+fn main() {
+    let (mut world, binary, az) = (World::new(), setting("STATIC_BINARY"), format!("{}/bin/az", setting("AZ_HOME")));
+    let endpoint = format!("https://{}", world.serve_trusted_tls("127.0.0.1"));
+    world.set("STATECHECK_ENDPOINT", &endpoint).serve("/subscriptions/*", [hub("Provisioned")]);
+    sign_az_in(&mut world, &az, &endpoint);
+    let wait_for = |count: usize, runs: usize| {
+        let checks: Vec<_> = ids(count).into_iter().map(|id| json!({"resourceId": id})).collect();
+        measure(&world, runs, &binary, &["--spec", &world.file("spec.json", json!({"checks": checks}).to_string())])
+    };
+    let az_wait = |count: usize, condition: &[&str]| {
+        let ids = ids(count);
+        let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+        measure(
+            &world,
+            5,
+            &az,
+            &[&["resource", "wait", "--api-version", "2024-05-01"], condition, &["--ids"], &ids].concat(),
+        )
+    };
+
+    println!("| | az | statecheck | Ratio |\n|---|---|---|---|");
+    let (theirs, ours) = (az_wait(1, &["--custom", "properties.routingState=='Provisioned'"]), wait_for(1, 21));
+    row("A ready resource, whole process", "s", theirs.seconds, ours.seconds);
+    row("Peak memory", "MiB", theirs.peak_mib, ours.peak_mib);
+    world.azure().latency_ms = 100;
+    // With several ids, --custom crashes az.
+    row("50 resources at 100 ms latency", "s", az_wait(50, &["--exists"]).seconds, wait_for(50, 5).seconds);
+    let installed = Run::of(world.command("du").args(["--summarize", "--bytes", &setting("AZ_HOME")])).stdout;
+    let megabytes = |bytes: f64| bytes / 1e6;
+    row(
+        "Installed",
+        "MB",
+        megabytes(installed.split('\t').next().unwrap().parse().unwrap()),
+        megabytes(std::fs::metadata(&binary).unwrap().len() as f64),
+    );
+
+    println!("\n| Resources | Floor | Time | Time / floor | Peak memory | 429s |\n|---|---|---|---|---|---|");
+    world.azure().read_limit = true;
+    for count in [1000, 2500, 10_000] {
+        world.azure().log.clear();
+        let (Figures { seconds, peak_mib }, floor) = (wait_for(count, 1), (count - 250) as f64 / 25.0);
+        let throttled = world.azure().log.iter().filter(|request| request.status == 429).count();
+        println!("| {count} | {floor} s | {seconds:.1} s | {:.3} | {peak_mib:.1} MiB | {throttled} |", seconds / floor);
+    }
+}

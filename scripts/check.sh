@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Every check of the project: linters, tests, the static build and a rehearsal of a deployment.
+# It needs x86-64 Linux with apt. Plain `cargo test` needs only Rust.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source scripts/tools.sh
+
+step() { printf '\n== %s\n' "$1"; }
+
+step "Tools"
+need_apt ip=iproute2 readelf=binutils buildah=buildah curl=curl python3=python3
+need_registry
+need_conda bicep shellcheck actionlint cargo-deny ruff mypy tofu=opentofu
+cargo fetch --locked --quiet
+
+step "rustfmt and clippy"
+cargo fmt --check
+rustfmt --check --edition 2024 fuzz/targets/*.rs
+cargo clippy --locked --all-targets --test deployment -- --deny warnings
+
+step "Licences and bans"
+cargo-deny --offline check licenses bans
+
+step "shellcheck, actionlint and tofu fmt"
+shellcheck --external-sources scripts/*.sh bicep/run.sh .ci/run
+actionlint .github/workflows/*.yml
+isolated tofu fmt -check -diff -recursive terraform
+
+step "The bootstrap's Python"
+sed -n "/<<'PYTHON'$/,/^PYTHON$/p" bicep/run.sh | sed '1d;$d' >"$tools/bootstrap.py"
+grep -q 'def main' "$tools/bootstrap.py"
+ruff check --no-cache --isolated --target-version py39 --line-length 120 --select E,F,W,I,B,UP "$tools/bootstrap.py"
+mypy --strict --cache-dir "$tools/mypy-cache" "$tools/bootstrap.py"
+
+step "Tests"
+isolated cargo test --locked --offline
+
+step "The static binary"
+STATIC_BINARY=$(scripts/build.sh)
+export STATIC_BINARY
+
+step "Bicep's linter, the compiled templates, the rehearsal and Terraform"
+isolated cargo test --locked --offline --test deployment
+
+step "All checks passed"

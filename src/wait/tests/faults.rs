@@ -1,0 +1,265 @@
+//! Random runs that mix every kind of answer, checked against what the simulator really sent.
+
+use fastrand::Rng;
+use tokio::time::Instant;
+
+use super::*;
+use crate::outcome::{CheckOutcome, Status};
+use crate::report::result;
+
+const RUNS: u64 = 10_000;
+const LONGEST_LATENCY: f64 = 0.4;
+const REQUEST_TIMEOUT: f64 = 20.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sent {
+    Ready,
+    Pending,
+    Failed,
+    Missing,
+    Denied,
+    Fault,
+    Lasting,
+}
+
+#[derive(Debug)]
+struct Exchange {
+    id: String,
+    sent: Sent,
+    asked: f64,
+    /// Unset where the caller did not wait for it.
+    answered: Option<f64>,
+    retry_after: f64,
+    pauses_all: bool,
+}
+
+struct Setting {
+    timeout: f64,
+    hold: f64,
+    grace: f64,
+    interval: Option<f64>,
+    iterations: Option<u32>,
+    /// From here on every answer is ready, and the token service works.
+    calm_at: f64,
+    /// Lets one kind of answer last, which independent draws would seldom do.
+    stickiness: f64,
+    has_endings: bool,
+}
+
+struct Weather {
+    azure: Simulated,
+    setting: Setting,
+    start: Instant,
+    random: RefCell<(Rng, usize)>,
+    log: RefCell<Vec<Exchange>>,
+}
+
+/// The last four can end a run. Bodies that look ready sit where they must not count.
+fn answers() -> Vec<(Sent, Value)> {
+    let with = |mut reply: Value, key: &str, value: Value| {
+        reply[key] = value;
+        reply
+    };
+    let looks_ready = |status: u16| with(hub("Provisioned"), "status", status.into());
+    vec![
+        (Sent::Ready, hub("Provisioned")),
+        (Sent::Ready, hub("PROVISIONED")),
+        (Sent::Pending, hub("Provisioning")),
+        (Sent::Pending, hub("NotProvisioned")),
+        (Sent::Pending, json!({"body": {}})),
+        (Sent::Pending, looks_ready(202)),
+        (Sent::Pending, json!({"status": 204})),
+        (Sent::Missing, error(404, "ResourceNotFound")),
+        (Sent::Denied, error(404, "SubscriptionNotFound")),
+        (Sent::Denied, error(401, "ExpiredAuthenticationToken")),
+        (Sent::Denied, error(403, "AuthorizationFailed")),
+        (Sent::Fault, error(408, "RequestTimeout")),
+        (Sent::Fault, error(429, "TooManyRequests")),
+        (Sent::Fault, error(429, "SubscriptionRequestsThrottled")),
+        (Sent::Fault, looks_ready(500)),
+        (Sent::Fault, error(503, "ServiceUnavailable")),
+        (Sent::Fault, json!({"body": r#"{"properties": {"routingState": "Provisioned""#})),
+        (Sent::Fault, json!({"fault": "reset"})),
+        (Sent::Fault, json!({"fault": "hang"})),
+        (Sent::Failed, hub("Failed")),
+        (Sent::Lasting, error(400, "InvalidResourceType")),
+        (Sent::Lasting, error(401, "InvalidAuthenticationTokenTenant")),
+        (Sent::Lasting, looks_ready(307)),
+    ]
+}
+
+thread_local! {
+    static ANSWERS: Vec<(Sent, Reply)> = answers().into_iter().map(|(sent, reply)| (sent, serde_json::from_value(reply).unwrap())).collect();
+}
+
+impl Weather {
+    fn now(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    fn draw(&self) -> (Sent, Reply, f64, f64) {
+        let (random, last) = &mut *self.random.borrow_mut();
+        let latency = LONGEST_LATENCY * random.f64();
+        ANSWERS.with(|answers| {
+            if self.now() >= self.setting.calm_at {
+                *last = 0;
+            } else if random.f64() >= self.setting.stickiness {
+                *last = random.usize(..answers.len() - if self.setting.has_endings { 0 } else { 4 });
+            }
+            let (sent, reply) = answers[*last].clone();
+            let asks_to_wait = matches!(reply.status, Some(202 | 429 | 503)) && random.bool();
+            let wait = if asks_to_wait { f64::from(random.u8(1..40)) } else { 0.0 };
+            (sent, if asks_to_wait { reply.header("Retry-After", &wait.to_string()) } else { reply }, latency, wait)
+        })
+    }
+}
+
+#[async_trait(?Send)]
+impl Transport for Weather {
+    async fn send(&self, request: http::Request) -> Result<Response, Failure> {
+        let (mut sent, drawn, latency, mut retry_after) = self.draw();
+        let id = request.url.path().to_owned();
+        self.azure.0.borrow_mut().routes.insert(id.to_lowercase(), [drawn.clone()].into());
+        let reply = self.azure.answer(&request);
+        if reply.status != drawn.status {
+            // The simulator found the token expired.
+            (sent, retry_after) = (Sent::Denied, 0.0);
+        }
+        let pauses_all = String::from_utf8_lossy(&reply.body).contains("SubscriptionRequestsThrottled");
+        let index = self.log.borrow().len();
+        self.log.borrow_mut().push(Exchange { id, sent, asked: self.now(), answered: None, retry_after, pauses_all });
+        let result = deliver(reply, Duration::from_secs_f64(latency)).await;
+        self.log.borrow_mut()[index].answered = Some(self.now());
+        result
+    }
+}
+
+fn weather(seed: u64) -> (Weather, Value) {
+    let mut random = Rng::with_seed(seed);
+    let timeout = f64::from(random.u16(1..400));
+    let setting = Setting {
+        timeout,
+        hold: if random.bool() { 0.0 } else { f64::from(random.u8(1..40)) },
+        grace: f64::from(random.u16(5..200)),
+        interval: random.bool().then(|| f64::from(random.u8(2..45))),
+        iterations: (random.u8(..5) == 0).then(|| random.u32(1..12)),
+        calm_at: 1.4 * timeout * random.f64(),
+        stickiness: [0.0, 0.6, 0.95][random.usize(..3)],
+        has_endings: random.u8(..4) == 0,
+    };
+    let outage = [json!({"status": 500}), json!({"fault": "hang"})][random.usize(..2)].clone();
+    let outage_from = setting.calm_at * random.f64();
+    let tokens = if random.u8(..3) == 0 {
+        json!([until(outage_from, json!({})), until(setting.calm_at, outage), {}])
+    } else {
+        json!([{}])
+    };
+    let azure = Simulated::new(json!({"tokenSeconds": random.u64(4..600), "routes": {"/token": tokens}}));
+    let ids: Vec<String> = (0..random.u8(1..4)).map(|number| format!("{HUB}{number}")).collect();
+    let spec = json!({
+        "resourceId": ids, "timeout": timeout, "stableFor": setting.hold, "accessGrace": setting.grace, "interval": setting.interval,
+        "maxIterations": setting.iterations, "requestTimeout": REQUEST_TIMEOUT, "keepGoing": random.bool(),
+    });
+    let first = random.usize(2..8);
+    (
+        Weather {
+            azure,
+            setting,
+            start: Instant::now(),
+            random: RefCell::new((random, first)),
+            log: RefCell::default(),
+        },
+        spec,
+    )
+}
+
+/// For how long the latest answers were all of this kind, from the first one's arrival.
+fn final_streak(own: &[&Exchange], kind: Sent, end: impl Fn(&Exchange) -> f64) -> Option<f64> {
+    let streak: Vec<_> =
+        own.iter().rev().take_while(|exchange| exchange.sent == kind && exchange.answered.is_some()).collect();
+    Some((end(streak.first()?) - streak.last()?.answered?).max(0.0))
+}
+
+fn check_ending(check: &CheckOutcome, setting: &Setting, log: &[Exchange]) -> Result<(), &'static str> {
+    const ROUNDING: f64 = 1e-6;
+    let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.id == check.check.target.label()).collect();
+    let lasted = |kind, limit: f64| {
+        final_streak(&own, kind, |exchange| exchange.answered.unwrap_or_default())
+            .is_some_and(|time| time + ROUNDING >= limit)
+    };
+    let is_held =
+        final_streak(&own, Sent::Ready, |exchange| exchange.asked).is_some_and(|time| time + ROUNDING >= setting.hold);
+    let is_cause_seen = match check.status {
+        Status::Ready => return if is_held { Ok(()) } else { Err("ready without a ready answer for the whole hold") },
+        Status::Failed => lasted(Sent::Failed, 0.0) || lasted(Sent::Missing, 120.0),
+        Status::Error => lasted(Sent::Lasting, 0.0) || lasted(Sent::Denied, setting.grace),
+        _ => false,
+    };
+    if is_cause_seen || check.status == Status::Pending {
+        return Ok(());
+    }
+    if check.status == Status::Failed || (check.status == Status::Error) != (check.looks == 0) {
+        return Err("an ending that nothing sent accounts for");
+    }
+    // The last look alone must catch a resource with no hold. A hold also has to outwait a hang and the pauses.
+    let needed =
+        if setting.hold == 0.0 { 0.0 } else { REQUEST_TIMEOUT + 40.0 + 45.0 + setting.hold + 3.0 * LONGEST_LATENCY };
+    let told_to_wait = |exchange: &Exchange| {
+        exchange.answered.is_some_and(|at| {
+            at + exchange.retry_after.max(2.0 * f64::from(u8::from(exchange.pauses_all))) > setting.timeout
+        })
+    };
+    let is_excused = setting.calm_at + needed + 2.0 > setting.timeout
+        || setting.iterations.is_some_and(|most| check.looks == most)
+        || log.iter().any(|exchange| (exchange.retry_after > 0.0 || exchange.pauses_all) && told_to_wait(exchange));
+    if is_excused { Ok(()) } else { Err("it turned ready in time and could be read, but was not reported ready") }
+}
+
+fn check_run(outcome: &Outcome, setting: &Setting, log: &[Exchange]) -> Result<(), &'static str> {
+    if outcome.elapsed.as_secs_f64() > setting.timeout + 5.0 {
+        return Err("not over within 5 s of the deadline");
+    }
+    for (told, at) in log.iter().filter(|told| told.retry_after > 0.0).filter_map(|told| Some((told, told.answered?))) {
+        let is_early = |next: &Exchange| {
+            (told.pauses_all || next.id == told.id) && next.asked > at && next.asked + 1e-6 < at + told.retry_after
+        };
+        if log.iter().any(is_early) {
+            return Err("a request before Retry-After");
+        }
+    }
+    let document: Value = serde_json::from_str(&result::render(outcome)).map_err(|_| "the result is not JSON")?;
+    let has = |status: &str| {
+        document["checks"].as_array().is_some_and(|checks| checks.iter().any(|check| check["status"] == status))
+    };
+    let endings = [("failed", 1), ("error", 3), ("timedOut", 124), ("pending", 255), ("ready", 0)];
+    if endings.into_iter().find(|(status, _)| has(status))
+        != document["status"].as_str().map(|status| (status, outcome.exit_code()))
+    {
+        return Err("the result and the exit code disagree");
+    }
+    outcome.checks.iter().try_for_each(|check| check_ending(check, setting, log))
+}
+
+#[tokio::test(start_paused = true)]
+async fn ten_thousand_random_runs_keep_every_promise() {
+    let mut endings = std::collections::BTreeMap::new();
+    for seed in 0..RUNS {
+        let (weather, spec) = weather(seed);
+        let weather = Rc::new(weather);
+        let outcome = run(&spec, weather.clone(), weather.azure.clone(), seed).await;
+        let log = weather.log.borrow();
+        if let Err(broken) = check_run(&outcome, &weather.setting, &log) {
+            panic!(
+                "seed {seed}: {broken}\n{spec}, calm at {}\n{}\n{log:#?}",
+                weather.setting.calm_at,
+                result::render(&outcome)
+            );
+        }
+        *endings.entry(outcome.status()).or_insert(0) += 1;
+    }
+    println!("{endings:?}");
+    assert!(
+        endings.len() == 4 && endings.values().all(|count| *count > RUNS / 100),
+        "the runs are too alike: {endings:?}"
+    );
+}

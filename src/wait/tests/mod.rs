@@ -1,0 +1,137 @@
+//! The real loop, observer and judge on a paused clock, with the simulator in place of the network.
+
+mod faults;
+mod scale;
+mod timing;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{Event, Watcher, wait};
+use crate::finding::Finding;
+use crate::input::environment::Environment;
+use crate::input::options::Options;
+use crate::input::spec::Spec;
+use crate::observe::http::{self, Failure, Response, Transport};
+use crate::observe::tokens::{Grant, TokenSource};
+use crate::observe::{Observation, Observer, Seen};
+use crate::outcome::Outcome;
+use crate::plan::Plan;
+use crate::sim::scenario::{Fault, Reply, Request, Scenario};
+
+const HUBS: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs";
+const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs/hub";
+
+fn hub(state: &str) -> Value {
+    json!({"body": {"properties": {"provisioningState": "Succeeded", "routingState": state}}})
+}
+
+fn error(status: u16, code: &str) -> Value {
+    json!({"status": status, "body": {"error": {"code": code}}})
+}
+
+fn until(seconds: f64, mut reply: Value) -> Value {
+    reply["until"] = seconds.into();
+    reply
+}
+
+#[derive(Clone)]
+struct Simulated(Rc<RefCell<Scenario>>);
+
+impl Simulated {
+    fn new(scenario: Value) -> Self {
+        Self(Rc::new(RefCell::new(serde_json::from_value(scenario).unwrap())))
+    }
+
+    /// The seconds, from the first request of all, at which paths with this start were asked for.
+    fn times(&self, prefix: &str) -> Vec<f64> {
+        let log = &self.0.borrow().log;
+        log.iter()
+            .filter(|request| request.path.starts_with(prefix))
+            .map(|request| (request.at - log[0].at).as_secs_f64())
+            .collect()
+    }
+
+    fn count(&self, status: u16) -> usize {
+        self.0.borrow().log.iter().filter(|request| request.status == status).count()
+    }
+
+    fn answer(&self, request: &http::Request) -> Reply {
+        let headers =
+            request.headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().to_owned()));
+        self.0.borrow_mut().answer(Request::new(
+            "GET",
+            &request.url[url::Position::BeforePath..],
+            headers.collect(),
+            String::new(),
+        ))
+    }
+
+    async fn run(&self, spec: Value) -> Outcome {
+        run(&spec, Rc::new(self.clone()), self.clone(), 1).await
+    }
+}
+
+async fn deliver(reply: Reply, latency: Duration) -> Result<Response, Failure> {
+    if !latency.is_zero() {
+        tokio::time::sleep(latency).await;
+    }
+    match reply.fault {
+        Some(Fault::Hang) => std::future::pending().await,
+        Some(Fault::Reset | Fault::Cut) => Err(Failure::Passing(Finding::new("the connection broke"))),
+        None => Ok(Response {
+            status: reply.status.unwrap_or(200),
+            headers: (&reply.headers).try_into().unwrap(),
+            body: reply.body,
+        }),
+    }
+}
+
+#[async_trait(?Send)]
+impl Transport for Simulated {
+    async fn send(&self, request: http::Request) -> Result<Response, Failure> {
+        let latency = Duration::from_millis(self.0.borrow().latency_ms);
+        deliver(self.answer(&request), latency).await
+    }
+}
+
+#[async_trait(?Send)]
+impl TokenSource for Simulated {
+    async fn fetch(&self, _: &str, _: Option<&str>) -> Result<Grant, Observation> {
+        let reply = self.0.borrow_mut().answer(Request::new("GET", "/token", [].into(), String::new()));
+        let response = deliver(reply, Duration::ZERO).await.ok().filter(|response| response.status == 200);
+        let body: Value =
+            serde_json::from_slice(&response.ok_or(Seen::Fault(Finding::new("the token service is down")))?.body)
+                .unwrap();
+        Ok(Grant {
+            secret: body["access_token"].as_str().unwrap().to_owned(),
+            lifetime: Duration::from_secs(body["expires_in"].as_u64().unwrap()),
+        })
+    }
+}
+
+struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn tick_interval(&self) -> Duration {
+        Duration::from_secs(3600)
+    }
+
+    fn notice(&mut self, _: Event<'_>, _: &Outcome) {}
+}
+
+async fn run(spec: &Value, transport: Rc<dyn Transport>, tokens: Simulated, seed: u64) -> Outcome {
+    let variables = [
+        ("STATECHECK_SPEC", spec.to_string()),
+        ("STATECHECK_ENDPOINT", "http://127.0.0.1:1".to_owned()),
+        ("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY", HUB.to_owned()),
+    ];
+    let environment: Environment = variables.into_iter().collect();
+    let plan = Plan::build(Spec::read(Options::default(), None, &environment).unwrap(), &environment).unwrap();
+    let observer = Observer::new(&plan.cloud, transport, Box::new(tokens));
+    wait(plan, &observer, &mut Unwatched, seed, std::future::pending()).await
+}

@@ -1,0 +1,88 @@
+//! Fairness and throttling with many checks.
+
+use tokio::time::Instant;
+
+use super::*;
+use crate::outcome::Status;
+
+fn ids(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{prefix}-{number}")).collect()
+}
+
+fn throttled(reply: &[Value]) -> Simulated {
+    Simulated::new(json!({"readLimit": true, "latencyMs": 100, "routes": {"/subscriptions/*": reply}}))
+}
+
+#[tokio::test(start_paused = true)]
+async fn ten_thousand_checks_take_turns_and_are_never_throttled() {
+    let azure = throttled(&[until(420.0, hub("Provisioning")), hub("Provisioned")]);
+    let outcome = azure.run(json!({"resourceId": ids(HUB, 10_000)})).await;
+    assert_eq!((outcome.status(), azure.count(429), azure.times("/token").len()), (Status::Ready, 0, 1));
+    let log = &azure.0.borrow().log;
+    let first_round: std::collections::HashSet<&str> =
+        log[1..=10_000].iter().map(|request| request.path.as_str()).collect();
+    assert_eq!(first_round.len(), 10_000, "a check was read twice before another was read once");
+    assert!(outcome.checks.iter().all(|check| (2..=3).contains(&check.looks)));
+    assert_eq!(outcome.checks.iter().map(|check| check.looks as usize).sum::<usize>(), log.len() - 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_thousand_resources_come_within_a_tenth_of_the_floor() {
+    let azure = throttled(&[hub("Provisioned")]);
+    let outcome = azure.run(json!({"resourceId": ids(HUB, 1000)})).await;
+    assert_eq!((outcome.status(), azure.count(429), azure.times(HUB).len()), (Status::Ready, 0, 1000));
+    assert!(outcome.elapsed <= Duration::from_secs(33), "{:?}", outcome.elapsed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bucket_that_another_job_has_drained_is_heeded() {
+    let azure = throttled(&[hub("Provisioned")]);
+    azure.0.borrow_mut().buckets.insert("s".to_owned(), (70.0, Instant::now()));
+    let outcome = azure.run(json!({"resourceId": ids(HUB, 500)})).await;
+    assert_eq!((outcome.status(), azure.count(429)), (Status::Ready, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_subscriptions_429_pauses_all_of_it_and_no_other() {
+    let elsewhere = HUB.replace("/s/", "/other/");
+    for (code, pauses_all) in [("SubscriptionRequestsThrottled", true), ("RetryableErrorDueToAnotherOperation", false)]
+    {
+        let mut refusal = error(429, code);
+        refusal["headers"] = json!({"Retry-After": "60"});
+        let slow = [until(10.0, hub("Provisioning")), hub("Provisioned")];
+        let routes = json!({HUB: [refusal, hub("Provisioned")], format!("{HUB}-0"): slow, &elsewhere: slow});
+        let azure = Simulated::new(json!({"latencyMs": 100, "routes": routes}));
+        let outcome = azure.run(json!({"interval": 1, "resourceId": [HUB, format!("{HUB}-0"), elsewhere]})).await;
+        let was_held: Vec<bool> = outcome.checks.iter().map(|check| check.elapsed.as_secs() >= 60).collect();
+        assert_eq!((outcome.status(), was_held), (Status::Ready, vec![true, pauses_all, false]), "{code}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hung_check_holds_up_no_other() {
+    let azure = Simulated::new(
+        json!({"latencyMs": 100, "routes": {format!("{HUB}-0"): [{"fault": "hang"}], "/subscriptions/*": [hub("Provisioned")]}}),
+    );
+    let outcome = azure.run(json!({"timeout": 60, "resourceId": ids(HUB, 200)})).await;
+    assert_eq!(outcome.checks[0].status, Status::Error);
+    assert!(outcome.checks[1..].iter().all(|check| check.status == Status::Ready && check.elapsed.as_millis() <= 400));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_deadline_holds_with_thousands_still_queued() {
+    let outcome = throttled(&[hub("Provisioned")]).run(json!({"timeout": 10, "resourceId": ids(HUB, 10_000)})).await;
+    assert_eq!(outcome.status(), Status::Error);
+    assert!(
+        outcome.elapsed.as_secs() < 15
+            && outcome.checks.iter().all(|check| (check.status == Status::Ready) == (check.looks == 1))
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failing_token_service_is_not_stormed() {
+    let azure = Simulated::new(
+        json!({"routes": {"/token": [until(20.0, json!({"status": 500})), {}], "/subscriptions/*": [hub("Provisioned")]}}),
+    );
+    assert_eq!(azure.run(json!({"resourceId": ids(HUB, 1000)})).await.status(), Status::Ready);
+    assert!(azure.times("/token").len() <= 21);
+}

@@ -1,0 +1,161 @@
+//! Keeps the manual, the schema and the binary in step.
+
+use std::collections::BTreeSet;
+
+use regex_lite::Regex;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn page(path: &str) -> String {
+    std::fs::read_to_string(in_project(path)).unwrap()
+}
+
+fn pages() -> Vec<(String, String)> {
+    let docs = std::fs::read_dir(in_project("docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    docs.chain(["README.md".to_owned()]).map(|path| (path.clone(), page(&path))).collect()
+}
+
+fn matches(pattern: &str, text: &str) -> BTreeSet<String> {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+fn help() -> String {
+    let world = World::new();
+    [&[][..], &["changes"], &["rules"]]
+        .map(|command| world.run(&[command, &["--help"]].concat()).exits(0).stdout)
+        .concat()
+}
+
+/// Runs a line of the manual in a shell, with its placeholders set and `extra` added to each check's command.
+fn run_line(world: &World, line: &str, extra: &str) -> Run {
+    let wrapper =
+        format!(r#"statecheck() {{ case $1 in --*) "$BINARY" "$@" {extra};; *) "$BINARY" "$@";; esac; }}; {line}"#);
+    let values = [
+        ("BINARY", BINARY),
+        ("ID", HUB),
+        ("SITE", &id("Microsoft.Web/sites/site")),
+        ("GROUP", "g"),
+        ("SUBSCRIPTION", "s"),
+        ("KEY", "k"),
+    ];
+    Run::of(world.command("/bin/sh").envs(values).args(["-c", &wrapper]))
+}
+
+#[test]
+fn the_catalogue_page_is_generated_from_the_rules() {
+    assert!(
+        World::new().run(&["rules", "--markdown"]).stdout == page("docs/catalogue.md"),
+        "run: cargo run -q -- rules --markdown > docs/catalogue.md"
+    );
+}
+
+#[test]
+fn the_reference_has_every_flag_and_variable_and_the_manual_invents_none() {
+    let (help, reference) = (help(), page("docs/reference.md"));
+    let flags = matches(r"(--[a-z-]+)", &help);
+    let variables = matches(r"\b([A-Z]+(?:_[A-Z]+)+)\b", &help);
+    assert!(flags.len() > 40 && variables.len() > 20);
+    for name in flags.iter().chain(&variables) {
+        assert!(reference.contains(&format!("`{name}")), "docs/reference.md lacks {name}");
+    }
+    let of_our_scripts = matches(r"(--[a-z-]+)", &page("scripts/publish.sh"));
+    for (path, text) in pages() {
+        for flag in matches(r"`(--[a-z-]+)", &text) {
+            assert!(flags.contains(&flag) || of_our_scripts.contains(&flag), "{path} names {flag}");
+        }
+    }
+}
+
+#[test]
+fn every_command_and_spec_in_the_manual_is_accepted() {
+    let world = World::new();
+    world.serve(HUB, [properties(json!({"routingState": "Provisioned"}))]);
+    world.file("what-if.json", r#"{"changes": []}"#);
+    world.file("hub.json", "{}");
+    world.file("checks.json", json!({"resourceId": HUB}).to_string());
+    let (mut commands, mut specs) = (0, 0);
+    for (path, text) in pages() {
+        for line in matches(r"(?m)^(?: *(?:run: |if )?)(statecheck [^;\n]*)", &text.replace("\\\n", ""))
+            .iter()
+            .filter(|line| line.contains(" -") || line.len() < 50)
+        {
+            // The demos have a test of their own, and take seconds.
+            if !line.starts_with("statecheck demo") {
+                assert_eq!(run_line(&world, line, "--dry-run").code, Some(0), "{path}: {line}");
+                commands += 1;
+            }
+        }
+        for spec in matches(r"(?s)```jsonc\n(.*?)```", &text) {
+            world.pipe(spec.as_bytes(), &["--spec", "-", "--dry-run"]).exits(0);
+            specs += 1;
+        }
+    }
+    assert!(commands > 20 && specs > 0, "{commands} commands, {specs} specs");
+}
+
+#[test]
+fn every_recipe_gives_the_endings_that_it_shows() {
+    let (text, pattern) =
+        (page("docs/conditions.md"), Regex::new(r"(?s)```sh\n([^`]*)```\s*```text\n(.*?)```").unwrap());
+    assert!(pattern.captures_iter(&text).count() >= 8);
+    for recipe in pattern.captures_iter(&text) {
+        for (ending, answer) in recipe[2].lines().map(|line| line.split_once(' ').unwrap()) {
+            let (world, answer) = (World::new(), answer.trim());
+            let reply = answer.parse().map_or_else(
+                |_| properties(serde_json::from_str(answer).unwrap()),
+                |status| Reply::error(status, "NotFound"),
+            );
+            let code = [("ready", 0), ("pending", 124), ("failed", 1)]
+                .into_iter()
+                .find(|(word, _)| *word == ending)
+                .unwrap()
+                .1;
+            run_line(world.serve(&id("*"), [reply]), &recipe[1], "--once").exits(code);
+        }
+    }
+}
+
+#[test]
+fn links_between_pages_lead_somewhere() {
+    for (path, text) in pages() {
+        for link in matches(r"\]\(([^):]+)\)", &text) {
+            let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if file.is_empty() { in_project(&path) } else { in_project(&path).with_file_name(file) };
+            assert!(target.exists(), "{path}: {link}");
+            let has_anchor = || {
+                matches(r"(?m)^#+ (.*)", &std::fs::read_to_string(&target).unwrap())
+                    .iter()
+                    .any(|title| title.to_lowercase().replace(' ', "-") == anchor)
+            };
+            assert!(anchor.is_empty() || has_anchor(), "{path}: {link}");
+        }
+    }
+}
+
+/// A spec refuses an unknown key by name, and takes null for any key that it knows.
+#[test]
+fn the_schema_has_the_keys_that_a_spec_takes() {
+    let world = World::new();
+    let schema = world.run(&["schema"]).exits(0).json();
+    let keys = |object: &Value| object["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>();
+    let (of_the_run, of_a_check) = (keys(&schema), keys(&schema["definitions"]["check"]));
+    let mut spec: Value = of_the_run.iter().map(|key| (key.as_str(), Value::Null)).collect();
+    spec["checks"] = json!([of_a_check
+        .iter()
+        .map(|key| (key.as_str(), if key == "resourceId" { HUB.into() } else { Value::Null }))
+        .collect::<Value>()]);
+    world.pipe(spec.to_string().as_bytes(), &["--spec", "-", "--dry-run"]).exits(0);
+    let as_flag = |key: &String| {
+        format!(
+            "--{}",
+            Regex::new("([A-Z])").unwrap().replace_all(&key.replace("headers", "header"), "-$1").to_lowercase()
+        )
+    };
+    let without_a_key: BTreeSet<String> = &matches(r"(?m)^ +(?:-\w, )?(--[a-z-]+)", &world.run(&["--help"]).stdout)
+        - &of_the_run.iter().map(as_flag).collect();
+    assert_eq!(without_a_key, ["--help", "--spec"].map(str::to_owned).into());
+    assert!(of_a_check.contains("until") && !of_a_check.contains("timeout"));
+}

@@ -1,0 +1,90 @@
+//! The simulator behind TLS, with a test CA. It also answers as an HTTPS proxy that leads only to itself.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rustls::ServerConfig;
+use rustls::pki_types::PrivateKeyDer;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
+
+use super::World;
+use super::sim::server::converse;
+
+pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+
+impl Authority {
+    pub fn new() -> Self {
+        let mut params = CertificateParams::default();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        params.distinguished_name.push(DnType::CommonName, "Test CA");
+        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+    }
+
+    pub fn certify(&self, name: &str) -> TlsAcceptor {
+        self.certify_until(name, 2999)
+    }
+
+    pub fn certify_until(&self, name: &str, year: i32) -> TlsAcceptor {
+        let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        params.not_after = rcgen::date_time_ymd(year, 1, 1);
+        params.use_authority_key_identifier_extension = true;
+        let certificate = params.signed_by(&key, &self.0).unwrap();
+        #[allow(deprecated, reason = "the provider that the product uses")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let builder = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
+        let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
+        Arc::new(builder.with_single_cert(vec![certificate.der().clone()], key).unwrap()).into()
+    }
+}
+
+impl World {
+    pub fn trust(&mut self, authority: &Authority) -> &mut Self {
+        self.set("SSL_CERT_FILE", &self.file("ca.pem", authority.0.pem()))
+    }
+
+    /// Each connection takes the next certificate, and the last repeats. Returns `127.0.0.1:PORT`.
+    pub fn serve_tls(&self, certificates: impl IntoIterator<Item = TlsAcceptor>) -> String {
+        let listener = self.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let address = listener.local_addr().unwrap().to_string();
+        let (certificates, scenario) =
+            (Mutex::new(certificates.into_iter().collect::<VecDeque<_>>()), self.scenario.clone());
+        self.runtime.spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                let mut left = certificates.lock().unwrap();
+                let acceptor = if left.len() > 1 { left.pop_front().unwrap() } else { left[0].clone() };
+                let scenario = scenario.clone();
+                tokio::spawn(async move {
+                    converse(acceptor.accept(past_any_connect(stream).await?).await?, scenario).await
+                });
+            }
+        });
+        address
+    }
+
+    /// Serves TLS as `name`, trusted, and returns the address.
+    pub fn serve_trusted_tls(&mut self, name: &str) -> String {
+        let authority = Authority::new();
+        self.trust(&authority).serve_tls([authority.certify(name)])
+    }
+}
+
+async fn past_any_connect(mut stream: TcpStream) -> std::io::Result<TcpStream> {
+    stream.set_nodelay(true)?;
+    let mut first = [0];
+    stream.peek(&mut first).await?;
+    if first == *b"C" {
+        let mut head = Vec::new();
+        while !head.ends_with(b"\r\n\r\n") {
+            head.push(stream.read_u8().await?);
+        }
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
+    }
+    Ok(stream)
+}
