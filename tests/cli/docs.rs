@@ -37,7 +37,7 @@ fn run_line(world: &World, line: &str, extra: &str) -> Run {
         ("BINARY", BINARY),
         ("ID", HUB),
         ("SITE", &id("Microsoft.Web/sites/site")),
-        ("GROUP", "g"),
+        ("GROUP", "g"), ("DEPLOYMENT", &id("Microsoft.Resources/deployments/main")),
         ("SUBSCRIPTION", "s"),
         ("KEY", "k"),
     ];

@@ -13,12 +13,12 @@ use std::process::Command;
 
 use support::World;
 
-pub fn static_binary() -> String {
+fn static_binary() -> String {
     std::env::var("STATIC_BINARY").expect("run these tests through scripts/check.sh")
 }
 
 /// A real tool from this machine's PATH. They know Azure's addresses, so there must be no route to any.
-pub fn tool(world: &World, program: impl AsRef<std::ffi::OsStr>) -> Command {
+fn tool(world: &World, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
     assert!(routes.lines().count() <= 1, "run these tests through scripts/check.sh, which leaves only loopback");
     let mut command = world.command(program);
