@@ -22,9 +22,9 @@ impl Budget {
         Ok(())
     }
 
-    /// Pays for one pass over `text`.
+    /// Pays for one pass over `text`. Folding the case of anything but ASCII is slow.
     pub(super) fn read(&self, text: &str) -> Result<(), TooCostly> {
-        self.spend(1 + text.len() / 8)
+        self.spend(1 + text.len() / if text.is_ascii() { 8 } else { 2 })
     }
 
     /// Judging an element also builds its messages, which the walk does not count.

@@ -20,7 +20,10 @@ const VARIABLES: &[(&[&str], &str)] = &[
         &["MSI_ENDPOINT", "MSI_SECRET", "IMDS_ENDPOINT", "IDENTITY_SERVER_THUMBPRINT"],
         "Mark hosts whose managed identity is not supported",
     ),
-    (&["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"], "A proxy, never used for loopback or managed identity"),
+    (
+        &["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"],
+        "A proxy (also in lower case), never used for loopback or managed identity",
+    ),
     (&["SSL_CERT_FILE"], "PEM certificates to trust beside the bundled roots"),
     (&["PATH", "SYSTEMROOT"], "Where az and azd are found"),
     (&["NO_COLOR", "TERM", "CI"], "Turn off colour; TERM=dumb or CI turns off the live view"),

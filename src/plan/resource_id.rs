@@ -153,11 +153,13 @@ fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
     if !is_at(0, "subscriptions") && !is_at(0, "providers") {
         return Err("it starts with neither /subscriptions nor /providers");
     }
-    for segment in segments {
+    for (index, segment) in segments.iter().enumerate() {
         if segment.is_empty() {
             return Err("one of its parts is empty; was a variable unset?");
         }
-        if segment.starts_with(['{', '<']) || segment.contains("${") || segment.contains("$(") {
+        // A resource's own name may hold these characters, but a subscription's or a group's may not.
+        let is_wrapped = segment.starts_with(['$', '{', '<']) && segment.ends_with([')', '}', '>']);
+        if is_wrapped || (index < 4 && segment.contains(['$', '{', '<'])) {
             return Err("it still holds a placeholder or an unexpanded variable");
         }
         if matches!(*segment, "." | "..") || segment.contains(['\\', '%', '?']) || segment.contains(is_unprintable) {

@@ -14,7 +14,8 @@ const LONGEST_NAME: usize = 28;
 pub fn frame(outcome: &Outcome, timeout: Duration, style: Style, (width, height): (usize, usize)) -> Vec<String> {
     let fit = |line: String| cut(&line, width.saturating_sub(2));
     let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
-    let room = height.saturating_sub(3).min(MOST_ROWS);
+    // One row stays free above: tmux saves to its history whatever is erased from the top corner.
+    let room = height.saturating_sub(4).min(MOST_ROWS);
     let shown = &pending[..pending.len().min(room)];
     let name = |state: &CheckOutcome| cut(&printable(&state.check.name), LONGEST_NAME);
     let name_width = shown.iter().map(|state| name(state).chars().count()).max().unwrap_or(0);
@@ -83,8 +84,8 @@ mod tests {
             );
         }
         assert_eq!(
-            draw((80, 24))[21..],
-            ["  … and 3979 more".to_owned(), format!("{}{} 1000/5000 ready, 0s of 1m", "█".repeat(6), "░".repeat(24))]
+            draw((80, 24))[20..],
+            ["  … and 3980 more".to_owned(), format!("{}{} 1000/5000 ready, 0s of 1m", "█".repeat(6), "░".repeat(24))]
         );
     }
 }

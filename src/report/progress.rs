@@ -11,7 +11,7 @@ use crate::wait::{Event, Watcher};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const FRAME: Duration = Duration::from_millis(200);
-/// With more checks than this, the live view shows states only in its rows.
+/// With more checks than this, the live view logs only failures; its rows and the closing table have the rest.
 const FEW_CHECKS: usize = 3;
 
 pub struct Progress<'a> {
@@ -43,7 +43,7 @@ impl<'a> Progress<'a> {
         // A lone check's ending is told by the closing words, straight after.
         let is_told_next =
             outcome.checks.len() == 1 && state.status != Status::Pending && !state.check.target.opens_deployment();
-        let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status <= Status::Pending;
+        let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
         if !is_told_next && !is_in_a_row {
             let status =
                 if state.status == Status::Pending { String::new() } else { format!(" {}", state.status.word()) };

@@ -20,8 +20,8 @@ use crate::schedule::{Ending, Moment, Schedule, Step};
 /// How far past the deadline an earlier request may run before it makes way for the last look.
 const OVERRUN: Duration = Duration::from_millis(500);
 /// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
-const LAST_LOOK: Duration = Duration::from_millis(3500);
-const HARD_STOP: Duration = Duration::from_millis(3700);
+const LAST_LOOK: Duration = Duration::from_secs(3);
+const HARD_STOP: Duration = Duration::from_millis(3200);
 
 #[derive(Clone, Copy)]
 pub enum Event<'a> {

@@ -37,7 +37,8 @@ fn run_line(world: &World, line: &str, extra: &str) -> Run {
         ("BINARY", BINARY),
         ("ID", HUB),
         ("SITE", &id("Microsoft.Web/sites/site")),
-        ("GROUP", "g"), ("DEPLOYMENT", &id("Microsoft.Resources/deployments/main")),
+        ("GROUP", "g"),
+        ("DEPLOYMENT", &id("Microsoft.Resources/deployments/main")),
         ("SUBSCRIPTION", "s"),
         ("KEY", "k"),
     ];

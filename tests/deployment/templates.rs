@@ -168,7 +168,8 @@ fn the_default_parameters_and_the_drop_ins_arithmetic() {
         let values = source[..end]
             .replace("resourceGroup().id", &format!("'{GROUP}'"))
             .replace("resourceGroup().location", "'here'")
-            .replace("utcNow()", "'now'");
+            .replace("utcNow()", "'now'")
+            .replace("identity.id", "'new'");
         world.file(&format!("bicep/test-{file}"), format!("{values}\nassert holds = {assertion}\n"));
     };
     only_values(

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# usage: scripts/fuzz.sh [SECONDS [TARGET...]]
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source scripts/tools.sh
+
+if ! command -v cargo-fuzz >/dev/null; then
+  echo "installing cargo-fuzz into .tools"
+  cargo install --locked --root "$tools" cargo-fuzz
+fi
+
+# Kept under another name, since `cargo install --git` refuses a repository in which two packages have binaries.
+cp fuzz/manifest.toml fuzz/Cargo.toml
+cp Cargo.lock fuzz/Cargo.lock
+
+seconds=${1:-180}
+targets=("${@:2}")
+((${#targets[@]})) || mapfile -t targets < <(cargo fuzz list)
+for target in "${targets[@]}"; do
+  # The crate has no unsafe code, so stable Rust without a sanitizer will do.
+  cargo fuzz run --sanitizer none --codegen-units 16 "$target" -- -dict=fuzz/words.dict -max_total_time="$seconds" -timeout=5
+done
