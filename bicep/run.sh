@@ -95,8 +95,9 @@ def exchange(url: str, headers: dict[str, str], form: dict[str, str] | None, is_
         context.load_verify_locations(bundle)
     proxies = urllib.request.ProxyHandler({} if is_local else None)
     opener = urllib.request.build_opener(proxies, NoRedirects, urllib.request.HTTPSHandler(context=context))
+    request = urllib.request.Request(url, urlencode(form).encode() if form else None, headers)
     try:
-        response = opener.open(urllib.request.Request(url, urlencode(form).encode() if form else None, headers), timeout=30)
+        response = opener.open(request, timeout=30)
     except urllib.error.HTTPError as refusal:
         response = refusal
     with response:
@@ -164,15 +165,16 @@ def identity_token() -> str:
     base = setting("AZURE_POD_IDENTITY_AUTHORITY_HOST") or "http://169.254.169.254"
     url, headers, by_id = base.rstrip("/") + "/metadata/identity/oauth2/token", {"Metadata": "true"}, "msi_res_id"
     if setting("IDENTITY_ENDPOINT") and setting("IDENTITY_HEADER"):
-        url, headers, by_id = setting("IDENTITY_ENDPOINT"), {"X-Identity-Header": setting("IDENTITY_HEADER")}, "mi_res_id"
-        query["api-version"] = "2019-08-01"
+        url, headers = setting("IDENTITY_ENDPOINT"), {"X-Identity-Header": setting("IDENTITY_HEADER")}
+        by_id, query["api-version"] = "mi_res_id", "2019-08-01"
     if setting("AZURE_CLIENT_ID"):
         query["client_id"] = setting("AZURE_CLIENT_ID")
     elif setting("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"):
         query[by_id] = setting("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY")
     answer = ask(f"{url}?{urlencode(query)}", headers, is_identity=True)
     if answer.status != 200:
-        raise Failure(f"the script's identity got no token: HTTP {answer.status} {answer.body.decode(errors='replace')}")
+        said = answer.body.decode(errors="replace")
+        raise Failure(f"the script's identity got no token: HTTP {answer.status} {said}")
     return str(json.loads(answer.body)["access_token"])
 
 
@@ -235,6 +237,11 @@ def role_wait() -> int:
     return int(setting("STATECHECK_ROLE_WAIT_SECONDS") or 600)
 
 
+def is_linux_amd64(variant: Any) -> bool:
+    platform = variant.get("platform", {})
+    return (platform.get("os"), platform.get("architecture")) == ("linux", "amd64")
+
+
 def from_image(reference: str) -> bytes:
     match = IMAGE.fullmatch(reference)
     if not match:
@@ -243,10 +250,10 @@ def from_image(reference: str) -> bytes:
     registry = Registry(match[1], match[2])
     manifest = json.loads(registry.fetch("manifests", match[3]))
     while "manifests" in manifest:
-        platforms = {(m.get("platform", {}).get("os"), m.get("platform", {}).get("architecture")): m for m in manifest["manifests"]}
-        if ("linux", "amd64") not in platforms:
+        variant = next(filter(is_linux_amd64, manifest["manifests"]), None)
+        if not variant:
             raise Failure(f"the image {reference} has no linux/amd64 variant: publish it with scripts/publish.sh")
-        manifest = json.loads(registry.fetch("manifests", platforms["linux", "amd64"]["digest"]))
+        manifest = json.loads(registry.fetch("manifests", variant["digest"]))
     for layer in reversed(manifest["layers"]):
         with tarfile.open(fileobj=io.BytesIO(registry.fetch("blobs", layer["digest"]))) as archive:
             for entry in archive:

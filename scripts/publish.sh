@@ -119,7 +119,9 @@ if [[ -n $url ]]; then
 else
   digest=$(build_and_push "$engine")
   [[ $digest =~ ^sha256:[0-9a-f]{64}$ ]] || fail "$engine did not report the image's digest"
-  pinned="{ kind: 'image', reference: '$repository@$digest'${registry_id:+, registryId: '$registry_id'} }"
+  pinned="{ kind: 'image', reference: '$repository@$digest'"
+  [[ -z $registry_id ]] || pinned+=", registryId: '$registry_id'"
+  pinned+=" }"
   echo "Pushed $repository@$digest."
 fi
 

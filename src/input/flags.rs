@@ -53,7 +53,7 @@ pub enum Command {
     },
     /// Say whether a what-if result holds more than noise
     Changes {
-        /// The result of `what-if --no-pretty-print`, or - for standard input
+        /// A what-if result as JSON, or - for standard input
         file: String,
         /// A property path whose changes are noise (repeatable)
         #[arg(long, value_name = "PATH")]
