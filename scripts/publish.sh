@@ -37,7 +37,7 @@ while (($#)); do
 done
 
 # Each of these ends up inside a Bicep string, so none may hold a quote, a backslash or a $.
-repository_shape='^([a-z0-9-]+(\.[a-z0-9-]+)+|localhost)(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+$'
+repository_shape='^([a-z0-9-]+(\.[a-z0-9-]+)+|localhost|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+$'
 id_shape='^/subscriptions/[0-9a-f-]+/resourcegroups/[[:alnum:]._()-]+/providers/microsoft\.containerregistry/registries/[a-z0-9]+$'
 url_shape='^https?://[][A-Za-z0-9._~:/%+-]+$'
 lower() { tr '[:upper:]' '[:lower:]' <<<"$1"; }

@@ -33,7 +33,7 @@ const TIMING: &str = "Timing";
 const ACCESS: &str = "Signing in";
 const OUTPUT: &str = "Output";
 
-#[derive(Args, Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Args, Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(
     default,
     deny_unknown_fields,

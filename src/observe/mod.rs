@@ -118,7 +118,7 @@ fn cut_off(stage: Stage, target: &Target) -> Seen {
         }
         Stage::Queued => Seen::Fault(
             Finding::new("its turn to ask did not come before the deadline")
-                .hint("Resource Manager allows about 25 reads a second: allow a longer --timeout"),
+                .hint("requests are paced, for Resource Manager at about 25 a second: allow a longer --timeout"),
         ),
         Stage::Asking if target.is_probe() => Seen::Unreachable(silence),
         Stage::Asking => Seen::Fault(silence),

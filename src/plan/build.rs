@@ -26,6 +26,8 @@ struct Builder {
     roster: Roster,
     secrets: Secrets,
     default_grace: Duration,
+    /// The last check's own options, and the terms that they gave.
+    previous: Option<(Options, Rc<Terms>)>,
     problems: Vec<Finding>,
 }
 
@@ -38,6 +40,7 @@ impl Plan {
             roster: Roster::default(),
             secrets,
             default_grace: Duration::from_secs(60 * grace_minutes),
+            previous: None,
             problems: Vec::new(),
         };
         builder.roster.skipped = shared.skipped.take().unwrap_or_default();
@@ -78,19 +81,14 @@ impl Builder {
         }
         let is_one_of_many = checks.len() > 1;
         let mut all_keys = HashSet::new();
-        for (index, mut check) in checks.into_iter().enumerate() {
+        for (index, check) in checks.into_iter().enumerate() {
             let keys = scope::keys_in_use(&check);
             let place = check
                 .name
                 .as_deref()
                 .map_or_else(|| format!("check {}", index + 1), |name| format!("check {}", quoted(name)));
-            let added = match scope::check_own_keys(&check, &keys) {
-                Ok(()) => {
-                    check.inherit_check_options(shared);
-                    self.add_one(check)
-                }
-                Err(problem) => Err(vec![problem]),
-            };
+            let is_valid = scope::check_own_keys(&check, &keys).map_err(|problem| vec![problem]);
+            let added = is_valid.and_then(|()| self.add_one(check, shared));
             let placed = |problem: Finding| if is_one_of_many { problem.within(&place) } else { problem };
             self.problems.extend(added.err().into_iter().flatten().map(placed));
             all_keys.extend(keys);
@@ -104,25 +102,38 @@ impl Builder {
         }
     }
 
-    fn add_one(&mut self, mut options: Options) -> Result<(), Vec<Finding>> {
-        let asked = options.take_targets().unwrap_or_default();
-        options.from_file.clone_from(&asked.from_file);
-        let (targets, problems): (Vec<_>, Vec<_>) = targets(&asked, &options).into_iter().partition(Result::is_ok);
-        let problems = problems.into_iter().filter_map(Result::err);
-        let terms = match (Terms::new(options, self.default_grace), problems.collect::<Vec<_>>()) {
-            (Ok(terms), problems) if problems.is_empty() => Rc::new(terms),
-            (terms, problems) => return Err(problems.into_iter().chain(terms.err().into_iter().flatten()).collect()),
-        };
-        self.enrol(asked, targets.into_iter().flatten(), &terms).map_err(|problem| vec![problem])
+    fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Finding>> {
+        let asked = own.take_targets().unwrap_or_default();
+        own.from_file.clone_from(&asked.from_file);
+        let terms = self.terms(&own, shared);
+        // Where the terms are wrong, the targets are still read, so that their problems are told too.
+        if terms.is_err() {
+            own.inherit_check_options(shared);
+        }
+        let options = terms.as_ref().map_or(&own, |terms| &terms.options);
+        let mut problems = Vec::new();
+        let note = |target: Result<Target, Finding>| target.map_err(|problem| problems.push(problem)).ok();
+        let targets: Vec<Target> = targets(&asked, options).into_iter().filter_map(note).collect();
+        match terms {
+            Ok(terms) if problems.is_empty() => self.enrol(asked, targets, &terms).map_err(|problem| vec![problem]),
+            terms => Err([problems, terms.err().unwrap_or_default()].concat()),
+        }
     }
 
-    fn enrol(
-        &mut self,
-        asked: Options,
-        targets: impl Iterator<Item = Target>,
-        terms: &Rc<Terms>,
-    ) -> Result<(), Finding> {
-        for (index, mut target) in targets.enumerate() {
+    /// Neighbours with the same options share their terms, which keeps a long spec small and quick.
+    fn terms(&mut self, own: &Options, shared: &Options) -> Result<Rc<Terms>, Vec<Finding>> {
+        if let Some((_, terms)) = self.previous.as_ref().filter(|(options, _)| options == own) {
+            return Ok(Rc::clone(terms));
+        }
+        let mut merged = own.clone();
+        merged.inherit_check_options(shared);
+        let terms = Rc::new(Terms::new(merged, self.default_grace)?);
+        self.previous = Some((own.clone(), Rc::clone(&terms)));
+        Ok(terms)
+    }
+
+    fn enrol(&mut self, asked: Options, targets: Vec<Target>, terms: &Rc<Terms>) -> Result<(), Finding> {
+        for (index, mut target) in targets.into_iter().enumerate() {
             let name = match &asked.name {
                 Some(name) if index == 0 => name.clone(),
                 Some(name) => self.roster.unique(name),
