@@ -34,13 +34,13 @@ impl ResourceId {
         let (path, query, is_portal_link) = locate(text);
         let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
         let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
-        check_segments(&segments).map_err(refuse)?;
-        if query.contains(is_unprintable) {
-            return Err(refuse("its query has a control character"));
-        }
         // A portal link ends with the name of the page that was open.
         if is_portal_link && !segments.len().is_multiple_of(2) {
             segments.pop();
+        }
+        check_segments(&segments).map_err(refuse)?;
+        if query.contains(is_unprintable) {
+            return Err(refuse("its query has a control character"));
         }
         Ok(Self { path: format!("/{}", segments.join("/")), query: query.to_owned() })
     }
@@ -199,6 +199,7 @@ mod tests {
     fn what_is_no_id_says_why() {
         for (text, why) in [
             ("hub".to_owned(), "neither"),
+            ("https://portal.azure.com/#/providers/".to_owned(), "neither"),
             (String::new(), "empty"),
             (HUB.replace("/g/", "//"), "unset"),
             (format!("{HUB}\n{HUB}"), "several lines"),
