@@ -13,8 +13,6 @@ flags=(
   -C target-feature=+crt-static
   # A fixed load address saves the relocations and the pages they would dirty, and gives up ASLR for our own code.
   -C relocation-model=static
-  # A panic aborts, so nothing ever unwinds.
-  -C force-unwind-tables=no
   # Static glibc cannot find getrandom() by name, and would fall back to /dev/random, which a chroot lacks.
   --cfg 'getrandom_backend="linux_getrandom"'
   # Keeps the builder's home folder out of the binary.
