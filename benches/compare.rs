@@ -48,8 +48,9 @@ fn ids(count: usize) -> Vec<String> {
 
 /// Points `az` at the simulator, with its telemetry and its look for updates off.
 fn sign_az_in(world: &mut World, az: &str, endpoint: &str) {
+    let header = azure_core::base64::encode_url_safe(r#"{"alg":"RS256"}"#);
     let claims = azure_core::base64::encode_url_safe(json!({"tid": SUBSCRIPTION}).to_string());
-    let token = json!({"access_token": format!("{TOKEN_PREFIX}.{claims}.x"), "expires_on": "4000000000", "token_type": "Bearer"});
+    let token = json!({"access_token": format!("{header}.{claims}.{TOKEN_PREFIX}AAAA"), "expires_on": "4000000000", "token_type": "Bearer"});
     let subscription = json!({"id": format!("/subscriptions/{SUBSCRIPTION}"), "subscriptionId": SUBSCRIPTION, "tenantId": SUBSCRIPTION, "displayName": "s", "state": "Enabled"});
     world
         .serve("/msi/token", [Reply::json(200, &token)])

@@ -155,20 +155,22 @@ impl Schedule {
     }
 
     fn give_up(&mut self, was_last: bool, moment: Moment) -> Ending {
-        let hint = match (was_last, moment.retry_after) {
-            (false, Some(wait)) => format!(
-                "the service asked for no request within {}, which is past the deadline: allow a longer --timeout",
-                display(wait)
-            ),
-            _ if self.timing.once => "it was looked at once only; try again later, or wait for it".to_owned(),
-            _ if moment.due < self.deadline => format!(
-                "{} did not suffice: raise --max-iterations or --interval",
-                counted(self.looks as usize, "look")
-            ),
+        let hint = match was_last {
+            true if self.timing.once => "it was looked at once only; try again later, or wait for it".to_owned(),
+            true if moment.due < self.deadline => {
+                format!(
+                    "{} did not suffice: raise --max-iterations or --interval",
+                    counted(self.looks as usize, "look")
+                )
+            }
             _ => "if it is only slow, allow a longer --timeout".to_owned(),
         };
         if let Some(finding) = self.trouble.as_mut().or(self.last_look.as_mut()) {
-            finding.hint = if was_last { finding.hint.take().or(Some(hint)) } else { Some(hint) };
+            finding.hint.get_or_insert(hint);
+            // Ending less than a pause early needs no explanation.
+            if let Some(wait) = moment.retry_after.filter(|wait| !was_last && *wait > FIRST_PAUSE) {
+                finding.reason = format!("{} (Retry-After is {}, past the deadline)", finding.reason, display(wait));
+            }
         }
         self.out_of_time()
     }

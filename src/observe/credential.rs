@@ -28,8 +28,7 @@ use crate::plan::sign_in::{Identity, SignIn, TokenService};
 use crate::service_error::ServiceError;
 use crate::text::one_line;
 
-pub const SILENCE_HINT: &str =
-    "a managed identity works only on an Azure host that has one; elsewhere use `az login` and --auth cli";
+pub const SILENCE_HINT: &str = "check that the token service can be reached; a managed identity works only on an Azure host, so elsewhere use --auth cli";
 
 pub struct Credential {
     sign_in: SignIn,

@@ -106,7 +106,7 @@ impl Scenario {
         let token = request
             .headers
             .get("authorization")
-            .and_then(|header| header.strip_prefix("Bearer ")?.strip_prefix(TOKEN_PREFIX));
+            .and_then(|header| Some(header.strip_prefix("Bearer ")?.split_once(TOKEN_PREFIX)?.1));
         let Some(serial) = token else {
             return Some(Reply::error(401, "AuthenticationFailed"));
         };

@@ -79,6 +79,13 @@ fn the_token_services_faults_are_retried_and_its_refusals_repeated() {
 }
 
 #[test]
+fn an_unreachable_metadata_service_is_explained_at_the_deadline() {
+    let mut world = ready();
+    world.set("AZURE_POD_IDENTITY_AUTHORITY_HOST", "http://127.0.0.1:9");
+    world.run(&["--resource-id", HUB, "--timeout", "900ms"]).exits(3).says("cannot connect").says("--auth cli");
+}
+
+#[test]
 fn a_given_token_is_for_resource_manager_only() {
     let mut world = ready();
     world.set("STATECHECK_ACCESS_TOKEN", &format!("{TOKEN_PREFIX}given\r\n")).wait(&WATCH).exits(0);

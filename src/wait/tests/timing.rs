@@ -84,7 +84,8 @@ async fn retry_after_is_kept_even_at_the_cost_of_the_last_look() {
     let azure = serving(&[hub("Provisioning"), throttled]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 5, "timeout": 60})).await;
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::TimedOut, vec![0.0, 5.0, 45.0]));
-    assert!(outcome.checks[0].finding.reason.contains("Provisioning"));
+    let reason = &outcome.checks[0].finding.reason;
+    assert!(reason.contains("Provisioning") && reason.contains("Retry-After is 40s"), "{reason}");
 }
 
 #[tokio::test(start_paused = true)]
