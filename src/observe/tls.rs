@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::{CertificateError, ClientConfig, RootCertStore};
+use rustls::{CertificateError, ClientConfig, NamedGroup, RootCertStore};
 
 use crate::finding::Finding;
 use crate::text::quoted;
@@ -26,7 +26,9 @@ pub fn config(extra_roots: Option<&str>) -> Result<ClientConfig, Finding> {
         deprecated,
         reason = "ring lacks post-quantum key exchange, but is far smaller than aws-lc and needs no CMake"
     )]
-    let provider = rustls::crypto::ring::default_provider();
+    let mut provider = rustls::crypto::ring::default_provider();
+    // The first is computed for every connection. By default that is P-384, which costs milliseconds each time.
+    provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
     let builder = ClientConfig::builder_with_provider(Arc::new(provider)).with_safe_default_protocol_versions();
     Ok(builder
         .map_err(|error| Finding::new(format!("TLS cannot be set up: {error}")))?

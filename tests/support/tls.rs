@@ -13,6 +13,10 @@ use tokio_rustls::TlsAcceptor;
 use super::World;
 use super::sim::server::converse;
 
+fn new_key() -> KeyPair {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()
+}
+
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 impl Authority {
@@ -21,7 +25,7 @@ impl Authority {
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         params.distinguished_name.push(DnType::CommonName, "Test CA");
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+        Self(CertifiedIssuer::self_signed(params, new_key()).unwrap())
     }
 
     pub fn certify(&self, name: &str) -> TlsAcceptor {
@@ -29,7 +33,7 @@ impl Authority {
     }
 
     pub fn certify_until(&self, name: &str, year: i32) -> TlsAcceptor {
-        let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), new_key());
         params.not_after = rcgen::date_time_ymd(year, 1, 1);
         params.use_authority_key_identifier_extension = true;
         let certificate = params.signed_by(&key, &self.0).unwrap();
