@@ -15,6 +15,7 @@ pub struct Scenario {
     /// Each path's replies in order; the last one repeats. Paths ignore case, and may end in `*`.
     #[serde(deserialize_with = "with_lower_case_keys")]
     pub routes: HashMap<String, VecDeque<Reply>>,
+    /// Resource Manager's; the token service is local, and answers at once.
     pub latency_ms: u64,
     /// Enforces Resource Manager's 250 reads and 25 a second, for each subscription.
     pub read_limit: bool,
@@ -72,6 +73,11 @@ impl Request {
         let query = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
         Self { method: method.to_owned(), path, query, headers, body, at: Instant::now(), status: 0 }
     }
+
+    pub fn is_for_resource_manager(&self) -> bool {
+        let path = self.path.to_lowercase();
+        path.starts_with("/subscriptions") || path.starts_with("/providers")
+    }
 }
 
 impl Reply {
@@ -92,8 +98,7 @@ impl Reply {
 impl Scenario {
     pub fn answer(&mut self, mut request: Request) -> Reply {
         let path = request.path.to_lowercase();
-        let is_resource_manager = path.starts_with("/subscriptions") || path.starts_with("/providers");
-        let reply = match is_resource_manager {
+        let reply = match request.is_for_resource_manager() {
             true => self.refuse_token(&request).unwrap_or_else(|| self.within_read_limit(&path)),
             false => self.next_reply(&path),
         };

@@ -27,7 +27,8 @@ pub async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, scenario:
         let request = read_request(&mut stream).await?;
         let (reply, latency) = {
             let mut scenario = scenario.lock().unwrap_or_else(PoisonError::into_inner);
-            (scenario.answer(request), scenario.latency_ms)
+            let latency = if request.is_for_resource_manager() { scenario.latency_ms } else { 0 };
+            (scenario.answer(request), latency)
         };
         if latency > 0 {
             tokio::time::sleep(Duration::from_millis(latency)).await;
