@@ -56,6 +56,8 @@ pub struct Schedule {
     last_look: Option<Finding>,
     /// What has gone wrong since the last look.
     trouble: Option<Finding>,
+    /// A refusal since the last look. It says more than a later fault, such as being cut off at the deadline.
+    denial: Option<Finding>,
     pub looks: u32,
     pub was_present: bool,
     /// Whether the last answer was a 404.
@@ -73,6 +75,7 @@ impl Schedule {
             streak: None,
             last_look: None,
             trouble: None,
+            denial: None,
             looks: 0,
             was_present: false,
             is_absent: false,
@@ -122,6 +125,9 @@ impl Schedule {
     fn record(&mut self, verdict: &Verdict, since: Duration) {
         self.streak = Some((verdict.kind, since));
         self.is_absent = verdict.presence == Presence::Absent;
+        if verdict.kind == Kind::Denied {
+            self.denial = Some(verdict.finding.clone());
+        }
         if !verdict.kind.is_a_look() {
             self.trouble = Some(verdict.finding.clone());
             return;
@@ -129,7 +135,7 @@ impl Schedule {
         self.looks = self.looks.saturating_add(1);
         self.was_present |= verdict.presence == Presence::Present;
         self.last_look = Some(verdict.finding.clone());
-        self.trouble = None;
+        (self.trouble, self.denial) = (None, None);
         self.backoff = backoff(&self.timing);
     }
 
@@ -159,7 +165,7 @@ impl Schedule {
             true if self.timing.once => "it was looked at once only; try again later, or wait for it".to_owned(),
             true if moment.due < self.deadline => {
                 format!(
-                    "{} did not suffice: raise --max-iterations or --interval",
+                    "{} did not suffice: allow more iterations, or a longer interval",
                     counted(self.looks as usize, "look")
                 )
             }
@@ -190,6 +196,10 @@ impl Schedule {
             (Some(only), None) | (None, Some(only)) => only.clone(),
             (None, None) => Finding::default(),
         };
+        if let (Some((Kind::Fault, _)), Some(denial)) = (self.streak, &self.denial) {
+            finding =
+                Finding { reason: format!("{}; after that, {}", denial.reason, finding.reason), ..denial.clone() };
+        }
         match self.streak {
             Some((Kind::Ready, _)) => {
                 finding.reason =

@@ -98,6 +98,14 @@ async fn a_denial_gets_its_grace_and_a_new_token_every_few_minutes() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_later_fault_does_not_hide_a_denial() {
+    let azure = serving(&[error(403, "AuthorizationFailed"), json!({"fault": "hang"})]);
+    let finding = &azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0].finding;
+    assert_eq!(finding.reason, "HTTP 403 AuthorizationFailed; after that, no answer came before the deadline");
+    assert!(finding.hint.as_ref().is_some_and(|hint| hint.contains("az role assignment create")));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_long_wait_outlives_its_tokens_without_a_401() {
     let azure = serving(&[until(9000.0, hub("Provisioning")), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 60, "timeout": "3h"})).await;
