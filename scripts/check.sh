@@ -8,7 +8,7 @@ source scripts/tools.sh
 step() { printf '\n== %s\n' "$1"; }
 
 step "Tools"
-need_apt ip=iproute2 readelf=binutils buildah=buildah curl=curl python3=python3
+need_apt ip=iproute2 readelf=binutils buildah=buildah python3=python3
 need_registry
 need_conda bicep shellcheck actionlint cargo-deny ruff mypy tofu=opentofu
 cargo fetch --locked --quiet

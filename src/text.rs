@@ -38,6 +38,11 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", printable(&cut(text, 2 * VALUE_LENGTH)))
 }
 
+/// All before the query, which may hold a secret.
+pub fn without_query(text: &str) -> &str {
+    text.split_once('?').map_or(text, |(before, _)| before)
+}
+
 /// A watched value: bare where that cannot be misread, quoted otherwise.
 pub fn shown(text: &str) -> String {
     let short = printable(&cut(text, VALUE_LENGTH));

@@ -26,8 +26,8 @@ struct Builder {
     roster: Roster,
     secrets: Secrets,
     default_grace: Duration,
-    /// The last check's own options, and the terms that they gave.
-    previous: Option<(Options, Rc<Terms>)>,
+    /// The last check's terms.
+    previous: Option<Rc<Terms>>,
     problems: Vec<Finding>,
 }
 
@@ -102,34 +102,26 @@ impl Builder {
         }
     }
 
-    fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Finding>> {
-        let asked = own.take_targets().unwrap_or_default();
-        own.from_file.clone_from(&asked.from_file);
-        let terms = self.terms(&own, shared);
-        // Where the terms are wrong, the targets are still read, so that their problems are told too.
-        if terms.is_err() {
-            own.inherit_check_options(shared);
-        }
-        let options = terms.as_ref().map_or(&own, |terms| &terms.options);
+    fn add_one(&mut self, mut options: Options, shared: &Options) -> Result<(), Vec<Finding>> {
+        let asked = options.take_targets().unwrap_or_default();
+        options.from_file.clone_from(&asked.from_file);
+        options.inherit_check_options(shared);
         let mut problems = Vec::new();
         let note = |target: Result<Target, Finding>| target.map_err(|problem| problems.push(problem)).ok();
-        let targets: Vec<Target> = targets(&asked, options).into_iter().filter_map(note).collect();
-        match terms {
+        let targets: Vec<Target> = targets(&asked, &options).into_iter().filter_map(note).collect();
+        match self.terms(options) {
             Ok(terms) if problems.is_empty() => self.enrol(asked, targets, &terms).map_err(|problem| vec![problem]),
             terms => Err([problems, terms.err().unwrap_or_default()].concat()),
         }
     }
 
     /// Neighbours with the same options share their terms, which keeps a long spec small and quick.
-    fn terms(&mut self, own: &Options, shared: &Options) -> Result<Rc<Terms>, Vec<Finding>> {
-        if let Some((_, terms)) = self.previous.as_ref().filter(|(options, _)| options == own) {
-            return Ok(Rc::clone(terms));
-        }
-        let mut merged = own.clone();
-        merged.inherit_check_options(shared);
-        let terms = Rc::new(Terms::new(merged, self.default_grace)?);
-        self.previous = Some((own.clone(), Rc::clone(&terms)));
-        Ok(terms)
+    fn terms(&mut self, options: Options) -> Result<Rc<Terms>, Vec<Finding>> {
+        let terms = match self.previous.take().filter(|terms| terms.options == options) {
+            Some(same) => same,
+            None => Rc::new(Terms::new(options, self.default_grace)?),
+        };
+        Ok(Rc::clone(self.previous.insert(terms)))
     }
 
     fn enrol(&mut self, asked: Options, targets: Vec<Target>, terms: &Rc<Terms>) -> Result<(), Finding> {

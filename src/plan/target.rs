@@ -14,7 +14,7 @@ use crate::condition::member;
 use crate::finding::Finding;
 use crate::input::file;
 use crate::input::options::{Method, Options, Record};
-use crate::text::quoted;
+use crate::text::{quoted, without_query};
 
 /// Storage refuses a token without a version of 2017-11-09 or later.
 const STORAGE_VERSION: &str = "2023-11-03";
@@ -193,7 +193,7 @@ impl DnsProbe {
         let parsed = if text.is_ascii() { Name::from_ascii(text) } else { Name::from_utf8(text) };
         let mut name =
             parsed.ok().filter(|name| name.num_labels() > 0 && text.parse::<IpAddr>().is_err()).ok_or_else(|| {
-                Finding::new(format!("{} is not a DNS name", quoted(text.split('?').next().unwrap_or_default())))
+                Finding::new(format!("{} is not a DNS name", quoted(without_query(text))))
                     .hint("give the name alone, with no scheme, port or path")
             })?;
         // A search domain could otherwise answer for a name that does not exist yet.
@@ -221,7 +221,7 @@ impl TcpProbe {
             Some(Self { host: Host::parse(host).ok()?, port: port.parse().ok().filter(|port| *port > 0)? })
         };
         text.trim().rsplit_once(':').and_then(parse).ok_or_else(|| {
-            Finding::new(format!("--tcp {} is not HOST:PORT", quoted(text.split('?').next().unwrap_or_default())))
+            Finding::new(format!("--tcp {} is not HOST:PORT", quoted(without_query(text))))
                 .hint("write it like db.example.org:5432 or [::1]:5432")
         })
     }
