@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Address, Depth, Line, Link, OnStopped, Proof, Rule, Template};
+use super::{Address, Depth, Excuse, Line, Link, OnStopped, Proof, Rest, Rule, Template};
 use crate::condition::Condition;
 
 const LONGEST_ALIGNED_TYPE: usize = 72;
@@ -71,6 +71,22 @@ pub fn explain(rule: &Rule) -> String {
     text
 }
 
+fn excuse(excuse: &Excuse) -> String {
+    match excuse.names.is_empty() {
+        true => excuse.says.clone(),
+        false => format!("{}, if it is named {}", excuse.says, excuse.names.join(" or ")),
+    }
+}
+
+fn by_default(line: &Line) -> &'static str {
+    match line.by_default {
+        Some(OnStopped::Wait) => " (waited for)",
+        Some(OnStopped::Fail) => " (fails at once)",
+        Some(OnStopped::Accept) => " (accepted)",
+        None => "",
+    }
+}
+
 pub(super) struct Fact {
     /// How far it is indented.
     pub level: usize,
@@ -94,7 +110,8 @@ impl Outline {
         outline.add(0, "query", rule.query.as_deref().map(code));
         outline.add_lines(0, rule);
         outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
-        outline.add(0, "if hidden", rule.must_be_readable.then(|| "never skipped, also in a deployment".to_owned()));
+        outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
+        outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
         outline.add(0, "source", [rule.source.clone()]);
         outline.add(0, "recorded", rule.recorded.then(|| "a real answer bears it out".to_owned()));
         outline.facts
@@ -118,16 +135,12 @@ impl Outline {
         self.add(level, "not while", lines(|layer| &layer.pending));
         self.add(level, "busy", lines(|layer| &layer.busy));
         self.add(level, "may heal", lines(|layer| &layer.heals));
-        let at_rest = layers.iter().flat_map(|layer| &layer.stopped).map(|line| {
-            let by_default = match line.by_default {
-                Some(OnStopped::Wait) => " (waited for, also in a deployment)",
-                Some(OnStopped::Fail) => " (fails, also in a deployment)",
-                Some(OnStopped::Accept) => " (accepted)",
-                None => "",
-            };
-            code(&line.when.to_string()) + by_default
-        });
-        self.add(level, "at rest", at_rest);
+        let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
+        for (label, kind) in kinds {
+            let at_rest = layers.iter().flat_map(|layer| &layer.stopped);
+            let of_this_kind = at_rest.filter(|line| line.kind.unwrap_or_default() == kind);
+            self.add(level, label, of_this_kind.map(|line| code(&line.when.to_string()) + by_default(line)));
+        }
         let causes = rule.causes.iter().map(|source| code(source.each.as_ref().unwrap_or(&source.error).text()));
         self.add(level, "causes in", causes);
         self.add(level, "reason in", rule.reason.iter().map(|path| code(path.text())));

@@ -9,7 +9,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Line, OnStopped, Rule, Template};
+use super::{Line, OnStopped, Rest, Rule, Template};
 use crate::condition::{Condition, Path};
 use crate::text::{Problem, quoted};
 
@@ -86,6 +86,7 @@ pub struct LineWithWords {
     says: Option<Template>,
     #[serde(rename = "else")]
     otherwise: Option<Template>,
+    kind: Option<Rest>,
     by_default: Option<OnStopped>,
 }
 
@@ -105,12 +106,12 @@ impl<'de> Visitor<'de> for LineVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Line, E> {
-        Ok(Line { when: parsed(Condition::parse(text))?, says: None, otherwise: None, by_default: None })
+        Ok(Line { when: parsed(Condition::parse(text))?, says: None, otherwise: None, kind: None, by_default: None })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Line, A::Error> {
-        let LineWithWords { when, says, otherwise, by_default } =
+        let LineWithWords { when, says, otherwise, kind, by_default } =
             LineWithWords::deserialize(MapAccessDeserializer::new(entries))?;
-        Ok(Line { when, says, otherwise, by_default })
+        Ok(Line { when, says, otherwise, kind, by_default })
     }
 }

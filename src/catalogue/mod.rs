@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use link::{Address, Depth, Link};
-pub use rule::{Line, OnStopped, Proof, Rule};
+pub use rule::{Excuse, Line, OnStopped, Proof, Rest, Rule};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
 pub use validate::is_version;

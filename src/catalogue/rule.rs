@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::forms::{self, Base};
@@ -33,7 +34,7 @@ pub struct Rule {
     pub failed: Vec<Line>,
     /// Failure states that this type has been seen to leave unaided.
     pub heals: Vec<Line>,
-    /// States of rest, which only a person or a later step ends: stopped, paused, disabled, awaiting approval.
+    /// States of rest, which only a person or a later step ends. Each has a `kind`.
     pub stopped: Vec<Line>,
     /// It is not ready while any of these holds.
     pub pending: Vec<Line>,
@@ -52,8 +53,14 @@ pub struct Rule {
     /// What it has found cannot change, so it is never rechecked.
     #[serde(rename = "final")]
     pub is_final: bool,
-    /// Also where a deployment lists it, a resource that Azure will not show is waited for, and not skipped.
-    pub must_be_readable: bool,
+    /// Azure offers no GET for it, so a gate skips it unread.
+    pub unreadable: Option<Excuse>,
+    /// Azure deletes it by itself, so a gate skips one that is gone.
+    pub removed_by_azure: Option<Excuse>,
+    /// Saved files of format 1 may have this key, which means nothing.
+    #[serde(rename = "mustBeReadable")]
+    #[schemars(skip)]
+    _dropped: IgnoredAny,
     pub why: String,
     pub source: String,
     /// A recording of a real answer bears it out.
@@ -80,8 +87,39 @@ pub struct Line {
     pub when: Condition,
     pub says: Option<Template>,
     pub otherwise: Option<Template>,
-    /// For a state of rest: what it means without `--on-stopped`, also where a deployment lists the resource.
+    /// For a state of rest. Without it, the state is dormant.
+    pub kind: Option<Rest>,
+    /// For a state of rest: what it means without `--on-stopped`, in place of what its kind says.
     pub by_default: Option<OnStopped>,
+}
+
+/// What a state of rest means to someone who wants to use the resource now. A broken resource is not at rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Rest {
+    /// Someone has stopped it, and someone must start it.
+    SwitchedOff,
+    /// Another party must act, such as by approving it.
+    Awaiting,
+    /// It is as a template deploys it, or it wakes on demand.
+    #[default]
+    Dormant,
+}
+
+/// Why a gate cannot see a resource, where that is true of its type.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `says`")]
+pub struct Excuse {
+    pub says: String,
+    /// It holds only for resources of these names, if there are any.
+    #[serde(default)]
+    pub names: Vec<String>,
+}
+
+impl Excuse {
+    pub fn covers(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize, Serialize, JsonSchema)]

@@ -37,8 +37,8 @@ impl Rule {
             );
         }
         let mut others = [&self.ready, &self.failed, &self.heals, &self.pending, &self.busy].into_iter().flatten();
-        if others.any(|line| line.by_default.is_some()) {
-            return Err(Problem::new("`byDefault` belongs to a line under `stopped`"));
+        if others.any(|line| line.kind.is_some() || line.by_default.is_some()) {
+            return Err(Problem::new("`kind` or `byDefault` belongs to a line under `stopped`"));
         }
         for inner in self.variants.iter().chain(self.links.iter().filter_map(|link| link.rule.as_deref())) {
             if !inner.resource_type.is_empty()
@@ -49,6 +49,9 @@ impl Rule {
                 return Err(Problem::new(
                     "a variant or a link's rule can have no `type`, `also`, `apiVersion` or `query`",
                 ));
+            }
+            if inner.unreadable.is_some() || inner.removed_by_azure.is_some() {
+                return Err(Problem::new("`unreadable` and `removedByAzure` belong to the rule itself"));
             }
             inner.validate_inside()?;
         }

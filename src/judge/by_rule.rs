@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use super::subject::{Judged, Subject};
 use super::{by_conditions, idle};
-use crate::catalogue::{Line, OnStopped, Proof, Rule};
+use crate::catalogue::{Line, OnStopped, Proof, Rest, Rule};
 use crate::condition::{Path, Quantifier, TooCostly};
 use crate::model::finding::{Fact, Phrase, Reading};
-use crate::model::policy::{FoundBy, Goal};
+use crate::model::policy::Goal;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
@@ -73,14 +73,11 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verd
         if reading.evidence.holds
             && (line.by_default == Some(OnStopped::Fail) || idle::sign_of_a_write(subject, layers)?.is_none())
         {
-            // A rule's own default is for what was named or deployed, and not for all else that lies in a group.
-            let by_default =
-                line.by_default.filter(|_| matches!(subject.policy.found_by, None | Some(FoundBy::Deployment)));
-            let state = match subject.policy.on_stopped.or(by_default) {
-                Some(OnStopped::Fail) => State::Failed,
-                Some(OnStopped::Accept) => State::Skipped,
-                None if subject.policy.is_found() => State::Skipped,
-                Some(OnStopped::Wait) | None => State::Pending,
+            let state = match (subject.policy.on_stopped.or(line.by_default), line.kind.unwrap_or_default()) {
+                (Some(OnStopped::Fail), _) => State::Failed,
+                (Some(OnStopped::Accept), _) => State::Skipped,
+                (None, Rest::Dormant) if subject.policy.is_found() => State::Skipped,
+                (Some(OnStopped::Wait) | None, _) => State::Pending,
             };
             return Ok(Some(Verdict::new(state, Fact::AtRest(reading))));
         }

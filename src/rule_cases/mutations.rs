@@ -21,7 +21,7 @@ pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
 /// A place is a JSON pointer to a list or an object, and an index or a key in it.
 fn collect(object: &Value, pointer: &str, places: &mut Vec<(String, String)>) {
     // A line with words is one condition, so its `when` cannot go by itself.
-    let is_line = ["says", "else", "byDefault"].iter().any(|key| object.get(key).is_some());
+    let is_line = ["says", "else", "kind", "byDefault"].iter().any(|key| object.get(key).is_some());
     for (key, value) in object.as_object().into_iter().flatten() {
         match value {
             Value::Array(items) if LISTS.contains(&key.as_str()) => {

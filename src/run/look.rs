@@ -112,7 +112,7 @@ impl Look {
             *verdict = Verdict::new(State::Skipped, Fact::Hidden(answer.clone()));
             return;
         }
-        let must_be_readable = check.rule.as_ref().is_some_and(|rule| rule.must_be_readable);
+        let must_be_readable = false;
         if !check.policy.is_found()
             || must_be_readable
             || context.was_present
