@@ -9,7 +9,9 @@ use super::options::Options;
 use super::policy::policy;
 use super::probes;
 use super::spec::Secrets;
-use super::targets::{Reader, Target};
+use super::targets::{self, Reader, Target};
+use crate::model::check::Origin;
+use crate::model::listing::Listing;
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::{Read, UrlProbe};
@@ -67,6 +69,10 @@ pub fn add(
     if problems.is_empty() { builder.leftovers() } else { problems }
 }
 
+fn keep_good<T>(results: Vec<Result<T, Problem>>, problems: &mut Vec<Problem>) -> Vec<T> {
+    results.into_iter().filter_map(|result| result.map_err(|problem| problems.push(problem)).ok()).collect()
+}
+
 impl Builder<'_> {
     fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Problem>> {
         own.refuse_misplaced(shared).map_err(|problem| vec![problem])?;
@@ -75,28 +81,29 @@ impl Builder<'_> {
         let has_its_own = own.has_conditions() || own.fail_on.is_some();
         let options = own.or(shared);
         self.allowance.copy(&options, asked.url.as_ref().map_or(0, Vec::len)).map_err(|problem| vec![problem])?;
-        let (mut targets, mut problems) = (Vec::new(), Vec::new());
-        for target in self.reader.targets(&asked, &options, self.plan) {
-            match target {
-                Ok(target) => targets.push(target),
-                Err(problem) => problems.push(problem),
-            }
+        let mut problems = Vec::new();
+        let targets = keep_good(self.reader.targets(&asked, &options), &mut problems);
+        let files = keep_good(self.reader.files(&asked, &options, self.plan), &mut problems);
+        let origin = targets::origin(&options);
+        let policy = match self.policy(options, asked.from_file.is_some()) {
+            Ok(policy) if problems.is_empty() => policy,
+            policy => return Err([problems, policy.err().unwrap_or_default()].concat()),
+        };
+        let first = self.plan.checks.len();
+        self.enrol(asked.name.as_deref(), targets, &policy, &origin).map_err(|problem| vec![problem])?;
+        let mut apart = Audiences::default();
+        let audiences = if has_its_own { &mut apart } else { &mut self.audiences };
+        for check in &self.plan.checks[first..] {
+            audiences.note(check, &policy);
+            self.passed_over.note(check, &policy);
         }
-        match self.policy(options, asked.from_file.is_some()) {
-            Ok(policy) if problems.is_empty() => {
-                let first = self.plan.checks.len();
-                self.enrol(asked.name.as_deref(), targets, &policy).map_err(|problem| vec![problem])?;
-                let mut apart = Audiences::default();
-                let audiences = if has_its_own { &mut apart } else { &mut self.audiences };
-                for check in &self.plan.checks[first..] {
-                    audiences.note(check, &policy);
-                    self.passed_over.note(check, &policy);
-                }
-                self.plan.warnings.extend(apart.warning());
-                Ok(())
-            }
-            policy => Err([problems, policy.err().unwrap_or_default()].concat()),
+        for (path, entries) in files {
+            audiences.note_gate(&policy);
+            self.passed_over.note_target(path, &policy);
+            self.plan.listings.push(Listing { entries, policy: Rc::new(policy.for_members()) });
         }
+        self.plan.warnings.extend(apart.warning());
+        Ok(())
     }
 
     /// Neighbours with the same options share their policy, which keeps a long spec small and quick.
@@ -110,15 +117,19 @@ impl Builder<'_> {
         Ok(policy)
     }
 
-    fn enrol(&mut self, name: Option<&str>, targets: Vec<Target>, policy: &Rc<Policy>) -> Result<(), Problem> {
+    fn enrol(
+        &mut self,
+        name: Option<&str>,
+        targets: Vec<Target>,
+        policy: &Rc<Policy>,
+        origin: &Origin,
+    ) -> Result<(), Problem> {
         for (index, mut target) in targets.into_iter().enumerate() {
             let read = &mut target.read;
             if self.plan.checks.len() == MAX_CHECKS {
                 return Err(too_many_checks());
             }
             let name = match name {
-                // A what-if result has no entry of its own, so it takes no name from a check that has.
-                _ if matches!(read, Read::Listing(_)) => String::new(),
                 Some(reserved) if index == 0 => reserved.to_owned(),
                 Some(name) => self.plan.names.take(name),
                 None => self.plan.names.take(&read.last_segment()),
@@ -130,7 +141,7 @@ impl Builder<'_> {
             if let Read::Url(probe) = read {
                 self.add_secrets(&name, probe)?;
             }
-            let check = target.into_check(name, policy, self.reader.catalogue)?;
+            let check = target.into_check(name, policy, origin.clone(), self.reader.catalogue)?;
             self.plan.checks.push(check);
         }
         Ok(())
@@ -153,8 +164,7 @@ impl Builder<'_> {
             problems.push(Problem::new(format!("STATECHECK_SECRETS names {}, which is no URL check", quoted(name))));
         }
         let mut names = HashSet::new();
-        let with_an_answer =
-            self.plan.checks.iter().filter(|check| !matches!(*check.read, Read::Listing(_) | Read::Scope(_)));
+        let with_an_answer = self.plan.checks.iter().filter(|check| !matches!(*check.read, Read::Scope(_)));
         let mut captures = with_an_answer.flat_map(|check| &check.policy.captures);
         if let Some((name, _)) = captures.find(|(name, _)| !names.insert(name)) {
             let problem =

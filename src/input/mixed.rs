@@ -16,21 +16,24 @@ pub struct Audiences(BTreeMap<String, BTreeSet<TargetKind>>);
 impl Audiences {
     /// `asked` is the policy as the user wrote it.
     pub fn note(&mut self, check: &Check, asked: &Policy) {
-        let until = match &asked.goal {
-            Goal::Until { conditions, .. } => conditions.as_slice(),
-            _ => &[],
-        };
-        let is_gate = check.is_parent() && check.finder().is_none();
-        for condition in until {
-            self.add(condition, if is_gate { TargetKind::Parent } else { kind_of(check, condition) });
+        if check.is_gate() {
+            return self.note_gate(asked);
         }
-        // A failure condition that only some types can meet is usual, and a gate hands it to its resources.
+        for condition in asked.goal.conditions() {
+            self.add(condition, kind_of(check, condition));
+        }
+        // A failure condition that only some types can meet is usual.
         for condition in &asked.fail_on {
             self.add(
                 condition,
                 if check.read.is_probe() { kind_of(check, condition) } else { TargetKind::Resource(None) },
             );
         }
+    }
+
+    pub fn note_gate(&mut self, asked: &Policy) {
+        asked.goal.conditions().iter().for_each(|condition| self.add(condition, TargetKind::Gate));
+        asked.fail_on.iter().for_each(|condition| self.add(condition, TargetKind::Resource(None)));
     }
 
     fn add(&mut self, condition: &Condition, kind: TargetKind) {
@@ -50,18 +53,21 @@ pub struct PassedOver(BTreeMap<&'static str, Vec<String>>);
 impl PassedOver {
     /// `asked` is the policy as the user wrote it.
     pub fn note(&mut self, check: &Check, asked: &Policy) {
+        match check.finder() {
+            Some(Finder::Subscription { then, .. }) => self.note(then, asked),
+            None if check.is_gate() || check.read.is_probe() => self.note_target(check.read.target(), asked),
+            _ => {}
+        }
+    }
+
+    /// For a target that is no resource.
+    pub fn note_target(&mut self, target: String, asked: &Policy) {
         let flag = match asked.goal {
             Goal::Deleted => "--deleted",
             Goal::Exists => "--exists",
             _ => return,
         };
-        match check.finder() {
-            Some(Finder::Subscription { then, .. }) => self.note(then, asked),
-            None if check.is_parent() || check.read.is_probe() => {
-                self.0.entry(flag).or_default().push(check.read.target());
-            }
-            _ => {}
-        }
+        self.0.entry(flag).or_default().push(target);
     }
 
     pub fn warnings(self) -> impl Iterator<Item = Warning> {

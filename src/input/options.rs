@@ -9,8 +9,8 @@ use super::lenient::{self, Pair};
 use super::schema;
 use crate::auth::Auth;
 use crate::catalogue::{Depth, OnStopped};
+use crate::model::check::FoundBy;
 use crate::model::output::{Ci, Format};
-use crate::model::policy::FoundBy;
 use crate::model::read::{Method, Record};
 
 const TARGETS: &str = "What to wait for";
@@ -334,11 +334,11 @@ pub struct Options {
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with = "quiet", help_heading = OUTPUT)]
     pub quiet: Option<bool>,
 
-    /// A parent, such as a deployment, led to this check, as a dry run writes it
+    /// A gate, such as a deployment, led to this check, as a dry run writes it
     #[arg(skip)]
     pub found: Option<bool>,
 
-    /// What found it, if no deployment or what-if result did
+    /// What found it, if no deployment did
     #[arg(skip)]
     pub found_by: Option<FoundBy>,
 

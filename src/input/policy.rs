@@ -9,7 +9,7 @@ use super::options::{OnMissing, Options, is_on};
 use super::probes;
 use crate::condition::{Condition, Path};
 use crate::model::cloud::Realm;
-use crate::model::policy::{FoundBy, Goal, Policy, Timing};
+use crate::model::policy::{Goal, Policy, Timing};
 use crate::text::{Pattern, Problem, duration, quoted};
 
 /// `is_offline` says that the answer comes from a file, and so cannot change.
@@ -36,7 +36,6 @@ pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Polic
             depth: options.depth.unwrap_or_default(),
             is_strict: is_on(options.strict),
             on_stopped: options.on_stopped,
-            found_by: options.found_by.or(is_on(options.found).then_some(FoundBy::Deployment)),
             exclude,
             since,
             resolver,

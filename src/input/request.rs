@@ -125,7 +125,8 @@ fn cloud(options: &Options, environment: &Environment) -> Result<Cloud, Problem>
 }
 
 fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
-    let timings = || plan.checks.iter().map(|check| check.policy.as_asked().timing);
+    let of_listings = || plan.listings.iter().map(|listing| listing.policy.timing);
+    let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(of_listings());
     let needed = timings().map(|timing| time_needed(timing, plan.settings.access_grace)).max();
     // Slow input must not cost the looks that --max-iterations promises.
     let has_iterations = timings().any(|timing| timing.max_looks.is_some());
@@ -149,11 +150,11 @@ fn time_needed(timing: Timing, default_grace: Duration) -> Duration {
 
 /// A run that needs no token is not held to the settings of one.
 fn fit_to_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
-    let (mut needs_token, mut has_audience) = (false, false);
-    for check in plan.checks.iter().filter(|check| check.is_parent() || !plan.settings.is_dry_run) {
+    let mut entries = plan.listings.iter().flat_map(|listing| &listing.entries);
+    let (mut needs_token, mut has_audience) = (entries.any(|entry| is_read(entry, plan.settings)), false);
+    for check in plan.checks.iter().filter(|check| !check.is_resource() || !plan.settings.is_dry_run) {
         match &*check.read {
             Read::Arm(_) | Read::Scope(_) => needs_token = true,
-            Read::Listing(listing) => needs_token |= listing.entries.iter().any(|entry| is_read(entry, plan.settings)),
             Read::Url(probe) => has_audience |= probe.audience.is_some(),
             Read::Saved(_) | Read::Dns(_) | Read::Tcp(_) => {}
         }

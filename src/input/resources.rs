@@ -4,8 +4,9 @@ use super::files::Files;
 use super::options::{Options, is_on};
 use super::what_if::WhatIf;
 use crate::catalogue::{Catalogue, is_version};
+use crate::model::check::FoundBy;
 use crate::model::event::Warning;
-use crate::model::listing::{Change, ChangeKind, Entry, Listing, SkipReason, Skipped};
+use crate::model::listing::{Change, ChangeKind, Entry, SkipReason, Skipped};
 use crate::model::plan::Plan;
 use crate::model::read::{ArmRead, Version};
 use crate::model::resource_id::ResourceId;
@@ -49,9 +50,9 @@ pub fn given_version(id: Option<&ResourceId>, options: &Options) -> Result<Optio
 }
 
 /// A result that cannot be trusted is no mistake of the user's, so it becomes the plan's error and lists nothing.
-pub fn what_if(path: &str, options: &Options, files: &Files, plan: &mut Plan) -> Result<Listing, Problem> {
+pub fn what_if(path: &str, options: &Options, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Problem> {
     let WhatIf { changes, failure, gap } = WhatIf::read(path, options.ignore.as_deref().unwrap_or_default(), files)?;
-    let mut listing = Listing { path: path.to_owned(), entries: Vec::new() };
+    let mut entries = Vec::new();
     match (failure, gap) {
         (Some(failure), _) => plan.error = Some(failure),
         (None, Some(gap)) if !is_on(options.allow_incomplete) => {
@@ -59,11 +60,11 @@ pub fn what_if(path: &str, options: &Options, files: &Files, plan: &mut Plan) ->
             plan.error = Some(gap.hint(hint));
         }
         (None, gap) => {
-            listing.entries = changes.into_iter().map(|change| entry(change, gap.is_some())).collect();
+            entries = changes.into_iter().map(|change| entry(change, gap.is_some())).collect();
             plan.warnings.extend(gap.map(Warning::IncompleteWhatIf));
         }
     }
-    Ok(listing)
+    Ok(entries)
 }
 
 fn entry(change: Change, is_incomplete: bool) -> Entry {
@@ -72,7 +73,8 @@ fn entry(change: Change, is_incomplete: bool) -> Entry {
         _ if change.is_potential => SkipReason::MayNotChange,
         ChangeKind::Delete if is_incomplete => SkipReason::DoubtfulDeletion,
         ChangeKind::Delete => return Entry::Deleted { id: change.id, api_version: change.api_version },
-        ChangeKind::Create | ChangeKind::Modify | ChangeKind::Deploy => return Entry::deployed(change.id),
+        ChangeKind::Create => return Entry::deployed(change.id, FoundBy::WhatIf),
+        ChangeKind::Modify | ChangeKind::Deploy => return Entry::deployed(change.id, FoundBy::Deployment),
     };
     Entry::Skipped(Skipped { id: change.id, why })
 }

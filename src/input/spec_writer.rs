@@ -9,8 +9,9 @@ use super::placement::{DEEP, applies, is_of_the_run};
 use super::spec::VERSION;
 use crate::catalogue::Depth;
 use crate::condition::Condition;
+use crate::model::check::{FoundBy, Origin};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::model::policy::{FoundBy, Goal, Policy, Timing};
+use crate::model::policy::{Goal, Policy, Timing};
 use crate::model::read::{Method, Read, Record, Version};
 use crate::text::duration;
 
@@ -44,11 +45,14 @@ impl SpecWriter {
 fn check(state: &CheckOutcome) -> Value {
     let check = &state.check;
     // A deployment whose resources are in the spec already is just one more resource.
-    let is_unlisted = check.is_parent() && state.status != Status::Ready;
-    let mut options = of_policy(if is_unlisted { check.policy.as_asked() } else { &check.policy });
+    let is_unlisted = !check.is_resource() && state.status != Status::Ready;
+    let mut options = of_policy(if is_unlisted { check.policy_as_asked() } else { &check.policy });
     options.name = Some(check.name.clone());
     options.capture = any(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
     options.since = check.policy.since.map(|since| since.to_string());
+    if let Origin::Found(by) = check.origin {
+        (options.found, options.found_by) = (Some(true), Some(by).filter(|by| *by != FoundBy::Deployment));
+    }
     let (key, target) = match &*check.read {
         Read::Arm(read) => {
             options.method = Some(read.method).filter(|method| *method != Method::default());
@@ -71,7 +75,6 @@ fn check(state: &CheckOutcome) -> Value {
             options.at_least = u32::try_from(scope.at_least).ok();
             ("scope", scope.id.to_string())
         }
-        Read::Listing(listing) => ("whatIf", listing.path.clone()),
         Read::Url(probe) => {
             options.method = Some(probe.method).filter(|method| *method != Method::default());
             options.headers = any(probe.headers_as_given.iter().cloned());
@@ -107,7 +110,6 @@ fn of_policy(policy: &Policy) -> Options {
         depth,
         is_strict,
         on_stopped,
-        found_by,
         exclude,
         since: _,
         resolver,
@@ -130,8 +132,6 @@ fn of_policy(policy: &Policy) -> Options {
         depth: Some(*depth).filter(|depth| *depth != Depth::default()),
         strict: is_strict.then_some(true),
         on_stopped: *on_stopped,
-        found: found_by.map(|_| true),
-        found_by: found_by.filter(|kind| *kind != FoundBy::Deployment),
         resolver: resolver.map(|resolver| resolver.to_string()),
         exclude: any(exclude.iter().map(ToString::to_string)),
         retry_on: any(retry_on.iter().cloned()),
@@ -151,7 +151,7 @@ fn of_policy(policy: &Policy) -> Options {
 fn of_goal(goal: &Goal) -> Options {
     let mut options = Options::default();
     match goal {
-        Goal::BuiltIn | Goal::Members(_) | Goal::Find(_) => {}
+        Goal::BuiltIn => {}
         Goal::Exists => options.exists = Some(true),
         Goal::Idle => options.idle = Some(true),
         Goal::Deleted => options.deleted = Some(true),

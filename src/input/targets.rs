@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use super::files::Files;
-use super::options::Options;
+use super::options::{Options, is_on};
 use super::subscription::Subscriptions;
 use super::{probes, resources, saved, scopes, terraform};
 use crate::catalogue::Catalogue;
-use crate::model::check::{Check, Origin};
+use crate::model::check::{Check, FoundBy, Origin, Role};
 use crate::model::finder::Finder;
+use crate::model::listing::Entry;
 use crate::model::plan::Plan;
-use crate::model::policy::{FoundBy, Goal, Policy};
+use crate::model::policy::{Goal, Policy};
 use crate::model::read::{ArmRead, Method, Read, Version};
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, quoted};
@@ -25,14 +26,14 @@ pub struct Reader<'a> {
 
 pub struct Target {
     pub read: Read,
-    role: Role,
+    purpose: Purpose,
     /// A name that must be looked up before the read can be made.
     subscription_name: Option<String>,
 }
 
-enum Role {
-    Plain,
-    Parent(FoundBy),
+enum Purpose {
+    Itself,
+    Gate,
     /// The read is a scope, in which the resource of this name is meant.
     Search {
         name: String,
@@ -40,9 +41,12 @@ enum Role {
     },
 }
 
+/// A file that lists resources, and its path.
+pub type Listed = (String, Vec<Entry>);
+
 impl Reader<'_> {
-    /// `asked` has the targets, and `options` all else. A file's warnings and errors go into the plan.
-    pub fn targets(&self, asked: &Options, options: &Options, plan: &mut Plan) -> Vec<Result<Target, Problem>> {
+    /// `asked` has the targets, and `options` all else.
+    pub fn targets(&self, asked: &Options, options: &Options) -> Vec<Result<Target, Problem>> {
         if let Some(path) = &asked.from_file {
             return vec![from_file(path, asked, options, &self.files).map(Target::plain)];
         }
@@ -68,15 +72,19 @@ impl Reader<'_> {
         for text in asked.tcp.iter().flatten() {
             targets.push(probes::tcp(text).map(Read::Tcp).map(Target::plain));
         }
-        if let Some(path) = &asked.what_if {
-            let listing = resources::what_if(path, options, &self.files, plan);
-            targets.push(listing.map(|listing| Target::parent(Read::Listing(Rc::new(listing)), FoundBy::Deployment)));
-        }
-        if let Some(path) = &asked.terraform_state {
-            let listing = terraform::read(path, &self.files);
-            targets.push(listing.map(|listing| Target::parent(Read::Listing(Rc::new(listing)), FoundBy::Terraform)));
-        }
         targets
+    }
+
+    /// The gates that are files. Their warnings and errors go into the plan.
+    pub fn files(&self, asked: &Options, options: &Options, plan: &mut Plan) -> Vec<Result<Listed, Problem>> {
+        let mut files = Vec::new();
+        if let (Some(path), None) = (&asked.what_if, &asked.from_file) {
+            files.push(resources::what_if(path, options, &self.files, plan).map(|entries| (path.clone(), entries)));
+        }
+        if let (Some(path), None) = (&asked.terraform_state, &asked.from_file) {
+            files.push(terraform::read(path, &self.files).map(|entries| (path.clone(), entries)));
+        }
+        files
     }
 
     /// `text` is an id already, or a name to complete.
@@ -88,7 +96,7 @@ impl Reader<'_> {
             subscription_name = place.subscription_name;
         }
         let read = Read::Arm(resources::deployment(&id, options, self.catalogue)?);
-        Ok(Target { subscription_name, ..Target::parent(read, FoundBy::Deployment) })
+        Ok(Target { subscription_name, ..Target::gate(read) })
     }
 
     fn in_group(&self, name: Option<&str>, options: &Options) -> Result<Target, Problem> {
@@ -102,15 +110,15 @@ impl Reader<'_> {
             if options.method == Some(Method::Post) {
                 return Err(Problem::new("--method POST needs the action's whole path, and not a resource's name"));
             }
-            target.role =
-                Role::Search { name: name.trim().to_owned(), version: resources::given_version(None, options)? };
+            target.purpose =
+                Purpose::Search { name: name.trim().to_owned(), version: resources::given_version(None, options)? };
         }
         Ok(target)
     }
 }
 
 fn scope(text: &str, options: &Options) -> Result<Target, Problem> {
-    Ok(Target::parent(Read::Scope(Box::new(scopes::scope(text, options)?)), FoundBy::Scope))
+    Ok(Target::gate(Read::Scope(Box::new(scopes::scope(text, options)?))))
 }
 
 fn from_file(path: &str, asked: &Options, options: &Options, files: &Files) -> Result<Read, Problem> {
@@ -124,40 +132,53 @@ fn from_file(path: &str, asked: &Options, options: &Options, files: &Files) -> R
     Ok(Read::Saved(Box::new(saved::read(path, ids.first().map(String::as_str), !options.has_conditions(), files)?)))
 }
 
+/// What a dry run found stays a found check when its spec is run.
+pub fn origin(options: &Options) -> Origin {
+    let found_by = options.found_by.or(is_on(options.found).then_some(FoundBy::Deployment));
+    found_by.map_or(Origin::Named, Origin::Found)
+}
+
 impl Target {
     fn plain(read: Read) -> Self {
-        Self { read, role: Role::Plain, subscription_name: None }
+        Self { read, purpose: Purpose::Itself, subscription_name: None }
     }
 
-    fn parent(read: Read, kind: FoundBy) -> Self {
-        Self { role: Role::Parent(kind), ..Self::plain(read) }
+    fn gate(read: Read) -> Self {
+        Self { purpose: Purpose::Gate, ..Self::plain(read) }
     }
 
-    pub fn into_check(self, name: String, policy: &Rc<Policy>, catalogue: &Catalogue) -> Result<Check, Problem> {
-        let policy = match self.role {
-            Role::Plain => Rc::clone(policy),
-            Role::Parent(kind) => Rc::new(policy.for_a_parent(kind)),
-            Role::Search { .. } if matches!(policy.goal, Goal::Deleted) => {
+    pub fn into_check(
+        self,
+        name: String,
+        policy: &Rc<Policy>,
+        origin: Origin,
+        catalogue: &Catalogue,
+    ) -> Result<Check, Problem> {
+        let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
+        let plain =
+            Check { name, rule, read: Rc::new(self.read), policy: Rc::clone(policy), role: Role::Resource, origin };
+        let check = match self.purpose {
+            Purpose::Itself => plain,
+            Purpose::Gate => plain.into_gate(),
+            Purpose::Search { .. } if matches!(policy.goal, Goal::Deleted) => {
                 return Err(Problem::new(
                     "--deleted needs the resource's id: that a list lacks a name does not show it gone",
                 ));
             }
-            Role::Search { name, version } => {
-                Finder::Resource { name, policy: Rc::clone(policy), version }.into_policy()
+            Purpose::Search { name, version } => {
+                look_up(plain.name, plain.read, Finder::Resource { name, policy: plain.policy, version })
             }
         };
-        let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
-        let check = Check { name, rule, read: Rc::new(self.read), policy, origin: Origin::Asked };
         let Some(subscription) = self.subscription_name else {
             return Ok(check);
         };
         let (id, version) = (ResourceId::parse("/subscriptions")?, Version::Likely(SUBSCRIPTIONS_VERSION.to_owned()));
-        Ok(Check {
-            name: check.name.clone(),
-            read: Rc::new(Read::Arm(ArmRead { id, method: Method::Get, query: None, version })),
-            rule: None,
-            policy: Finder::Subscription { name: subscription, then: check }.into_policy(),
-            origin: Origin::Asked,
-        })
+        let list = Rc::new(Read::Arm(ArmRead { id, method: Method::Get, query: None, version }));
+        Ok(look_up(check.name.clone(), list, Finder::Subscription { name: subscription, then: check }))
     }
+}
+
+fn look_up(name: String, list: Rc<Read>, finder: Finder) -> Check {
+    let policy = Rc::new(finder.policy().for_a_look_up());
+    Check { name, read: list, rule: None, policy, role: Role::LookUp(Rc::new(finder)), origin: Origin::Named }
 }

@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 
 use super::files::Files;
 use super::json_file;
-use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
+use crate::model::check::FoundBy;
+use crate::model::listing::{Entry, SkipReason, Skipped};
 use crate::model::plan::{MAX_ENTRIES, too_many_checks};
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, file};
@@ -75,10 +76,8 @@ struct Attributes {
     kind: Option<Box<RawValue>>,
 }
 
-pub fn read(path: &str, files: &Files) -> Result<Listing, Problem> {
-    let entries =
-        files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)).or_hint(HINT))?;
-    Ok(Listing { path: path.to_owned(), entries })
+pub fn read(path: &str, files: &Files) -> Result<Vec<Entry>, Problem> {
+    files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)).or_hint(HINT))
 }
 
 pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
@@ -145,7 +144,11 @@ impl Resource {
             });
         };
         let kind = values.filter(|_| self.kind.starts_with("azapi_")).and_then(|each| text(each.kind.as_ref()?));
-        Entry::Deployed { id, api_version: kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned())) }
+        Entry::Deployed {
+            id,
+            by: FoundBy::Terraform,
+            api_version: kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned())),
+        }
     }
 }
 

@@ -40,9 +40,9 @@ pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judg
 
 pub fn judge_generically(subject: &Subject<'_>) -> Judged {
     let states = PROVISIONED.path().values(subject.document, subject.budget)?;
-    if states.iter().all(|state| state.is_null() || (subject.policy.is_found() && *state == "")) {
+    if states.iter().all(|state| state.is_null() || (subject.is_found && *state == "")) {
         // The user can be asked what ready means for a resource of their own choice, but not for all that a gate finds.
-        return Ok(match subject.policy.is_found() {
+        return Ok(match subject.is_found {
             true => Verdict::ready(Fact::Exists, Proof::Exists),
             false => Verdict::new(State::Error, Fact::NoState),
         });
@@ -55,7 +55,7 @@ pub fn judge_generically(subject: &Subject<'_>) -> Judged {
     let has_ended_well = |state: &&Value| {
         OTHER_GOOD_ENDINGS.iter().any(|word| state.as_str().is_some_and(|state| state.eq_ignore_ascii_case(word)))
     };
-    Ok(match provisioned.holds || (subject.policy.is_found() && states.iter().any(has_ended_well)) {
+    Ok(match provisioned.holds || (subject.is_found && states.iter().any(has_ended_well)) {
         true => Verdict::ready(Fact::OnlyProvisioned(reading), Proof::Provisioned),
         false => Verdict::new(State::Pending, Fact::Unmet(vec![reading])),
     })

@@ -76,7 +76,7 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verd
             let state = match (subject.policy.on_stopped.or(line.by_default), line.kind.unwrap_or_default()) {
                 (Some(OnStopped::Fail), _) => State::Failed,
                 (Some(OnStopped::Accept), _) => State::Skipped,
-                (None, Rest::Dormant) if subject.policy.is_found() => State::Skipped,
+                (None, Rest::Dormant) if subject.is_found => State::Skipped,
                 (Some(OnStopped::Wait) | None, _) => State::Pending,
             };
             return Ok(Some(Verdict::new(state, Fact::AtRest(reading))));

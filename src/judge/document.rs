@@ -9,10 +9,10 @@ use super::subject::{Judged, Subject};
 use super::{age, by_conditions, by_rule, causes, find, list, members, probe, scope};
 use crate::catalogue::{Catalogue, Proof};
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
-use crate::model::check::{Check, RelationKind};
+use crate::model::check::{Check, RelationKind, Role};
 use crate::model::event::Mistyped;
 use crate::model::finding::Fact;
-use crate::model::policy::Goal;
+use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
 use crate::model::related::{PartName, Unchecked, WhyUnchecked};
 use crate::model::resource_id::{ResourceId, is_deployment_type};
@@ -20,13 +20,11 @@ use crate::model::trouble::Trouble;
 use crate::model::verdict::{State, Verdict};
 
 pub fn judge(check: &Check, document: &Value, caller: Option<&str>, catalogue: &Catalogue) -> Verdict {
-    if let Some(finder) = check.finder() {
-        return find::judge(finder, &check.name, document, catalogue);
-    }
-    let id = match &*check.read {
-        Read::Arm(read) => Some(read.id.clone()),
-        Read::Saved(saved) => saved.id.clone().or_else(|| id_in(document)),
-        Read::Scope(scope) => return scope::judge(check, scope, document, catalogue),
+    let id = match (&check.role, &*check.read) {
+        (Role::LookUp(finder), _) => return find::judge(finder, &check.name, document, catalogue),
+        (Role::Gate(members), Read::Scope(scope)) => return scope::judge(scope, members, document, catalogue),
+        (_, Read::Arm(read)) => Some(read.id.clone()),
+        (_, Read::Saved(saved)) => saved.id.clone().or_else(|| id_in(document)),
         _ => None,
     };
     let subject = Subject {
@@ -35,6 +33,7 @@ pub fn judge(check: &Check, document: &Value, caller: Option<&str>, catalogue: &
         rule: check.rule.as_deref(),
         private: check.read.is_probe().then_some("body"),
         relation: check.relation(),
+        is_found: check.is_found(),
         caller,
         policy: &check.policy,
         budget: &Budget::for_one_answer(),
@@ -70,11 +69,13 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     if check.read.is_probe() {
         return probe::judge(subject, check);
     }
+    if let Role::Gate(members) = &check.role {
+        return with_members(subject, check, members);
+    }
     match &check.policy.goal {
         Goal::Exists => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
         Goal::Deleted => Ok(Verdict::new(State::Pending, Fact::StillExists)),
         Goal::Until { conditions, .. } => by_conditions::judge(subject, conditions),
-        Goal::Members(_) | Goal::Find(_) => with_members(subject, check),
         // The rule that a link gives for one thing is about the whole answer, even if that holds a list.
         _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),
         Goal::BuiltIn | Goal::Idle => match list::elements(&check.read, subject.document) {
@@ -101,7 +102,7 @@ fn is_deployment(check: &Check) -> bool {
     check.read.resource_type().is_some_and(|kind| is_deployment_type(&kind))
 }
 
-fn with_members(subject: &Subject<'_>, check: &Check) -> Judged {
+fn with_members(subject: &Subject<'_>, check: &Check, policy: &Rc<Policy>) -> Judged {
     let verdict = with_parts(subject, check)?;
     if verdict.state != State::Ready {
         return Ok(verdict);
@@ -109,7 +110,7 @@ fn with_members(subject: &Subject<'_>, check: &Check) -> Judged {
     let Some(entries) = members::entries_in(subject.document) else {
         return Ok(Verdict::new(State::Error, Fact::NoMemberList));
     };
-    let members = members::members(&entries, &check.policy, subject.catalogue);
+    let members = members::members(&entries, policy, subject.catalogue);
     Ok(Verdict { members, finding: Fact::Lists(entries.len()).into(), ..verdict })
 }
 

@@ -31,7 +31,7 @@ pub fn judge(finder: &Finder, check_name: &str, document: &Value, catalogue: &Ca
             Ok(id) => {
                 let (path, mut read) = (id.path().to_owned(), ArmRead::new(id, catalogue));
                 read.version = version.clone().map_or(read.version, Version::Given);
-                let check = Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Asked);
+                let check = Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Named);
                 found(path, Check { name: check_name.to_owned(), ..check })
             }
             Err(fact) if matches!(*fact, Fact::NoSuchName { .. }) => Verdict::new(State::Missing, *fact),

@@ -7,7 +7,7 @@ use super::destination::{DeadEnd, destinations};
 use super::subject::Subject;
 use crate::catalogue::{Address, Depth, Link, Piece};
 use crate::condition::TooCostly;
-use crate::model::check::{Check, Origin, Relation, RelationKind};
+use crate::model::check::{Check, Need, Origin, Relation, RelationKind, Role};
 use crate::model::finding::{Fact, Fragment, Phrase};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
@@ -76,6 +76,7 @@ impl Follower {
             rule: link.rule.clone().or_else(of_its_type),
             read: Rc::new(read),
             policy: Rc::clone(&self.policy),
+            role: Role::Resource,
             origin: Origin::Linked(relation),
         }
     }
@@ -111,13 +112,18 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Relation, TooCo
         }
         _ => (RelationKind::Named, true),
     };
+    let need = match (link.explains, link.depth) {
+        (true, _) => Need::Informing,
+        (false, Depth::Deep) => Need::Tried,
+        (false, _) => Need::Required,
+    };
     Ok(Relation {
         called: link.called.clone(),
         kind,
-        // Whatever a deep link leads on to is deep too.
-        depth: subject.relation.map_or(link.depth, |relation| relation.depth.max(link.depth)),
+        need: subject.relation.map_or(need, |relation| relation.need.max(need)),
         has_a_name,
         may_be_missing: link.may_be_missing,
+        is_of_a_found_check: subject.is_found,
         given,
         addresses: match &link.address {
             Address::Resolve { to, .. } => subject.texts(to)?,

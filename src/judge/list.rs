@@ -8,7 +8,7 @@ use super::document::id_in;
 use super::links::Follower;
 use super::subject::{Judged, Subject};
 use super::{by_rule, causes};
-use crate::catalogue::{Depth, Proof};
+use crate::catalogue::{Catalogue, Depth, Proof};
 use crate::condition::member;
 use crate::model::check::{Check, Origin, Relation, RelationKind};
 use crate::model::finding::Fact;
@@ -54,7 +54,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.causes.append(&mut verdict.causes);
         whole.explainers.append(&mut verdict.explainers);
         if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
-            whole.parts.push(by_itself(id.clone(), &follower, list));
+            whole.parts.push(by_itself(id.clone(), &follower, check, list.catalogue));
             // A list that says "not yet" is believed; one that only leaves something out is not in the way.
             if verdict.state == State::Ready || only_lacks_paths(&verdict) {
                 continue;
@@ -101,7 +101,7 @@ fn only_lacks_paths(verdict: &Verdict) -> bool {
     }
 }
 
-fn by_itself(id: ResourceId, follower: &Follower, list: &Subject<'_>) -> Check {
-    let read = ArmRead::new(id, list.catalogue);
-    Check::on_resource(read, list.catalogue, Rc::clone(&follower.policy), Origin::Linked(Relation::element()))
+fn by_itself(id: ResourceId, follower: &Follower, list: &Check, catalogue: &Catalogue) -> Check {
+    let origin = Origin::Linked(Relation::element_of(list));
+    Check::on_resource(ArmRead::new(id, catalogue), catalogue, Rc::clone(&follower.policy), origin)
 }

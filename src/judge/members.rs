@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::catalogue::Catalogue;
 use crate::condition::member;
-use crate::model::check::{Check, Origin};
+use crate::model::check::{Check, FoundBy, Origin};
 use crate::model::listing::{Entry, SkipReason, Skipped};
-use crate::model::policy::{FoundBy, Goal, Policy};
+use crate::model::policy::{Goal, Policy};
 use crate::model::read::ArmRead;
 use crate::model::resource_id::ResourceId;
 use crate::model::verdict::Member;
@@ -22,32 +22,30 @@ pub fn entries_in(document: &Value) -> Option<Vec<Entry>> {
         // An extension's resources, such as Microsoft Graph's, have no id.
         let name =
             ["id", "symbolicName", "resourceType", "type"].iter().find_map(|key| member(resource, key)?.as_str());
-        Entry::deployed(name.unwrap_or("(a resource without an id)"))
+        Entry::deployed(name.unwrap_or("(a resource without an id)"), FoundBy::Deployment)
     };
     Some(listed.iter().map(entry).collect())
 }
 
-pub fn members(entries: &[Entry], parent: &Policy, catalogue: &Catalogue) -> Vec<Member> {
-    let of_a_resource = Rc::new(parent.as_asked().clone());
-    let of_a_deletion = Rc::new(Policy { goal: Goal::Deleted, fail_on: Vec::new(), ..(*of_a_resource).clone() });
-    let mut nested = of_a_resource.for_a_parent(FoundBy::Deployment);
-    // It has run already, so if it is missing it was pruned from the history, and will not come back.
-    nested.timing.fail_if_missing = true;
-    let of_a_deployment = Rc::new(nested);
-    let check = |read, policy| Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Listed);
+/// `policy` is the gate's for its members.
+pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) -> Vec<Member> {
+    let of_a_deletion = Rc::new(Policy { goal: Goal::Deleted, fail_on: Vec::new(), ..(**policy).clone() });
+    let check = |id, version: &Option<String>, policy, by| {
+        let read = ArmRead::new(id, catalogue).or_version(version.as_deref());
+        Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Found(by))
+    };
     let check_for = |entry: &Entry| match entry {
-        _ if is_excluded(entry.id(), &of_a_resource.exclude) => {
+        _ if is_excluded(entry.id(), &policy.exclude) => {
             Err(Skipped { id: entry.id().to_owned(), why: SkipReason::Excluded })
         }
         Entry::Skipped(skipped) => Err(skipped.clone()),
         Entry::Deleted { id, api_version } => {
-            Ok(check(ArmRead::new(parse_id(id)?, catalogue).or_version(api_version.as_deref()), &of_a_deletion))
+            Ok(check(parse_id(id)?, api_version, &of_a_deletion, FoundBy::Deployment))
         }
-        Entry::Deployed { id: text, api_version } => {
-            let id = parse_id(text)?;
-            let policy = if id.is_deployment() { &of_a_deployment } else { &of_a_resource };
-            Ok(check(ArmRead::new(id, catalogue).or_version(api_version.as_deref()), policy))
-        }
+        Entry::Deployed { id, by, api_version } => match parse_id(id)? {
+            id if id.is_deployment() => Ok(check(id, api_version, policy, *by).into_gate()),
+            id => Ok(check(id, api_version, policy, *by)),
+        },
     };
     entries.iter().map(|entry| check_for(entry).map_or_else(Member::Skipped, Member::Check)).collect()
 }

@@ -17,7 +17,9 @@ mod scope;
 mod status;
 mod subject;
 
-use crate::catalogue::{Catalogue, Proof};
+pub use members::members;
+
+use crate::catalogue::Catalogue;
 use crate::model::check::Check;
 use crate::model::finding::{Fact, Finding};
 use crate::model::observation::{Content, Observation, Remark};
@@ -37,10 +39,6 @@ pub fn judge(check: &Check, observation: Observation, was_present: bool, catalog
             let verdict = document::judge(check, &document, caller.as_deref(), catalogue);
             Verdict { presence: Presence::Present, finding: Finding { remark, ..verdict.finding }, ..verdict }
         }
-        Ok(Content::Listing(listing)) => Verdict {
-            members: members::members(&listing.entries, &check.policy, catalogue),
-            ..Verdict::ready(Fact::Lists(listing.entries.len()), Proof::Exists)
-        },
         Ok(Content::Status(answer)) => match check.finder().and_then(|finder| find::without_a_list(finder, &answer)) {
             Some(verdict) => verdict,
             None => status::judge(check, answer, was_present),

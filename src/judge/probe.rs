@@ -40,11 +40,8 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
 
 /// Whether anything that judges the answer, or is captured from it, may look at its body.
 pub fn needs_the_body(check: &Check) -> bool {
-    let until = match &check.policy.goal {
-        Goal::Until { conditions, .. } => conditions.as_slice(),
-        _ => &[],
-    };
-    let of_conditions = until.iter().chain(&check.policy.fail_on).flat_map(|condition| condition.paths());
+    let of_conditions =
+        check.policy.goal.conditions().iter().chain(&check.policy.fail_on).flat_map(|each| each.paths());
     let of_captures = check.policy.captures.iter().map(|(_, path)| &**path);
     check.rule.is_some() || of_conditions.chain(of_captures).any(|path| path.may_enter("body"))
 }

@@ -1,20 +1,22 @@
 //! What a scope's list leads to. It only finds ids: lists lag, so each verdict comes from the resource's own answer.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::members::members;
 use crate::catalogue::{Catalogue, Proof};
 use crate::condition::member;
-use crate::model::check::Check;
+use crate::model::check::FoundBy;
 use crate::model::finding::Fact;
 use crate::model::listing::Entry;
+use crate::model::policy::Policy;
 use crate::model::scope::Scope;
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{State, Verdict};
 
-pub fn judge(check: &Check, scope: &Scope, document: &Value, catalogue: &Catalogue) -> Verdict {
+pub fn judge(scope: &Scope, policy: &Rc<Policy>, document: &Value, catalogue: &Catalogue) -> Verdict {
     let Some(ids) = member(document, "value").and_then(Value::as_array) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
@@ -26,6 +28,6 @@ pub fn judge(check: &Check, scope: &Scope, document: &Value, catalogue: &Catalog
     if ids.len() < scope.at_least {
         return Verdict::new(State::Pending, fact);
     }
-    let entries: Vec<Entry> = ids.into_iter().map(Entry::deployed).collect();
-    Verdict { members: members(&entries, &check.policy, catalogue), ..Verdict::ready(fact, Proof::Exists) }
+    let entries: Vec<Entry> = ids.into_iter().map(|id| Entry::deployed(id, FoundBy::Scope)).collect();
+    Verdict { members: members(&entries, policy, catalogue), ..Verdict::ready(fact, Proof::Exists) }
 }

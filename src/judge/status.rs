@@ -1,7 +1,7 @@
 //! The table of Resource Manager's answers other than 200.
 
-use crate::catalogue::{Depth, Proof};
-use crate::model::check::Check;
+use crate::catalogue::Proof;
+use crate::model::check::{Check, Need};
 use crate::model::finding::{Access, Fact, StatusMeaning as Meaning};
 use crate::model::observation::StatusAnswer;
 use crate::model::policy::Goal;
@@ -31,9 +31,7 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, was_present: bool) -> Ver
         404 => not_found(check, error.says_absent(&resource_type) || (*has_no_body && was_present), was_present),
         429 => (State::Fault, Meaning::Throttled),
         // What `--depth deep` adds is often refused like this while the resource starts.
-        400 | 409 if check.relation().is_some_and(|relation| relation.depth == Depth::Deep) => {
-            (State::Pending, Meaning::Retried)
-        }
+        400 | 409 if check.need() == Need::Tried => (State::Pending, Meaning::Retried),
         408 | 500.. => (State::Fault, Meaning::ServerFault),
         300..=399 => (State::Error, Meaning::Redirect),
         _ if error.has_code("MissingSubscriptionRegistration") => {

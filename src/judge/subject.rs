@@ -29,6 +29,8 @@ pub struct Subject<'a> {
     pub private: Option<&'static str>,
     /// How a rule led to it, if one did.
     pub relation: Option<&'a Relation>,
+    /// Whether a gate found it, or the check that it is a part of.
+    pub is_found: bool,
     /// The principal that read it.
     pub caller: Option<&'a str>,
     pub policy: &'a Policy,

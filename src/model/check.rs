@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::finder::Finder;
-use super::policy::{Goal, Policy};
+use super::policy::Policy;
 use super::read::{ArmRead, Read};
-use crate::catalogue::{Catalogue, Depth, Rule};
+use crate::catalogue::{Catalogue, Rule};
 
 #[derive(Clone)]
 pub struct Check {
@@ -15,17 +18,38 @@ pub struct Check {
     pub read: Rc<Read>,
     pub rule: Option<Arc<Rule>>,
     pub policy: Rc<Policy>,
+    pub role: Role,
     pub origin: Origin,
+}
+
+/// What a check is for.
+#[derive(Clone)]
+pub enum Role {
+    /// It is itself what is waited for. A probe counts as one too.
+    Resource,
+    /// A deployment, a stack or a scope. Once it is ready, what it lists joins the run under this policy.
+    Gate(Rc<Policy>),
+    /// It finds what the user gave by name, which then takes its place.
+    LookUp(Rc<Finder>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// The user named it.
-    Asked,
-    /// A deployment or a what-if result lists it.
-    Listed,
+    Named,
+    Found(FoundBy),
     /// A rule led to it, which makes it a part of another check.
     Linked(Relation),
+}
+
+/// In order of how sure it is that the resource is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum FoundBy {
+    Scope,
+    // A what-if result said that it would be created. What that said would be changed counts as deployed.
+    WhatIf,
+    Terraform,
+    Deployment,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,10 +57,12 @@ pub struct Relation {
     /// What it is to its parent, such as "revision".
     pub called: String,
     pub kind: RelationKind,
-    pub depth: Depth,
+    pub need: Need,
     /// Whether its name says something that `called` does not.
     pub has_a_name: bool,
     pub may_be_missing: bool,
+    /// Whether a gate found the check that it is a part of.
+    pub is_of_a_found_check: bool,
     /// The values that the links so far have handed on.
     pub given: Given,
     /// For a name: the addresses that it may resolve to.
@@ -55,16 +81,28 @@ pub enum RelationKind {
     Element,
 }
 
+/// What a part's answer counts for. Whatever a part leads on to counts for no more than it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// The check is ready only when this is.
+    Required,
+    /// The same, but it is an action or a probe, which may be refused while the resource starts.
+    Tried,
+    /// It only says why the check is not ready. No look waits for it.
+    Informing,
+}
+
 impl Relation {
     pub const ELEMENT: &str = "element";
 
-    pub fn element() -> Self {
+    pub fn element_of(list: &Check) -> Self {
         Self {
             called: Self::ELEMENT.to_owned(),
             kind: RelationKind::Element,
-            depth: Depth::Normal,
+            need: list.need(),
             has_a_name: true,
             may_be_missing: false,
+            is_of_a_found_check: list.is_found(),
             given: Given::new(),
             addresses: Vec::new(),
         }
@@ -76,7 +114,21 @@ impl Check {
     pub fn on_resource(read: ArmRead, catalogue: &Catalogue, policy: Rc<Policy>, origin: Origin) -> Self {
         let rule = catalogue.rule_for(&read.id.resource_type());
         let read = Rc::new(Read::Arm(read));
-        Self { name: read.last_segment(), read, rule, policy, origin }
+        Self { name: read.last_segment(), read, rule, policy, role: Role::Resource, origin }
+    }
+
+    /// As a gate, which hands its policy on to what it lists.
+    pub fn into_gate(self) -> Self {
+        Self { role: Role::Gate(Rc::new(self.policy.for_members())), policy: Rc::new(self.policy.for_a_gate()), ..self }
+    }
+
+    /// The policy as the user wrote it, which for a gate is that of its members.
+    pub fn policy_as_asked(&self) -> &Policy {
+        match &self.role {
+            Role::Resource => &self.policy,
+            Role::Gate(members) => members,
+            Role::LookUp(finder) => finder.policy(),
+        }
     }
 
     /// The type that its rule is for, as the rule spells it.
@@ -88,7 +140,7 @@ impl Check {
     pub fn relation(&self) -> Option<&Relation> {
         match &self.origin {
             Origin::Linked(relation) => Some(relation),
-            Origin::Asked | Origin::Listed => None,
+            Origin::Named | Origin::Found(_) => None,
         }
     }
 
@@ -96,24 +148,35 @@ impl Check {
         self.relation().is_some_and(|relation| relation.kind == kind)
     }
 
-    /// The same for any two checks that read the same thing.
-    pub fn key(&self) -> String {
-        self.read.target().to_lowercase()
+    pub fn need(&self) -> Need {
+        self.relation().map_or(Need::Required, |relation| relation.need)
     }
 
-    pub fn finder(&self) -> Option<&Finder> {
-        match &self.policy.goal {
-            Goal::Find(finder) => Some(finder),
-            _ => None,
+    /// Whether a gate found it, or the check that it is a part of.
+    pub fn is_found(&self) -> bool {
+        match &self.origin {
+            Origin::Named => false,
+            Origin::Found(_) => true,
+            Origin::Linked(relation) => relation.is_of_a_found_check,
         }
     }
 
-    pub fn is_scope(&self) -> bool {
-        matches!(*self.read, Read::Scope(_)) && self.finder().is_none()
+    pub fn is_resource(&self) -> bool {
+        matches!(self.role, Role::Resource)
     }
 
-    /// Whether what it lists is to be checked too.
-    pub fn is_parent(&self) -> bool {
-        matches!(self.policy.goal, Goal::Members(_) | Goal::Find(_))
+    pub fn is_gate(&self) -> bool {
+        matches!(self.role, Role::Gate(_))
+    }
+
+    pub fn is_scope(&self) -> bool {
+        self.is_gate() && matches!(*self.read, Read::Scope(_))
+    }
+
+    pub fn finder(&self) -> Option<&Finder> {
+        match &self.role {
+            Role::LookUp(finder) => Some(finder),
+            _ => None,
+        }
     }
 }

@@ -60,5 +60,5 @@ pub enum TargetKind {
     Name,
     Port,
     /// A deployment or the like, which does not use them.
-    Parent,
+    Gate,
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::check::Check;
-use super::policy::{FoundBy, Goal, Policy};
+use super::policy::Policy;
 
 pub enum Finder {
     /// The check is complete but for the subscription's id.
@@ -13,12 +13,6 @@ pub enum Finder {
 }
 
 impl Finder {
-    /// Its own policy, which has only the timing of the check that it leads to.
-    pub fn into_policy(self) -> Rc<Policy> {
-        let timed = self.policy().for_a_parent(FoundBy::Scope);
-        Rc::new(Policy { goal: Goal::Find(Rc::new(self)), captures: Vec::new(), since: None, ..timed })
-    }
-
     pub fn name(&self) -> &str {
         match self {
             Self::Subscription { name, .. } | Self::Resource { name, .. } => name,
@@ -28,7 +22,7 @@ impl Finder {
     /// Of the check that it leads to.
     pub fn policy(&self) -> &Policy {
         match self {
-            Self::Subscription { then, .. } => &then.policy,
+            Self::Subscription { then, .. } => then.policy_as_asked(),
             Self::Resource { policy, .. } => policy,
         }
     }

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use super::check::FoundBy;
 use super::finding::Finding;
+use super::policy::Policy;
 
-#[derive(Debug)]
+/// A gate whose list is at hand: a what-if result or a Terraform state. It needs no look, and so is no check.
 pub struct Listing {
-    /// The file that it came from.
-    pub path: String,
     pub entries: Vec<Entry>,
+    /// For what it lists.
+    pub policy: Rc<Policy>,
 }
 
 /// Each holds a resource id, or whatever Azure gave in its place.
@@ -16,6 +18,7 @@ pub struct Listing {
 pub enum Entry {
     Deployed {
         id: String,
+        by: FoundBy,
         /// To start from, for a type that has no rule.
         api_version: Option<String>,
     },
@@ -75,8 +78,8 @@ impl SkipReason {
 }
 
 impl Entry {
-    pub fn deployed(id: impl Into<String>) -> Self {
-        Self::Deployed { id: id.into(), api_version: None }
+    pub fn deployed(id: impl Into<String>, by: FoundBy) -> Self {
+        Self::Deployed { id: id.into(), by, api_version: None }
     }
 
     pub fn id(&self) -> &str {

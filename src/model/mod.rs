@@ -8,6 +8,7 @@ pub mod environment;
 pub mod event;
 pub mod finder;
 pub mod finding;
+pub mod key;
 pub mod listing;
 pub mod names;
 pub mod observation;

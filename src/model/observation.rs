@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::caller::Caller;
-use super::listing::Listing;
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
 
@@ -26,7 +25,6 @@ pub struct Answer {
 pub enum Content {
     /// Resource Manager's 200, or a probe's document.
     Document(Rc<Value>, Option<Remark>),
-    Listing(Rc<Listing>),
     /// Any other status from Resource Manager.
     Status(Box<StatusAnswer>),
     /// A probe reached nothing, which tells of its target all the same.

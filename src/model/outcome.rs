@@ -153,7 +153,7 @@ impl Outcome {
 
     /// The run passes, but only because every resource was skipped or none was found.
     pub fn has_checked_nothing(&self) -> bool {
-        self.status() == Status::Ready && self.checks.iter().all(|state| state.check.is_parent())
+        self.status() == Status::Ready && self.checks.iter().all(|state| !state.check.is_resource())
     }
 
     /// When a check ended, by the time of day.

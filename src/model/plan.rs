@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::check::Check;
 use super::cloud::Realm;
 use super::event::Warning;
-use super::listing::Skipped;
+use super::listing::{Listing, Skipped};
 use super::names::Names;
 use crate::text::Problem;
 
@@ -16,6 +16,7 @@ pub const MAX_ENTRIES: usize = 10 * MAX_CHECKS;
 #[derive(Default)]
 pub struct Plan {
     pub checks: Vec<Check>,
+    pub listings: Vec<Listing>,
     pub names: Names,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<Warning>,
@@ -31,7 +32,7 @@ pub struct Settings {
     pub realm: Realm,
     /// For the checks that set none of their own.
     pub access_grace: Duration,
-    /// Stops once every parent has been looked at, and looks at nothing else.
+    /// Stops once every gate and name has been looked at, and looks at nothing else.
     pub is_dry_run: bool,
 }
 

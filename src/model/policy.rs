@@ -5,11 +5,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::cloud::Realm;
-use super::finder::Finder;
 use crate::catalogue::{Depth, OnStopped};
 use crate::condition::{Condition, Path};
 use crate::text::Pattern;
@@ -26,26 +23,15 @@ pub struct Policy {
     pub depth: Depth,
     /// Whatever is skipped or unchecked is an error.
     pub is_strict: bool,
-    /// Unset where the rule and `found_by` decide.
+    /// Unset where the kind of rest decides.
     pub on_stopped: Option<OnStopped>,
-    /// Unset where the user named the resource.
-    pub found_by: Option<FoundBy>,
-    /// For a parent's members.
+    /// For a gate's members.
     pub exclude: Vec<Pattern>,
     /// A deployment that the user named and that ended before this is an earlier run's.
     pub since: Option<Timestamp>,
     /// For the names that a rule resolves. Unset for the system's.
     pub resolver: Option<SocketAddr>,
     pub realm: Realm,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum FoundBy {
-    // A what-if result counts as one too.
-    Deployment,
-    Scope,
-    Terraform,
 }
 
 #[derive(Clone)]
@@ -61,9 +47,6 @@ pub enum Goal {
     Deleted,
     /// No write is under way.
     Idle,
-    /// It has succeeded, and what it lists joins the run under this policy.
-    Members(Rc<Policy>),
-    Find(Rc<Finder>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,66 +65,53 @@ pub struct Timing {
 }
 
 impl Policy {
-    pub fn is_found(&self) -> bool {
-        self.found_by.is_some()
-    }
-
-    /// The policy as the user wrote it, which for a parent is that of its members.
-    pub fn as_asked(&self) -> &Self {
-        match &self.goal {
-            Goal::Members(members) => members,
-            Goal::Find(finder) => finder.policy().as_asked(),
-            _ => self,
-        }
-    }
-
     /// With the other's failure conditions and strictness too, unless it has those already.
     pub fn joined_with(&self, other: &Self) -> Option<Self> {
-        let (own, other) = (self.as_asked(), other.as_asked());
         let added: Vec<_> =
-            other.fail_on.iter().filter(|condition| !own.fail_on.contains(condition)).cloned().collect();
-        let is_strict = own.is_strict || other.is_strict;
-        // What a deployment lists is held to more than what merely lies in a scope.
-        let found_by = if other.found_by == Some(FoundBy::Deployment) { other.found_by } else { own.found_by };
-        if matches!(own.goal, Goal::Deleted)
-            || (added.is_empty() && is_strict == own.is_strict && found_by == own.found_by)
-        {
+            other.fail_on.iter().filter(|condition| !self.fail_on.contains(condition)).cloned().collect();
+        let is_strict = self.is_strict || other.is_strict;
+        if matches!(self.goal, Goal::Deleted) || (added.is_empty() && is_strict == self.is_strict) {
             return None;
         }
-        let joined = Self { fail_on: [own.fail_on.clone(), added].concat(), is_strict, found_by, ..own.clone() };
-        Some(match self.goal {
-            Goal::Members(_) => Self { goal: Goal::Members(Rc::new(joined)), is_strict, ..self.clone() },
-            _ => joined,
-        })
+        Some(Self { fail_on: [self.fail_on.clone(), added].concat(), is_strict, ..self.clone() })
     }
 
-    /// For what a rule leads to. The user's conditions and captures are about the resource itself.
+    /// For what a gate lists. Conditions and captures are for what the user named.
+    pub fn for_members(&self) -> Self {
+        Self { goal: self.goal.handed_down(), captures: Vec::new(), since: None, ..self.clone() }
+    }
+
+    /// For what a rule leads to. Failure conditions too are about the resource itself.
     pub fn for_parts(&self) -> Self {
-        Self { goal: self.goal.handed_down(), since: None, fail_on: Vec::new(), captures: Vec::new(), ..self.clone() }
+        Self { fail_on: Vec::new(), ..self.for_members() }
     }
 
-    /// For a parent whose resources get this policy.
-    pub fn for_a_parent(&self, kind: FoundBy) -> Self {
-        // Conditions and captures are for what the user named, not for what a deployment happens to hold.
-        let members = Self {
-            goal: self.goal.handed_down(),
-            captures: Vec::new(),
-            found_by: Some(kind),
-            since: None,
-            ..self.clone()
-        };
-        // A deployment's own end is final, so holds and tolerance apply only to its resources.
+    /// For a gate itself. A deployment's own end is final, so holds and tolerance apply only to its resources.
+    pub fn for_a_gate(&self) -> Self {
         Self {
-            goal: Goal::Members(Rc::new(members)),
+            goal: Goal::BuiltIn,
             fail_on: Vec::new(),
             tolerate_failure: false,
             timing: Timing { stable_for: Duration::ZERO, ..self.timing },
             ..self.clone()
         }
     }
+
+    /// For a look-up, which shares only the timing of the check that it leads to.
+    pub fn for_a_look_up(&self) -> Self {
+        self.for_members().for_a_gate()
+    }
 }
 
 impl Goal {
+    /// The user's own conditions, if there are any.
+    pub fn conditions(&self) -> &[Rc<Condition>] {
+        match self {
+            Self::Until { conditions, .. } => conditions,
+            _ => &[],
+        }
+    }
+
     /// The goal of whatever a check leads to.
     fn handed_down(&self) -> Self {
         if matches!(self, Self::Idle) { Self::Idle } else { Self::BuiltIn }

@@ -11,7 +11,6 @@ use serde::Serialize;
 use serde_json::Value;
 use url::Host;
 
-use super::listing::Listing;
 use super::resource_id::{ResourceId, lineage};
 use super::scope::Scope;
 use crate::catalogue::{Catalogue, is_version};
@@ -20,7 +19,7 @@ use crate::text::SafeUrl;
 /// Storage refuses a token without a version of 2017-11-09 or later.
 const STORAGE_VERSION: &str = "2023-11-03";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, JsonSchema)]
 #[value(rename_all = "UPPER")]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Method {
@@ -29,7 +28,7 @@ pub enum Method {
     Post,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, JsonSchema)]
 #[value(rename_all = "UPPER")]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Record {
@@ -43,8 +42,6 @@ pub enum Record {
 pub enum Read {
     Arm(ArmRead),
     Saved(Box<Saved>),
-    /// A list that the user gave, such as a what-if result.
-    Listing(Rc<Listing>),
     /// Its document is a list of ids, under `value`.
     Scope(Box<Scope>),
     Url(Box<UrlProbe>),
@@ -108,7 +105,6 @@ impl Read {
         match self {
             Self::Arm(read) => read.id.path().to_owned(),
             Self::Saved(saved) => saved.id.as_ref().map_or(saved.path.as_str(), ResourceId::path).to_owned(),
-            Self::Listing(listing) => listing.path.clone(),
             Self::Scope(scope) => scope.id.path().to_owned(),
             Self::Url(probe) => probe.url.to_string(),
             Self::Dns(probe) => probe.name.to_ascii().trim_end_matches('.').to_owned(),
@@ -147,6 +143,13 @@ impl ArmRead {
             }
         };
         Self { id, method: Method::Get, query, version }
+    }
+
+    /// The query to send, but for the api-version: the id's own, and the rule's unless that sets the same name.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        let own = self.id.parameters().filter(|parameter| !parameter.to_ascii_lowercase().starts_with("api-version="));
+        let is_unset = |query: &&str| self.id.parameter(query.split('=').next().unwrap_or_default()).is_none();
+        own.chain(self.query.as_deref().filter(is_unset))
     }
 
     /// Starts from this version, unless one is known already.

@@ -62,7 +62,6 @@ impl Observer {
             match read {
                 Read::Arm(resource) => self.arm.read(resource, &attempt).await,
                 Read::Saved(saved) => saved::observe(saved),
-                Read::Listing(listing) => Ok(Content::Listing(Rc::clone(listing)).into()),
                 Read::Scope(scope) => Box::pin(self.arm.read_scope(scope, &attempt)).await,
                 Read::Url(probe) => Box::pin(self.probes.fetch(probe, &attempt)).await,
                 Read::Dns(probe) => Box::pin(self.probes.resolve(probe, &attempt)).await,

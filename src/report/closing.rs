@@ -21,7 +21,7 @@ impl Reporter for Closing {
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
         let console = &self.0;
         match &outcome.checks[..] {
-            [only] if outcome.skipped.is_empty() && !only.check.is_parent() && only.check.origin == Origin::Asked => {
+            [only] if outcome.skipped.is_empty() && only.check.is_resource() && only.check.origin == Origin::Named => {
                 print_the_only(only, console);
                 print_ages(outcome, console);
                 print_unchecked(outcome, console);
@@ -97,7 +97,7 @@ fn seen(proof: Proof) -> &'static str {
 
 /// A deployment of the same name may be left from weeks ago.
 fn print_ages(outcome: &Outcome, console: &Console) {
-    for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Asked).take(TABLE_ROWS) {
+    for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(TABLE_ROWS) {
         if let Some(ended) = state.ended {
             let age = Timestamp::now().duration_since(ended).try_into().unwrap_or_default();
             console.progress(&printable(&format!(
@@ -110,8 +110,8 @@ fn print_ages(outcome: &Outcome, console: &Console) {
 }
 
 fn print_proofs(outcome: &Outcome, console: &Console) {
-    // A parent only leads to resources, so it would make the tally look weaker than it is.
-    let resources = || outcome.with_status(Status::Ready).filter(|state| !state.check.is_parent());
+    // A gate only leads to resources, so it would make the tally look weaker than it is.
+    let resources = || outcome.with_status(Status::Ready).filter(|state| state.check.is_resource());
     let mut counts = Vec::new();
     for proof in [Proof::Serving, Proof::State, Proof::Provisioned, Proof::Exists] {
         let count = resources().filter(|state| state.proof == Some(proof)).count();

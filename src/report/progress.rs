@@ -44,7 +44,7 @@ impl Progress {
 
     fn log_change(&mut self, outcome: &Outcome, state: &CheckOutcome, related: &[usize]) {
         // A lone check's ending is told by the closing words, straight after.
-        let is_told_next = outcome.checks.len() == 1 && state.status != Status::Pending && !state.check.is_parent();
+        let is_told_next = outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource();
         let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
         if !is_told_next && !is_in_a_row {
             let status =

@@ -46,14 +46,14 @@ impl Run {
     /// Brings a check's explainers in line with its latest look.
     pub(super) fn explain(&mut self, index: usize, wanted: Vec<Check>, own_causes: Vec<Cause>) {
         let explainers = &mut self.nodes[index].explainers;
-        let keys: HashSet<String> = wanted.iter().map(Check::key).collect();
+        let keys: HashSet<String> = wanted.iter().map(path).collect();
         self.parts -= explainers.all.len();
         explainers.all.retain(|_, explainer| keys.contains(&explainer.origin.0));
         self.parts += explainers.all.len();
         explainers.awaited = explainers.all.values().filter(|explainer| explainer.is_awaited).count();
         (explainers.round, explainers.own_causes) = (explainers.round.wrapping_add(1), own_causes);
         for check in wanted {
-            self.want(index, (check.key(), 0), check);
+            self.want(index, (path(&check), 0), check);
         }
         self.publish(index);
     }
@@ -68,7 +68,7 @@ impl Run {
 
     fn want(&mut self, index: usize, origin: (String, usize), check: Check) {
         let has_room = self.room() > 0 && origin.1 < MAX_LEVEL;
-        let (explainers, key) = (&mut self.nodes[index].explainers, check.key());
+        let (explainers, key) = (&mut self.nodes[index].explainers, path(&check));
         let round = explainers.round;
         match explainers.all.get_mut(&key) {
             Some(known) if known.is_awaited || known.round == round => return,
@@ -131,6 +131,10 @@ impl Run {
         let (explainers, state) = (&self.nodes[index].explainers, &mut self.outcome.checks[index]);
         (state.explanations, state.causes) = (explainers.explanations(), explainers.causes());
     }
+}
+
+fn path(check: &Check) -> String {
+    check.read.target().to_lowercase()
 }
 
 impl Explainer {

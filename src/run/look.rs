@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::memory::{Memory, ReadMemory, Shown};
-use crate::catalogue::{Catalogue, Depth};
+use crate::catalogue::Catalogue;
 use crate::judge::judge;
-use crate::model::check::{Check, RelationKind};
+use crate::model::check::{Check, FoundBy, Need, Origin, RelationKind};
 use crate::model::finding::Fact;
+use crate::model::key::Key;
 use crate::model::observation::{Observation, retry_after};
-use crate::model::policy::{FoundBy, Goal};
+use crate::model::policy::Goal;
 use crate::model::related::WhyUnchecked;
 use crate::model::verdict::{State, Verdict};
 
@@ -22,7 +23,7 @@ pub struct Look {
     /// The check's own read comes first, and every part after its parent.
     pub nodes: Vec<Node>,
     /// Keeps a part from being read twice, and so ends cycles.
-    keys: HashSet<String>,
+    keys: HashSet<Key>,
     awaited: usize,
     is_decided: bool,
     /// No other look will follow, so there is no later chance to be let in.
@@ -101,23 +102,15 @@ impl Look {
     /// A found resource that Azure will not show is skipped, so that a gate needs no more rights than it must.
     fn weigh_own(&self, check: &Check, verdict: &mut Verdict, context: &mut Context<'_>) {
         // A scope's list may still hold what has been deleted, and a Terraform state a deployment that has been pruned.
-        let may_be_gone = match check.policy.found_by {
-            Some(FoundBy::Scope) => true,
-            Some(FoundBy::Terraform) => check.is_parent(),
-            Some(FoundBy::Deployment) | None => false,
-        };
+        let may_be_gone = check.origin == Origin::Found(FoundBy::Scope);
         if let (true, State::Missing, Fact::Status(answer, _)) = (may_be_gone, verdict.state, &verdict.finding.fact)
             && answer.error.says_absent(&check.read.resource_type().unwrap_or_default())
         {
             *verdict = Verdict::new(State::Skipped, Fact::Hidden(answer.clone()));
             return;
         }
-        let must_be_readable = false;
-        if !check.policy.is_found()
-            || must_be_readable
-            || context.was_present
-            || matches!(check.policy.goal, Goal::Deleted)
-        {
+
+        if !check.is_found() || check.is_gate() || context.was_present || matches!(check.policy.goal, Goal::Deleted) {
             return;
         }
         match (context.memory.own.note(verdict, self.is_last), &verdict.finding.fact) {
@@ -135,8 +128,8 @@ impl Look {
 
     /// A part's answer can mean less than the same answer would for a check. Says why, if it leaves the part unchecked.
     fn weigh_part(&self, part: &Check, verdict: &mut Verdict, context: &mut Context<'_>) -> Option<WhyUnchecked> {
-        let is_optional = part.relation().is_some_and(|relation| relation.depth <= Depth::Normal);
-        let shown = context.memory.parts.entry(part.key()).or_default().note(verdict, self.is_last);
+        let is_optional = part.need() == Need::Required;
+        let shown = context.memory.parts.entry(Key::of(&part.read)).or_default().note(verdict, self.is_last);
         let finding = || Rc::new(verdict.finding.clone());
         match shown {
             Shown::NotOffered if part.is_linked_as(RelationKind::List) => {
@@ -154,7 +147,7 @@ impl Look {
         let is_settled = verdict.state == State::Ready && verdict.parts.is_empty() && verdict.unchecked.is_empty();
         // A hold needs every part at every look.
         if is_settled && part.is_linked_as(RelationKind::Element) && part.policy.timing.stable_for.is_zero() {
-            context.memory.parts.entry(part.key()).or_default().ready =
+            context.memory.parts.entry(Key::of(&part.read)).or_default().ready =
                 Some(Box::new((verdict.finding.clone(), verdict.proof, context.now)));
         }
         None
@@ -163,7 +156,7 @@ impl Look {
     fn add_parts(&mut self, parent: usize, parts: Vec<Check>, memory: &Memory) -> Vec<usize> {
         let mut to_read = Vec::new();
         for part in parts {
-            let key = part.key();
+            let key = Key::of(&part.read);
             let remembered = memory.parts.get(&key).and_then(|memory| memory.ready.as_deref().cloned());
             if !self.keys.insert(key) {
                 continue;

@@ -149,7 +149,7 @@ impl Run {
                 (state.captured, state.proof) = (verdict.captured, Some(verdict.proof));
                 let (parent, has_just_ended) = (Rc::clone(&state.check), self.nodes[index].looks_begun > 1);
                 self.count_as_finished(index);
-                self.add_members(&parent, verdict.members, has_just_ended);
+                self.add_members_of(&parent, verdict.members, has_just_ended);
                 if parent.is_scope() {
                     self.watch(index);
                 }

@@ -4,11 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{Effect, Run};
-use crate::judge::judge;
-use crate::model::check::{Check, Origin};
+use crate::model::check::{Check, Origin, Role};
 use crate::model::event::{Event, Warning};
 use crate::model::listing::Skipped;
-use crate::model::observation::Content;
 use crate::model::outcome::RunError;
 use crate::model::policy::Goal;
 use crate::model::read::Read;
@@ -27,52 +25,57 @@ pub struct Listed {
 impl Listed {
     pub fn new(asked: &[Check], left_out: &[Skipped]) -> Self {
         let left_out: HashSet<String> = left_out.iter().map(|skipped| skipped.id.to_lowercase()).collect();
-        let own = asked.iter().filter(|check| is_the_users_own(check)).map(Check::key).collect();
+        let own = asked
+            .iter()
+            .filter(|check| is_the_users_own(check))
+            .map(|check| check.read.target().to_lowercase())
+            .collect();
         Self { checked: HashMap::new(), skipped: left_out.clone(), left_out, own }
     }
 }
 
 /// A dry run's spec also holds what that run found, which stays a found check.
 fn is_the_users_own(check: &Check) -> bool {
-    check.origin == Origin::Asked && !check.is_parent() && !check.policy.is_found()
+    check.origin == Origin::Named && check.is_resource()
 }
 
 impl Run {
-    pub(super) fn add_asked(&mut self, check: Check) {
-        // A list that is at hand needs no look, and gets no entry in the result.
-        if let Read::Listing(listing) = &*check.read {
-            let verdict = judge(&check, Ok(Content::Listing(Rc::clone(listing)).into()), false, &self.catalogue);
-            return self.add_members(&check, verdict.members, false);
-        }
-        self.add(check);
+    /// `has_just_ended` says that the gate was still running when the run first saw it.
+    pub(super) fn add_members_of(&mut self, gate: &Check, members: Vec<Member>, has_just_ended: bool) {
+        let is_named = gate.origin == Origin::Named;
+        // A nested deployment that had ended already has written nothing since its parent listed it.
+        self.add_members(members, gate.policy.is_strict, is_named, !gate.is_scope() && (has_just_ended || is_named));
     }
 
-    /// `has_just_ended` says that the parent was still running when the run first saw it.
-    pub(super) fn add_members(&mut self, parent: &Check, members: Vec<Member>, has_just_ended: bool) {
-        // A nested deployment that had ended already has written nothing since its parent listed it.
-        let may_have_written = !parent.is_scope() && (has_just_ended || parent.origin == Origin::Asked);
+    pub(super) fn add_members(
+        &mut self,
+        members: Vec<Member>,
+        is_strict: bool,
+        is_named: bool,
+        may_have_written: bool,
+    ) {
         let known = self.nodes.len();
         for member in members {
             let check = match member {
-                Member::Check(check) if parent.finder().is_some() => {
+                Member::Check(check) if check.origin == Origin::Named => {
                     self.add(check);
                     continue;
                 }
                 Member::Check(check) => check,
                 Member::Skipped(skipped) => {
-                    self.skip(skipped, parent.policy.is_strict);
+                    self.skip(skipped, is_strict);
                     continue;
                 }
             };
-            let key = check.key();
+            let key = check.read.target().to_lowercase();
             let earlier = self.listed.checked.get(&key).copied();
             // A check on a nested deployment does not see what that deployed, so it cannot stand in for it.
-            let earlier = earlier.filter(|index| self.outcome.checks[*index].check.is_parent() || !check.is_parent());
+            let earlier = earlier.filter(|index| self.outcome.checks[*index].check.is_gate() || !check.is_gate());
             match earlier {
                 _ if self.listed.left_out.contains(&key) => {}
-                Some(index) if index < known => self.list_again(index, &check, parent, may_have_written),
+                Some(index) if index < known => self.list_again(index, &check, is_named, may_have_written),
                 Some(_) => {}
-                None if self.listed.own.contains(&key) && !check.is_parent() => {}
+                None if self.listed.own.contains(&key) && !check.is_gate() => {}
                 None => {
                     // What one parent excludes, another may not.
                     if self.listed.skipped.remove(&key) {
@@ -86,7 +89,7 @@ impl Run {
     }
 
     /// What several parents list is judged after the last of them, and under all their conditions.
-    fn list_again(&mut self, index: usize, again: &Check, parent: &Check, may_have_written: bool) {
+    fn list_again(&mut self, index: usize, again: &Check, is_named: bool, may_have_written: bool) {
         let state = &mut self.outcome.checks[index];
         if is_the_users_own(&state.check) {
             // Its conditions stay as they are, and its own may describe a moment that has passed.
@@ -95,27 +98,35 @@ impl Run {
             }
             return;
         }
-        let stricter = state.check.policy.joined_with(&again.policy);
+        let stricter = state.check.policy_as_asked().joined_with(again.policy_as_asked());
         // Only the user's own parents send the run to a deployment again, so a cycle of them ends.
-        let is_stale = match state.check.is_parent() {
-            true => may_have_written && parent.origin == Origin::Asked && state.check.origin == Origin::Listed,
+        let is_stale = match state.check.is_gate() {
+            true => may_have_written && is_named && state.check.is_found(),
             false => may_have_written,
         };
         let must_look_again = is_stale || stricter.is_some();
         if let Some(policy) = stricter {
-            state.check = Rc::new(Check { policy: Rc::new(policy), ..(*state.check).clone() });
+            let (policy, check) = (Rc::new(policy), (*state.check).clone());
+            state.check = Rc::new(if check.is_gate() {
+                Check { role: Role::Gate(policy), ..check }
+            } else {
+                Check { policy, ..check }
+            });
+        }
+        if let (Origin::Found(before), Origin::Found(now)) = (&state.check.origin, &again.origin) {
+            state.check = Rc::new(Check { origin: Origin::Found(*before.max(now)), ..(*state.check).clone() });
         }
         if must_look_again {
             self.start_over(index);
         }
     }
 
-    fn add(&mut self, check: Check) {
+    pub(super) fn add(&mut self, check: Check) {
         if self.room() == 0 {
             (self.outcome.error, self.is_stopped) = (Some(RunError::TooManyChecks), true);
         } else {
             if matches!(*check.read, Read::Arm(_)) && check.finder().is_none() {
-                self.listed.checked.insert(check.key(), self.nodes.len());
+                self.listed.checked.insert(check.read.target().to_lowercase(), self.nodes.len());
             }
             self.enrol(check);
         }

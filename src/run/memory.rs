@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::catalogue::Proof;
 use crate::model::finding::{Fact, Finding, StatusMeaning};
+use crate::model::key::Key;
 use crate::model::verdict::Verdict;
 
 /// A single 403 can be a stray one; this many running are a right that the identity lacks.
@@ -14,7 +15,7 @@ const REFUSALS_TO_GIVE_UP: u32 = 3;
 pub struct Memory {
     pub own: ReadMemory,
     /// By key.
-    pub parts: HashMap<String, ReadMemory>,
+    pub parts: HashMap<Key, ReadMemory>,
 }
 
 #[derive(Default)]

@@ -17,14 +17,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::catalogue::Catalogue;
+use crate::judge::members;
 use crate::model::check::{Check, Origin};
 use crate::model::event::{Event, Mistyped};
-use crate::model::listing::{SkipReason, Skipped};
+use crate::model::listing::{Listing, SkipReason, Skipped};
 use crate::model::names::Names;
 use crate::model::observation::Observation;
 use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
-use crate::model::policy::Goal;
 use crate::model::read::Read;
 use crate::text::Problem;
 use explain::Explainers;
@@ -127,7 +127,7 @@ struct Node {
 impl Run {
     /// `seed` drives the jitter. Fails if the plan's own lists hold too many checks.
     pub fn new(plan: Plan, catalogue: Catalogue, seed: u64) -> Result<Self, Problem> {
-        let Plan { checks, names, skipped, warnings, error, settings } = plan;
+        let Plan { checks, listings, names, skipped, warnings, error, settings } = plan;
         let listed = Listed::new(&checks, &skipped);
         let mut run = Self {
             is_stopped: error.is_some(),
@@ -152,7 +152,10 @@ impl Run {
             seed,
         };
         for check in checks {
-            run.add_asked(check);
+            run.add(check);
+        }
+        for Listing { entries, policy } in listings {
+            run.add_members(members(&entries, &policy, &run.catalogue), policy.is_strict, true, true);
         }
         if matches!(run.outcome.error, Some(RunError::TooManyChecks)) {
             return Err(too_many_checks());
@@ -262,8 +265,8 @@ impl Run {
             parts: 0,
             captured_bytes: 0,
         });
-        self.named_parents += usize::from(check.is_parent() && check.origin == Origin::Asked);
-        let is_looked_at = check.is_parent() || !self.settings.is_dry_run;
+        self.named_parents += usize::from(check.is_gate() && check.origin == Origin::Named);
+        let is_looked_at = !check.is_resource() || !self.settings.is_dry_run;
         self.outcome.checks.push(CheckOutcome::new(Rc::new(check), self.now()));
         if is_looked_at {
             self.count_as_unfinished(index);
@@ -290,7 +293,7 @@ impl Run {
     fn stop_on_failure(&mut self) {
         let is_final = |index: &usize| {
             let check = &self.outcome.checks[*index].check;
-            self.unfinished_parents == 0 || check.origin == Origin::Asked || check.is_parent()
+            self.unfinished_parents == 0 || check.origin == Origin::Named || check.is_gate()
         };
         self.is_stopped |= self.failures.last().is_some_and(is_final);
     }
@@ -308,5 +311,5 @@ impl Run {
 
 /// Whether a parent may yet change the resources that it lists.
 fn may_write(check: &Check) -> bool {
-    matches!(check.policy.goal, Goal::Members(_)) && !check.is_scope()
+    check.is_gate() && !check.is_scope()
 }

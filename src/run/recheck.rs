@@ -96,7 +96,7 @@ impl Run {
                 let check = state.check.clone();
                 self.count_as_finished(index);
                 if check.is_scope() {
-                    self.add_members(&check, summary.verdict.members, false);
+                    self.add_members_of(&check, summary.verdict.members, false);
                     self.watch(index);
                 }
             }

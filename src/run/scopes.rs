@@ -33,7 +33,7 @@ impl Run {
             let state = &mut self.outcome.checks[index];
             state.standing.record(State::Ready, summary.verdict.finding);
             let scope = state.check.clone();
-            self.add_members(&scope, summary.verdict.members, false);
+            self.add_members_of(&scope, summary.verdict.members, false);
         }
         self.watch(index);
     }

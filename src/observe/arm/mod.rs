@@ -126,13 +126,7 @@ impl Arm {
     }
 
     fn address(&self, resource: &ArmRead, version: &str) -> Url {
-        let own =
-            resource.id.parameters().filter(|parameter| !parameter.to_ascii_lowercase().starts_with("api-version="));
-        let of_the_rule = resource.query.as_deref();
-        let of_the_rule =
-            of_the_rule.filter(|query| resource.id.parameter(query.split('=').next().unwrap_or_default()).is_none());
-        let query =
-            own.chain(of_the_rule).fold(format!("api-version={version}"), |query, parameter| query + "&" + parameter);
+        let query = resource.parameters().fold(format!("api-version={version}"), |query, more| query + "&" + more);
         self.url(resource.id.segments(), &query)
     }
 

@@ -169,7 +169,7 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
     let look = |(nth, &start): (usize, &usize)| {
         let (own, end) = (&log[start], starts.get(nth + 1).copied().unwrap_or(log.len()));
         let mut reads = vec![Some(own)];
-        if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_parent()) {
+        if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_gate()) {
             // Without a hold, a list's ready element is remembered from an earlier look.
             let since = if target == HUBS && weather.hold == 0.0 { 0 } else { start };
             reads.extend(parts.iter().map(|part| log[since..end].iter().rfind(|exchange| exchange.path == *part)));
@@ -209,7 +209,7 @@ fn check_ready(
     if is_run_ready && looks.iter().any(|look| look.is_ready == Some(false) && look.own.asked > last.own.asked) {
         return Err("ready, though a later look was not");
     }
-    let hold = if check.check.is_parent() { 0.0 } else { weather.hold };
+    let hold = if check.check.is_gate() { 0.0 } else { weather.hold };
     let is_held = |streak: &[Look<'_>]| {
         let first_answered = streak.iter().map(|look| look.answered).fold(f64::MAX, f64::min);
         let has_lasted = |look: &Look<'_>| hold == 0.0 || look.own.asked - first_answered + ROUNDING >= hold;

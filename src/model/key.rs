@@ -1,0 +1,46 @@
+//! Tells reads apart. Two that have the same key would send the same request, so one can serve for both.
+
+use super::read::{Method, Read, Record};
+
+/// It may hold a secret, and so cannot be printed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Key {
+    /// Resource Manager ignores the case of a path, and the order of a query.
+    Arm {
+        path: String,
+        method: Method,
+        query: Vec<String>,
+    },
+    Url {
+        url: String,
+        method: Method,
+        headers: Vec<(String, Vec<u8>)>,
+        audience: Option<String>,
+    },
+    Dns {
+        name: String,
+        record: Record,
+    },
+    /// A scope, a port or a file, which only the user can name.
+    Other(String),
+}
+
+impl Key {
+    pub fn of(read: &Read) -> Self {
+        match read {
+            Read::Arm(read) => {
+                let mut query: Vec<String> = read.parameters().map(str::to_owned).collect();
+                query.sort();
+                Self::Arm { path: read.id.path().to_lowercase(), method: read.method, query }
+            }
+            Read::Url(probe) => Self::Url {
+                url: probe.url.expose().to_string(),
+                method: probe.method,
+                headers: probe.headers.iter().map(|(name, value)| (name.to_string(), value.as_ref().into())).collect(),
+                audience: probe.audience.clone(),
+            },
+            Read::Dns(probe) => Self::Dns { name: read.target().to_lowercase(), record: probe.record },
+            Read::Scope(_) | Read::Tcp(_) | Read::Saved(_) => Self::Other(read.target()),
+        }
+    }
+}
