@@ -9,7 +9,7 @@ use crate::condition::{Budget, Condition, Quantifier};
 use crate::input::request::Request;
 use crate::input::what_if::{Noise, WhatIf};
 use crate::input::{json_file, legacy, rules, terraform};
-use crate::judge::judge;
+use crate::judge::{Context, History, judge};
 use crate::model::check::Check;
 use crate::model::environment::Environment;
 use crate::model::listing::Entry;
@@ -122,7 +122,8 @@ fn judged_by(rule: Rule, answer: Value) -> Verdict {
     let spec = json!({"resourceId": WIDGET, "depth": "deep"}).to_string();
     let mut request = Request::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in());
     let check = Check { rule: Some(rule.into()), ..request.plan.checks.remove(0) };
-    judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), false, &request.catalogue)
+    let context = Context { now: Default::default(), settings: &request.plan.settings, catalogue: &request.catalogue };
+    judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)
 }
 
 /// Only valid ids come out of a state, and a refusal quotes nothing of it.

@@ -108,7 +108,8 @@ pub async fn ask(
     with: &'static str,
 ) -> azure_core::Result<Grant> {
     let token = credential?.get_token(&[&format!("{audience}/.default")], None).await?;
-    let lifetime = Duration::try_from(token.expires_on - time::OffsetDateTime::now_utc()).unwrap_or_default();
+    let lifetime =
+        Duration::try_from(token.expires_on - azure_core::time::OffsetDateTime::now_utc()).unwrap_or_default();
     Ok(Grant { secret: token.token.secret().to_owned(), lifetime, with, way: None })
 }
 

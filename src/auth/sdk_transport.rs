@@ -77,7 +77,7 @@ fn token_body(response: &Response, is_managed: bool) -> Option<String> {
     let json: Value = crate::text::json::parse(&response.unpacked().ok()?).ok().filter(|_| response.status == 200)?;
     let seconds =
         |name| json.get(name).and_then(|value: &Value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
-    let now = time::OffsetDateTime::now_utc().unix_timestamp();
+    let now = jiff::Timestamp::now().as_second();
     // A managed identity's `expires_in` counts from when the cached token was issued.
     let by_date = seconds("expires_on").map(|date| date.saturating_sub(now));
     let lifetime = if is_managed { by_date.or(seconds("expires_in")) } else { seconds("expires_in").or(by_date) }?

@@ -76,6 +76,14 @@ impl Rule {
         [self].into_iter().chain(self.base.as_ref().map(|base| base.0))
     }
 
+    /// Whether a condition of its own or of a variant is about this property.
+    pub fn mentions(&self, property: &str) -> bool {
+        let lines = [&self.ready, &self.failed, &self.heals, &self.stopped, &self.pending, &self.busy];
+        let mut conditions = lines.into_iter().flatten().map(|line| &line.when).chain(&self.when).chain(&self.when_any);
+        conditions.any(|condition| condition.is_on_property(property))
+            || self.variants.iter().any(|variant| variant.mentions(property))
+    }
+
     /// The type, as the rule spells it.
     pub fn type_like(&self, resource_type: &str) -> Option<&str> {
         self.types().find(|own| own.eq_ignore_ascii_case(resource_type))

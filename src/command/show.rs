@@ -1,8 +1,10 @@
 //! `statecheck show`.
 
+use std::time::Duration;
+
 use super::{Session, block_on, check};
 use crate::input::request::Request;
-use crate::judge::judge;
+use crate::judge::{Context, History, judge};
 use crate::model::observation::{Answer, Content};
 use crate::model::outcome::Status;
 use crate::report::show;
@@ -23,7 +25,8 @@ pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Res
     let (limit, timeout) = (check.policy.timing.request_timeout, plan.settings.timeout);
     let observation = block_on(async { observer.observe(&check.read, limit, (started + timeout).into()).await })?;
     session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
-    let verdict = judge(check, observation.clone(), false, &catalogue);
+    let context = Context { now: Duration::ZERO, settings: &plan.settings, catalogue: &catalogue };
+    let verdict = judge(check, observation.clone(), &mut History::default(), &context);
     match observation {
         Ok(Answer { content: Content::Document(document, _), .. }) => {
             Ok(session.print(show::render(check, &verdict, &document, output.format)))

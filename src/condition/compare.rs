@@ -3,11 +3,10 @@
 use std::cmp::Ordering;
 
 use serde_json::{Number, Value};
-use time::OffsetDateTime;
-use time::format_description::well_known::Rfc3339;
 
 use super::Operator;
 use crate::text::eq_ignoring_case;
+use crate::text::time::instant;
 
 pub fn holds(value: &Value, operator: Operator, operand: &str) -> bool {
     let order = match (value, operator) {
@@ -60,8 +59,4 @@ fn order_texts(left: &str, right: &str) -> Option<Ordering> {
         (Some(left), Some(right)) => order_numbers(&left, &right),
         _ => Some(instant(left)?.cmp(&instant(right)?)),
     }
-}
-
-fn instant(text: &str) -> Option<OffsetDateTime> {
-    OffsetDateTime::parse(text, &Rfc3339).ok()
 }

@@ -15,7 +15,8 @@ pub struct Evaluation<'a> {
     pub(super) compared_with: Option<&'a Value>,
 }
 
-pub fn is_failure_word(value: &Value) -> bool {
+/// For any property that a user waits on.
+fn is_failure_word(value: &Value) -> bool {
     value
         .as_str()
         .is_some_and(|text| ["Failed", "Canceled", "Cancelled"].iter().any(|word| text.eq_ignore_ascii_case(word)))

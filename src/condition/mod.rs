@@ -14,7 +14,7 @@ mod tests;
 use std::fmt;
 
 pub use budget::{Budget, TooCostly};
-pub use evaluate::{Evaluation, is_failure_word, scalar_text};
+pub use evaluate::{Evaluation, scalar_text};
 pub use path::Path;
 pub use select::member;
 
@@ -73,6 +73,11 @@ impl Condition {
     /// Whether this looks at the top-level member `name` and nothing else.
     pub fn is_on(&self, name: &str) -> bool {
         self.path.is_member(name)
+    }
+
+    /// As [`Self::is_on`], also where its path spells out `properties`.
+    pub fn is_on_property(&self, name: &str) -> bool {
+        self.path.is_property(name)
     }
 
     /// Whether this can select the top-level member `name` as a whole.

@@ -64,6 +64,13 @@ impl Path {
         matches!(&self.segments[..], [only] if !only.descends && is_wanted(only))
     }
 
+    pub(super) fn is_property(&self, wanted: &str) -> bool {
+        match &self.segments[..] {
+            [outer, inner] => may_match(outer, "properties") && may_match(inner, wanted),
+            _ => self.may_select(wanted),
+        }
+    }
+
     /// Whether this can select the top-level member `wanted` as a whole. A longer path can only look inside it.
     pub(super) fn may_select(&self, wanted: &str) -> bool {
         matches!(&self.segments[..], [only] if may_match(only, wanted))

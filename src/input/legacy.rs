@@ -1,9 +1,10 @@
 //! The parameters of Invoke-AzResourceStateCheck.ps1, bound the way PowerShell binds them.
 
-use super::options::{OnMissing, Options};
+use super::options::Options;
 use super::request::Request;
 use crate::catalogue::Catalogue;
 use crate::model::environment::Environment;
+use crate::model::policy::OnMissing;
 use crate::text::Problem;
 use crate::text::quoted;
 

@@ -36,6 +36,7 @@ impl Options {
             name: self.name,
             property: self.property.or_else(|| conditions.property.clone()),
             desired: self.desired.or_else(|| conditions.desired.clone()),
+            also: self.also.or_else(|| weaker_unless(is_on(self.deleted)).also.clone()),
             until: self.until.or_else(|| conditions.until.clone()),
             fail_on: self.fail_on.or_else(|| weaker.fail_on.clone()),
             exists: self.exists.or(presence.exists),

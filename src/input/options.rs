@@ -1,6 +1,6 @@
 //! The one definition of every option: as a flag, as a key of a spec and, through both, in the schema.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -11,6 +11,7 @@ use crate::auth::Auth;
 use crate::catalogue::{Depth, OnStopped};
 use crate::model::check::FoundBy;
 use crate::model::output::{Ci, Format};
+use crate::model::policy::OnMissing;
 use crate::model::read::{Method, Record};
 
 const TARGETS: &str = "What to wait for";
@@ -144,7 +145,13 @@ pub struct Options {
     #[schemars(schema_with = "schema::scalar")]
     pub desired: Option<String>,
 
-    /// Ready when all of these hold, such as 'state == Running' (repeatable)
+    /// Ready when the resource's rule is met and all of these hold too (repeatable)
+    #[arg(long, value_name = "COND", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::texts")]
+    #[schemars(schema_with = "schema::texts")]
+    pub also: Option<Vec<String>>,
+
+    /// Ready when all of these hold, in place of the rule, such as 'state == Running' (repeatable)
     #[arg(long, value_name = "COND", help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
@@ -197,12 +204,12 @@ pub struct Options {
     #[schemars(schema_with = "schema::duration")]
     pub stable_for: Option<String>,
 
-    /// What a 404 means before the resource was first seen [default: wait]
+    /// What a 404 means before the resource was first seen [default: wait; 2m for what was deployed]
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::choice")]
     pub on_missing: Option<OnMissing>,
 
-    /// What a stopped, paused or disabled resource means [default: wait if named, skip if found]
+    /// What a stopped, paused or disabled resource means [default: wait if named; if found, by its kind of rest]
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::choice")]
     pub on_stopped: Option<OnStopped>,
@@ -330,7 +337,7 @@ pub struct Options {
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with_all = ["verbose", "quiet"], help_heading = OUTPUT)]
     pub verbose: Option<bool>,
 
-    /// Print no progress, only failures
+    /// Print no progress, only failures and what was not seen
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with = "quiet", help_heading = OUTPUT)]
     pub quiet: Option<bool>,
 
@@ -369,13 +376,6 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub is_in_group: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum OnMissing {
-    Wait,
-    Fail,
 }
 
 pub fn is_on(switch: Option<bool>) -> bool {

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::options::{OnMissing, Options, is_on};
+use super::options::{Options, is_on};
 use super::probes;
 use crate::condition::{Condition, Path};
 use crate::model::cloud::Realm;
 use crate::model::policy::{Goal, Policy, Timing};
-use crate::text::{Pattern, Problem, duration, quoted};
+use crate::text::{Pattern, Problem, duration, quoted, time};
 
 /// `is_offline` says that the answer comes from a file, and so cannot change.
 pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Policy, Vec<Problem>> {
     let mut problems = Vec::new();
     let until = each(&options.until, &mut problems, |text| Condition::parse(text).map(Rc::new));
+    let also = each(&options.also, &mut problems, |text| Condition::parse(text).map(Rc::new));
     let fail_on = each(&options.fail_on, &mut problems, |text| Condition::parse(text).map(Rc::new));
     let exclude = each(&options.exclude, &mut problems, |text| {
         Pattern::parse(text).map_err(|problem| problem.within("--exclude"))
@@ -28,6 +29,7 @@ pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Polic
     match (goal(options, until), captures(options), retry_on(options), timing(options, is_offline)) {
         (Ok(goal), Ok(captures), Ok(retry_on), Ok(timing)) if problems.is_empty() => Ok(Policy {
             goal,
+            also,
             fail_on,
             tolerate_failure: is_on(options.tolerate_failure),
             retry_on,
@@ -73,9 +75,14 @@ fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Proble
         return Ok(Goal::Idle);
     }
     if is_on(options.deleted) {
-        if is_on(options.exists) || options.has_conditions() || options.capture.iter().flatten().next().is_some() {
+        let has_also = options.also.iter().flatten().next().is_some();
+        if is_on(options.exists)
+            || options.has_conditions()
+            || has_also
+            || options.capture.iter().flatten().next().is_some()
+        {
             return Err(Problem::new(
-                "--deleted cannot go with --exists, --until, --desired or --capture: what is gone has no properties",
+                "--deleted cannot go with --exists, --also, --until, --desired or --capture: what is gone has no properties",
             ));
         }
         return Ok(Goal::Deleted);
@@ -127,12 +134,11 @@ pub fn optional_duration(flag: &str, text: Option<&str>) -> Result<Option<Durati
 }
 
 fn since(text: &str) -> Result<Timestamp, Problem> {
-    let at_midnight = || format!("{}T00:00Z", text.trim()).parse().ok();
     let ago = || Timestamp::now().checked_sub(duration::parse(text).ok()?).ok();
     // A duration comes first, since a bare number is one.
-    ago().or_else(|| text.trim().parse().ok()).or_else(at_midnight).ok_or_else(|| {
+    ago().or_else(|| time::instant(text.trim())).ok_or_else(|| {
         Problem::new(format!("--since {} is neither a duration nor an instant", quoted(text)))
-            .hint("write it like 30m, or with its offset like 2026-01-02T03:04:05Z")
+            .hint("write it like 30m, or like 2026-01-02T03:04:05Z")
     })
 }
 
@@ -153,7 +159,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
             .unwrap_or(Timing::DEFAULT_REQUEST_TIMEOUT),
         access_grace: optional_duration("--access-grace", options.access_grace.as_deref())?,
         recheck_after: recheck_after(options.recheck_after.as_deref())?,
-        fail_if_missing: options.on_missing == Some(OnMissing::Fail),
+        on_missing: options.on_missing,
         fail_if_vanished: !options.outlasts_absence,
     };
     if timing.max_looks == Some(0) {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::options::{OnMissing, Options};
+use super::options::Options;
 use super::placement::{DEEP, applies, is_of_the_run};
 use super::spec::VERSION;
 use crate::catalogue::Depth;
@@ -102,6 +102,7 @@ fn check(state: &CheckOutcome) -> Value {
 fn of_policy(policy: &Policy) -> Options {
     let Policy {
         goal,
+        also,
         fail_on,
         tolerate_failure,
         retry_on,
@@ -123,10 +124,11 @@ fn of_policy(policy: &Policy) -> Options {
         request_timeout,
         access_grace,
         recheck_after,
-        fail_if_missing,
+        on_missing,
         fail_if_vanished: _,
     } = *timing;
     Options {
+        also: texts(also),
         fail_on: texts(fail_on),
         tolerate_failure: tolerate_failure.then_some(true),
         depth: Some(*depth).filter(|depth| *depth != Depth::default()),
@@ -143,7 +145,7 @@ fn of_policy(policy: &Policy) -> Options {
         access_grace: access_grace.map(duration::exact),
         recheck_after: (recheck_after != Timing::DEFAULT_RECHECK_AFTER)
             .then(|| recheck_after.map_or("off".to_owned(), duration::exact)),
-        on_missing: fail_if_missing.then_some(OnMissing::Fail),
+        on_missing,
         ..of_goal(goal)
     }
 }

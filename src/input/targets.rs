@@ -110,6 +110,9 @@ impl Reader<'_> {
             if options.method == Some(Method::Post) {
                 return Err(Problem::new("--method POST needs the action's whole path, and not a resource's name"));
             }
+            if let Read::Scope(scope) = &mut target.read {
+                scope.began = None;
+            }
             target.purpose =
                 Purpose::Search { name: name.trim().to_owned(), version: resources::given_version(None, options)? };
         }

@@ -7,6 +7,7 @@ use super::subject::Subject;
 use crate::condition::member;
 use crate::model::finding::Fact;
 use crate::model::verdict::{State, Verdict};
+use crate::text::time;
 
 /// An earlier run's success or failure says nothing of this one.
 pub fn weigh(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
@@ -27,6 +28,5 @@ fn ended(document: &Value) -> Option<Timestamp> {
     let of_a_deployment = member(member(document, "properties").unwrap_or(document), "timestamp");
     let of_a_stack = || member(member(document, "systemData")?, "lastModifiedAt");
     let text = of_a_deployment.or_else(of_a_stack)?.as_str()?;
-    // Azure's times are in UTC, also where they do not say so.
-    text.parse().or_else(|_| format!("{text}Z").parse()).ok()
+    time::instant(text)
 }

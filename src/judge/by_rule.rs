@@ -1,18 +1,21 @@
 //! Judges a document by the rule for its type.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
+use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
-use super::{by_conditions, idle};
+use super::{LAG, by_conditions, idle};
 use crate::catalogue::{Line, OnStopped, Proof, Rest, Rule};
 use crate::condition::{Path, Quantifier, TooCostly};
-use crate::model::finding::{Fact, Phrase, Reading};
+use crate::model::finding::{Fact, Phrase, Reading, Spell};
 use crate::model::policy::Goal;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
 static USUAL_REASON: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
 const MOST_REASONS: usize = 20;
+const HEALS_WITHIN: Duration = Duration::from_secs(600);
 
 /// As the goal asks: whether it is ready, or whether it is idle.
 pub fn judge_for_goal(subject: &Subject<'_>) -> Judged {
@@ -27,8 +30,14 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.failed))? {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(failure)));
     }
+    // A rule that forgets the last write must not pass one that failed.
+    if provisioning::last_write(subject)? == Some(Write::Failed)
+        && subject.rule.is_some_and(|rule| !rule.mentions(provisioning::NAME))
+    {
+        return explained(subject, Verdict::new(State::Failed, Fact::Failure(provisioning::reading(subject)?)));
+    }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
-        return explained(subject, Verdict::new(State::Ailing, Fact::Failure(failure)));
+        return explained(subject, Verdict::failing_after(HEALS_WITHIN, Spell::Ailing, Fact::Failure(failure)));
     }
     if let Some(verdict) = at_rest(subject, &layers)? {
         return explained(subject, verdict);
@@ -38,7 +47,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     for line in &lines {
         let reading = read(subject, line, Quantifier::All)?;
         // The first condition is the telling one; guards and provisioningState would only be noise after it.
-        let is_noise = line.says.is_none() && (line.when.is_on("provisioningState") || line.when.is_a_guard());
+        let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
         if !reading.evidence.holds {
             unmet.push(reading);
         } else if met.is_empty() || !is_noise {
@@ -73,13 +82,16 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verd
         if reading.evidence.holds
             && (line.by_default == Some(OnStopped::Fail) || idle::sign_of_a_write(subject, layers)?.is_none())
         {
-            let state = match (subject.policy.on_stopped.or(line.by_default), line.kind.unwrap_or_default()) {
-                (Some(OnStopped::Fail), _) => State::Failed,
-                (Some(OnStopped::Accept), _) => State::Skipped,
-                (None, Rest::Dormant) if subject.is_found => State::Skipped,
-                (Some(OnStopped::Wait) | None, _) => State::Pending,
-            };
-            return Ok(Some(Verdict::new(state, Fact::AtRest(reading))));
+            let choice = subject.policy.on_stopped.or(line.by_default);
+            let fact = Fact::AtRest { reading, is_accepted: choice == Some(OnStopped::Accept) };
+            return Ok(Some(match (choice, line.kind.unwrap_or_default()) {
+                (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
+                (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
+                (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
+                // Nothing that a gate waits for will start it, but the answer may be from before a start.
+                (None, Rest::SwitchedOff) if subject.is_found => Verdict::failing_after(LAG, Spell::SwitchedOff, fact),
+                (Some(OnStopped::Wait) | None, _) => Verdict::new(State::Pending, fact),
+            }));
         }
     }
     Ok(None)

@@ -1,15 +1,18 @@
 //! Reads what a failed answer names as its causes.
 
+use std::collections::HashSet;
+
 use super::by_rule::layers;
 use super::subject::Subject;
 use crate::condition::TooCostly;
-use crate::model::related::Cause;
+use crate::model::check::Check;
+use crate::model::related::{Cause, Explanation};
 use crate::model::resource_id::ResourceId;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
 /// `whole` is what failed where the answer names nothing more exact.
-pub fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &mut Verdict) -> Result<(), TooCostly> {
+pub(super) fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &mut Verdict) -> Result<(), TooCostly> {
     if verdict.state != State::Failed {
         return Ok(());
     }
@@ -42,4 +45,37 @@ pub fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &mut Verd
         verdict.finding.said.clear();
     }
     Ok(())
+}
+
+/// What Azure says in the informing reads that name no cause.
+pub fn explanations(informants: &[(&Check, &Verdict)]) -> Vec<Explanation> {
+    let explanation = |(check, verdict): &(&Check, &Verdict)| {
+        let said = Some(verdict.finding.azures_words()).filter(|said| !said.is_empty() && verdict.causes.is_empty())?;
+        Some(Explanation { called: check.relation()?.called.clone(), said: said.to_vec() })
+    };
+    informants.iter().filter_map(explanation).collect()
+}
+
+/// The most exact causes that are known. `own` are those that the check's own answers name.
+pub fn most_exact(own: &[Cause], informants: &[(&Check, &Verdict)]) -> Vec<Cause> {
+    let found: Vec<(String, &[Cause])> =
+        informants.iter().map(|(check, verdict)| (check.read.target(), &verdict.causes[..])).collect();
+    let owner = |path: &str| path.rsplit_once('/').map(|(owner, _)| owner.to_lowercase());
+    let looked_into: HashSet<String> =
+        found.iter().filter(|(_, causes)| !causes.is_empty()).filter_map(|(path, _)| owner(path)).collect();
+    // Another read has looked inside what failed, as into a nested deployment, and found causes there.
+    let is_explained_below = |cause: &Cause, source: &str| {
+        let target = cause.target.to_lowercase();
+        looked_into.contains(&target) && owner(source) != Some(target)
+    };
+    let mut exact = Vec::new();
+    for (source, causes) in [("", own)].into_iter().chain(found.iter().map(|(path, causes)| (path.as_str(), *causes))) {
+        exact.extend(causes.iter().filter(|cause| !cause.is_summary && !is_explained_below(cause, source)));
+    }
+    if exact.is_empty() {
+        exact.extend(own);
+    }
+    let mut seen = HashSet::new();
+    exact.retain(|cause| seen.insert((&cause.target, &cause.error.code, &cause.error.message)));
+    exact.into_iter().cloned().collect()
 }

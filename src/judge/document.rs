@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::links::Follower;
 use super::subject::{Judged, Subject};
-use super::{age, by_conditions, by_rule, causes, find, list, members, probe, scope};
-use crate::catalogue::{Catalogue, Proof};
+use super::{Context, age, by_conditions, by_rule, causes, find, list, members, probe, scope};
+use crate::catalogue::Proof;
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
 use crate::model::check::{Check, RelationKind, Role};
 use crate::model::event::Mistyped;
@@ -19,9 +19,10 @@ use crate::model::resource_id::{ResourceId, is_deployment_type};
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{State, Verdict};
 
-pub fn judge(check: &Check, document: &Value, caller: Option<&str>, catalogue: &Catalogue) -> Verdict {
+pub fn judge(check: &Check, document: &Value, caller: Option<&str>, context: &Context<'_>) -> Verdict {
+    let catalogue = context.catalogue;
     let id = match (&check.role, &*check.read) {
-        (Role::LookUp(finder), _) => return find::judge(finder, &check.name, document, catalogue),
+        (Role::LookUp(finder), _) => return find::judge(finder, check, document, context),
         (Role::Gate(members), Read::Scope(scope)) => return scope::judge(scope, members, document, catalogue),
         (_, Read::Arm(read)) => Some(read.id.clone()),
         (_, Read::Saved(saved)) => saved.id.clone().or_else(|| id_in(document)),
@@ -47,7 +48,11 @@ pub fn id_in(document: &Value) -> Option<ResourceId> {
 }
 
 fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
-    let mut verdict = age::weigh(subject, by_goal(subject, check)?);
+    let verdict = age::weigh(subject, by_goal(subject, check)?);
+    let mut verdict = by_conditions::add_also(subject, &check.policy.also, verdict)?;
+    if check.policy.tolerate_failure && verdict.is_failing() {
+        (verdict.state, verdict.patience, verdict.finding.is_tolerated) = (State::Pending, None, true);
+    }
     if verdict.state == State::Ready {
         verdict.captured = capture(subject, &check.policy.captures)?;
     }
@@ -111,7 +116,7 @@ fn with_members(subject: &Subject<'_>, check: &Check, policy: &Rc<Policy>) -> Ju
         return Ok(Verdict::new(State::Error, Fact::NoMemberList));
     };
     let members = members::members(&entries, policy, subject.catalogue);
-    Ok(Verdict { members, finding: Fact::Lists(entries.len()).into(), ..verdict })
+    Ok(Verdict { members: Some(members), finding: Fact::Lists(entries.len()).into(), ..verdict })
 }
 
 fn capture(subject: &Subject<'_>, captures: &[(String, Rc<Path>)]) -> Result<Vec<(String, Value)>, TooCostly> {

@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::catalogue::{Catalogue, Proof};
+use super::Context;
+use crate::catalogue::Proof;
 use crate::condition::member;
 use crate::model::check::{Check, Origin};
 use crate::model::finder::Finder;
 use crate::model::finding::Fact;
 use crate::model::observation::StatusAnswer;
+use crate::model::policy::OnMissing;
 use crate::model::read::{ArmRead, Read, Version};
 use crate::model::resource_id::ResourceId;
 use crate::model::scope::Scope;
@@ -17,7 +19,10 @@ use crate::model::trouble::Trouble;
 use crate::model::verdict::{Member, State, Verdict};
 use crate::text::{closest, eq_ignoring_case, is_guid};
 
-pub fn judge(finder: &Finder, check_name: &str, document: &Value, catalogue: &Catalogue) -> Verdict {
+pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Context<'_>) -> Verdict {
+    let catalogue = context.catalogue;
+    // A name that is not found leaves nothing to write into a dry run's spec.
+    let must_be_there = context.settings.is_dry_run || look_up.policy.timing.on_missing == Some(OnMissing::Fail);
     let Some(elements) = member(document, "value").and_then(Value::as_array) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
@@ -32,9 +37,11 @@ pub fn judge(finder: &Finder, check_name: &str, document: &Value, catalogue: &Ca
                 let (path, mut read) = (id.path().to_owned(), ArmRead::new(id, catalogue));
                 read.version = version.clone().map_or(read.version, Version::Given);
                 let check = Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Named);
-                found(path, Check { name: check_name.to_owned(), ..check })
+                found(path, Check { name: look_up.name.clone(), ..check })
             }
-            Err(fact) if matches!(*fact, Fact::NoSuchName { .. }) => Verdict::new(State::Missing, *fact),
+            Err(fact) if matches!(*fact, Fact::NoSuchName { .. }) => {
+                Verdict::new(if must_be_there { State::Failed } else { State::Pending }, *fact)
+            }
             Err(fact) => Verdict::new(State::Error, *fact),
         },
     }
@@ -51,7 +58,7 @@ pub fn without_a_list(finder: &Finder, answer: &StatusAnswer) -> Option<Verdict>
 }
 
 fn found(id: String, check: Check) -> Verdict {
-    Verdict { members: vec![Member::Check(check)], ..Verdict::ready(Fact::Named(id), Proof::Exists) }
+    Verdict { members: Some(vec![Member::Check(check)]), ..Verdict::ready(Fact::Named(id), Proof::Exists) }
 }
 
 fn subscription<'a>(name: &str, elements: &'a [Value]) -> Result<&'a str, Box<Fact>> {

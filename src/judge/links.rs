@@ -35,7 +35,7 @@ impl Follower {
             }
             for part in self.parts(subject, link)? {
                 match link.explains {
-                    true => verdict.explainers.extend(part.ok()),
+                    true => verdict.parts.extend(part.ok()),
                     false => self.add(link, part, verdict),
                 }
             }

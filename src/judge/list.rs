@@ -10,7 +10,7 @@ use super::subject::{Judged, Subject};
 use super::{by_rule, causes};
 use crate::catalogue::{Catalogue, Depth, Proof};
 use crate::condition::member;
-use crate::model::check::{Check, Origin, Relation, RelationKind};
+use crate::model::check::{Check, Need, Origin, Relation, RelationKind};
 use crate::model::finding::Fact;
 use crate::model::listing::{SkipReason, Skipped};
 use crate::model::policy::Goal;
@@ -52,7 +52,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         causes::add(&subject, owner.as_ref(), &mut verdict)?;
         follower.follow(&subject, &mut verdict)?;
         whole.causes.append(&mut verdict.causes);
-        whole.explainers.append(&mut verdict.explainers);
+        whole.parts.extend(verdict.parts.extract_if(.., |part| part.need() == Need::Informing));
         if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
             whole.parts.push(by_itself(id.clone(), &follower, check, list.catalogue));
             // A list that says "not yet" is believed; one that only leaves something out is not in the way.
@@ -70,8 +70,9 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.unchecked.append(&mut verdict.unchecked);
         whole.proof = whole.proof.min(verdict.proof);
         ready += usize::from(verdict.state == State::Ready);
-        if verdict.state > whole.state {
-            whole.state = verdict.state;
+        // Of two that are pending, the one whose time runs out is worse off.
+        if (verdict.state, verdict.patience.is_some()) > (whole.state, whole.patience.is_some()) {
+            (whole.state, whole.patience) = (verdict.state, verdict.patience);
             worst = Some((text("name").map(str::to_owned), Rc::new(verdict.finding)));
         }
     }

@@ -1,4 +1,4 @@
-//! The checks that a parent leads to.
+//! The checks that a gate leads to.
 
 use std::rc::Rc;
 
@@ -48,6 +48,13 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         },
     };
     entries.iter().map(|entry| check_for(entry).map_or_else(Member::Skipped, Member::Check)).collect()
+}
+
+/// Why a found resource is skipped without a read, if its rule says that there is none.
+pub fn unreadable(check: &Check) -> Option<Skipped> {
+    let excuse = check.rule.as_ref()?.unreadable.as_ref()?;
+    (check.is_found() && excuse.covers(&check.read.last_segment()))
+        .then(|| Skipped { id: check.read.target(), why: SkipReason::Unreadable(excuse.says.clone()) })
 }
 
 fn is_excluded(text: &str, patterns: &[Pattern]) -> bool {

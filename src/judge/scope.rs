@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::members::members;
-use crate::catalogue::{Catalogue, Proof};
+use crate::catalogue::Catalogue;
 use crate::condition::member;
 use crate::model::check::FoundBy;
 use crate::model::finding::Fact;
@@ -25,9 +25,11 @@ pub fn judge(scope: &Scope, policy: &Rc<Policy>, document: &Value, catalogue: &C
     let mut seen = HashSet::new();
     ids.retain(|id| seen.insert(id.to_lowercase()));
     let fact = Fact::Holds { count: ids.len(), at_least: scope.at_least, is_narrowed: scope.is_narrowed() };
-    if ids.len() < scope.at_least {
-        return Verdict::new(State::Pending, fact);
-    }
+    let (state, fact) = match member(document, Scope::GROUP_STATE).and_then(Value::as_str) {
+        Some(state) if state.eq_ignore_ascii_case("Deleting") => (State::Pending, Fact::GroupDeleting),
+        _ if ids.len() < scope.at_least => (State::Pending, fact),
+        _ => (State::Ready, fact),
+    };
     let entries: Vec<Entry> = ids.into_iter().map(|id| Entry::deployed(id, FoundBy::Scope)).collect();
-    Verdict { members: members(&entries, policy, catalogue), ..Verdict::ready(fact, Proof::Exists) }
+    Verdict { members: Some(members(&entries, policy, catalogue)), ..Verdict::new(state, fact) }
 }

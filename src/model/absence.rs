@@ -1,11 +1,39 @@
-//! Which "not found" errors say that a resource is not there, and which are about the way to it.
+//! Which errors say that a resource is not there, and which are about the way to it.
 
 use super::service_error::ServiceError;
 
 /// A 404 may be about one of these, and then shows nothing of the resource.
 const WAYS_TO_A_RESOURCE: [&str; 6] = ["subscription", "tenant", "provider", "namespace", "type", "version"];
 
+/// Resource Manager and its providers refuse with these a read that a type does not have. `OperationNotAllowed` and
+/// `InvalidOperation` are not among them, as those are about the state that one resource is in.
+const NO_SUCH_READ: [&str; 14] = [
+    "InvalidResourceType",
+    "InvalidResourceNamespace",
+    "InvalidResourceOperation",
+    "NoRegisteredProviderFound",
+    "ResourceTypeNotSupported",
+    "UnsupportedResourceType",
+    "UnsupportedResourceOperation",
+    "DisallowedResourceOperation",
+    "OperationNotSupported",
+    "UnsupportedOperation",
+    "HttpMethodNotSupported",
+    "MethodNotAllowed",
+    "NotSupported",
+    "NotImplemented",
+];
+/// A provider's web server says one of these, in lower case, where no route takes the request.
+const NO_SUCH_ROUTE: [&str; 3] =
+    ["no http resource was found that matches", "no route registered for", "does not support http method"];
+
 impl ServiceError {
+    /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of it.
+    pub fn says_no_such_read(&self) -> bool {
+        let message = self.message.to_ascii_lowercase();
+        NO_SUCH_READ.iter().any(|code| self.has_code(code)) || NO_SUCH_ROUTE.iter().any(|words| message.contains(words))
+    }
+
     /// Whether a 404 for this type says that the resource, its parent or its group is not there.
     pub fn says_absent(&self, resource_type: &str) -> bool {
         let Some(code) = self.code.as_deref().map(str::to_ascii_lowercase) else {

@@ -52,7 +52,7 @@ pub enum FoundBy {
     Deployment,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Relation {
     /// What it is to its parent, such as "revision".
     pub called: String,
@@ -71,7 +71,7 @@ pub struct Relation {
 
 pub type Given = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RelationKind {
     /// One resource, action or probe that the parent names.
     Named,
@@ -82,7 +82,7 @@ pub enum RelationKind {
 }
 
 /// What a part's answer counts for. Whatever a part leads on to counts for no more than it does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
     /// The check is ready only when this is.
     Required,
@@ -120,6 +120,22 @@ impl Check {
     /// As a gate, which hands its policy on to what it lists.
     pub fn into_gate(self) -> Self {
         Self { role: Role::Gate(Rc::new(self.policy.for_members())), policy: Rc::new(self.policy.for_a_gate()), ..self }
+    }
+
+    /// As it must be if another gate finds it too, unless it is as strict already.
+    pub fn stricter_with(&self, other: &Self) -> Option<Self> {
+        let origin = match (&self.origin, &other.origin) {
+            (Origin::Found(own), Origin::Found(others)) => Origin::Found(*own.max(others)),
+            (own, _) => own.clone(),
+        };
+        let policy = self.policy_as_asked().stricter_with(other.policy_as_asked());
+        if policy == *self.policy_as_asked() && origin == self.origin {
+            return None;
+        }
+        Some(match self.role {
+            Role::Gate(_) => Self { role: Role::Gate(Rc::new(policy)), origin, ..self.clone() },
+            _ => Self { policy: Rc::new(policy), origin, ..self.clone() },
+        })
     }
 
     /// The policy as the user wrote it, which for a gate is that of its members.

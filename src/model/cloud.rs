@@ -53,7 +53,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
 ];
 
 /// Where a probe's token may go.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Realm {
     pub cloud: &'static str,
     /// Resource Manager is on loopback, so its data planes may be too.

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::listing::Skipped;
 use crate::text::Problem;
 
 #[derive(Debug)]
@@ -28,19 +27,13 @@ pub enum Warning {
         timeout: Duration,
     },
     IncompleteWhatIf(Problem),
-    NotChecked(Skipped),
     Mistyped(Mistyped),
     /// The same conditions were given to targets of these kinds.
     MixedTargets(Vec<TargetKind>),
-    /// `--deleted` or `--exists` was given to these targets too, which it does not apply to.
+    /// `--deleted`, `--exists` or `--also` was given to these targets too, which it does not apply to.
     PassedOver {
         flag: &'static str,
         targets: Vec<String>,
-    },
-    /// This many checks could not be read once more, so their earlier answers stand.
-    NotRechecked {
-        count: usize,
-        is_out_of_time: bool,
     },
 }
 

@@ -1,6 +1,7 @@
 //! Why a verdict is what it is, as values. The report makes the sentences.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -21,6 +22,31 @@ pub struct Finding {
     pub remark: Option<Remark>,
     /// It is a failure, which the user chose to wait through.
     pub is_tolerated: bool,
+    pub note: Option<Note>,
+}
+
+/// What time adds to a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// It may last this long.
+    Gets(Spell, Duration),
+    /// It has lasted this long, which decided it.
+    Lasted(Spell, Duration),
+}
+
+/// A kind of answer that is borne for a while. An answer of another kind starts the time again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spell {
+    Denied,
+    Missing,
+    /// A 400, a 409 or the like.
+    Refused,
+    NotOffered,
+    /// A failure state that this type has been seen to leave unaided.
+    Ailing,
+    SwitchedOff,
+    /// A failure in an answer that may be from before the user's change.
+    Outdated,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,11 +62,17 @@ pub enum Fact {
     /// These of the user's own do not, and may be mistyped.
     OwnUnmet(Vec<Evidence>),
     Failure(Reading),
-    AtRest(Reading),
+    AtRest {
+        reading: Reading,
+        /// The user chose to go on without it.
+        is_accepted: bool,
+    },
+    /// These conditions of `--also` do not hold. The finding is the rule's, unless that is met.
+    AlsoUnmet(Vec<Evidence>, Option<Rc<Finding>>),
     Idle,
     Busy(Reading),
-    /// Azure will not show a resource that the run found.
-    Hidden(Box<StatusAnswer>),
+    /// It is gone, and its rule says in these words that Azure removes it by itself.
+    Removed(String),
     /// There is no rule, and no `provisioningState`.
     NoState,
     TooCostly,
@@ -60,6 +92,7 @@ pub enum Fact {
         at_least: usize,
         is_narrowed: bool,
     },
+    GroupDeleting,
     /// What a name has turned out to stand for.
     Named(String),
     /// Nothing has the name, with the one that is most like it.
@@ -142,6 +175,10 @@ pub enum StatusMeaning {
     BadToken(Access),
     Forbidden(Access),
     NoStateYet,
+    /// Azure offers no such read.
+    NotOffered,
+    /// A scope lists it, and it is not there.
+    OnlyListed,
     Gone,
     GoneUnseen,
     /// A 404 that does not say that the resource is gone.
@@ -174,15 +211,39 @@ impl Finding {
         }
     }
 
+    /// Whether both are the same status of Resource Manager, for the same read.
+    pub fn is_of_the_same_status(&self, other: &Self) -> bool {
+        match (&self.fact, &other.fact) {
+            (Fact::Status(own, _), Fact::Status(others, _)) => own.status == others.status,
+            (Fact::Part { part, finding, .. }, Fact::Part { part: its_part, finding: its_finding, .. }) => {
+                part == its_part && finding.is_of_the_same_status(its_finding)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it, or the part that it is about, is at rest with the user's consent.
+    pub fn is_accepted(&self) -> bool {
+        match &self.fact {
+            Fact::AtRest { is_accepted, .. } => *is_accepted,
+            Fact::Part { finding, .. } => finding.is_accepted(),
+            _ => false,
+        }
+    }
+
     /// Whether this is the finding of that part, or of one that it leads to.
     pub fn is_about(&self, wanted: &PartName) -> bool {
-        matches!(&self.fact, Fact::Part { part, finding, .. } if part == wanted || finding.is_about(wanted))
+        match &self.fact {
+            Fact::Part { part, finding, .. } => part == wanted || finding.is_about(wanted),
+            Fact::AlsoUnmet(_, Some(finding)) => finding.is_about(wanted),
+            _ => false,
+        }
     }
 }
 
 impl From<Fact> for Finding {
     fn from(fact: Fact) -> Self {
-        Self { fact, said: Vec::new(), hint: None, remark: None, is_tolerated: false }
+        Self { fact, said: Vec::new(), hint: None, remark: None, is_tolerated: false, note: None }
     }
 }
 

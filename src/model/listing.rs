@@ -46,7 +46,11 @@ pub enum SkipReason {
     MayNotChange,
     /// A deletion in an incomplete what-if result, which the user accepted.
     DoubtfulDeletion,
-    /// It was read, and is at rest or hidden.
+    /// Its rule says, in these words, that Azure offers no read of it.
+    Unreadable(String),
+    /// A Terraform state holds it, and Resource Manager does not.
+    OnlyInState,
+    /// It was read, and is at rest or cannot be seen.
     Seen(Rc<Finding>),
 }
 
@@ -73,7 +77,10 @@ pub enum ChangeKind {
 impl SkipReason {
     /// Whether the user chose it, so that it needs no warning and is no gap under `--strict`.
     pub fn is_on_purpose(&self) -> bool {
-        matches!(self, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion)
+        match self {
+            Self::Seen(finding) => finding.is_accepted(),
+            other => matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion),
+        }
     }
 }
 

@@ -131,6 +131,14 @@ impl CheckOutcome {
             captured: Vec::new(),
         }
     }
+
+    /// Only a ready check has a proof and captured values.
+    pub fn set_status(&mut self, status: Status) {
+        self.status = status;
+        if status != Status::Ready {
+            (self.proof, self.captured) = (None, Vec::new());
+        }
+    }
 }
 
 impl Outcome {

@@ -1,10 +1,14 @@
 //! What ready means for a check, and how patiently to wait for it.
 
+use std::cmp::max_by_key;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::cloud::Realm;
 use crate::catalogue::{Depth, OnStopped};
@@ -12,9 +16,11 @@ use crate::condition::{Condition, Path};
 use crate::text::Pattern;
 
 /// Checks that were asked for or listed together share one.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Policy {
     pub goal: Goal,
+    /// These must hold beside the goal.
+    pub also: Vec<Rc<Condition>>,
     pub fail_on: Vec<Rc<Condition>>,
     pub tolerate_failure: bool,
     pub retry_on: Vec<String>,
@@ -34,7 +40,7 @@ pub struct Policy {
     pub realm: Realm,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Goal {
     /// The rule for the type, the generic one, or a probe's default.
     BuiltIn,
@@ -49,7 +55,14 @@ pub enum Goal {
     Idle,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnMissing {
+    Wait,
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
     pub interval: Option<Duration>,
     pub max_looks: Option<u32>,
@@ -60,25 +73,39 @@ pub struct Timing {
     pub access_grace: Option<Duration>,
     /// Unset for never.
     pub recheck_after: Option<Duration>,
-    pub fail_if_missing: bool,
+    /// Unset where it depends on what found the resource.
+    pub on_missing: Option<OnMissing>,
     pub fail_if_vanished: bool,
 }
 
 impl Policy {
-    /// With the other's failure conditions and strictness too, unless it has those already.
-    pub fn joined_with(&self, other: &Self) -> Option<Self> {
-        let added: Vec<_> =
-            other.fail_on.iter().filter(|condition| !self.fail_on.contains(condition)).cloned().collect();
-        let is_strict = self.is_strict || other.is_strict;
-        if matches!(self.goal, Goal::Deleted) || (added.is_empty() && is_strict == self.is_strict) {
-            return None;
+    /// For what two gates find, with the same goal: the stricter of each option. That is the one that passes less,
+    /// or gives up sooner.
+    pub fn stricter_with(&self, other: &Self) -> Self {
+        let strictness = |choice: &Option<OnStopped>| match choice {
+            Some(OnStopped::Accept) => 0,
+            None => 1,
+            Some(OnStopped::Wait) => 2,
+            Some(OnStopped::Fail) => 3,
+        };
+        let added = other.fail_on.iter().filter(|condition| !self.fail_on.contains(condition));
+        Self {
+            fail_on: self.fail_on.iter().chain(added).cloned().collect(),
+            tolerate_failure: self.tolerate_failure && other.tolerate_failure,
+            retry_on: in_both(&self.retry_on, &other.retry_on),
+            timing: self.timing.stricter_with(&other.timing),
+            depth: self.depth.max(other.depth),
+            is_strict: self.is_strict || other.is_strict,
+            on_stopped: max_by_key(self.on_stopped, other.on_stopped, strictness),
+            exclude: in_both(&self.exclude, &other.exclude),
+            resolver: self.resolver.or(other.resolver),
+            ..self.clone()
         }
-        Some(Self { fail_on: [self.fail_on.clone(), added].concat(), is_strict, ..self.clone() })
     }
 
     /// For what a gate lists. Conditions and captures are for what the user named.
     pub fn for_members(&self) -> Self {
-        Self { goal: self.goal.handed_down(), captures: Vec::new(), since: None, ..self.clone() }
+        Self { goal: self.goal.handed_down(), also: Vec::new(), captures: Vec::new(), since: None, ..self.clone() }
     }
 
     /// For what a rule leads to. Failure conditions too are about the resource itself.
@@ -90,6 +117,7 @@ impl Policy {
     pub fn for_a_gate(&self) -> Self {
         Self {
             goal: Goal::BuiltIn,
+            also: Vec::new(),
             fail_on: Vec::new(),
             tolerate_failure: false,
             timing: Timing { stable_for: Duration::ZERO, ..self.timing },
@@ -121,4 +149,32 @@ impl Goal {
 impl Timing {
     pub const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
     pub const DEFAULT_RECHECK_AFTER: Option<Duration> = Some(Duration::from_secs(60));
+
+    fn stricter_with(&self, other: &Self) -> Self {
+        let strictness = |choice: &Option<OnMissing>| match choice {
+            Some(OnMissing::Wait) => 0,
+            None => 1,
+            Some(OnMissing::Fail) => 2,
+        };
+        Self {
+            interval: least(self.interval, other.interval),
+            max_looks: least(self.max_looks, other.max_looks),
+            once: self.once || other.once,
+            stable_for: self.stable_for.max(other.stable_for),
+            request_timeout: self.request_timeout.min(other.request_timeout),
+            access_grace: least(self.access_grace, other.access_grace),
+            recheck_after: least(self.recheck_after, other.recheck_after),
+            on_missing: max_by_key(self.on_missing, other.on_missing, strictness),
+            fail_if_vanished: self.fail_if_vanished || other.fail_if_vanished,
+        }
+    }
+}
+
+/// Of those that are set.
+pub fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.into_iter().chain(other).min()
+}
+
+fn in_both<T: Clone + PartialEq>(one: &[T], other: &[T]) -> Vec<T> {
+    one.iter().filter(|item| other.contains(item)).cloned().collect()
 }

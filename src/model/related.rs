@@ -8,7 +8,7 @@ use super::service_error::ServiceError;
 use super::verdict::State;
 
 /// Which part of a check is meant.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PartName {
     pub target: String,
     /// What it is to its parent, such as "revision".
@@ -46,8 +46,9 @@ pub enum WhyUnchecked {
     OtherCaller,
     /// A token would have to go to this host, which is not the service's.
     StrangeHost(String),
-    Refused(Rc<Finding>),
     NotOffered(Rc<Finding>),
+    /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.
+    NotRechecked(Option<Rc<Finding>>),
 }
 
 impl PartName {

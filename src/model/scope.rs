@@ -1,13 +1,16 @@
 //! A resource group or a subscription, and which of its resources are meant.
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::read::{ArmRead, Method, Version};
 use super::resource_id::ResourceId;
 use crate::condition::member;
-use crate::text::{Pattern, eq_ignoring_case};
+use crate::text::{Pattern, eq_ignoring_case, time};
 
 const API_VERSION: &str = "2021-04-01";
+/// A list has been seen to lag by 18 minutes.
+const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Clone)]
 pub struct Scope {
@@ -17,13 +20,41 @@ pub struct Scope {
     /// One must match, if there are any.
     pub types: Vec<Pattern>,
     pub at_least: usize,
+    /// When the gate began. Unset where the scope is only searched for a name.
+    pub began: Option<Timestamp>,
 }
 
 impl Scope {
+    /// The member of its document that has the group's `provisioningState`.
+    pub const GROUP_STATE: &str = "groupState";
+
     /// It is narrowed on our side, since Azure's filters cannot be combined.
     pub fn list(&self) -> ArmRead {
-        let version = Version::Likely(API_VERSION.to_owned());
-        ArmRead { id: self.id.child("resources"), method: Method::Get, query: None, version }
+        get(self.id.child("resources"))
+    }
+
+    /// The group itself, for a gate on one.
+    pub fn group(&self) -> Option<ArmRead> {
+        self.began.and(self.id.resource_group()).map(|_| get(self.id.clone()))
+    }
+
+    /// For a gate on a whole group. A deployment names no tags, so a narrowed one cannot use them.
+    pub fn deployments(&self) -> Option<ArmRead> {
+        let group = self.group().filter(|_| !self.is_narrowed())?.id;
+        Some(get(group.child("providers").child("Microsoft.Resources").child("deployments")))
+    }
+
+    /// The group's resources that a deployment lists, if that is so recent that the group's list may lack them.
+    pub fn recently_deployed<'a>(&self, deployment: &'a Value) -> Vec<&'a str> {
+        let property = |name| member(member(deployment, "properties")?, name);
+        let ended = property("timestamp").and_then(Value::as_str).and_then(time::instant);
+        let is_recent = ended.zip(self.began).is_some_and(|(ended, began)| began.duration_since(ended) <= LONGEST_LAG);
+        let resources = property("outputResources").filter(|_| is_recent).and_then(Value::as_array);
+        let is_its_own = |text: &&str| {
+            let id = ResourceId::parse(text).ok().filter(|id| !id.is_scope() && !id.is_deployment());
+            id.is_some_and(|id| eq_ignoring_case(&id.role_scope(), self.id.path()))
+        };
+        resources.into_iter().flatten().filter_map(|each| member(each, "id")?.as_str()).filter(is_its_own).collect()
     }
 
     /// The id of an element of the list, if it is one of those meant.
@@ -41,4 +72,8 @@ impl Scope {
     pub fn is_narrowed(&self) -> bool {
         !self.tags.is_empty() || !self.types.is_empty()
     }
+}
+
+fn get(id: ResourceId) -> ArmRead {
+    ArmRead { id, method: Method::Get, query: None, version: Version::Likely(API_VERSION.to_owned()) }
 }

@@ -13,18 +13,16 @@ pub struct Standing {
     pub trouble: Option<Rc<Finding>>,
     /// A refusal before that trouble. It says more than a later fault, such as being cut off at the deadline.
     pub earlier_denial: Option<Rc<Finding>>,
-    pub note: Option<Note>,
+    pub hold: Option<Hold>,
     pub gave_up: Option<GiveUp>,
     is_denied: bool,
 }
 
-/// What time adds to a finding.
+/// How a ready check stands with `--stable-for`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Note {
-    NotYetHeld(Duration),
-    MayHeal(Duration),
-    /// The state lasted this long, which ended the check.
-    Lasted(State, Duration),
+pub enum Hold {
+    NotYet(Duration),
+    Held(Duration),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +32,8 @@ pub enum GiveUp {
     Deadline,
     /// Azure asked for a pause that ends after the deadline.
     RetryAfter(Duration),
+    /// A signal came while it was being rechecked.
+    RecheckInterrupted,
 }
 
 impl Standing {

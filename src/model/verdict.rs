@@ -1,29 +1,34 @@
 //! What one observation means for one check.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::check::Check;
 use super::event::Mistyped;
-use super::finding::Finding;
+use super::finding::{Finding, Spell};
 use super::listing::Skipped;
 use super::related::{Cause, Unchecked};
 use crate::catalogue::Proof;
 
+#[derive(Clone)]
 pub struct Verdict {
     pub state: State,
     pub finding: Finding,
     pub presence: Presence,
+    /// Set where the state is borne only for so long.
+    pub patience: Option<Patience>,
+    /// When that patience ends, if the answers stay as they are.
+    pub decided_at: Option<Duration>,
     /// How much the answer shows, if it is ready.
     pub proof: Proof,
     /// From a ready answer only.
     pub captured: Vec<(String, Value)>,
-    /// What a succeeded deployment lists.
-    pub members: Vec<Member>,
-    /// All that must be ready too, as of this answer.
+    /// What a gate lists, where the answer has its list.
+    pub members: Option<Vec<Member>>,
+    /// The reads that this answer leads to.
     pub parts: Vec<Check>,
-    /// What may say why it is not ready.
-    pub explainers: Vec<Check>,
     pub causes: Vec<Cause>,
     /// The elements of a list that are passed over.
     pub skipped: Vec<Skipped>,
@@ -37,19 +42,31 @@ pub struct Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Ready,
-    /// At rest or hidden, and passed over for that.
+    /// It cannot be seen, for a reason that is true of it. A check is then skipped, and a part unchecked.
+    Excused,
+    /// At rest, and passed over for that.
     Skipped,
     /// No answer, but worth another try.
     Fault,
     /// A 401 or 403, which may be a role still on its way.
     Denied,
     Pending,
-    /// A 404, whose meaning depends on what came before.
-    Missing,
-    /// A failure state that this type has been seen to leave unaided.
-    Ailing,
     Error,
     Failed,
+}
+
+/// How long one kind of answer may last, and what it comes to then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Patience {
+    pub spell: Spell,
+    pub limit: Limit,
+    pub then: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Time(Duration),
+    AnswersRunning(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +76,7 @@ pub enum Presence {
     Unknown,
 }
 
+#[derive(Clone)]
 pub enum Member {
     Check(Check),
     Skipped(Skipped),
@@ -72,12 +90,13 @@ impl Verdict {
             presence: Presence::Unknown,
             proof: Proof::Exists,
             captured: Vec::new(),
-            members: Vec::new(),
+            patience: None,
+            decided_at: None,
+            members: None,
             parts: Vec::new(),
             mistyped: Vec::new(),
             ended: None,
             skipped: Vec::new(),
-            explainers: Vec::new(),
             causes: Vec::new(),
             unchecked: Vec::new(),
         }
@@ -86,12 +105,23 @@ impl Verdict {
     pub fn ready(finding: impl Into<Finding>, proof: Proof) -> Self {
         Self { proof, ..Self::new(State::Ready, finding) }
     }
+
+    /// Pending, until it has lasted so long that it is a failure.
+    pub fn failing_after(time: Duration, spell: Spell, finding: impl Into<Finding>) -> Self {
+        let patience = Patience { spell, limit: Limit::Time(time), then: State::Failed };
+        Self { patience: Some(patience), ..Self::new(State::Pending, finding) }
+    }
+
+    /// Whether it has failed, or will have if it lasts.
+    pub fn is_failing(&self) -> bool {
+        self.state == State::Failed || self.patience.is_some_and(|patience| patience.then == State::Failed)
+    }
 }
 
 impl State {
     /// Whether it stands, whatever any part would show.
     pub fn is_decisive(self) -> bool {
-        matches!(self, Self::Skipped | Self::Error | Self::Failed)
+        matches!(self, Self::Excused | Self::Skipped | Self::Error | Self::Failed)
     }
 
     /// Whether the target itself answered.

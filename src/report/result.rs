@@ -172,10 +172,10 @@ fn row(state: &CheckOutcome) -> Row<'_> {
 fn related_row(related: &Related) -> RelatedRow<'_> {
     let status = match related.state {
         State::Ready => Status::Ready,
-        State::Skipped => Status::Skipped,
+        State::Excused | State::Skipped => Status::Skipped,
         State::Failed => Status::Failed,
         State::Error => Status::Error,
-        State::Fault | State::Denied | State::Pending | State::Missing | State::Ailing => Status::Pending,
+        State::Fault | State::Denied | State::Pending => Status::Pending,
     };
     RelatedRow { target: &related.part.target, status, reason: without_secrets(&words::part::reason(related)) }
 }

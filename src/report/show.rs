@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::paths;
 use super::result::to_json;
 use super::words::{Label, finding, part};
-use crate::model::check::Check;
+use crate::model::check::{Check, Need};
 use crate::model::output::Format;
 use crate::model::related::PartName;
 use crate::model::verdict::{State, Verdict};
@@ -37,7 +37,8 @@ pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format
     let Problem { reason, hint, .. } = finding::explain(&verdict.finding);
     let (states, others): (paths::Paths, paths::Paths) =
         paths::of(document).into_iter().partition(|(_, values)| !values.is_empty());
-    let parts = verdict.parts.iter().map(PartName::of).chain(verdict.unchecked.iter().map(|each| each.part.clone()));
+    let parts = verdict.parts.iter().filter(|part| part.need() != Need::Informing);
+    let parts = parts.map(PartName::of).chain(verdict.unchecked.iter().map(|each| each.part.clone()));
     let shown = Shown {
         target: check.read.target(),
         rule: check.rule_name().unwrap_or("generic"),

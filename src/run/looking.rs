@@ -4,96 +4,99 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::look::{Context, Look};
-use super::memory::Memory;
+use super::life::{Life, Pass, Turn};
 use super::schedule::{Moment, Step};
-use super::summary::{Summary, sum_up};
-use super::{Effect, Order, Purpose, Run, Ticket};
-use crate::model::check::Check;
+use super::tree::{Judged, Summary, Wanted};
+use super::{Effect, Order, Run, Ticket};
+use crate::judge::{Context, causes};
+use crate::model::check::Need;
 use crate::model::event::{Event, Warning};
 use crate::model::finding::Fact;
-use crate::model::observation::Observation;
+use crate::model::observation::{Observation, retry_after};
 use crate::model::outcome::Status;
 use crate::model::related::Related;
-use crate::model::verdict::{Presence, State, Verdict};
+use crate::model::verdict::{Member, Presence, State, Verdict};
 use crate::text::json;
 
 /// How far past the deadline an earlier request may run before it makes way for the last look.
 const OVERRUN: Duration = Duration::from_millis(500);
 /// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
 const LAST_LOOK: Duration = Duration::from_secs(3);
+/// How long a run that has its result goes on, to say why.
+const TIME_TO_EXPLAIN: Duration = Duration::from_secs(10);
 const ROOM_FOR_CAPTURES: usize = 64 << 20;
 
 impl Run {
-    pub(super) fn begin_look(&mut self, index: usize, due: Duration) {
-        let (node, check) = (&mut self.nodes[index], Rc::clone(&self.outcome.checks[index].check));
-        let is_last = check.policy.timing.once || due >= self.settings.timeout;
-        node.looks_begun = node.looks_begun.wrapping_add(1);
-        node.look = Some(Box::new(Look::new(Rc::clone(&check), due, is_last)));
-        self.order(index, 0, &check, due);
+    /// A timer for any other time than the check's own is stale.
+    pub(super) fn begin_look_if_due(&mut self, index: usize, due: Duration) {
+        let node = &mut self.nodes[index];
+        if let Some(turn) = node.life.turn().filter(|turn| matches!(turn, Turn::Due(own) if *own == due)) {
+            let (look, own_read) = node.tree.begin_look(&self.outcome.checks[index].check, due);
+            *turn = Turn::Looking(look);
+            self.order(index, vec![own_read], due);
+        }
     }
 
-    fn order(&mut self, index: usize, read: usize, check: &Check, due: Duration) {
+    /// `due` is the time of the look that wants them.
+    fn order(&mut self, index: usize, reads: Vec<Wanted>, due: Duration) {
         let deadline = self.settings.timeout;
-        self.effects.push(Effect::Read(Order {
-            ticket: Ticket { check: index, purpose: Purpose::Look { number: self.nodes[index].looks_begun, read } },
-            read: Rc::clone(&check.read),
-            not_before: Duration::ZERO,
-            request_timeout: check.policy.timing.request_timeout,
-            cutoff: deadline + if due >= deadline { LAST_LOOK } else { OVERRUN },
-        }));
-    }
-
-    pub(super) fn take_in(&mut self, index: usize, number: u32, read: usize, observation: Observation) {
-        let (now, room) = (self.now(), self.room());
-        let node = &mut self.nodes[index];
-        let Some(mut look) = node.look.take_if(|_| node.looks_begun == number) else {
-            return;
-        };
-        let other_parts = self.parts - node.parts;
-        let mut context = Context {
-            now,
-            catalogue: &self.catalogue,
-            memory: &mut node.memory,
-            was_present: node.schedule.was_present,
-            room: room + node.parts,
-        };
-        let to_read = look.take_in(read, observation, &mut context);
-        node.not_before = node.not_before.max(look.not_before.unwrap_or_default());
-        let parts = look.nodes.len() - 1;
-        node.parts = if look.is_complete() { parts } else { parts.max(node.parts) };
-        self.parts = other_parts + node.parts;
-        for read in to_read {
-            self.order(index, read, &look.nodes[read].check, look.due);
-        }
-        if look.is_complete() {
-            self.conclude(index, *look);
-        } else {
-            self.nodes[index].look = Some(look);
+        for Wanted { place, check, not_before } in reads {
+            let (look, cutoff) = match check.need() {
+                Need::Informing => (None, deadline),
+                _ => (
+                    Some(self.nodes[index].tree.looks_begun),
+                    deadline + if due >= deadline { LAST_LOOK } else { OVERRUN },
+                ),
+            };
+            let (read, request_timeout) = (Rc::clone(&check.read), check.policy.timing.request_timeout);
+            let ticket = Ticket { check: index, look, place };
+            self.effects.push(Effect::Read(Order { ticket, read, not_before, request_timeout, cutoff }));
         }
     }
 
-    fn conclude(&mut self, index: usize, look: Look) {
-        let now = self.now();
-        let moment = Moment { due: look.due, now, retry_after: look.not_before.map(|time| time.saturating_sub(now)) };
+    pub(super) fn take_in(&mut self, Ticket { check: index, look: number, place }: Ticket, observation: Observation) {
+        let (now, spare) = (self.now(), self.room());
+        let context = Context { now, settings: &self.settings, catalogue: &self.catalogue };
         let node = &mut self.nodes[index];
-        // A part that has only just appeared has not held for as long as the others.
-        if look.has_an_answer() && look.retire_parts(&mut node.memory) {
-            node.schedule.restart_hold();
-        }
-        let mut summary = sum_up(look);
-        if let Some(summary) = &mut summary {
-            self.admit_captures(index, &mut summary.verdict);
-        }
-        match summary {
-            Some(summary) if self.nodes[index].is_watched => self.take_in_listing(index, summary),
-            Some(summary) if self.outcome.checks[index].status == Status::Ready => {
-                self.take_in_recheck(index, summary, moment)
+        let (parts_before, is_pending) = (node.tree.part_count(), matches!(node.life, Life::Waiting(_)));
+        let room = spare + parts_before;
+        let (wanted, look) = match (number, node.life.turn()) {
+            (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
+            // Once the result is in, no late answer may change it.
+            (Some(number), Some(Turn::Looking(look))) if number == node.tree.looks_begun && !self.is_stopped => {
+                node.not_before = node.not_before.max(now + retry_after(&observation).unwrap_or_default());
+                (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
             }
-            Some(summary) => self.advance(index, summary, moment),
-            None => {}
+            (Some(_), _) => return,
+        };
+        let summary = look.filter(|look| look.is_complete()).and_then(|_| node.tree.sum_up(now));
+        self.parts = self.parts - parts_before + node.tree.part_count();
+        let moment = Moment { due: look.map_or(now, |look| look.due), now, not_before: node.not_before.max(now) };
+        self.order(index, wanted, moment.due);
+        if let Some(summary) = summary {
+            self.conclude(index, summary, moment);
+        } else if look.is_none() && !self.nodes[index].tree.awaits_an_informant() {
+            self.unexplained.remove(&index);
+            self.explain(index);
         }
-        if self.unfinished == 0 && !self.is_stopped {
+    }
+
+    fn conclude(&mut self, index: usize, mut summary: Summary, moment: Moment) {
+        // A part that has only just appeared has not held for as long as the others.
+        if summary.has_a_new_part {
+            self.nodes[index].schedule.restart_hold();
+        }
+        self.admit_captures(index, &mut summary.whole.verdict);
+        if let Some(members) = &summary.whole.verdict.members {
+            self.note_what_is_unlisted(index, members);
+        }
+        match self.nodes[index].life {
+            Life::Passed(pass, _) => self.take_in_listing(index, pass, summary),
+            Life::Rechecking(pass, _) => self.take_in_recheck(index, pass, summary, moment),
+            _ => self.advance(index, summary, moment),
+        }
+        self.is_stopped |= self.counts.has_a_lasting_failure() && !self.settings.keep_going;
+        if !self.is_stopped && self.counts.unfinished == 0 {
             self.recheck();
         }
     }
@@ -110,86 +113,99 @@ impl Run {
         }
     }
 
+    /// For a check that has not passed.
     pub(super) fn advance(&mut self, index: usize, summary: Summary, moment: Moment) {
-        let Summary { verdict, related, request_id, seen_at } = summary;
-        self.nodes[index].seen_at = seen_at;
+        let Judged { verdict, seen_at, .. } = &summary.whole;
+        let (step, hold) = self.nodes[index].schedule.advance(verdict.state, verdict.decided_at, moment);
+        let (seen_at, before) = (*seen_at, self.outcome.checks[index].standing.clone());
+        let (members, changed) = self.record(index, summary);
+        let state = &mut self.outcome.checks[index];
+        (state.standing.hold, state.elapsed) = (hold, moment.now);
+        let has_changed = state.standing != before || !changed.is_empty();
+        if has_changed || !matches!(step, Step::LookAt(_)) {
+            self.effects.push(Effect::Tell(Event::Changed { check: index, related: changed }));
+        }
+        match step {
+            Step::LookAt(due) => {
+                self.recheck.is_called_for = true;
+                self.enter(index, Life::Waiting(Turn::Due(due)));
+            }
+            Step::Pass(status) => self.pass(index, Pass { status, seen_at }, members),
+            Step::End(status) => self.end(index, Life::Ended(status)),
+            Step::GiveUp(why) => {
+                state.standing.gave_up = Some(why);
+                self.end(index, Life::GivenUp(self.status_out_of_time(index)));
+            }
+        }
+    }
+
+    /// Copies a look into the outcome. Returns what it lists, and the indexes of the related reads that changed.
+    pub(super) fn record(&mut self, index: usize, summary: Summary) -> (Vec<Member>, Vec<usize>) {
+        let Summary { whole: Judged { verdict, request_id, .. }, related, .. } = summary;
         for mistyped in verdict.mistyped {
             if self.warned_of.insert(mistyped.clone()) {
                 self.effects.push(Effect::Tell(Event::Warning(Warning::Mistyped(mistyped))));
             }
         }
-        if related.is_some() {
-            self.explain(index, verdict.explainers, verdict.causes);
-        }
-        let (schedule, state) = (&mut self.nodes[index].schedule, &mut self.outcome.checks[index]);
-        let (step, note) = schedule.advance(verdict.state, verdict.presence, moment);
-        let before = state.standing.clone();
+        let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
         state.standing.record(verdict.state, verdict.finding);
-        state.standing.note = note;
-        (state.looks, state.elapsed) = (schedule.looks, moment.now);
+        (state.looks, state.ended) = (node.schedule.looks, verdict.ended);
+        (state.captured, state.proof) = (verdict.captured, Some(verdict.proof));
         state.ended_on_not_found = verdict.presence == Presence::Absent;
-        state.ended = verdict.ended;
         state.request_id = request_id.or(state.request_id.take());
         let mut changed = Vec::new();
         if let Some(related) = related {
             changed = changes(&state.related, &related);
             (state.related, state.unchecked, state.skipped) = (related, verdict.unchecked, verdict.skipped);
+            node.own_causes = verdict.causes;
+            self.explain(index);
         }
-        match step {
-            Step::LookAt(_) => self.recheck.is_called_for = true,
-            Step::Finish(status) => state.status = status,
-            Step::GiveUp(why) => (state.status, state.standing.gave_up) = (schedule.status_out_of_time(), Some(why)),
-        }
-        if state.status != Status::Pending || state.standing != before || !changed.is_empty() {
-            self.effects.push(Effect::Tell(Event::Changed { check: index, related: changed }));
-        }
-        match step {
-            Step::LookAt(due) => return self.look_at(index, due),
-            Step::Finish(Status::Ready) => {
-                (state.captured, state.proof) = (verdict.captured, Some(verdict.proof));
-                let (parent, has_just_ended) = (Rc::clone(&state.check), self.nodes[index].looks_begun > 1);
-                self.count_as_finished(index);
-                self.add_members_of(&parent, verdict.members, has_just_ended);
-                if parent.is_scope() {
-                    self.watch(index);
-                }
-            }
-            Step::Finish(Status::Skipped) => self.count_as_finished(index),
-            Step::Finish(_) | Step::GiveUp(_) => {
-                if matches!(step, Step::Finish(_)) && !self.settings.keep_going {
-                    self.failures.push(index);
-                }
-                self.count_as_finished(index);
-                self.await_explanations(index);
-            }
-        }
-        self.stop_on_failure();
+        (verdict.members.unwrap_or_default(), changed)
     }
 
-    /// Sets aside all that was seen of a check, and looks again as soon as Azure allows.
+    /// Copies into the outcome what is known so far of why a check is not ready.
+    pub(super) fn explain(&mut self, index: usize) {
+        let (node, state) = (&self.nodes[index], &mut self.outcome.checks[index]);
+        let informants = node.tree.informants();
+        state.explanations = causes::explanations(&informants);
+        state.causes = causes::most_exact(&node.own_causes, &informants);
+    }
+
+    pub(super) fn pass(&mut self, index: usize, pass: Pass, members: Vec<Member>) {
+        self.enter(index, Life::Passed(pass, self.next_listing(index)));
+        self.add_members_of(index, members);
+    }
+
+    /// The run's end is held for the reads that explain it.
+    fn end(&mut self, index: usize, life: Life) {
+        self.enter(index, life);
+        if self.nodes[index].tree.awaits_an_informant() {
+            self.unexplained.insert(index);
+            self.explain_until = self.settings.timeout.min(self.now() + TIME_TO_EXPLAIN);
+        }
+    }
+
+    /// Without one answer from the target, nothing is known to be slow.
+    pub(super) fn status_out_of_time(&self, index: usize) -> Status {
+        let node = &self.nodes[index];
+        if node.schedule.looks == 0 && !node.tree.was_seen() { Status::Error } else { Status::TimedOut }
+    }
+
+    /// Sets aside a check's verdict, and looks again as soon as Azure allows.
     pub(super) fn start_over(&mut self, index: usize) {
         let (now, node, state) = (self.now(), &mut self.nodes[index], &mut self.outcome.checks[index]);
-        let is_awaited = node.due.is_some() || node.look.is_some();
-        if !is_awaited && state.status == Status::Pending {
-            // A dry run, which does not look at it.
-            return;
+        if !matches!(node.life, Life::Unread) {
+            state.standing.gave_up = None;
+            node.schedule.start_over(state.check.policy.timing);
+            node.tree.forget_answers();
+            let due = now.max(node.not_before);
+            self.enter(index, Life::Waiting(Turn::Due(due)));
         }
-        (state.status, state.proof, state.standing.gave_up) = (Status::Pending, None, None);
-        node.schedule.forget_streak();
-        node.look = None;
-        node.memory = Memory::default();
-        let due = now.max(node.not_before);
-        self.failures.retain(|failed| *failed != index);
-        if !is_awaited {
-            self.count_as_unfinished(index);
-        }
-        self.look_at(index, due);
     }
 }
 
 /// The indexes of the related reads that are new, or stand differently.
 fn changes(before: &[Related], now: &[Related]) -> Vec<usize> {
-    let before: HashMap<&str, &Related> =
-        before.iter().map(|related| (related.part.target.as_str(), related)).collect();
-    (0..now.len()).filter(|index| before.get(now[*index].part.target.as_str()) != Some(&&now[*index])).collect()
+    let before: HashMap<_, _> = before.iter().map(|related| (&related.part, related)).collect();
+    (0..now.len()).filter(|index| before.get(&now[*index].part) != Some(&&now[*index])).collect()
 }

@@ -1,151 +1,173 @@
-//! Grows the run by what its parents list.
+//! Grows the run by what its gates list.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Effect, Run};
-use crate::model::check::{Check, Origin, Role};
-use crate::model::event::{Event, Warning};
+use super::Run;
+use crate::judge::members::unreadable;
+use crate::model::check::{Check, Origin};
+use crate::model::key::Key;
 use crate::model::listing::Skipped;
 use crate::model::outcome::RunError;
 use crate::model::policy::Goal;
 use crate::model::read::Read;
 use crate::model::verdict::Member;
 
-/// What the run's parents have listed, by lower-case id. It ends cycles, and keeps a resource from being checked twice.
+/// What the run has checks for. It ends cycles, and keeps a resource from being checked twice.
+#[derive(Default)]
 pub struct Listed {
-    /// With the index of its check.
-    checked: HashMap<String, usize>,
+    /// The index of each check that a gate's finding can join.
+    joinable: HashMap<(Key, Aim), usize>,
+    /// The resources that the user gave a check of their own, which takes the place of a found one.
+    own: HashMap<Key, usize>,
+    /// These three hold ids in lower case.
+    checked: HashSet<String>,
     skipped: HashSet<String>,
-    /// What the user left out, or gave a check of their own. No check is found for those.
     left_out: HashSet<String>,
-    own: HashSet<String>,
+}
+
+/// Gates with different aims get a check each, as neither answers for the other.
+#[derive(PartialEq, Eq, Hash)]
+enum Aim {
+    Ready,
+    Idle,
+    Gone,
+}
+
+/// Which gate lists some members.
+#[derive(Clone, Copy)]
+pub struct Source {
+    /// Its index, unless it is a file.
+    pub gate: Option<usize>,
+    pub is_strict: bool,
+    pub is_named: bool,
+    /// Its members may have changed since they were last read.
+    pub may_have_written: bool,
 }
 
 impl Listed {
-    pub fn new(asked: &[Check], left_out: &[Skipped]) -> Self {
+    pub fn new(left_out: &[Skipped]) -> Self {
         let left_out: HashSet<String> = left_out.iter().map(|skipped| skipped.id.to_lowercase()).collect();
-        let own = asked
-            .iter()
-            .filter(|check| is_the_users_own(check))
-            .map(|check| check.read.target().to_lowercase())
-            .collect();
-        Self { checked: HashMap::new(), skipped: left_out.clone(), left_out, own }
+        Self { skipped: left_out.clone(), left_out, ..Self::default() }
+    }
+
+    /// What one gate skips, another may check.
+    pub fn is_only_skipped(&self, skipped: &Skipped) -> bool {
+        let id = skipped.id.to_lowercase();
+        !self.checked.contains(&id) || self.left_out.contains(&id)
     }
 }
 
-/// A dry run's spec also holds what that run found, which stays a found check.
-fn is_the_users_own(check: &Check) -> bool {
-    check.origin == Origin::Named && check.is_resource()
+fn identity(check: &Check) -> (Key, Aim) {
+    let aim = match check.policy_as_asked().goal {
+        Goal::Idle => Aim::Idle,
+        Goal::Deleted => Aim::Gone,
+        _ => Aim::Ready,
+    };
+    (Key::of(&check.read), aim)
 }
 
 impl Run {
-    /// `has_just_ended` says that the gate was still running when the run first saw it.
-    pub(super) fn add_members_of(&mut self, gate: &Check, members: Vec<Member>, has_just_ended: bool) {
+    pub(super) fn add_members_of(&mut self, index: usize, members: Vec<Member>) {
+        let gate = &self.outcome.checks[index].check;
         let is_named = gate.origin == Origin::Named;
         // A nested deployment that had ended already has written nothing since its parent listed it.
-        self.add_members(members, gate.policy.is_strict, is_named, !gate.is_scope() && (has_just_ended || is_named));
+        let may_have_written = !gate.is_scope() && (is_named || self.nodes[index].tree.looks_begun > 1);
+        self.add_members(
+            members,
+            Source { gate: Some(index), is_strict: gate.policy.is_strict, is_named, may_have_written },
+        );
     }
 
-    pub(super) fn add_members(
-        &mut self,
-        members: Vec<Member>,
-        is_strict: bool,
-        is_named: bool,
-        may_have_written: bool,
-    ) {
+    pub(super) fn add_members(&mut self, members: Vec<Member>, source: Source) {
         let known = self.nodes.len();
         for member in members {
-            let check = match member {
-                Member::Check(check) if check.origin == Origin::Named => {
-                    self.add(check);
-                    continue;
-                }
-                Member::Check(check) => check,
-                Member::Skipped(skipped) => {
-                    self.skip(skipped, is_strict);
-                    continue;
-                }
-            };
-            let key = check.read.target().to_lowercase();
-            let earlier = self.listed.checked.get(&key).copied();
-            // A check on a nested deployment does not see what that deployed, so it cannot stand in for it.
-            let earlier = earlier.filter(|index| self.outcome.checks[*index].check.is_gate() || !check.is_gate());
-            match earlier {
-                _ if self.listed.left_out.contains(&key) => {}
-                Some(index) if index < known => self.list_again(index, &check, is_named, may_have_written),
-                Some(_) => {}
-                None if self.listed.own.contains(&key) && !check.is_gate() => {}
-                None => {
-                    // What one parent excludes, another may not.
-                    if self.listed.skipped.remove(&key) {
-                        self.outcome.skipped.retain(|skipped| skipped.id.to_lowercase() != key);
-                    }
-                    let name = self.names.take(&check.name);
-                    self.add(Check { name, ..check });
-                }
+            match member {
+                Member::Skipped(skipped) => self.skip(skipped, source.is_strict),
+                // What a look-up found.
+                Member::Check(check) if check.origin == Origin::Named => self.add(check, None),
+                Member::Check(check) if self.listed.left_out.contains(&check.read.target().to_lowercase()) => {}
+                Member::Check(check) => match self.index_of(&check) {
+                    Some(index) if index < known => self.list_again(index, &check, source),
+                    Some(_) => {}
+                    None => self.add(check, Some(source)),
+                },
             }
         }
     }
 
-    /// What several parents list is judged after the last of them, and under all their conditions.
-    fn list_again(&mut self, index: usize, again: &Check, is_named: bool, may_have_written: bool) {
-        let state = &mut self.outcome.checks[index];
-        if is_the_users_own(&state.check) {
-            // Its conditions stay as they are, and its own may describe a moment that has passed.
-            if may_have_written && matches!(state.check.policy.goal, Goal::BuiltIn) {
-                self.start_over(index);
-            }
-            return;
-        }
-        let stricter = state.check.policy_as_asked().joined_with(again.policy_as_asked());
-        // Only the user's own parents send the run to a deployment again, so a cycle of them ends.
-        let is_stale = match state.check.is_gate() {
-            true => may_have_written && is_named && state.check.is_found(),
-            false => may_have_written,
+    fn index_of(&self, found: &Check) -> Option<usize> {
+        let identity = identity(found);
+        // A check on a nested deployment does not see what that deployed, so it cannot stand in for it.
+        let own = self.listed.own.get(&identity.0).filter(|_| !found.is_gate());
+        own.or(self.listed.joinable.get(&identity)).copied()
+    }
+
+    /// What several gates list is judged after the last of them, and by the stricter of their options.
+    fn list_again(&mut self, index: usize, again: &Check, source: Source) {
+        let check = &mut self.outcome.checks[index].check;
+        let is_stale = match (check.is_gate(), check.is_found()) {
+            // Own conditions may describe a moment that has passed.
+            (false, false) => source.may_have_written && check.policy.goal == Goal::BuiltIn,
+            (false, true) => source.may_have_written,
+            // Only the user's own gates send the run to a deployment again, so a cycle of them ends.
+            (true, is_found) => source.may_have_written && source.is_named && is_found,
         };
+        let stricter = (check.is_gate() || check.is_found()).then(|| check.stricter_with(again)).flatten();
         let must_look_again = is_stale || stricter.is_some();
-        if let Some(policy) = stricter {
-            let (policy, check) = (Rc::new(policy), (*state.check).clone());
-            state.check = Rc::new(if check.is_gate() {
-                Check { role: Role::Gate(policy), ..check }
-            } else {
-                Check { policy, ..check }
-            });
-        }
-        if let (Origin::Found(before), Origin::Found(now)) = (&state.check.origin, &again.origin) {
-            state.check = Rc::new(Check { origin: Origin::Found(*before.max(now)), ..(*state.check).clone() });
+        if let Some(stricter) = stricter {
+            *check = Rc::new(stricter);
         }
         if must_look_again {
             self.start_over(index);
         }
     }
 
-    pub(super) fn add(&mut self, check: Check) {
-        if self.room() == 0 {
-            (self.outcome.error, self.is_stopped) = (Some(RunError::TooManyChecks), true);
-        } else {
-            if matches!(*check.read, Read::Arm(_)) && check.finder().is_none() {
-                self.listed.checked.insert(check.read.target().to_lowercase(), self.nodes.len());
-            }
-            self.enrol(check);
+    /// Tells what a scope has found whether it still lists it.
+    pub(super) fn note_what_is_unlisted(&mut self, gate: usize, members: &[Member]) {
+        if !self.outcome.checks[gate].check.is_scope() {
+            return;
+        }
+        let index_of = |member: &Member| if let Member::Check(check) = member { self.index_of(check) } else { None };
+        let listed: HashSet<usize> = members.iter().filter_map(index_of).collect();
+        for (index, node) in self.nodes.iter_mut().enumerate().filter(|(_, node)| node.found_by == Some(gate)) {
+            node.tree.set_unlisted(!listed.contains(&index));
         }
     }
 
-    fn skip(&mut self, skipped: Skipped, is_strict: bool) {
-        let key = skipped.id.to_lowercase();
-        if self.listed.checked.contains_key(&key) || self.listed.own.contains(&key) {
+    /// One that a gate has just found gets a name that is free.
+    pub(super) fn add(&mut self, mut check: Check, source: Option<Source>) {
+        // A dry run's spec keeps it as a check, so that running the spec treats it as the gate would.
+        if let Some(skipped) = unreadable(&check).filter(|_| !self.settings.is_dry_run) {
+            return self.skip(skipped, check.policy.is_strict);
+        }
+        if self.room() == 0 {
+            (self.outcome.error, self.is_stopped) = (Some(RunError::TooManyChecks), true);
             return;
         }
-        let is_on_purpose = skipped.why.is_on_purpose() || self.listed.left_out.contains(&key);
-        if is_strict && !is_on_purpose {
+        if source.is_some() {
+            check.name = self.names.take(&check.name);
+        }
+        if matches!(*check.read, Read::Arm(_)) && check.finder().is_none() {
+            self.listed.checked.insert(check.read.target().to_lowercase());
+            match check.is_resource() && !check.is_found() {
+                true => self.listed.own.insert(Key::of(&check.read), self.nodes.len()),
+                false => self.listed.joinable.insert(identity(&check), self.nodes.len()),
+            };
+        }
+        self.enrol(check, source.and_then(|source| source.gate));
+    }
+
+    fn skip(&mut self, skipped: Skipped, is_strict: bool) {
+        let id = skipped.id.to_lowercase();
+        if self.listed.checked.contains(&id) || self.listed.left_out.contains(&id) {
+            return;
+        }
+        if is_strict && !skipped.why.is_on_purpose() {
             self.outcome.error.get_or_insert(RunError::Skipped(skipped.clone()));
             self.is_stopped |= !self.settings.keep_going;
         }
-        if self.listed.skipped.insert(key) {
-            if !is_on_purpose {
-                self.effects.push(Effect::Tell(Event::Warning(Warning::NotChecked(skipped.clone()))));
-            }
+        if self.listed.skipped.insert(id) {
             self.outcome.skipped.push(skipped);
         }
     }

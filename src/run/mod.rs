@@ -1,15 +1,12 @@
 //! A run: a graph of checks that grows as answers come in. Pure: `step(now, input)` gives the effects to perform,
 //! and every time is an offset from the start.
 
-mod explain;
-mod look;
+mod life;
 mod looking;
 mod members;
-mod memory;
 mod recheck;
 mod schedule;
-mod scopes;
-mod summary;
+mod tree;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
@@ -17,7 +14,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::catalogue::Catalogue;
-use crate::judge::members;
+use crate::judge::members::members;
 use crate::model::check::{Check, Origin};
 use crate::model::event::{Event, Mistyped};
 use crate::model::listing::{Listing, SkipReason, Skipped};
@@ -26,13 +23,14 @@ use crate::model::observation::Observation;
 use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
 use crate::model::read::Read;
+use crate::model::related::Cause;
+use crate::model::standing::GiveUp;
 use crate::text::Problem;
-use explain::Explainers;
-use look::Look;
-use members::Listed;
-use memory::Memory;
+use life::{Counts, Life, Turn};
+use members::{Listed, Source};
 use recheck::Recheck;
 use schedule::Schedule;
+use tree::{Place, Tree};
 
 /// Past the last look's own limit, in case that answers keep the run too busy for it.
 const HARD_STOP: Duration = Duration::from_millis(3200);
@@ -61,14 +59,9 @@ pub struct Order {
 
 pub struct Ticket {
     check: usize,
-    purpose: Purpose,
-}
-
-enum Purpose {
-    /// The number of the look, and the index of the read in it. An answer to an earlier look is ignored.
-    Look { number: u32, read: usize },
-    /// The explainer's key.
-    Explain(String),
+    /// The number of the look that waits for it, if one does. An answer to an earlier look is ignored.
+    look: Option<u32>,
+    place: Place,
 }
 
 pub struct Run {
@@ -80,15 +73,11 @@ pub struct Run {
     effects: Vec<Effect>,
     names: Names,
     listed: Listed,
-    /// How many checks have not ended, and how many of those are deployments.
-    unfinished: usize,
-    unfinished_parents: usize,
-    /// The checks that have failed or met a lasting error. A listed one may yet be listed again, and so get a new chance.
-    failures: Vec<usize>,
-    /// How many parts and explainers all the checks have. They count toward the limit on checks.
+    counts: Counts,
+    /// How many parts all the checks have. They count toward the limit on checks.
     parts: usize,
-    /// The parents that the user named do not count toward it, so that a scope can hold as many as the limit.
-    named_parents: usize,
+    /// The gates that the user named do not count toward it, so that a scope can hold as many as the limit.
+    named_gates: usize,
     /// The memory that all captured values take.
     captured_bytes: usize,
     /// The checks that have ended while a read that explains them is under way, and until when those may take.
@@ -105,22 +94,15 @@ pub struct Run {
 
 /// What the run remembers of a check, beside its outcome.
 struct Node {
+    life: Life,
     schedule: Schedule,
-    /// When its next look is. A timer for any other time is stale.
-    due: Option<Duration>,
+    tree: Tree,
     /// The end of the pause that Azure last asked for.
     not_before: Duration,
-    /// The look that is under way, and how many have been begun.
-    look: Option<Box<Look>>,
-    looks_begun: u32,
-    /// A scope that is ready, and is listed again in the background. The run does not wait for that.
-    is_watched: bool,
-    /// When the oldest answer of its last look came.
-    seen_at: Duration,
-    memory: Memory,
-    explainers: Explainers,
-    /// How many parts it has.
-    parts: usize,
+    /// The index of the gate that found it first.
+    found_by: Option<usize>,
+    /// What its own answers name as the causes of a failure.
+    own_causes: Vec<Cause>,
     captured_bytes: usize,
 }
 
@@ -128,34 +110,32 @@ impl Run {
     /// `seed` drives the jitter. Fails if the plan's own lists hold too many checks.
     pub fn new(plan: Plan, catalogue: Catalogue, seed: u64) -> Result<Self, Problem> {
         let Plan { checks, listings, names, skipped, warnings, error, settings } = plan;
-        let listed = Listed::new(&checks, &skipped);
         let mut run = Self {
             is_stopped: error.is_some(),
+            listed: Listed::new(&skipped),
             outcome: Outcome { skipped, error: error.map(RunError::Input), ..Outcome::default() },
             nodes: Vec::new(),
             timers: BinaryHeap::new(),
             effects: warnings.into_iter().map(|warning| Effect::Tell(Event::Warning(warning))).collect(),
             names,
-            listed,
-            unfinished: 0,
+            counts: Counts::default(),
             warned_of: HashSet::new(),
             recheck: Recheck::default(),
-            unfinished_parents: 0,
-            failures: Vec::new(),
             unexplained: HashSet::new(),
             explain_until: Duration::ZERO,
             parts: 0,
-            named_parents: 0,
+            named_gates: 0,
             captured_bytes: 0,
             settings,
             catalogue,
             seed,
         };
         for check in checks {
-            run.add(check);
+            run.add(check, None);
         }
         for Listing { entries, policy } in listings {
-            run.add_members(members(&entries, &policy, &run.catalogue), policy.is_strict, true, true);
+            let source = Source { gate: None, is_strict: policy.is_strict, is_named: true, may_have_written: false };
+            run.add_members(members(&entries, &policy, &run.catalogue), source);
         }
         if matches!(run.outcome.error, Some(RunError::TooManyChecks)) {
             return Err(too_many_checks());
@@ -170,16 +150,8 @@ impl Run {
         self.outcome.elapsed = now;
         match input {
             Input::Clock => {}
-            Input::Observed(Ticket { check, purpose }, observation) => match purpose {
-                // Once the result is in, no late answer may change it.
-                Purpose::Look { .. } if self.is_stopped => {}
-                Purpose::Look { number, read } => self.take_in(check, number, read, observation),
-                Purpose::Explain(key) => self.take_in_explanation(check, key, observation),
-            },
-            Input::Signal(signal) => {
-                self.outcome.signal = (!self.has_result()).then_some(signal);
-                (self.is_stopped, self.explain_until) = (true, now);
-            }
+            Input::Observed(ticket, observation) => self.take_in(ticket, observation),
+            Input::Signal(signal) => self.interrupt(signal),
         }
         if now >= self.settings.timeout + HARD_STOP && !self.is_stopped {
             self.time_out_the_rest();
@@ -189,9 +161,7 @@ impl Run {
             && !self.is_stopped
         {
             self.timers.pop();
-            if self.nodes[index].due.take_if(|next| *next == due).is_some() {
-                self.begin_look(index, due);
-            }
+            self.begin_look_if_due(index, due);
         }
         std::mem::take(&mut self.effects)
     }
@@ -210,7 +180,7 @@ impl Run {
     }
 
     fn has_result(&self) -> bool {
-        self.is_stopped || self.unfinished == 0
+        self.is_stopped || self.counts.unfinished == 0
     }
 
     pub fn outcome(&self) -> &Outcome {
@@ -219,11 +189,12 @@ impl Run {
 
     pub fn finish(mut self) -> Outcome {
         for index in std::mem::take(&mut self.unexplained) {
-            self.publish(index);
+            self.explain(index);
         }
         for state in self.outcome.checks.iter_mut().filter(|state| state.status == Status::Pending) {
             state.elapsed = self.outcome.elapsed;
         }
+        self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.skipped);
             if let (Status::Skipped, Some(finding)) = (state.status, state.standing.last_look.clone()) {
@@ -242,74 +213,54 @@ impl Run {
 
     /// How many more checks and parts the limit allows.
     fn room(&self) -> usize {
-        (MAX_CHECKS + self.named_parents).saturating_sub(self.nodes.len() + self.parts)
+        (MAX_CHECKS + self.named_gates).saturating_sub(self.nodes.len() + self.parts)
     }
 
     /// Gives a check its place, and its first look.
-    fn enrol(&mut self, check: Check) {
-        let (index, mut timing) = (self.nodes.len(), check.policy.timing);
-        if self.settings.is_dry_run {
-            // A name that is not found leaves nothing to write into the spec.
-            (timing.once, timing.fail_if_missing) = (true, check.finder().is_some());
-        }
+    fn enrol(&mut self, check: Check, found_by: Option<usize>) {
+        let (index, check) = (self.nodes.len(), Rc::new(check));
         self.nodes.push(Node {
-            schedule: Schedule::new(timing, self.settings, self.seed.wrapping_add(index as u64)),
-            due: None,
+            life: Life::Unread,
+            schedule: Schedule::new(check.policy.timing, self.settings, self.seed.wrapping_add(index as u64)),
+            tree: Tree::new(Rc::clone(&check)),
             not_before: Duration::ZERO,
-            seen_at: Duration::ZERO,
-            is_watched: false,
-            look: None,
-            looks_begun: 0,
-            memory: Memory::default(),
-            explainers: Explainers::default(),
-            parts: 0,
+            found_by,
+            own_causes: Vec::new(),
             captured_bytes: 0,
         });
-        self.named_parents += usize::from(check.is_gate() && check.origin == Origin::Named);
+        self.named_gates += usize::from(!check.is_resource() && check.origin == Origin::Named);
         let is_looked_at = !check.is_resource() || !self.settings.is_dry_run;
-        self.outcome.checks.push(CheckOutcome::new(Rc::new(check), self.now()));
+        self.outcome.checks.push(CheckOutcome::new(check, self.now()));
         if is_looked_at {
-            self.count_as_unfinished(index);
-            self.look_at(index, self.now());
+            self.enter(index, Life::Waiting(Turn::Due(self.now())));
         }
     }
 
-    fn look_at(&mut self, index: usize, due: Duration) {
-        self.nodes[index].due = Some(due);
-        self.timers.push(Reverse((due, index)));
-    }
-
-    fn count_as_unfinished(&mut self, index: usize) {
-        self.unfinished += 1;
-        self.unfinished_parents += usize::from(may_write(&self.outcome.checks[index].check));
-    }
-
-    fn count_as_finished(&mut self, index: usize) {
-        self.unfinished -= 1;
-        self.unfinished_parents -= usize::from(may_write(&self.outcome.checks[index].check));
-    }
-
-    /// A failure ends the run, unless a deployment that is still running may be about to mend it.
-    fn stop_on_failure(&mut self) {
-        let is_final = |index: &usize| {
-            let check = &self.outcome.checks[*index].check;
-            self.unfinished_parents == 0 || check.origin == Origin::Named || check.is_gate()
-        };
-        self.is_stopped |= self.failures.last().is_some_and(is_final);
+    /// What was being rechecked is not known to be ready still, and no report may say that it is.
+    fn interrupt(&mut self, signal: Signal) {
+        if !self.has_result() {
+            self.outcome.signal = Some(signal);
+            for index in 0..self.nodes.len() {
+                if matches!(self.nodes[index].life, Life::Rechecking(..)) {
+                    self.outcome.checks[index].standing.gave_up = Some(GiveUp::RecheckInterrupted);
+                    self.enter(index, Life::GivenUp(Status::Pending));
+                }
+            }
+        }
+        (self.is_stopped, self.explain_until) = (true, self.now());
     }
 
     fn time_out_the_rest(&mut self) {
-        for (state, node) in self.outcome.checks.iter_mut().zip(&self.nodes) {
-            if state.status == Status::Pending {
-                state.status = node.schedule.status_out_of_time();
-                state.elapsed = self.outcome.elapsed;
+        for index in 0..self.nodes.len() {
+            match self.nodes[index].life {
+                Life::Waiting(_) => {
+                    self.outcome.checks[index].elapsed = self.now();
+                    self.enter(index, Life::GivenUp(self.status_out_of_time(index)));
+                }
+                Life::Rechecking(pass, _) => self.let_stand(index, pass, None),
+                _ => {}
             }
         }
         self.is_stopped = true;
     }
-}
-
-/// Whether a parent may yet change the resources that it lists.
-fn may_write(check: &Check) -> bool {
-    check.is_gate() && !check.is_scope()
 }

@@ -7,12 +7,9 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use crate::model::outcome::Status;
 use crate::model::plan::Settings;
 use crate::model::policy::Timing;
-use crate::model::standing::{GiveUp, Note};
-use crate::model::verdict::{Presence, State};
+use crate::model::standing::{GiveUp, Hold};
+use crate::model::verdict::State;
 
-/// Azure gives stray 404s for a while after a write.
-const VANISHED_AFTER: Duration = Duration::from_secs(120);
-const HEALS_WITHIN: Duration = Duration::from_secs(600);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Microsoft.Compute sustains one read of a machine in 5 s.
 const SETTLED_PAUSE: Duration = Duration::from_secs(5);
@@ -24,7 +21,8 @@ const JITTER: f64 = 0.1;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     LookAt(Duration),
-    Finish(Status),
+    Pass(Status),
+    End(Status),
     GiveUp(GiveUp),
 }
 
@@ -33,26 +31,20 @@ pub enum Step {
 pub struct Moment {
     pub due: Duration,
     pub now: Duration,
-    pub retry_after: Option<Duration>,
-}
-
-impl Moment {
-    pub fn not_before(self) -> Duration {
-        self.now + self.retry_after.unwrap_or_default()
-    }
+    /// The end of the pause that Azure last asked for.
+    pub not_before: Duration,
 }
 
 pub struct Schedule {
     timing: Timing,
     deadline: Duration,
-    access_grace: Duration,
+    is_dry_run: bool,
     pauses: ExponentialBackoff,
     backoff: ExponentialBackoff,
     jitter: fastrand::Rng,
-    /// The latest state, and since when there has been no other.
-    streak: Option<(State, Duration)>,
+    /// Since when every look has been ready.
+    ready_since: Option<Duration>,
     pub looks: u32,
-    pub was_present: bool,
 }
 
 impl Schedule {
@@ -60,91 +52,71 @@ impl Schedule {
         Self {
             timing,
             deadline: settings.timeout,
-            access_grace: timing.access_grace.unwrap_or(settings.access_grace),
+            is_dry_run: settings.is_dry_run,
             pauses: growing(FIRST_PAUSE, 1.5, SETTLED_PAUSE),
             backoff: backoff(&timing),
             jitter: fastrand::Rng::with_seed(seed),
-            streak: None,
+            ready_since: None,
             looks: 0,
-            was_present: false,
         }
     }
 
-    pub fn advance(&mut self, state: State, presence: Presence, moment: Moment) -> (Step, Option<Note>) {
-        let since = self.streak.filter(|(last, _)| *last == state).map_or(moment.now, |(_, since)| since);
-        self.record(state, presence, since);
-        let patience = self.patience(state);
-        // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
-        let lasted = if state == State::Ready { moment.due } else { moment.now }.saturating_sub(since);
-        if let Some((limit, ending)) = patience
-            && lasted >= limit
-        {
-            return (Step::Finish(ending), (!limit.is_zero()).then_some(Note::Lasted(state, limit)));
+    /// `decided_at` is when the same answers would end the check, so that a look is due then.
+    pub fn advance(&mut self, state: State, decided_at: Option<Duration>, moment: Moment) -> (Step, Option<Hold>) {
+        if state.is_a_look() {
+            self.looks = self.looks.saturating_add(1);
+            self.backoff = backoff(&self.timing);
         }
-        let note = match state {
-            State::Ready => Some(Note::NotYetHeld(self.timing.stable_for)),
-            State::Ailing => Some(Note::MayHeal(HEALS_WITHIN)),
-            _ => None,
-        };
+        self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
+        let hold = self.timing.stable_for;
+        let held_at = self.ready_since.map(|since| since + hold);
+        match state {
+            State::Ready if hold.is_zero() => (Step::Pass(Status::Ready), None),
+            // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
+            State::Ready if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
+            State::Ready => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
+            State::Excused | State::Skipped => (Step::Pass(Status::Skipped), None),
+            State::Fault | State::Denied | State::Pending => (self.go_on(state, decided_at, moment), None),
+            State::Error => (Step::End(Status::Error), None),
+            State::Failed => (Step::End(Status::Failed), None),
+        }
+    }
+
+    fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
         if let Some(why) = self.reason_to_give_up(moment) {
-            return (Step::GiveUp(why), note);
+            return Step::GiveUp(why);
         }
-        let decisive = patience.map_or(self.deadline, |(limit, _)| since + limit);
-        let after_a_pause = (moment.now + self.pause(state)).min(decisive).min(self.deadline);
-        (Step::LookAt(after_a_pause.max(moment.not_before())), note)
+        let after_a_pause = (moment.now + self.pause(state)).min(at_the_latest.unwrap_or(Duration::MAX));
+        Step::LookAt(after_a_pause.min(self.deadline).max(moment.not_before))
     }
 
     fn reason_to_give_up(&self, moment: Moment) -> Option<GiveUp> {
-        if self.timing.once {
+        let asked_for = moment.not_before - moment.now;
+        if self.timing.once || self.is_dry_run {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
         } else if !self.has_looks_left() {
             Some(GiveUp::Looks(self.looks))
-        } else if moment.not_before() > self.deadline.max(moment.now) {
-            // Status less than a pause early needs no explanation.
-            Some(moment.retry_after.filter(|wait| *wait > FIRST_PAUSE).map_or(GiveUp::Deadline, GiveUp::RetryAfter))
+        } else if moment.not_before > self.deadline.max(moment.now) {
+            // Stopping less than a pause early needs no explanation.
+            Some(if asked_for > FIRST_PAUSE { GiveUp::RetryAfter(asked_for) } else { GiveUp::Deadline })
         } else {
             None
         }
     }
 
-    pub fn forget_streak(&mut self) {
-        self.streak = None;
+    /// Another gate may have made the timing stricter.
+    pub fn start_over(&mut self, timing: Timing) {
+        (self.timing, self.ready_since) = (timing, None);
     }
 
     pub fn restart_hold(&mut self) {
-        self.streak.take_if(|(state, _)| *state == State::Ready);
+        self.ready_since = None;
     }
 
     pub fn has_looks_left(&self) -> bool {
-        !self.timing.once && self.timing.max_looks.is_none_or(|most| self.looks < most)
-    }
-
-    /// How long one state must last to end the check, and how it then ends.
-    fn patience(&self, state: State) -> Option<(Duration, Status)> {
-        match state {
-            State::Ready => Some((self.timing.stable_for, Status::Ready)),
-            State::Skipped => Some((Duration::ZERO, Status::Skipped)),
-            State::Failed => Some((Duration::ZERO, Status::Failed)),
-            State::Error => Some((Duration::ZERO, Status::Error)),
-            State::Denied => Some((self.access_grace, Status::Error)),
-            State::Ailing => Some((HEALS_WITHIN, Status::Failed)),
-            State::Missing if self.was_present => {
-                self.timing.fail_if_vanished.then_some((VANISHED_AFTER, Status::Failed))
-            }
-            State::Missing => self.timing.fail_if_missing.then_some((Duration::ZERO, Status::Failed)),
-            State::Pending | State::Fault => None,
-        }
-    }
-
-    fn record(&mut self, state: State, presence: Presence, since: Duration) {
-        self.streak = Some((state, since));
-        self.was_present |= presence == Presence::Present;
-        if state.is_a_look() {
-            self.looks = self.looks.saturating_add(1);
-            self.backoff = backoff(&self.timing);
-        }
+        !self.timing.once && !self.is_dry_run && self.timing.max_looks.is_none_or(|most| self.looks < most)
     }
 
     pub fn pause(&mut self, state: State) -> Duration {
@@ -154,11 +126,6 @@ impl Schedule {
             (false, _) => self.backoff.next(),
         };
         growing.unwrap_or(SETTLED_PAUSE).mul_f64(1.0 + JITTER * self.jitter.f64())
-    }
-
-    /// How it ends when it is given up. Without one answer from the target, nothing is known to be slow.
-    pub fn status_out_of_time(&self) -> Status {
-        if self.looks == 0 && !self.was_present { Status::Error } else { Status::TimedOut }
     }
 }
 

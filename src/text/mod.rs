@@ -7,6 +7,7 @@ mod pattern;
 mod problem;
 mod safe_url;
 mod secrets;
+pub mod time;
 
 use std::fmt::Write;
 

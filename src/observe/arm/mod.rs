@@ -5,6 +5,7 @@ mod api_version;
 mod negotiate;
 mod pacing;
 mod pages;
+mod scope;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -21,7 +22,6 @@ use crate::http::{Request, Response, Route, Transport};
 use crate::model::cloud::Cloud;
 use crate::model::observation::{Answer, Content, Fault, Observation, StatusAnswer};
 use crate::model::read::{ArmRead, Method};
-use crate::model::scope::Scope;
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::text::cut;
@@ -76,12 +76,6 @@ impl Arm {
             }
             _ => Ok(first.answer),
         }
-    }
-
-    pub async fn read_scope(&self, scope: &Scope, attempt: &Attempt) -> Observation {
-        let list = scope.list();
-        let first = self.first_answer(&list, attempt).await?;
-        self.whole_list(first, &list, Some(scope), attempt).await
     }
 
     async fn first_answer(&self, resource: &ArmRead, attempt: &Attempt) -> Result<Reply, Fault> {

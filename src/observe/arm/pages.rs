@@ -11,7 +11,6 @@ use crate::condition::member;
 use crate::http::MAX_ANSWER_BYTES;
 use crate::model::observation::{Answer, Content, Fault, Observation};
 use crate::model::read::ArmRead;
-use crate::model::scope::Scope;
 use crate::model::trouble::Trouble;
 use crate::text::json;
 
@@ -19,6 +18,9 @@ pub const ROOM: usize = 3 * MAX_ANSWER_BYTES;
 const MAX_PAGES: usize = 1000;
 /// Most providers use the first; Policy Insights and Graph-like ones use the others.
 const LINK_NAMES: [&str; 3] = ["nextLink", "@odata.nextLink", "odata.nextLink"];
+
+/// The ids to keep in place of an element.
+pub type Keep<'a> = &'a dyn Fn(&Value) -> Vec<&str>;
 
 /// The pages of one list so far.
 #[derive(Default)]
@@ -30,22 +32,21 @@ struct Pages<'a> {
 }
 
 impl Arm {
-    /// For a scope, only the ids are kept.
     pub(super) async fn whole_list(
         &self,
         first: Reply,
         resource: &ArmRead,
-        scope: Option<&Scope>,
+        keep: Option<Keep<'_>>,
         attempt: &Attempt,
     ) -> Observation {
-        if let Some(answer) = self.read_on(first, Pages::default(), resource, scope, attempt).await? {
+        if let Some(answer) = self.read_on(first, Pages::default(), resource, keep, attempt).await? {
             return Ok(answer);
         }
         // It waits empty-handed, since lists that kept their pages could wait for each other for ever.
         attempt.stage.set(Stage::Queued);
         let share = self.room_for_pages.acquire_many(MAX_ANSWER_BYTES as u32).await.ok();
         let first = self.first_answer(resource, attempt).await?;
-        let whole = self.read_on(first, Pages { share, ..Pages::default() }, resource, scope, attempt).await?;
+        let whole = self.read_on(first, Pages { share, ..Pages::default() }, resource, keep, attempt).await?;
         whole.ok_or(Fault::lasting(Trouble::TooLarge))
     }
 
@@ -55,13 +56,13 @@ impl Arm {
         mut reply: Reply,
         mut pages: Pages<'a>,
         resource: &ArmRead,
-        scope: Option<&Scope>,
+        keep: Option<Keep<'_>>,
         attempt: &Attempt,
     ) -> Result<Option<Answer>, Fault> {
         let mut followed = HashSet::new();
         loop {
             let link = match reply.answer.content {
-                Content::Document(page, _) => pages.add(Rc::unwrap_or_clone(page), scope)?,
+                Content::Document(page, _) => pages.add(Rc::unwrap_or_clone(page), keep)?,
                 // A later page that is missing does not mean that the list is.
                 Content::Status(answer) if answer.status == 404 && !followed.is_empty() => {
                     return Err(Fault { retry_after: reply.answer.retry_after, ..Fault::passing(Trouble::PageGone) });
@@ -97,10 +98,10 @@ impl Arm {
 
 impl Pages<'_> {
     /// Returns the link to the next page.
-    fn add(&mut self, mut page: Value, scope: Option<&Scope>) -> Result<Option<String>, Fault> {
+    fn add(&mut self, mut page: Value, keep: Option<Keep<'_>>) -> Result<Option<String>, Fault> {
         // Done page by page, so that a subscription's whole list is never in memory.
-        if let (Some(scope), Some(elements)) = (scope, elements(&mut page)) {
-            *elements = elements.iter().filter_map(|element| scope.select(element)).map(Value::from).collect();
+        if let (Some(keep), Some(elements)) = (keep, elements(&mut page)) {
+            *elements = elements.iter().flat_map(keep).map(Value::from).collect();
         }
         let text = page.to_string();
         self.bytes += text.len();

@@ -22,7 +22,7 @@ pub fn reason(state: &CheckOutcome) -> String {
 pub fn reason_above_parts(state: &CheckOutcome) -> String {
     let latest = state.standing.trouble.as_ref().or(state.standing.last_look.as_ref());
     match latest.map(|finding| &finding.fact) {
-        Some(Fact::Part { part, state: part_state, .. }) if state.standing.note.is_none() => {
+        Some(Fact::Part { part, state: part_state, .. }) => {
             let headline = Problem::new(part::headline(part, *part_state));
             Problem { details: explanations(state).collect(), ..headline }.on_one_line()
         }

@@ -2,7 +2,8 @@
 
 use super::{evidence, part, status, trouble};
 use crate::condition::evidence::Evidence;
-use crate::model::finding::{Fact, Finding, Fragment, Phrase, Reading};
+use crate::model::finding::{Fact, Finding, Fragment, Note, Phrase, Reading, Spell};
+use crate::text::duration::display;
 use crate::text::{Problem, SafeUrl, counted, first_few, one_line, printable, shell_word, shown};
 
 const LISTS_LAG: &str =
@@ -17,15 +18,28 @@ pub fn explain(finding: &Finding) -> Problem {
     if finding.is_tolerated {
         problem.reason += " (a failure state, which is tolerated)";
     }
+    problem.reason.extend(finding.note.and_then(how_long));
     if !finding.said.is_empty() {
         problem.details.push(format!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
     problem.hint = problem.hint.or(finding.hint.as_ref().map(phrase));
-    if matches!(finding.fact, Fact::AtRest(_)) {
+    if matches!(finding.fact, Fact::AtRest { .. }) {
         let advice = problem.hint.map(|hint| hint + "; or ").unwrap_or_default();
         problem.hint = Some(format!("{advice}to go on without it, add --on-stopped accept"));
     }
     problem
+}
+
+fn how_long(note: Note) -> Option<String> {
+    Some(match note {
+        Note::Gets(Spell::Ailing, limit) => format!(" (this may heal, and gets {})", display(limit)),
+        Note::Gets(Spell::Outdated, limit) => {
+            format!(" (this may be from before your change, and gets {})", display(limit))
+        }
+        Note::Gets(..) => return None,
+        Note::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
+        Note::Lasted(_, time) => format!(" (so for {})", display(time)),
+    })
 }
 
 pub fn of_an_element(name: Option<&str>, finding: &Finding) -> Problem {
@@ -56,18 +70,20 @@ fn fact(fact: &Fact) -> Problem {
             evidence::seen(&reading.evidence)
         )),
         Fact::Unmet(readings) => Problem::new(each(readings, evidence::unmet)),
-        Fact::OwnUnmet(unmet) => Problem {
-            hint: unmet.iter().find_map(evidence::suggestion),
-            ..Problem::new(first_few(unmet.iter().map(evidence::unmet), "; "))
-        },
+        Fact::OwnUnmet(unmet) | Fact::AlsoUnmet(unmet, None) => own_unmet(unmet),
+        Fact::AlsoUnmet(unmet, Some(of_the_rule)) => {
+            let (own, of_the_rule) = (own_unmet(unmet), explain(of_the_rule));
+            let reason = format!("{}; meanwhile {}", own.reason, of_the_rule.reason);
+            Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }
+        }
         Fact::Failure(reading) => Problem::new(each(std::slice::from_ref(reading), evidence::seen)),
-        Fact::AtRest(reading) => {
+        Fact::AtRest { reading, .. } => {
             Problem::new(format!("{} (at rest)", each(std::slice::from_ref(reading), evidence::seen)))
         }
-        Fact::Hidden(answer) => Problem::new(format!("Azure will not show it: {}", status::said(answer))),
+        Fact::Removed(why) => Problem::new(format!("it is gone: {}", printable(why))),
         Fact::MayNotBeSkipped(finding) => {
             let hint = match finding.fact {
-                Fact::Hidden(_) => "grant Reader on it, or leave it out with --exclude",
+                Fact::Status(..) | Fact::Removed(_) => "to leave it out on purpose, add --exclude",
                 _ => "to let it rest, add --on-stopped accept",
             };
             explain(finding).within("--strict allows no gap, and it would be skipped").hint(hint)
@@ -106,6 +122,9 @@ fn fact(fact: &Fact) -> Problem {
                 false => Problem::new(holds),
             }
         }
+        Fact::GroupDeleting => {
+            Problem::new("it is being deleted").hint("to wait until it is gone, give the group's id with --deleted")
+        }
         Fact::Named(id) => Problem::new(format!("it is {id}")),
         Fact::NoSuchName { is_subscription, closest } => {
             let problem = match is_subscription {
@@ -128,7 +147,7 @@ fn fact(fact: &Fact) -> Problem {
         }
         Fact::NoMemberList => {
             Problem::new("it succeeded, but its answer has no list of resources, so they cannot be checked")
-                .hint("name them with --resource-id, or wait on the deployment alone with --resource-id")
+                .hint("give their ids, or wait on the deployment alone: give its id with --depth shallow")
         }
         Fact::Http { status, has_token } => Problem::new(format!("HTTP {status}")).hint(http_hint(*status, *has_token)),
         Fact::Records(count) => Problem::new(format!("it has {}", counted(*count, "record")))
@@ -155,6 +174,11 @@ fn fact(fact: &Fact) -> Problem {
         Fact::Unchecked(unchecked) => part::why_unchecked(unchecked)
             .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part))),
     }
+}
+
+fn own_unmet(unmet: &[Evidence]) -> Problem {
+    let hint = unmet.iter().find_map(evidence::suggestion);
+    Problem { hint, ..Problem::new(first_few(unmet.iter().map(evidence::unmet), "; ")) }
 }
 
 fn each(readings: &[Reading], by_default: fn(&Evidence) -> String) -> String {

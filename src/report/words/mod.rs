@@ -17,7 +17,7 @@ use crate::model::listing::SkipReason;
 use crate::model::outcome::RunError;
 use crate::model::plan::too_many_checks;
 use crate::text::duration::display;
-use crate::text::{Problem, counted, first_few, quoted};
+use crate::text::{Problem, first_few, printable, quoted};
 
 pub fn warning(warning: &Warning) -> String {
     match warning {
@@ -26,10 +26,6 @@ pub fn warning(warning: &Warning) -> String {
             display(*timeout)
         ),
         Warning::IncompleteWhatIf(gap) => format!("{}; its deletions are left out", gap.reason),
-        Warning::NotRechecked { count, is_out_of_time } => {
-            let why = if *is_out_of_time { "the deadline cut the recheck short" } else { "the recheck got no answer" };
-            format!("{why}, so the earlier answers stand for {}", counted(*count, "check"))
-        }
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
             format!("{flag} finds no `{path}`, and so {effect}; did you mean `{closest_key}`?")
@@ -42,9 +38,6 @@ pub fn warning(warning: &Warning) -> String {
             "{flag} is for a resource's id, and does not apply to {}, for which the run waits until ready",
             first_few(targets.iter().map(|target| quoted(target)), ", ")
         ),
-        Warning::NotChecked(skipped) => {
-            format!("{} is not checked: {}", quoted(&skipped.id), why_skipped(&skipped.why))
-        }
     }
 }
 
@@ -74,6 +67,8 @@ pub fn run_error(error: &RunError) -> Problem {
 pub fn why_skipped(why: &SkipReason) -> String {
     let words = match why {
         SkipReason::Seen(finding) => return finding::explain(finding).on_one_line(),
+        SkipReason::Unreadable(why) => return printable(why),
+        SkipReason::OnlyInState => "Resource Manager offers no read of it",
         SkipReason::LeftOut => "the spec leaves it out",
         SkipReason::Excluded => "it is excluded",
         SkipReason::NoId => "it has no resource id",

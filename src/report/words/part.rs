@@ -41,7 +41,7 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
 pub fn headline(part: &PartName, state: State) -> String {
     let how = match state {
         State::Fault | State::Denied | State::Error => "could not be checked",
-        State::Failed | State::Ailing => "failed",
+        State::Failed => "failed",
         State::Skipped => "cannot be used",
         _ if part.is_list => "are not ready yet",
         _ => "is not ready yet",
@@ -78,7 +78,10 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
             Problem::new(format!("{origin} is not the service's own address in this cloud, so no token may go there"))
                 .hint(WITHOUT_DEEP)
         }
-        WhyUnchecked::Refused(finding) => finding::explain(finding).within("this identity may not read it"),
+        WhyUnchecked::NotRechecked(None) => {
+            Problem::new("the deadline left no time to recheck it").hint("allow a longer --timeout")
+        }
+        WhyUnchecked::NotRechecked(Some(trouble)) => finding::explain(trouble).within("the recheck got no answer"),
         WhyUnchecked::NotOffered(finding) => Problem::new(finding::status_alone(finding))
             .within("Azure does not offer it here")
             .hint("use --depth shallow"),

@@ -1,8 +1,7 @@
 //! Words for where a check stands.
 
 use super::finding;
-use crate::model::standing::{GiveUp, Note, Standing};
-use crate::model::verdict::State;
+use crate::model::standing::{GiveUp, Hold, Standing};
 use crate::text::duration::display;
 use crate::text::{Problem, counted};
 
@@ -11,13 +10,21 @@ pub fn explain(standing: &Standing) -> Problem {
         return Problem::new("it has not been looked at yet");
     };
     let mut problem = finding::explain(latest);
-    if let Some(note) = standing.note {
-        problem.reason += &how_long(note);
+    match standing.hold {
+        Some(Hold::NotYet(hold)) => problem.reason += &format!(", but it has not yet held for {}", display(hold)),
+        Some(Hold::Held(hold)) => problem.reason += &format!(" (held for {})", display(hold)),
+        None => {}
     }
-    if let Some(GiveUp::RetryAfter(wait)) = standing.gave_up {
-        problem.reason += &format!(" (Retry-After is {}, past the deadline)", display(wait));
+    match standing.gave_up {
+        Some(GiveUp::RetryAfter(wait)) => {
+            problem.reason += &format!(" (Retry-After is {}, past the deadline)", display(wait));
+        }
+        Some(GiveUp::RecheckInterrupted) => problem = problem.within("its recheck had not ended; earlier"),
+        _ => {}
     }
-    if let (Some(_), Some(look)) = (&standing.trouble, &standing.last_look) {
+    if let (Some(trouble), Some(look)) = (&standing.trouble, &standing.last_look)
+        && !trouble.is_of_the_same_status(look)
+    {
         let look = finding::explain(look);
         problem.reason += &format!(" (last seen: {})", look.on_one_line());
         problem.hint = problem.hint.or(look.hint);
@@ -32,22 +39,13 @@ pub fn explain(standing: &Standing) -> Problem {
     }
 }
 
-fn how_long(note: Note) -> String {
-    match note {
-        Note::NotYetHeld(hold) => format!(", but it has not yet held for {}", display(hold)),
-        Note::MayHeal(limit) => format!(" (this may heal, and gets {})", display(limit)),
-        Note::Lasted(State::Ready, time) => format!(" (held for {})", display(time)),
-        Note::Lasted(State::Denied, time) => format!(" (refused for {})", display(time)),
-        Note::Lasted(_, time) => format!(" (so for {})", display(time)),
-    }
-}
-
 fn what_to_try(why: GiveUp) -> String {
     match why {
         GiveUp::Once => "it was looked at once only; try again later, or wait for it".to_owned(),
         GiveUp::Looks(looks) => {
             format!("{} did not suffice: allow more iterations, or a longer interval", counted(looks as usize, "look"))
         }
+        GiveUp::RecheckInterrupted => "run the same command again".to_owned(),
         GiveUp::Deadline | GiveUp::RetryAfter(_) => "if it is only slow, allow a longer --timeout".to_owned(),
     }
 }

@@ -56,6 +56,8 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         }
         Meaning::Forbidden(access) => said.hint(grant(access)),
         Meaning::NoStateYet => Problem::new(format!("HTTP {status}: there is no state to read yet")),
+        Meaning::NotOffered => said.within("Azure offers no read of it"),
+        Meaning::OnlyListed => said.within("the scope lists it, but it is not there"),
         Meaning::Gone => said.within("it is gone"),
         Meaning::GoneUnseen => said.within("it is not there, and was never seen"),
         Meaning::UnclearAbsence => {

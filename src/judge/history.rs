@@ -1,0 +1,61 @@
+//! What the earlier answers to one read have shown, and when an answer has lasted long enough to decide.
+
+use std::time::Duration;
+
+use crate::model::finding::{Note, Spell};
+use crate::model::verdict::{Limit, Presence, State, Verdict};
+
+#[derive(Clone, Default)]
+pub struct History {
+    /// Azure has shown it in this run.
+    pub was_seen: bool,
+    /// When Azure last showed it, it was not ready.
+    pub was_unready: bool,
+    /// The scope that found it no longer lists it.
+    pub is_unlisted: bool,
+    streak: Option<Streak>,
+}
+
+/// The latest answers, which were all of one kind.
+#[derive(Clone, Copy)]
+struct Streak {
+    spell: Spell,
+    since: Duration,
+    answers: u32,
+}
+
+impl History {
+    /// Starts every patience again. What was seen stays seen.
+    pub fn forget_streak(&mut self) {
+        self.streak = None;
+    }
+
+    /// Gives the verdict its final state, if its patience has run out.
+    pub(super) fn take_in(&mut self, mut verdict: Verdict, now: Duration) -> Verdict {
+        if verdict.presence == Presence::Present {
+            (self.was_seen, self.was_unready) = (true, verdict.state != State::Ready);
+        }
+        let earlier = self.streak.take();
+        let Some(patience) = verdict.patience.take() else {
+            return verdict;
+        };
+        let streak = match earlier.filter(|earlier| earlier.spell == patience.spell) {
+            Some(earlier) => Streak { answers: earlier.answers.saturating_add(1), ..earlier },
+            None => Streak { spell: patience.spell, since: now, answers: 1 },
+        };
+        self.streak = Some(streak);
+        match patience.limit {
+            Limit::AnswersRunning(enough) if streak.answers >= enough => verdict.state = patience.then,
+            Limit::AnswersRunning(_) => {}
+            Limit::Time(limit) if now >= streak.since + limit => {
+                verdict.state = patience.then;
+                verdict.finding.note = (!limit.is_zero()).then_some(Note::Lasted(patience.spell, limit));
+            }
+            Limit::Time(limit) => {
+                verdict.decided_at = Some(streak.since + limit);
+                verdict.finding.note = Some(Note::Gets(patience.spell, limit));
+            }
+        }
+        verdict
+    }
+}

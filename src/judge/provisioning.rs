@@ -1,0 +1,74 @@
+//! `provisioningState`, and the one list of the words in which providers end a write.
+
+use std::sync::LazyLock;
+
+use super::subject::Subject;
+use crate::condition::{Condition, Path, Quantifier, TooCostly};
+use crate::model::finding::Reading;
+
+pub const NAME: &str = "provisioningState";
+pub static SUCCEEDED: LazyLock<Condition> = LazyLock::new(|| Condition::equality(Path::named(NAME), "Succeeded"));
+
+const GOOD_ENDINGS: [&str; 11] = [
+    "succeeded",
+    "success",
+    "successful",
+    "completed",
+    "complete",
+    "created",
+    "provisioned",
+    "ready",
+    "active",
+    "available",
+    "registered",
+];
+/// These may have the operation's name before them, as in `DeleteFailed`.
+const BAD_ENDINGS: [&str; 3] = ["failed", "canceled", "cancelled"];
+
+/// How the last write stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Write {
+    Succeeded,
+    Failed,
+    UnderWay,
+}
+
+impl Write {
+    fn named(word: &str) -> Self {
+        let word = word.to_ascii_lowercase();
+        if word == "error" || BAD_ENDINGS.iter().any(|ending| word.ends_with(ending)) {
+            Self::Failed
+        } else if GOOD_ENDINGS.contains(&word.as_str()) || (word.ends_with("succeeded") && !word.contains("delet")) {
+            Self::Succeeded
+        } else {
+            Self::UnderWay
+        }
+    }
+}
+
+/// Nothing where the answer has no word on it.
+pub fn last_write(subject: &Subject<'_>) -> Result<Option<Write>, TooCostly> {
+    let mut states = subject.elements(SUCCEEDED.path())?.filter(|state| !state.is_null() && **state != "");
+    Ok(states.next().map(|state| state.as_str().map_or(Write::UnderWay, Write::named)))
+}
+
+/// The state, as a message shows it.
+pub fn reading(subject: &Subject<'_>) -> Result<Reading, TooCostly> {
+    Ok(subject.evidence(&subject.evaluate(&SUCCEEDED, Quantifier::All)?).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_word_ends_a_write_well_badly_or_not_at_all() {
+        for (words, write) in [
+            (["succeeded", "Completed", "Created", "MoveSucceeded"], Write::Succeeded),
+            (["Failed", "StorageProvisioningFailed", "Error", "Cancelled"], Write::Failed),
+            (["Updating", "NotReady", "Unregistered", "DeleteSucceeded"], Write::UnderWay),
+        ] {
+            assert_eq!(words.map(Write::named), [write; 4]);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Joins the verdicts of a check and its parts: it is as well off as the worst of them.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::{History, LAG};
+use crate::catalogue::Proof;
+use crate::model::check::{Check, RelationKind};
+use crate::model::finding::{Fact, Finding, Spell};
+use crate::model::listing::{SkipReason, Skipped};
+use crate::model::policy::least;
+use crate::model::related::{PartName, Unchecked, WhyUnchecked};
+use crate::model::verdict::{State, Verdict};
+
+/// Folds a part's verdict into its parent's. True if the part decides; between equals, the parent's finding stands.
+pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool {
+    let (name, is_element) = (PartName::of(part), part.is_linked_as(RelationKind::Element));
+    whole.unchecked.append(&mut verdict.unchecked);
+    whole.causes.append(&mut verdict.causes);
+    whole.skipped.append(&mut verdict.skipped);
+    whole.decided_at = least(whole.decided_at, verdict.decided_at);
+    match verdict.state {
+        State::Excused => {
+            whole.unchecked.push(Unchecked { part: name, why: WhyUnchecked::NotOffered(Rc::new(verdict.finding)) });
+            whole.proof = if is_element { Proof::Exists } else { whole.proof };
+            return false;
+        }
+        State::Skipped if is_element => {
+            whole.skipped.push(Skipped { id: name.target, why: SkipReason::Seen(Rc::new(verdict.finding)) });
+            whole.proof = whole.proof.min(Proof::State);
+            return false;
+        }
+        State::Ready if is_element => count_as_ready(&mut whole.finding),
+        _ => {}
+    }
+    // A list shows only as much as its least element; any other part adds to what is known.
+    whole.proof = if is_element { whole.proof.min(verdict.proof) } else { whole.proof.max(verdict.proof) };
+    if verdict.state <= whole.state {
+        return false;
+    }
+    let finding = Fact::Part { part: name, state: verdict.state, finding: Rc::new(verdict.finding) }.into();
+    match &mut whole.finding.fact {
+        Fact::AlsoUnmet(_, of_the_goal) => *of_the_goal = Some(Rc::new(finding)),
+        _ => whole.finding = finding,
+    }
+    whole.state = verdict.state;
+    true
+}
+
+/// A list leaves out of its tally the elements that are read by themselves.
+fn count_as_ready(list: &mut Finding) {
+    if let Fact::List { ready, total, worst } = &mut list.fact {
+        *ready = (*ready + 1).min(*total - usize::from(worst.is_some()));
+    }
+}
+
+/// The last word on a look, once all its parts are folded in. `history` is that of whole looks.
+pub fn conclude(check: &Check, mut verdict: Verdict, history: &mut History, now: Duration) -> Verdict {
+    // Until the user's own change shows, the failure may be that of what the change replaces.
+    if verdict.state == State::Failed && matches!(verdict.finding.fact, Fact::AlsoUnmet(..)) {
+        verdict = Verdict::failing_after(LAG, Spell::Outdated, verdict.finding);
+    }
+    let mut verdict = history.take_in(verdict, now);
+    refuse_gaps(check, &mut verdict);
+    verdict
+}
+
+/// `--strict` makes an error of whatever was passed over, unless the user accepted it.
+fn refuse_gaps(check: &Check, verdict: &mut Verdict) {
+    if !check.policy.is_strict || verdict.state >= State::Error {
+        return;
+    }
+    let own = matches!(verdict.state, State::Excused | State::Skipped).then(|| Rc::new(verdict.finding.clone()));
+    let of_elements = verdict.skipped.iter().filter_map(|element| match &element.why {
+        SkipReason::Seen(finding) => Some(Rc::clone(finding)),
+        _ => None,
+    });
+    let not_accepted = own.into_iter().chain(of_elements).find(|finding| !finding.is_accepted());
+    let unchecked = verdict.unchecked.first().map(|first| Fact::Unchecked(Box::new(first.clone())));
+    if let Some(gap) = not_accepted.map(Fact::MayNotBeSkipped).or(unchecked) {
+        (verdict.state, verdict.finding) = (State::Error, gap.into());
+    }
+}

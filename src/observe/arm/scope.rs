@@ -1,0 +1,53 @@
+//! Reads a scope: its list, and for a group also its own state and what was lately deployed into it.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::pages::Keep;
+use super::{Arm, Attempt};
+use crate::condition::member;
+use crate::model::observation::{Answer, Content, Observation};
+use crate::model::read::ArmRead;
+use crate::model::scope::Scope;
+
+impl Arm {
+    /// The document has the ids under `value`. If any of the reads gets no document, its answer is the scope's.
+    pub async fn read_scope(&self, scope: &Scope, attempt: &Attempt) -> Observation {
+        let listed = self.ids_in(&scope.list(), &|element| Vec::from_iter(scope.select(element)), attempt).await?;
+        let Content::Document(list, _) = listed.content else {
+            return Ok(listed);
+        };
+        let mut document = Rc::unwrap_or_clone(list);
+        if let (Some(group), Some(members)) = (scope.group(), document.as_object_mut()) {
+            match content_of(self.read(&group, attempt).await?) {
+                Ok(group) => {
+                    let state = member(&group, "properties").and_then(|own| member(own, "provisioningState"));
+                    members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
+                }
+                Err(refusal) => return Ok(refusal),
+            }
+        }
+        if let (Some(deployments), Some(Value::Array(ids))) = (scope.deployments(), document.get_mut("value")) {
+            match content_of(self.ids_in(&deployments, &|each| scope.recently_deployed(each), attempt).await?) {
+                Ok(deployed) => ids.extend(deployed["value"].as_array().into_iter().flatten().cloned()),
+                Err(refusal) => return Ok(refusal),
+            }
+        }
+        Ok(Answer { content: Content::Document(document.into(), None), ..listed })
+    }
+
+    async fn ids_in(&self, list: &ArmRead, keep: Keep<'_>, attempt: &Attempt) -> Observation {
+        let first = self.first_answer(list, attempt).await?;
+        self.whole_list(first, list, Some(keep), attempt).await
+    }
+}
+
+/// A 404 adds nothing: if the group is gone, so are its resources, and its list will say so.
+fn content_of(answer: Answer) -> Result<Rc<Value>, Answer> {
+    match &answer.content {
+        Content::Document(document, _) => Ok(Rc::clone(document)),
+        Content::Status(refusal) if refusal.status == 404 => Ok(Rc::default()),
+        _ => Err(answer),
+    }
+}

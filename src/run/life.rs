@@ -1,0 +1,98 @@
+//! Where a check is in its life, and the one way to move it on.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use super::Run;
+use super::tree::Look;
+use crate::model::check::{Check, Origin};
+use crate::model::outcome::Status;
+
+pub enum Life {
+    /// A dry run does not look at it.
+    Unread,
+    Waiting(Turn),
+    /// A scope is listed again meanwhile, which the run does not wait for.
+    Passed(Pass, Option<Turn>),
+    /// Its pass stands until an answer says otherwise.
+    Rechecking(Pass, Turn),
+    /// It has failed, or met a lasting error. A gate that lists it again gives it a new chance.
+    Ended(Status),
+    GivenUp(Status),
+}
+
+pub enum Turn {
+    Due(Duration),
+    Looking(Look),
+}
+
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// Ready or skipped.
+    pub status: Status,
+    /// When the oldest answer of the look that passed it came.
+    pub seen_at: Duration,
+}
+
+/// How many checks are in the lives that decide whether the run goes on.
+#[derive(Default)]
+pub struct Counts {
+    pub unfinished: usize,
+    /// These may yet change the resources that they list.
+    running_deployments: usize,
+    failures: usize,
+    /// Those of gates and of what the user named, which no deployment can mend.
+    final_failures: usize,
+}
+
+impl Life {
+    pub fn turn(&mut self) -> Option<&mut Turn> {
+        match self {
+            Self::Waiting(turn) | Self::Rechecking(_, turn) => Some(turn),
+            Self::Passed(_, relisting) => relisting.as_mut(),
+            Self::Unread | Self::Ended(_) | Self::GivenUp(_) => None,
+        }
+    }
+
+    fn status(&self) -> Status {
+        match self {
+            Self::Unread | Self::Waiting(_) => Status::Pending,
+            Self::Passed(pass, _) | Self::Rechecking(pass, _) => pass.status,
+            Self::Ended(status) | Self::GivenUp(status) => *status,
+        }
+    }
+}
+
+impl Counts {
+    /// A failure ends the run, unless a deployment that is still running may be about to mend it.
+    pub fn has_a_lasting_failure(&self) -> bool {
+        self.final_failures > 0 || (self.failures > 0 && self.running_deployments == 0)
+    }
+
+    /// The counts that this check is part of.
+    fn of(&mut self, life: &Life, check: &Check) -> Vec<&mut usize> {
+        match life {
+            Life::Waiting(_) if check.is_gate() && !check.is_scope() => {
+                vec![&mut self.unfinished, &mut self.running_deployments]
+            }
+            Life::Waiting(_) | Life::Rechecking(..) => vec![&mut self.unfinished],
+            Life::Ended(_) if check.origin == Origin::Named || check.is_gate() => vec![&mut self.final_failures],
+            Life::Ended(_) => vec![&mut self.failures],
+            Life::Unread | Life::Passed(..) | Life::GivenUp(_) => Vec::new(),
+        }
+    }
+}
+
+impl Run {
+    /// Keeps the counts, the timers and the outcome in step with a check's life.
+    pub(super) fn enter(&mut self, index: usize, mut life: Life) {
+        let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
+        self.counts.of(&node.life, &state.check).into_iter().for_each(|count| *count -= 1);
+        self.counts.of(&life, &state.check).into_iter().for_each(|count| *count += 1);
+        if let Some(Turn::Due(due)) = life.turn() {
+            self.timers.push(Reverse((*due, index)));
+        }
+        state.set_status(life.status());
+        node.life = life;
+    }
+}
