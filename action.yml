@@ -7,14 +7,17 @@ branding:
 inputs:
   deployment:
     description: A deployment's name or id. All that it deployed is waited for.
+    default: (none)
   resource-group:
     description: The deployment's group. With no other target, all that is in the group is waited for.
   subscription:
     description: An id or a name. The default is AZURE_SUBSCRIPTION_ID, or az's.
   ids:
     description: Resource ids, one a line.
+    default: (none)
   spec:
     description: A JSON file of checks.
+    default: (none)
   exclude:
     description: Types, names or ids to leave out, one a line.
   since:
@@ -34,7 +37,7 @@ inputs:
 
 outputs:
   status:
-    description: ready, failed, error, timedOut or interrupted.
+    description: ready, failed, badInput, error, timedOut or interrupted.
     value: ${{ steps.wait.outputs.statecheck-status }}
   values:
     description: The captured values, as JSON.

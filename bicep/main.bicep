@@ -36,7 +36,10 @@ param property string?
 @description('The value to wait for, as literal text.')
 param desired string?
 
-@description('Conditions that `resourceId` must meet, such as \'state == Running\'.')
+@description('Conditions that `resourceId` must meet beside its rule, such as that it runs your image.')
+param also string[]?
+
+@description('Conditions that `resourceId` must meet in place of its rule, such as \'state == Running\'.')
 param until string[]?
 
 @description('Conditions under which `resourceId` has failed.')
@@ -59,7 +62,7 @@ param depth ('shallow' | 'normal' | 'deep')?
 @description('Wait until no write is under way, in place of waiting until it is ready.')
 param idle bool?
 
-@description('What a stopped, paused or disabled resource means. Default: wait if named, skip if found.')
+@description('What a stopped, paused or disabled resource means. Default: wait if named; if found, by its kind of rest.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
 @description('Your own rules, which replace the built-in ones for their types.')
@@ -142,6 +145,7 @@ var spec = specOf({
     resourceId: resourceId
     property: property
     desired: desired
+    also: also
     until: until
     failOn: failOn
     apiVersion: apiVersion

@@ -23,11 +23,21 @@ add() {
     [[ -z $line ]] || arguments+=("$1$line")
   done <<<"${2//$'\r'/}"
 }
-add --resource-id= "${INPUT_IDS:-}"
-add --deployment= "${INPUT_DEPLOYMENT:-}"
+# target FLAG VARIABLE: an input that was left out has the default "(none)", and so differs from an empty one.
+empty_target=
+target() {
+  local before=${#arguments[@]} text=${!2-'(none)'}
+  [[ $text != '(none)' ]] || return 0
+  add "$1" "$text"
+  ((${#arguments[@]} > before)) || empty_target=$1
+}
+target --spec= INPUT_SPEC
+target --resource-id= INPUT_IDS
+target --deployment= INPUT_DEPLOYMENT
+# Without it the group alone would be waited for. Handed on empty, it is refused in every report.
+[[ ${#arguments[@]} -gt 0 || -z $empty_target || -z ${INPUT_RESOURCE_GROUP:-} ]] || arguments+=("$empty_target")
 add --resource-group= "${INPUT_RESOURCE_GROUP:-}"
 add --subscription= "${INPUT_SUBSCRIPTION:-}"
-add --spec= "${INPUT_SPEC:-}"
 add --exclude= "${INPUT_EXCLUDE:-}"
 add --since= "${INPUT_SINCE:-}"
 add --timeout= "${INPUT_TIMEOUT:-}"

@@ -56,7 +56,10 @@ type checkType = {
   @description('The value to wait for, as literal text.')
   desired: string?
 
-  @description('Ready when all of these hold, such as \'state == Running\'.')
+  @description('Ready when the resource\'s rule is met and all of these hold too.')
+  also: string[]?
+
+  @description('Ready when all of these hold, in place of the rule, such as \'state == Running\'.')
   until: string[]?
 
   @description('Failed when any of these holds.')
@@ -86,7 +89,7 @@ type checkType = {
   @description('Ready only after it has stayed ready this long.')
   stableFor: string?
 
-  @description('What a 404 means before the resource was first seen. Default: wait.')
+  @description('What a 404 means before the resource was first seen. Default: wait; 2m for what was deployed.')
   onMissing: ('wait' | 'fail')?
 
   @description('HTTP statuses or error codes that count as pending.')

@@ -13,10 +13,10 @@ the generic rule, `provisioningState == Succeeded`. [Writing a rule](rules.md) s
 |---|---|
 | ready | All of these must hold on one answer. |
 | failed, may heal | Any of these ends the check: at once, or when it has lasted 10 minutes. |
-| at rest | Only a person or a later step changes this. [`--on-stopped`](knowing.md#at-rest) decides. |
+| switched off, awaiting, dormant | [Kinds of rest](knowing.md#at-rest), which only a person or a later step ends. |
 | not while, busy | Any of these keeps it pending. `--idle` heeds the second too. |
 | follows, explained by | Its [related reads](following.md). |
-| if hidden | It is waited for where [another found resource would be skipped](knowing.md#what-azure-will-not-show). |
+| unreadable, may be gone | Why [a gate skips it](gates.md#what-becomes-of-a-found-resource) unread, or when it is not there. |
 | proof | [The most that is seen](following.md#how-much-was-proved) at normal depth. |
 | recorded | A recording of a real answer, from a public test suite, bears it out. |
 

@@ -12,9 +12,11 @@ use tracing_subscriber::layer::SubscriberExt;
 use super::{Session, block_on, cannot, signals};
 use crate::auth::SignIn;
 use crate::http::{Network, read_roots};
+use crate::input::refusal::Refusal;
 use crate::input::request::Request;
 use crate::model::cloud::Cloud;
-use crate::model::outcome::{Signal, Status};
+use crate::model::outcome::{RunError, Signal, Status};
+use crate::model::output::Output;
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::report::console::Console;
@@ -30,23 +32,28 @@ const LAST_WORDS_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4600);
 /// However late it is, a reader that keeps up gets this long.
 const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
-pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Result<u8, Problem> {
+pub fn run(session: &mut Session, request: Result<Request, Refusal>) -> Result<u8, Problem> {
     let Request { started, plan, catalogue, cloud, sign_in, output, spec_writer } = match request {
         Ok(request) => request,
-        Err(problems) => return Ok(session.refuse(&problems)),
+        Err(refusal) => return Ok(refuse(session, refusal.output(&session.arguments).as_ref(), refusal.problems)),
     };
     session.console.configure(&output);
     let deadline = started + plan.settings.timeout;
     let run = Run::new(plan, catalogue, fastrand::u64(..));
-    let (run, observer) = match (run, observer(session, &cloud, &sign_in)) {
+    let (mut run, observer) = match (run, observer(session, &cloud, &sign_in)) {
         (Ok(run), Ok(observer)) => (run, observer),
-        (Err(problem), _) | (_, Err(problem)) => return Ok(session.refuse(&[problem])),
+        (Err(problem), _) | (_, Err(problem)) => {
+            return Ok(refuse(session, spec_writer.is_none().then_some(&output), vec![problem]));
+        }
     };
     let _log = output.is_verbose.then(|| log_requests(session.console.clone()));
     let mut reporters = match spec_writer {
         Some(_) => Reporters::for_a_dry_run(&session.console),
         None => Reporters::for_a_wait(&session.console, &output, &session.environment),
     };
+    if let Err(problem) = reporters.begin() {
+        run.call_off(RunError::Unsaved(problem));
+    }
     let (mut outcome, is_a_spec, printed) = block_on(async {
         let signal = signals::first().map_err(cannot("listen for signals"))?;
         let mut outcome = wait(run, started.into(), &observer, &mut reporters, signal.clone()).await;
@@ -66,6 +73,15 @@ pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Res
     }
     reporters.finish(&mut outcome, printed);
     Ok(outcome.exit_code())
+}
+
+/// `output` has the reports that must say so too.
+fn refuse(session: &Session, output: Option<&Output>, problems: Vec<Problem>) -> u8 {
+    let code = session.refuse(&problems);
+    if let Some(output) = output {
+        Reporters::for_a_wait(&session.console, output, &session.environment).refuse(problems);
+    }
+    code
 }
 
 /// Waits for stdout to take the result. A pager may be slow to, so it has until the deadline, or until a signal.

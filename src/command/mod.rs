@@ -18,7 +18,7 @@ use crate::catalogue::Catalogue;
 use crate::input::flags::{self, Command, FileKind, Flags};
 use crate::input::{legacy, schema};
 use crate::model::environment::Environment;
-use crate::model::outcome::{BAD_INPUT, Status};
+use crate::model::outcome::Status;
 use crate::report::console::Console;
 use crate::report::result::to_json;
 use crate::text::Problem;
@@ -28,6 +28,7 @@ const PATIENCE_WITH_A_LOG: Duration = Duration::from_secs(2);
 
 /// What every command works with.
 struct Session {
+    arguments: Vec<OsString>,
     environment: Environment,
     catalogue: Catalogue,
     console: Console,
@@ -38,9 +39,13 @@ struct Session {
 pub fn dispatch(arguments: &[OsString]) -> u8 {
     let environment = Environment::of_process();
     let mut session = match Console::open(&environment) {
-        Ok(console) => {
-            Session { environment, catalogue: Catalogue::built_in(), console, patience: crate::text::duration::LONGEST }
-        }
+        Ok(console) => Session {
+            arguments: arguments.to_vec(),
+            environment,
+            catalogue: Catalogue::built_in(),
+            console,
+            patience: crate::text::duration::LONGEST,
+        },
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: cannot start a thread: {error}");
             return Status::Error.exit_code();
@@ -73,8 +78,11 @@ fn script_parameters(arguments: &[OsString]) -> Option<Vec<String>> {
 
 /// A command's own help is short enough as it is.
 fn asks_for_short_help(arguments: &[OsString]) -> bool {
-    let is_a_command = arguments.get(1).is_some_and(|first| Flags::command().find_subcommand(first).is_some());
-    !is_a_command && arguments.iter().any(|argument| argument == "-h")
+    !names_a_command(arguments) && arguments.iter().any(|argument| argument == "-h")
+}
+
+fn names_a_command(arguments: &[OsString]) -> bool {
+    arguments.get(1).is_some_and(|first| Flags::command().find_subcommand(first).is_some())
 }
 
 impl Session {
@@ -91,7 +99,8 @@ impl Session {
             Err(shown) if matches!(shown.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
                 return Ok(self.print(shown.to_string()));
             }
-            Err(error) => return Ok(self.refuse(&[flags::explain(&error, arguments)])),
+            Err(error) if names_a_command(arguments) => return Ok(self.refuse(&[flags::explain(&error, arguments)])),
+            Err(error) => return check::run(self, Err(flags::explain(&error, arguments).into())),
         };
         Ok(match flags.command {
             None => check::run(self, flags.request(&self.environment, &self.catalogue))?,
@@ -122,7 +131,7 @@ impl Session {
 
     fn refuse(&self, problems: &[Problem]) -> u8 {
         self.console.problems(problems);
-        BAD_INPUT
+        Status::BadInput.exit_code()
     }
 }
 

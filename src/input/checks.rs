@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::allowance::Allowance;
-use super::mixed::{Audiences, PassedOver};
+use super::mixed::{Audiences, PassedOver, unused_depth};
 use super::options::Options;
 use super::policy::policy;
 use super::probes;
@@ -63,6 +63,12 @@ pub fn add(
     }
     if problems.is_empty() && !targets.is_empty() {
         problems.extend(shared.refuse_unused(&Vec::from_iter(targets)).err());
+    }
+    match unused_depth(builder.plan) {
+        Ok(warning) => builder.plan.warnings.extend(warning),
+        Err(problem) if problems.is_empty() => problems.push(problem),
+        // The target that would use it may be among those that were refused.
+        Err(_) => {}
     }
     builder.plan.warnings.extend(std::mem::take(&mut builder.audiences).warning());
     builder.plan.warnings.extend(std::mem::take(&mut builder.passed_over).warnings());

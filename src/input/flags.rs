@@ -6,6 +6,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::options::Options;
+use super::refusal::Refusal;
 use super::request::Request;
 use super::show::ShowFlags;
 use crate::catalogue::Catalogue;
@@ -32,7 +33,7 @@ Waits until an Azure resource is really ready, and says why when it is not.
 
 Common options:
   --timeout 45m                the deadline (1h); --once looks only once
-  --until 'state == Running'   your own condition, in place of the rule
+  --also 'sku.name == P1'      one more condition; --until replaces the rule
   --depth deep                 also try roles, sites and names from outside
   --exclude PATTERN            leave out what is found, by type, name or id
   --subscription NAME          an id or a name (default: az's)
@@ -64,10 +65,10 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn request(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Vec<Problem>> {
+    pub fn request(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Refusal> {
         let sends_secrets = self.options.headers.is_some();
         for word in self.bare_ids {
-            refuse_stray(&word, sends_secrets).map_err(|problem| vec![problem])?;
+            refuse_stray(&word, sends_secrets)?;
             self.options.ids.get_or_insert_default().push(word);
         }
         Request::new(self.options, self.spec.as_deref(), environment, catalogue)

@@ -1,6 +1,7 @@
 //! The parameters of Invoke-AzResourceStateCheck.ps1, bound the way PowerShell binds them.
 
 use super::options::Options;
+use super::refusal::Refusal;
 use super::request::Request;
 use crate::catalogue::Catalogue;
 use crate::model::environment::Environment;
@@ -64,12 +65,8 @@ pub fn starts_with(argument: &str) -> bool {
     })
 }
 
-pub fn request(
-    arguments: &[String],
-    environment: &Environment,
-    catalogue: &Catalogue,
-) -> Result<Request, Vec<Problem>> {
-    Request::new(parse(arguments).map_err(|problem| vec![problem])?, None, environment, catalogue)
+pub fn request(arguments: &[String], environment: &Environment, catalogue: &Catalogue) -> Result<Request, Refusal> {
+    Request::new(parse(arguments)?, None, environment, catalogue)
 }
 
 fn parse(arguments: &[String]) -> Result<Options, Problem> {

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::catalogue::Depth;
 use crate::condition::Condition;
 use crate::model::check::Check;
 use crate::model::event::{TargetKind, Warning};
 use crate::model::finder::Finder;
+use crate::model::plan::Plan;
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
+use crate::text::Problem;
 
 /// The kinds of target that each condition was given to.
 #[derive(Default)]
@@ -46,7 +49,7 @@ impl Audiences {
     }
 }
 
-/// The gates and probes that were given `--deleted` or `--exists`, by flag. They have no such goal.
+/// The gates and probes that were given `--deleted`, `--exists` or `--also`, by flag. Those are for resources.
 #[derive(Default)]
 pub struct PassedOver(BTreeMap<&'static str, Vec<String>>);
 
@@ -55,7 +58,9 @@ impl PassedOver {
     pub fn note(&mut self, check: &Check, asked: &Policy) {
         match check.finder() {
             Some(Finder::Subscription { then, .. }) => self.note(then, asked),
-            None if check.is_gate() || check.read.is_probe() => self.note_target(check.read.target(), asked),
+            None if (check.is_gate() || check.read.is_probe()) && check.policy.also.is_empty() => {
+                self.note_target(check.read.target(), asked)
+            }
             _ => {}
         }
     }
@@ -65,6 +70,7 @@ impl PassedOver {
         let flag = match asked.goal {
             Goal::Deleted => "--deleted",
             Goal::Exists => "--exists",
+            _ if !asked.also.is_empty() => "--also",
             _ => return,
         };
         self.0.entry(flag).or_default().push(target);
@@ -73,6 +79,21 @@ impl PassedOver {
     pub fn warnings(self) -> impl Iterator<Item = Warning> {
         self.0.into_iter().map(|(flag, targets)| Warning::PassedOver { flag, targets })
     }
+}
+
+/// Own conditions replace the rule, and with it all that `--depth deep` would add.
+pub fn unused_depth(plan: &Plan) -> Result<Option<Warning>, Problem> {
+    let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_probe();
+    let has_no_rule = |check: &&Check| matches!(check.policy_as_asked().goal, Goal::Until { .. } | Goal::Exists);
+    let (without, with): (Vec<&Check>, Vec<&Check>) = plan.checks.iter().filter(is_deep).partition(has_no_rule);
+    if without.is_empty() {
+        return Ok(None);
+    }
+    if with.is_empty() && plan.listings.iter().all(|listing| listing.policy.depth != Depth::Deep) {
+        return Err(Problem::new("--depth deep has no effect here: --until, --desired and --exists replace the rule")
+            .hint("to keep the rule and add a condition, use --also in their place; or leave out --depth deep"));
+    }
+    Ok(Some(Warning::NotDeep(without.iter().map(|check| check.name.clone()).collect())))
 }
 
 fn kind_of(check: &Check, condition: &Condition) -> TargetKind {

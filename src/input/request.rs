@@ -6,6 +6,7 @@ use super::checks;
 use super::files::Files;
 use super::options::{Options, is_on};
 use super::policy::optional_duration;
+use super::refusal::{Refusal, Reports};
 use super::rules::OwnRules;
 use super::spec::Spec;
 use super::spec_writer::SpecWriter;
@@ -46,6 +47,18 @@ impl Request {
         spec_file: Option<&str>,
         environment: &Environment,
         catalogue: &Catalogue,
+    ) -> Result<Self, Refusal> {
+        let mut in_the_spec = Reports::default();
+        let request = Self::read(flags, spec_file, environment, catalogue, &mut in_the_spec);
+        request.map_err(|problems| Refusal { problems, in_the_spec })
+    }
+
+    fn read(
+        flags: Options,
+        spec_file: Option<&str>,
+        environment: &Environment,
+        catalogue: &Catalogue,
+        reports: &mut Reports,
     ) -> Result<Self, Vec<Problem>> {
         let started = Instant::now();
         // A mistake in the timeout is reported below, with all the others.
@@ -55,7 +68,7 @@ impl Request {
         };
         let files = files_for(&flags);
         let Spec { mut shared, checks, secrets } =
-            Spec::read(flags, spec_file, environment, &files).map_err(|problem| vec![problem])?;
+            Spec::read(flags, spec_file, environment, &files, reports).map_err(|problem| vec![problem])?;
         let files = files_for(&shared);
         let (rules, rule_files) =
             (shared.rules.take().unwrap_or_default(), shared.rule_files.take().unwrap_or_default());

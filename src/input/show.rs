@@ -65,6 +65,6 @@ impl ShowFlags {
             output,
             ..Options::default()
         };
-        Request::new(options, None, environment, catalogue)
+        Request::new(options, None, environment, catalogue).map_err(|refusal| refusal.problems)
     }
 }

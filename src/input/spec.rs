@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::files::Files;
 use super::json_file;
 use super::options::Options;
+use super::refusal::Reports;
 use crate::model::environment::Environment;
 use crate::text::Problem;
 use crate::text::file;
@@ -33,16 +34,22 @@ pub struct Secrets {
 }
 
 impl Spec {
+    /// `reports` gets those that the spec asks for, also if it is refused.
     pub fn read(
         mut flags: Options,
         path: Option<&str>,
         environment: &Environment,
         files: &Files,
+        reports: &mut Reports,
     ) -> Result<Self, Problem> {
         flags.gather_ids(files)?;
         let variable = [AS_TEXT, IN_BASE64].into_iter().find(|name| environment.get(name).is_some());
         let has_a_spec = path.is_some() || variable.is_some();
         flags.is_in_group = flags.resource_group.is_some() && !flags.has_target() && !has_a_spec;
+        let parse = |text: String| {
+            *reports = Reports::in_spec(&text);
+            parse(text)
+        };
         let mut written: Options = match (path, variable) {
             (Some(path), _) if path.trim_start().starts_with('{') => {
                 return Err(Problem::new("--spec takes a file, not JSON")

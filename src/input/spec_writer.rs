@@ -44,9 +44,9 @@ impl SpecWriter {
 
 fn check(state: &CheckOutcome) -> Value {
     let check = &state.check;
-    // A deployment whose resources are in the spec already is just one more resource.
-    let is_unlisted = !check.is_resource() && state.status != Status::Ready;
-    let mut options = of_policy(if is_unlisted { check.policy_as_asked() } else { &check.policy });
+    // `deployment` hands these options to the resources alone, while an id's hold for the deployment too.
+    let is_by_id = check.is_resource() || check.is_found() || *check.policy != check.policy.for_a_gate();
+    let mut options = of_policy(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
     options.name = Some(check.name.clone());
     options.capture = any(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
     options.since = check.policy.since.map(|since| since.to_string());
@@ -60,7 +60,7 @@ fn check(state: &CheckOutcome) -> Value {
                 Version::Given(version) => Some(version.clone()),
                 Version::Likely(_) | Version::Unknown { .. } => None,
             };
-            (if is_unlisted { "deployment" } else { "resourceId" }, read.id.to_string())
+            (if is_by_id { "resourceId" } else { "deployment" }, read.id.to_string())
         }
         Read::Saved(saved) => {
             options.resource_id = any(saved.id.iter().map(|id| id.path().to_owned()));
@@ -89,11 +89,10 @@ fn check(state: &CheckOutcome) -> Value {
     };
     let mut written = options.to_json();
     let is_deep = check.policy.depth == Depth::Deep && !check.read.is_probe();
-    written.retain(|option, _| applies(option, key) || (is_deep && applies(option, DEEP)));
-    // A dry run does not read a deployment that is named by its id alone, so that may yet be an old one.
-    if let (Some(since), true) = (options.since, matches!(&*check.read, Read::Arm(read) if read.id.is_deployment())) {
-        written.insert("since".to_owned(), since.into());
-    }
+    let is_a_deployment = matches!(&*check.read, Read::Arm(read) if read.id.is_deployment());
+    written.retain(|option, _| {
+        applies(option, key) || (is_deep && applies(option, DEEP)) || (is_a_deployment && applies(option, "deployment"))
+    });
     written.insert(key.to_owned(), target.into());
     Value::Object(written)
 }

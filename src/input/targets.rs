@@ -6,7 +6,7 @@ use super::files::Files;
 use super::options::{Options, is_on};
 use super::subscription::Subscriptions;
 use super::{probes, resources, saved, scopes, terraform};
-use crate::catalogue::Catalogue;
+use crate::catalogue::{Catalogue, Depth};
 use crate::model::check::{Check, FoundBy, Origin, Role};
 use crate::model::finder::Finder;
 use crate::model::listing::Entry;
@@ -82,7 +82,7 @@ impl Reader<'_> {
             files.push(resources::what_if(path, options, &self.files, plan).map(|entries| (path.clone(), entries)));
         }
         if let (Some(path), None) = (&asked.terraform_state, &asked.from_file) {
-            files.push(terraform::read(path, &self.files).map(|entries| (path.clone(), entries)));
+            files.push(terraform::read(path, &self.files, plan).map(|entries| (path.clone(), entries)));
         }
         files
     }
@@ -90,6 +90,9 @@ impl Reader<'_> {
     /// `text` is an id already, or a name to complete.
     fn deployment(&self, text: &str, options: &Options) -> Result<Target, Problem> {
         let (mut id, mut subscription_name) = (text.to_owned(), None);
+        if text.trim().is_empty() {
+            return Err(Problem::new("--deployment is empty; was a variable unset?"));
+        }
         if !text.contains(['/', '\\']) {
             let place = self.subscriptions.place(options, &format!("--deployment {}", quoted(text)))?;
             id = format!("{}/providers/Microsoft.Resources/deployments/{}", place.path, text.trim());
@@ -161,7 +164,7 @@ impl Target {
         let plain =
             Check { name, rule, read: Rc::new(self.read), policy: Rc::clone(policy), role: Role::Resource, origin };
         let check = match self.purpose {
-            Purpose::Itself => plain,
+            Purpose::Itself => as_named(plain),
             Purpose::Gate => plain.into_gate(),
             Purpose::Search { .. } if matches!(policy.goal, Goal::Deleted) => {
                 return Err(Problem::new(
@@ -178,6 +181,22 @@ impl Target {
         let (id, version) = (ResourceId::parse("/subscriptions")?, Version::Likely(SUBSCRIPTIONS_VERSION.to_owned()));
         let list = Rc::new(Read::Arm(ArmRead { id, method: Method::Get, query: None, version }));
         Ok(look_up(check.name.clone(), list, Finder::Subscription { name: subscription, then: check }))
+    }
+}
+
+fn as_named(check: Check) -> Check {
+    let is_by_rule = check.policy.goal == Goal::BuiltIn && check.policy.depth > Depth::Shallow;
+    match &*check.read {
+        // That a deployment succeeded says nothing of what it deployed. What the user asks of it still holds.
+        Read::Arm(read) if read.id.is_deployment() && read.method == Method::Get && is_by_rule => match check.origin {
+            Origin::Named => Check { policy: Rc::clone(&check.policy), ..check.into_gate() },
+            _ => check.into_gate(),
+        },
+        // A probe has no rule to add to.
+        read if read.is_probe() && !check.policy.also.is_empty() => {
+            Check { policy: Rc::new(Policy { also: Vec::new(), ..(*check.policy).clone() }), ..check }
+        }
+        _ => check,
     }
 }
 

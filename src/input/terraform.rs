@@ -6,23 +6,17 @@ use serde_json::value::RawValue;
 
 use super::files::Files;
 use super::json_file;
+use super::terraform_ids::{Translation, translate};
 use crate::model::check::FoundBy;
 use crate::model::listing::{Entry, SkipReason, Skipped};
-use crate::model::plan::{MAX_ENTRIES, too_many_checks};
-use crate::model::resource_id::ResourceId;
+use crate::model::plan::{MAX_ENTRIES, Plan, too_many_checks};
 use crate::text::{Problem, file};
 
 const HINT: &str = "pipe in `terraform show -json`, after the apply";
 
-/// azurerm invents ids of these types for what is only a property of the parent.
-const INVENTED: [&str; 6] = [
-    "Microsoft.KeyVault/vaults/objectId",
-    "Microsoft.KeyVault/vaults/objectId/applicationId",
-    "Microsoft.App/containerApps/customDomainName",
-    "Microsoft.Cdn/profiles/associations",
-    "Microsoft.Network/virtualNetworks/dnsServers",
-    "Microsoft.Network/virtualHubs/hubRouteTables/routes",
-];
+/// The providers whose resources are read, and those that manage more of Azure or of Entra.
+const READ: [&str; 2] = ["azurerm_", "azapi_"];
+const NEVER_READ: [&str; 3] = ["azuread_", "msgraph_", "azurestack_"];
 
 /// `terraform show -json` has `values`; the state file itself, as `terraform state pull` prints it, has `resources`.
 #[derive(Deserialize)]
@@ -48,6 +42,7 @@ struct Module {
 #[derive(Deserialize)]
 struct Resource {
     address: Option<String>,
+    module: Option<String>,
     name: Option<String>,
     mode: String,
     #[serde(rename = "type")]
@@ -76,8 +71,16 @@ struct Attributes {
     kind: Option<Box<RawValue>>,
 }
 
-pub fn read(path: &str, files: &Files) -> Result<Vec<Entry>, Problem> {
-    files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)).or_hint(HINT))
+/// An empty state is well formed, so it becomes the plan's error.
+pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Problem> {
+    let entries =
+        files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)).or_hint(HINT))?;
+    if entries.is_empty() {
+        let problem = Problem::new("the state holds no resource of Azure or Entra, so there is nothing to see")
+            .hint("run `terraform show -json` after the apply, in the same folder and workspace");
+        plan.error = Some(problem.within(&file::label(path)));
+    }
+    Ok(entries)
 }
 
 pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
@@ -97,7 +100,7 @@ pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
         root.collect(&mut resources);
     }
     resources.retain(|resource| !matches!(resource.mode.as_str(), "data" | "ephemeral"));
-    resources.retain(|resource| resource.kind.starts_with("azurerm_") || resource.kind.starts_with("azapi_"));
+    resources.retain(|resource| resource.is_of(&READ) || resource.is_of(&NEVER_READ));
     let entries: Vec<Entry> = resources.into_iter().flat_map(Resource::entries).take(MAX_ENTRIES + 1).collect();
     if entries.len() > MAX_ENTRIES { Err(too_many_checks()) } else { Ok(entries) }
 }
@@ -110,57 +113,46 @@ impl Module {
 }
 
 impl Resource {
+    fn is_of(&self, providers: &[&str]) -> bool {
+        providers.iter().any(|provider| self.kind.starts_with(provider))
+    }
+
     fn entries(&self) -> impl Iterator<Item = Entry> {
         let current: Vec<&Option<Attributes>> = match &self.instances {
-            // An action's id is no resource's, and it has run by now.
-            _ if self.kind == "azapi_resource_action" || self.deposed_key.is_some() => Vec::new(),
+            _ if self.deposed_key.is_some() => Vec::new(),
             Some(instances) => {
                 instances.iter().filter(|each| each.deposed.is_none()).map(|each| &each.attributes).collect()
             }
             None => vec![&self.values],
         };
-        current.into_iter().map(|values| self.entry(values.as_ref()))
+        current.into_iter().flat_map(|values| self.entries_of(values.as_ref()))
     }
 
-    /// Most joined ids start with the resource that they change. A diagnostic setting has its own name after the bar.
-    fn unjoined(&self, id: &str) -> String {
-        match self.kind.as_str() {
-            "azurerm_monitor_diagnostic_setting" => {
-                id.replacen('|', "/providers/Microsoft.Insights/diagnosticSettings/", 1)
-            }
-            _ => id.to_owned(),
+    fn entries_of(&self, values: Option<&Attributes>) -> Vec<Entry> {
+        // An action's id is no resource's.
+        if self.is_of(&NEVER_READ) || self.kind == "azapi_resource_action" {
+            return vec![self.skipped(SkipReason::OnlyInState)];
         }
-    }
-
-    fn entry(&self, values: Option<&Attributes>) -> Entry {
         let ids =
             values.into_iter().flat_map(|each| [&each.resource_versionless_id, &each.resource_manager_id, &each.id]);
-        let Some(id) = ids.filter_map(|id| text(id.as_ref()?)).find_map(|id| azure_id(&self.unjoined(&id))) else {
-            // Its id may be a URL with a signature, so its address stands for it.
-            let in_a_state_file = || format!("{}.{}", self.kind, self.name.as_deref().unwrap_or_default());
-            return Entry::Skipped(Skipped {
-                id: self.address.clone().unwrap_or_else(in_a_state_file),
-                why: SkipReason::NoId,
-            });
+        let translation = ids.filter_map(|id| text(id.as_ref()?)).find_map(|id| translate(&self.kind, &id));
+        let Some(Translation { id, is_whole }) = translation else {
+            return vec![self.skipped(SkipReason::NoId)];
         };
         let kind = values.filter(|_| self.kind.starts_with("azapi_")).and_then(|each| text(each.kind.as_ref()?));
-        Entry::Deployed {
-            id,
-            by: FoundBy::Terraform,
-            api_version: kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned())),
-        }
+        let api_version = kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned()));
+        let read = id.map(|id| Entry::Deployed { id, by: FoundBy::Terraform, api_version });
+        read.into_iter().chain((!is_whole).then(|| self.skipped(SkipReason::OnlyInState))).collect()
+    }
+
+    /// Its id may be a URL with a signature, so its address stands for it.
+    fn skipped(&self, why: SkipReason) -> Entry {
+        let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
+        let in_a_state_file = || format!("{module}{}.{}", self.kind, self.name.as_deref().unwrap_or_default());
+        Entry::Skipped(Skipped { id: self.address.clone().unwrap_or_else(in_a_state_file), why })
     }
 }
 
 fn text(attribute: &RawValue) -> Option<String> {
     serde_json::from_str(attribute.get()).ok()
-}
-
-/// The id that Azure knows, for one that Terraform may have joined with `|` or invented.
-fn azure_id(text: &str) -> Option<String> {
-    let first = text.split('|').next().unwrap_or_default();
-    let first = ResourceId::parse(first).ok().filter(|_| text.starts_with('/'))?;
-    let is_invented = |id: &ResourceId| INVENTED.iter().any(|kind| kind.eq_ignore_ascii_case(&id.resource_type()));
-    let id = std::iter::successors(Some(first), ResourceId::parent).find(|id| !is_invented(id))?;
-    Some(id.path().to_owned())
 }

@@ -35,6 +35,8 @@ pub enum Warning {
         flag: &'static str,
         targets: Vec<String>,
     },
+    /// `--depth deep` was given to the checks of these names too, whose own conditions replace their rules.
+    NotDeep(Vec<String>),
 }
 
 /// A path that matches nothing, while a key is spelt much like it.

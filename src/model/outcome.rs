@@ -26,6 +26,8 @@ pub enum Status {
     Error,
     Failed,
     Interrupted,
+    /// Only of a whole run, which then has no checks.
+    BadInput,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,10 @@ pub struct Outcome {
 
 /// An error that belongs to no one check.
 pub enum RunError {
+    /// The input was refused, for these reasons.
+    BadInput(Vec<Problem>),
+    /// What the reports say while the run goes on, and for good if it is killed.
+    Unfinished,
     /// The input does not tell what to wait for.
     Input(Problem),
     TooManyChecks,
@@ -84,13 +90,12 @@ pub struct CheckOutcome {
     pub captured: Vec<(String, Value)>,
 }
 
-pub const BAD_INPUT: u8 = 2;
-
 impl Status {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Skipped | Self::Ready => 0,
             Self::Failed => 1,
+            Self::BadInput => 2,
             Self::Error => 3,
             Self::Pending | Self::TimedOut => 124,
             Self::Interrupted => 130,
@@ -106,6 +111,7 @@ impl Status {
             Self::Error => "error",
             Self::Failed => "failed",
             Self::Interrupted => "interrupted",
+            Self::BadInput => "bad input",
         }
     }
 }
@@ -142,9 +148,16 @@ impl CheckOutcome {
 }
 
 impl Outcome {
+    /// Of a run that has looked at nothing.
+    pub fn of_error(error: RunError) -> Self {
+        Self { error: Some(error), ended_at: Timestamp::now(), ..Self::default() }
+    }
+
     pub fn status(&self) -> Status {
-        if matches!(self.error, Some(RunError::Unsaved(_))) {
-            return Status::Error;
+        match self.error {
+            Some(RunError::BadInput(_)) => return Status::BadInput,
+            Some(RunError::Unsaved(_)) => return Status::Error,
+            _ => {}
         }
         let of_the_run =
             self.signal.map(|_| Status::Interrupted).into_iter().chain(self.error.as_ref().map(|_| Status::Error));

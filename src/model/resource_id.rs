@@ -30,6 +30,10 @@ impl ResourceId {
             return Err(refuse("it has several lines").hint("give --resource-id once for each id"));
         }
         let (path, query, is_portal_link) = locate(text);
+        // As one path they would be a resource that is not there, which `--deleted` would take for gone.
+        if holds_a_second_id(&path) {
+            return Err(refuse("it is several ids joined together").hint("give each id by itself"));
+        }
         let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
         let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
         // A portal link ends with the name of the page that was open.
@@ -202,6 +206,17 @@ fn from_root(text: &str) -> &str {
     &text[start.unwrap_or(0)..]
 }
 
+/// No name ends in a separator, though some have one inside, as an API's revision does.
+fn holds_a_second_id(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let starts_an_id = |rest: &str| {
+        let rest = rest.trim_start_matches([' ', '\t', '"', '\'']);
+        ["/subscriptions/", "/providers/", "https://"].iter().any(|root| rest.starts_with(root))
+    };
+    path.contains(";subscriptions/")
+        || path.match_indices([';', ',', ' ', '\t']).any(|(at, _)| starts_an_id(&path[at + 1..]))
+}
+
 fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
     let is_at =
         |index: usize, word: &str| segments.get(index).is_some_and(|segment| segment.eq_ignore_ascii_case(word));
@@ -261,6 +276,9 @@ mod tests {
             (String::new(), "empty"),
             (HUB.replace("/g/", "//"), "unset"),
             (format!("{HUB}\n{HUB}"), "several lines"),
+            (format!("{HUB};{HUB}"), "several ids"),
+            (format!("{HUB}, \"{HUB}"), "several ids"),
+            (format!("{HUB} {HUB}"), "several ids"),
             (HUB.replace("/s/", "/$(sub)/"), "placeholder"),
             (format!("{HUB}/../x"), "character"),
             (format!("{HUB}/%2e%2E"), "character"),

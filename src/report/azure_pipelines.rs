@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::console::Console;
-use super::{Reporter, failures, summary};
+use super::{Reporter, failures, gaps, summary};
 use crate::model::outcome::{Outcome, Status};
-use crate::text::Problem;
+use crate::text::{Problem, printable};
 
 const LONGEST_MESSAGE: usize = 4000;
 
@@ -23,6 +23,9 @@ impl Reporter for AzurePipelines {
         for (_, problem) in failures::for_a_pipeline(outcome) {
             self.console
                 .command(format!("##vso[task.logissue type=error]{}", escape(&problem.in_at_most(LONGEST_MESSAGE))));
+        }
+        for gap in gaps::for_a_pipeline(outcome) {
+            self.console.command(format!("##vso[task.logissue type=warning]{}", escape(&printable(&gap))));
         }
         // A task with `failOnStderr` would fail on the command that uploads it.
         if !(self.is_quiet && outcome.status() == Status::Ready) {

@@ -4,14 +4,15 @@ use jiff::Timestamp;
 
 use super::console::Console;
 use super::words::{self, Label};
-use super::{Reporter, failures};
+use super::{Reporter, failures, gaps};
 use crate::catalogue::Proof;
 use crate::model::check::Origin;
-use crate::model::listing::{SkipReason, Skipped};
+use crate::model::listing::Skipped;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::model::resource_id::ResourceId;
+use crate::model::policy::Goal;
+use crate::model::read::Read;
 use crate::text::duration::{self, display};
-use crate::text::{FEW, Problem, cut, printable, quoted};
+use crate::text::{FEW, Problem, cut, printable, shell_word};
 
 const TABLE_ROWS: usize = 15;
 
@@ -24,14 +25,16 @@ impl Reporter for Closing {
             [only] if outcome.skipped.is_empty() && only.check.is_resource() && only.check.origin == Origin::Named => {
                 print_the_only(only, console);
                 print_ages(outcome, console);
-                print_unchecked(outcome, console);
+                print_groups(outcome, console);
+                gaps::print(outcome, console);
             }
             _ => {
                 print_table(&outcome.worst_first(), console);
                 print_ages(outcome, console);
                 print_proofs(outcome, console);
-                print_unchecked(outcome, console);
-                print_skipped(&outcome.skipped, console);
+                print_groups(outcome, console);
+                print_left_out(&outcome.skipped, console);
+                gaps::print(outcome, console);
                 if outcome.has_checked_nothing() {
                     console.warning("nothing was checked, so no resource is known to be ready");
                 }
@@ -124,35 +127,27 @@ fn print_proofs(outcome: &Outcome, console: &Console) {
     }
 }
 
-fn print_unchecked(outcome: &Outcome, console: &Console) {
-    let all: Vec<_> =
-        outcome.checks.iter().flat_map(|state| state.unchecked.iter().map(move |part| (state, part))).collect();
-    let shown = if console.is_verbose { all.len() } else { all.len().min(FEW) };
-    for (state, unchecked) in &all[..shown] {
-        let (part, why) = (words::part::name(&unchecked.part), words::part::why_unchecked(unchecked).reason);
-        let line = format!("not seen: the {part} of {}, as {why}", Label::of(&state.check));
-        console.progress(&format!("  {}", printable(&cut(&line, 300))));
-    }
-    if all.len() > shown {
-        console.progress(&format!("  not seen: {} more; --output json has them all", all.len() - shown));
+/// A group is Succeeded from its first moment, whatever is in it.
+fn print_groups(outcome: &Outcome, console: &Console) {
+    let named = outcome.with_status(Status::Ready).filter(|state| state.check.origin == Origin::Named);
+    for state in named.filter(|state| state.check.policy.goal == Goal::BuiltIn).take(TABLE_ROWS) {
+        if let Read::Arm(read) = &*state.check.read
+            && read.id.is_scope()
+        {
+            let (label, id) = (Label::of(&state.check), shell_word(read.id.path()));
+            console.progress(&printable(&format!("  what is in {label} was not checked; for that, use --scope {id}")));
+        }
     }
 }
 
-fn print_skipped(skipped: &[Skipped], console: &Console) {
-    // What was read and then passed over is news, so it comes first.
-    let mut skipped: Vec<&Skipped> = skipped.iter().collect();
-    skipped.sort_by_key(|each| !matches!(each.why, SkipReason::Seen(_)));
-    let shown = if console.is_verbose { skipped.len() } else { skipped.len().min(TABLE_ROWS) };
-    for Skipped { id, why } in &skipped[..shown] {
-        let what = match ResourceId::parse(id) {
-            Ok(id) if !console.is_verbose => Label::of_id(&id).to_string(),
-            _ => quoted(id),
-        };
-        console
-            .progress(&format!("  skipped {}", printable(&cut(&format!("{what}: {}", words::why_skipped(why)), 400))));
+fn print_left_out(skipped: &[Skipped], console: &Console) {
+    let left_out: Vec<&Skipped> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
+    let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(TABLE_ROWS) };
+    for each in &left_out[..shown] {
+        console.progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose))));
     }
-    if skipped.len() > shown {
-        console.progress(&format!("  skipped {} more; --output json has them all", skipped.len() - shown));
+    if left_out.len() > shown {
+        console.progress(&format!("  skipped {} more; --output json has them all", left_out.len() - shown));
     }
 }
 

@@ -20,7 +20,9 @@ enum Stream {
 pub struct Console {
     out: Pipe,
     err: Pipe,
-    progress: Option<Stream>,
+    /// Where progress and warnings go, if they have a stream.
+    log: Option<Stream>,
+    is_quiet: bool,
     /// In a deployment script stderr is what the portal shows, so it gets one line on failure and nothing else.
     pub(super) in_script: bool,
     pub(super) is_live: bool,
@@ -38,7 +40,8 @@ impl Console {
         Ok(Self {
             out: Pipe::open(io::stdout())?,
             err: Pipe::open(io::stderr())?,
-            progress: Some(if in_script { Stream::Out } else { Stream::Err }),
+            is_quiet: false,
+            log: Some(if in_script { Stream::Out } else { Stream::Err }),
             in_script,
             is_live: is_terminal && environment.get("CI").is_none(),
             is_verbose: false,
@@ -48,12 +51,9 @@ impl Console {
 
     /// Applies `--quiet`, `--verbose` and `--output`.
     pub fn configure(&mut self, output: &Output) {
-        let is_stdout_taken = output.format == Format::Json && self.progress == Some(Stream::Out);
-        if output.is_quiet || is_stdout_taken {
-            self.progress = None;
-        }
-        self.is_verbose = output.is_verbose;
-        self.is_live &= self.progress.is_some() && !self.is_verbose;
+        self.log.take_if(|log| *log == Stream::Out && output.format == Format::Json);
+        (self.is_quiet, self.is_verbose) = (output.is_quiet, output.is_verbose);
+        self.is_live &= self.log.is_some() && !self.is_quiet && !self.is_verbose;
     }
 
     pub fn progress(&self, line: &str) {
@@ -61,11 +61,21 @@ impl Console {
     }
 
     pub fn warning(&self, text: &str) {
-        self.progress(&format!("{} {}", self.style.paint(Status::Pending, "warning:"), printable(text)));
+        if !self.is_quiet {
+            self.loud_warning(text);
+        }
+    }
+
+    /// A warning that `--quiet` does not hold back.
+    pub(super) fn loud_warning(&self, text: &str) {
+        if let Some(stream) = self.log {
+            let line = format!("{} {}\n", self.style.paint(Status::Pending, "warning:"), printable(text));
+            self.send(stream, Kind::Message, line);
+        }
     }
 
     pub(super) fn raw_progress(&self, text: String) {
-        if let Some(stream) = self.progress {
+        if let Some(stream) = self.log.filter(|_| !self.is_quiet) {
             self.send(stream, Kind::Progress, without_leading_commands(&text));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::console::Console;
 use super::words::{self, Label};
-use super::{Reporter, failures};
+use super::{Reporter, failures, gaps};
 use crate::model::event::Event;
 use crate::model::outcome::{Outcome, Status};
 use crate::model::policy::Goal;
@@ -25,6 +25,7 @@ impl Reporter for Notes {
         for state in outcome.with_status(Status::TimedOut) {
             self.warn(&format!("{} cannot be opened yet: {}", Label::of(&state.check), words::reason(state)));
         }
+        gaps::print(outcome, &self.0);
         if let [only] = &outcome.checks[..]
             && let (Goal::BuiltIn, Some(rule)) = (&only.check.policy.goal, only.check.rule_name())
         {

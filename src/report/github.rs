@@ -1,13 +1,15 @@
 //! GitHub Actions: annotations, the step's summary and its outputs.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 
 use super::console::Console;
-use super::{Reporter, failures, result, summary};
+use super::{Reporter, failures, gaps, result, summary};
 use crate::model::outcome::Outcome;
 use crate::text::{Problem, cut, printable};
 
+pub const SUMMARY: &str = "GITHUB_STEP_SUMMARY";
+pub const OUTPUT: &str = "GITHUB_OUTPUT";
 /// GitHub cuts an annotation at 4,096 characters.
 const LONGEST_MESSAGE: usize = 4000;
 /// A job's outputs may take 1 MB together, counted as UTF-16.
@@ -20,16 +22,30 @@ pub struct GitHub {
 }
 
 impl Reporter for GitHub {
+    /// A container may have the job's variables and not its files, so the run goes on without them.
+    fn begin(&mut self) -> Result<(), Problem> {
+        for (variable, file) in [(SUMMARY, &mut self.summary_file), (OUTPUT, &mut self.output_file)] {
+            if let Some(Err(error)) = file.as_deref().map(open) {
+                self.console.loud_warning(&format!("{variable} cannot be written: {error}"));
+                *file = None;
+            }
+        }
+        Ok(())
+    }
+
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
         for (title, problem) in failures::for_a_pipeline(outcome) {
             let title = escape(&printable(&cut(&title, 200))).replace(':', "%3A").replace(',', "%2C");
             self.console.command(format!("::error title={title}::{}", escape(&problem.in_at_most(LONGEST_MESSAGE))));
         }
+        for gap in gaps::for_a_pipeline(outcome) {
+            self.console.command(format!("::warning title=statecheck::{}", escape(&printable(&gap))));
+        }
         if let Some(path) = &self.summary_file {
-            self.append("GITHUB_STEP_SUMMARY", path, &summary::render(outcome));
+            self.append(SUMMARY, path, &summary::render(outcome));
         }
         if let Some(path) = &self.output_file {
-            self.append("GITHUB_OUTPUT", path, &self.outputs(outcome));
+            self.append(OUTPUT, path, &self.outputs(outcome));
         }
         Ok(())
     }
@@ -49,7 +65,7 @@ impl GitHub {
 
     fn append(&self, variable: &str, path: &str, text: &str) {
         let append = || -> io::Result<()> {
-            let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+            let mut file = open(path)?;
             // What is there may not end its last line.
             let line_break = if file.metadata()?.len() > 0 { "\n" } else { "" };
             file.write_all(format!("{line_break}{text}").as_bytes())
@@ -58,6 +74,10 @@ impl GitHub {
             self.console.warning(&format!("{variable} cannot be written: {error}"));
         }
     }
+}
+
+fn open(path: &str) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).open(path)
 }
 
 fn escape(text: &str) -> String {

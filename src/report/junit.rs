@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Reporter, closing, failures, words};
+use super::{Reporter, closing, failures, unfinished, words};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::text::{Problem, file, printable, quoted};
 
@@ -19,10 +19,17 @@ struct Case {
 }
 
 impl Reporter for JUnit {
+    fn begin(&mut self) -> Result<(), Problem> {
+        if file::is_a_stream(Path::new(&self.0)) { Ok(()) } else { self.finish(&unfinished()) }
+    }
+
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
-        file::write_atomically(Path::new(&self.0), render(outcome)).map_err(|error| {
+        let path = Path::new(&self.0);
+        // A fresh checkout seldom has the folder for its test results.
+        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        folder.and_then(|()| file::write_atomically(path, render(outcome))).map_err(|error| {
             Problem::new(format!("the JUnit report cannot be written to {}: {error}", quoted(&self.0)))
-                .hint("check that the folder of --junit exists and has room")
+                .hint("check that the folder of --junit may be written to, and has room")
         })
     }
 }

@@ -6,6 +6,7 @@ mod closing;
 pub mod console;
 mod dry_run;
 mod failures;
+mod gaps;
 mod github;
 mod junit;
 mod live;
@@ -35,6 +36,11 @@ trait Reporter {
         duration::LONGEST
     }
 
+    /// Fails if it is plain already that a report cannot be written.
+    fn begin(&mut self) -> Result<(), Problem> {
+        Ok(())
+    }
+
     fn notice(&mut self, _event: &Event, _outcome: &Outcome) {}
 
     /// Fails if a report that the caller relies on cannot be written.
@@ -47,8 +53,9 @@ pub struct Reporters {
     files: Vec<Box<dyn Reporter>>,
     /// Those that follow the run, and then print its result.
     streams: Vec<Box<dyn Reporter>>,
-    /// They finish last, when it is known whether the result reached its reader.
+    /// These two finish last, when it is known whether the result reached its reader.
     last_words: Vec<Box<dyn Reporter>>,
+    pipelines: Vec<Box<dyn Reporter>>,
 }
 
 impl Reporters {
@@ -65,21 +72,34 @@ impl Reporters {
             Box::new(progress::Progress::new(console.clone())),
             Box::new(stdout::Stdout { console: console.clone(), format: output.format }),
         ];
-        let mut last_words: Vec<Box<dyn Reporter>> = vec![Box::new(closing::Closing(console.clone()))];
+        let last_words: Vec<Box<dyn Reporter>> = vec![Box::new(closing::Closing(console.clone()))];
+        let mut pipelines: Vec<Box<dyn Reporter>> = Vec::new();
         if output.ci == Ci::Auto && environment.is_true("GITHUB_ACTIONS") {
-            let (summary_file, output_file) = (variable("GITHUB_STEP_SUMMARY"), variable("GITHUB_OUTPUT"));
-            last_words.push(Box::new(github::GitHub { console: console.clone(), summary_file, output_file }));
+            let (summary_file, output_file) = (variable(github::SUMMARY), variable(github::OUTPUT));
+            pipelines.push(Box::new(github::GitHub { console: console.clone(), summary_file, output_file }));
         }
         if output.ci == Ci::Auto && environment.is_true("TF_BUILD") {
             let folder = variable("AGENT_TEMPDIRECTORY").map_or_else(std::env::temp_dir, Into::into);
             let (console, is_quiet) = (console.clone(), output.is_quiet);
-            last_words.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet }));
+            pipelines.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet }));
         }
-        Self { files, streams, last_words }
+        Self { files, streams, last_words, pipelines }
     }
 
     pub fn for_a_dry_run(console: &Console) -> Self {
         Self { streams: vec![Box::new(dry_run::Notes(console.clone()))], ..Self::default() }
+    }
+
+    /// Finds out before the wait whether the reports can be written, and leaves no earlier run's standing.
+    pub fn begin(&mut self) -> Result<(), Problem> {
+        let each: Vec<_> = self.files.iter_mut().chain(&mut self.pipelines).map(|reporter| reporter.begin()).collect();
+        each.into_iter().collect()
+    }
+
+    /// Tells of bad input in place of a run. The input is what must be mended first, so a failure here is not told.
+    pub fn refuse(mut self, problems: Vec<Problem>) {
+        let outcome = Outcome::of_error(RunError::BadInput(problems));
+        self.files.iter_mut().chain(&mut self.pipelines).for_each(|reporter| drop(reporter.finish(&outcome)));
     }
 
     pub fn tick_interval(&self) -> Duration {
@@ -106,7 +126,13 @@ impl Reporters {
             finish_all(&mut self.files, outcome);
         }
         finish_all(&mut self.last_words, outcome);
+        finish_all(&mut self.pipelines, outcome);
     }
+}
+
+/// What a file says until the run has ended. A stream gets only the result, as it cannot take words back.
+fn unfinished() -> Outcome {
+    Outcome::of_error(RunError::Unfinished)
 }
 
 /// Whether each could be written.

@@ -2,13 +2,17 @@
 
 use std::path::Path;
 
-use super::{Reporter, result};
+use super::{Reporter, result, unfinished};
 use crate::model::outcome::Outcome;
 use crate::text::{Problem, file, quoted};
 
 pub struct OutputsFile(pub String);
 
 impl Reporter for OutputsFile {
+    fn begin(&mut self) -> Result<(), Problem> {
+        if file::is_a_stream(Path::new(&self.0)) { Ok(()) } else { self.finish(&unfinished()) }
+    }
+
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
         file::write_atomically(Path::new(&self.0), result::render(outcome)).map_err(|error| {
             Problem::new(format!("the outputs cannot be written to {}: {error}", quoted(&self.0)))

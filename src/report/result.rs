@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use super::words;
 use crate::catalogue::Proof;
-use crate::model::listing::SkipReason;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
 use crate::model::related::{Cause, Related, Unchecked};
@@ -78,16 +77,9 @@ struct UncheckedRow<'a> {
 
 pub fn render(outcome: &Outcome) -> String {
     let error = outcome.error.as_ref().map(|error| without_secrets(&words::run_error(error).reason));
-    let was_any_passed_over = outcome.skipped.iter().any(|skipped| matches!(skipped.why, SkipReason::Seen(_)));
-    let without_a_check = if was_any_passed_over { "Skipped" } else { "Ready" };
     to_json(&Document {
         status: outcome.status(),
-        az_resource_property_state: outcome
-            .checks
-            .first()
-            .map(property_state)
-            .or(error.clone())
-            .unwrap_or(without_a_check.to_owned()),
+        az_resource_property_state: property_state(outcome, error.as_deref()),
         elapsed_seconds: seconds(outcome.elapsed),
         error,
         values: values(outcome),
@@ -130,14 +122,23 @@ fn seconds(duration: Duration) -> f64 {
     (duration.as_secs_f64() * 10.0).round() / 10.0
 }
 
-fn property_state(state: &CheckOutcome) -> String {
-    match state.status {
-        Status::Ready => match &state.check.policy.goal {
-            Goal::Until { desired: Some(desired), .. } => desired.clone(),
+/// The script's one output. It is the desired value only if the whole run is ready, since callers compare it with that.
+fn property_state(outcome: &Outcome, error: Option<&str>) -> String {
+    let first = outcome.checks.first();
+    if outcome.status() == Status::Ready {
+        return match first.map(|state| &state.check.policy.goal) {
+            Some(Goal::Until { desired: Some(desired), .. }) => desired.clone(),
+            None if !outcome.skipped.is_empty() => "Skipped".to_owned(),
             _ => "Ready".to_owned(),
-        },
-        _ if state.ended_on_not_found => "Not Found".to_owned(),
-        _ => without_secrets(&words::reason(state)),
+        };
+    }
+    let has_ended_unready = |state: &&CheckOutcome| state.status > Status::Pending;
+    let worst = outcome.worst_first().first().copied();
+    match (first.filter(has_ended_unready).or(worst.filter(has_ended_unready)), error, worst) {
+        (None, Some(error), _) => error.to_owned(),
+        (Some(state), ..) | (None, None, Some(state)) if state.ended_on_not_found => "Not Found".to_owned(),
+        (Some(state), ..) | (None, None, Some(state)) => without_secrets(&words::reason(state)),
+        (None, None, None) => outcome.status().word().to_owned(),
     }
 }
 

@@ -14,7 +14,7 @@ impl Style {
         let colour = match status {
             Status::Ready => AnsiColor::Green,
             Status::Skipped | Status::Pending | Status::Interrupted => AnsiColor::Yellow,
-            Status::TimedOut | Status::Error | Status::Failed => AnsiColor::Red,
+            Status::TimedOut | Status::Error | Status::Failed | Status::BadInput => AnsiColor::Red,
         };
         let style = if self.has_colour { colour.on_default() } else { anstyle::Style::new() };
         format!("{style}{text}{style:#}")

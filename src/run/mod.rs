@@ -146,6 +146,12 @@ impl Run {
         Ok(run)
     }
 
+    /// Ends the run before its first look.
+    pub fn call_off(&mut self, error: RunError) {
+        (self.outcome.error, self.is_stopped) = (Some(error), true);
+        self.effects.clear();
+    }
+
     pub fn step(&mut self, now: Duration, input: Input) -> Vec<Effect> {
         self.outcome.elapsed = now;
         match input {

@@ -52,6 +52,12 @@ pub fn write_atomically(path: &Path, text: String) -> io::Result<()> {
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
+/// Whether it is a pipe or a device, or stands for an open file, as `/dev/stdout` does.
+pub fn is_a_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
+        || fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
+}
+
 /// A blocked read or write cannot be cancelled, so it runs on a thread that can be left behind.
 fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
     let (done, result) = mpsc::channel();

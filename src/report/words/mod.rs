@@ -26,6 +26,10 @@ pub fn warning(warning: &Warning) -> String {
             display(*timeout)
         ),
         Warning::IncompleteWhatIf(gap) => format!("{}; its deletions are left out", gap.reason),
+        Warning::NotDeep(names) => format!(
+            "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
+            first_few(names.iter().map(|name| quoted(name)), ", ")
+        ),
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
             format!("{flag} finds no `{path}`, and so {effect}; did you mean `{closest_key}`?")
@@ -55,6 +59,12 @@ fn target_kind(kind: &TargetKind) -> String {
 pub fn run_error(error: &RunError) -> Problem {
     match error {
         RunError::Input(problem) | RunError::Unsaved(problem) => problem.clone(),
+        RunError::BadInput(problems) => {
+            let mut first = problems.first().cloned().unwrap_or_default();
+            first.details.extend(problems.iter().skip(1).map(Problem::on_one_line));
+            first
+        }
+        RunError::Unfinished => Problem::new("the run has not ended, or was killed before it could write its result"),
         RunError::TooManyChecks => too_many_checks(),
         RunError::Skipped(skipped) => {
             let why = why_skipped(&skipped.why);
@@ -68,7 +78,7 @@ pub fn why_skipped(why: &SkipReason) -> String {
     let words = match why {
         SkipReason::Seen(finding) => return finding::explain(finding).on_one_line(),
         SkipReason::Unreadable(why) => return printable(why),
-        SkipReason::OnlyInState => "Resource Manager offers no read of it",
+        SkipReason::OnlyInState => "Resource Manager has no read that shows it",
         SkipReason::LeftOut => "the spec leaves it out",
         SkipReason::Excluded => "it is excluded",
         SkipReason::NoId => "it has no resource id",

@@ -1,0 +1,49 @@
+//! What a run did not see, though the user did not leave it out. Each is a warning, wherever the run reports.
+
+use super::console::Console;
+use super::words::{self, Label};
+use crate::model::listing::{SkipReason, Skipped};
+use crate::model::outcome::Outcome;
+use crate::model::resource_id::ResourceId;
+use crate::text::{cut, quoted};
+
+const MOST_IN_A_LOG: usize = 15;
+/// A pipeline keeps no more of a step's warnings.
+const MOST_IN_A_PIPELINE: usize = 10;
+const LONGEST: usize = 400;
+
+pub fn print(outcome: &Outcome, console: &Console) {
+    let most = if console.is_verbose { usize::MAX } else { MOST_IN_A_LOG };
+    at_most(most, outcome, console.is_verbose).iter().for_each(|gap| console.loud_warning(gap));
+}
+
+pub fn for_a_pipeline(outcome: &Outcome) -> Vec<String> {
+    at_most(MOST_IN_A_PIPELINE, outcome, false)
+}
+
+/// If there are more, the last one counts them.
+fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool) -> Vec<String> {
+    let mut skipped: Vec<&Skipped> = outcome.skipped.iter().filter(|each| !each.why.is_on_purpose()).collect();
+    // What was read and then passed over is news, so it comes first.
+    skipped.sort_by_key(|each| !matches!(each.why, SkipReason::Seen(_)));
+    let unchecked = outcome.checks.iter().flat_map(|state| state.unchecked.iter().map(move |part| (state, part)));
+    let total = skipped.len() + unchecked.clone().count();
+    let of_parts = unchecked.map(|(state, unchecked)| {
+        let (part, why) = (words::part::name(&unchecked.part), words::part::why_unchecked(unchecked).reason);
+        cut(&format!("not seen: the {part} of {}, as {why}", Label::of(&state.check)), LONGEST)
+    });
+    let all = skipped.into_iter().map(|each| of_skipped(each, has_whole_ids)).chain(of_parts);
+    let mut gaps: Vec<String> = all.take(if total > most { most - 1 } else { most }).collect();
+    if total > most {
+        gaps.push(format!("{} more are skipped or not seen; --output json has them all", total - gaps.len()));
+    }
+    gaps
+}
+
+pub fn of_skipped(Skipped { id, why }: &Skipped, has_whole_id: bool) -> String {
+    let what = match ResourceId::parse(id) {
+        Ok(id) if !has_whole_id => Label::of_id(&id).to_string(),
+        _ => quoted(id),
+    };
+    cut(&format!("skipped {what}: {}", words::why_skipped(why)), LONGEST)
+}
