@@ -165,7 +165,7 @@ mod tests {
     fn slightly_broken_input_keeps_each_promise() {
         let rule = r#"{"type":"A.B/c","ready":["a == x"],"links":[{"called":"p","each":"b","get":"{a}/d/{name}"}],"hints":[{"then":"`az {id}`"}]}"#;
         let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [
-            {"mode": "managed", "type": "azurerm_a", "values": {"key": "s3cr3t", "id": format!("{WIDGET}|{WIDGET}")}},
+            {"mode": "managed", "type": "azurerm_a_association", "values": {"key": "s3cr3t", "id": format!("{WIDGET}|{WIDGET}")}},
         ]}}});
         assert!(rules::parse(&serde_json::from_str(rule).unwrap()).is_ok());
         assert_eq!(terraform::parse(state.to_string()).unwrap().len(), 1);

@@ -131,7 +131,8 @@ impl Outline {
             layers.iter().flat_map(move |layer| of(layer)).map(move |line| code(&line.when.to_string()))
         };
         self.add(level, "ready", lines(|layer| &layer.ready));
-        self.add(level, "failed", lines(|layer| &layer.failed));
+        let of_the_base = rule.base.iter().map(|_| format!("a failure in {}", code("provisioningState")));
+        self.add(level, "failed", lines(|layer| &layer.failed).chain(of_the_base));
         self.add(level, "not while", lines(|layer| &layer.pending));
         self.add(level, "busy", lines(|layer| &layer.busy));
         self.add(level, "may heal", lines(|layer| &layer.heals));

@@ -33,6 +33,8 @@ fn what_holds_and_what_does_not() {
         "on == TRUE",
         "on != false",
         "at < 2026-01-02T02:04:06Z",
+        "at < 2026-01-02T02:04:06",
+        "at > 2026-01-02",
         "pools[-1].n == 3",
         "any pools[*].s == down",
         "pools[*].n in [1, 2.0, '3']",

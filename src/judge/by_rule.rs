@@ -30,10 +30,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.failed))? {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(failure)));
     }
-    // A rule that forgets the last write must not pass one that failed.
-    if provisioning::last_write(subject)? == Some(Write::Failed)
-        && subject.rule.is_some_and(|rule| !rule.mentions(provisioning::NAME))
-    {
+    if has_a_failed_write(subject, &layers)? {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(provisioning::reading(subject)?)));
     }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
@@ -73,6 +70,17 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     let proof = layers.iter().find_map(|layer| layer.proof);
     let proof = proof.unwrap_or_else(|| Proof::by(lines.iter().map(|line| &line.when)));
     Ok(Verdict::ready(if met.is_empty() { Fact::Exists } else { Fact::Met(met) }, proof))
+}
+
+/// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.
+fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<bool, TooCostly> {
+    if provisioning::last_write(subject)? != Some(Write::Failed) {
+        return Ok(false);
+    }
+    let has_a_base = layers.iter().any(|layer| layer.base.is_some());
+    let has_its_own_words = !has_a_base && subject.rule.is_some_and(|rule| rule.mentions(provisioning::NAME));
+    let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
+    Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
 }
 
 fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verdict>, TooCostly> {

@@ -92,7 +92,10 @@ impl CaseFile {
                 reads.push(describe(&order.read, path));
             }
         }
-        let mut state = run.outcome().checks[0].clone();
+        let Some(mut state) = run.outcome().checks.first().cloned() else {
+            let message = words::why_skipped(&run.outcome().skipped[0].why);
+            return Ending { state: "skipped".to_owned(), proof: None, message, hint: None, links: reads };
+        };
         // That there was only one look is the test's doing, and needs no hint.
         state.standing.gave_up = None;
         let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);

@@ -124,6 +124,18 @@ fn every_line_of_a_rule_decides_a_case() {
     assert_none(&complaints);
 }
 
+/// Such a line is dormant, and so skipped by a gate. That must be a decision, and not a default.
+fn has_rest_of_no_kind(part: &Value) -> bool {
+    match part {
+        Value::Object(members) => {
+            let mut lines = part["stopped"].as_array().into_iter().flatten();
+            lines.any(|line| line.get("kind").is_none()) || members.values().any(has_rest_of_no_kind)
+        }
+        Value::Array(items) => items.iter().any(has_rest_of_no_kind),
+        _ => false,
+    }
+}
+
 #[test]
 fn every_rule_is_complete_and_can_pass() {
     let mut complaints = Vec::new();
@@ -140,6 +152,9 @@ fn every_rule_is_complete_and_can_pass() {
             .filter(|key| !rule[key].is_string())
         {
             complaints.push(format!("{}: it has no `{key}`", rule["type"]));
+        }
+        if has_rest_of_no_kind(&rule) {
+            complaints.push(format!("{}: a line under `stopped` has no `kind`", rule["type"]));
         }
         if !cases.cases.iter().any(|case| case.expected().state == "ready") {
             complaints.push(format!("{}: no case is ready", rule["type"]));

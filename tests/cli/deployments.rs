@@ -29,6 +29,7 @@ fn a_deployment_that_lists_itself_or_a_resource_twice_ends() {
     );
     world
         .serve(&nested, [deployed(&[&main.to_uppercase(), &nested, &HUB.to_lowercase(), &plain])])
+        .serve(&plain, [Reply::error(405, "MethodNotAllowed")])
         .serve(HUB, [hub("Provisioning"), hub("Provisioned")]);
     let run = world
         .wait(&["--deployment", "main", "--resource-group", "g", "--subscription", "s", "--output", "json"])
@@ -68,9 +69,13 @@ fn a_deployment_that_cannot_be_opened_is_never_ready() {
     for (reply, code, words) in [
         (failed, 1, "QuotaExceeded"),
         (hub("x"), 3, "no list of resources"),
-        (deployed(&[&format!("{main}-pruned")]), 1, "not found"),
+        (deployed(&[&format!("{main}-pruned")]), 124, "not found"),
     ] {
-        world.serve(&main, [reply]).wait(&["--deployment", &main, "--tolerate-failure"]).exits(code).says(words);
+        world
+            .serve(&main, [reply])
+            .run(&["--deployment", &main, "--tolerate-failure", "--once"])
+            .exits(code)
+            .says(words);
     }
 }
 
@@ -78,6 +83,7 @@ fn a_deployment_that_cannot_be_opened_is_never_ready() {
 fn a_dry_run_opens_the_deployment_and_polls_nothing() {
     let (world, main) = (World::new(), id("Microsoft.Resources/deployments/main"));
     world.serve(&main, [deployed(&[HUB, &id("A.B/c/d")])]).serve(HUB, [hub("Provisioned")]);
+    world.serve(&id("A.B/c/d"), [Reply::error(405, "MethodNotAllowed")]);
     let spec = world.run(&["--deployment", &main, "--stable-for", "10ms", "--dry-run"]).exits(0);
     assert!(world.requests(HUB).is_empty());
     let result = world.pipe(spec.stdout.as_bytes(), &["--spec", "-", "--output", "json"]).exits(0).json();

@@ -15,7 +15,7 @@ fn pages() -> Vec<(String, String)> {
     let docs = std::fs::read_dir(in_project("docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    docs.chain(["README.md".to_owned()]).map(|path| (path.clone(), page(&path))).collect()
+    docs.chain(["README.md", "CHANGELOG.md"].map(str::to_owned)).map(|path| (path.clone(), page(&path))).collect()
 }
 
 fn matches(pattern: &str, text: &str) -> BTreeSet<String> {

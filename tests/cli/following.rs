@@ -30,8 +30,9 @@ fn a_revision_is_shown_under_its_app() {
     for (name, replies, flags) in [
         ("revision_ready", vec![starting.clone(), revision("Running", "Healthy", None)], &[][..]),
         ("revision_failed", vec![starting, dead], &["--output", "json"]),
-        ("revision_refused", vec![Reply::error(403, "AuthorizationFailed")], &[]),
-        ("revision_refused_strictly", vec![Reply::error(403, "AuthorizationFailed")], &["--strict"]),
+        ("revision_refused", vec![Reply::error(403, "AuthorizationFailed")], &["--access-grace", "0"]),
+        ("revision_not_offered", vec![Reply::error(405, "MethodNotAllowed")], &[]),
+        ("revision_not_offered_strictly", vec![Reply::error(405, "MethodNotAllowed")], &["--strict"]),
     ] {
         let world = World::new();
         world.serve(APP, [app("api--7")]).serve(REVISION, replies);
@@ -137,4 +138,32 @@ fn a_dry_run_keeps_the_options_for_following() {
     let flags = ["--resource-id", APP, "--depth", "shallow", "--strict", "--recheck-after", "off", "--dry-run"];
     let expected = json!({"name": "api", "resourceId": APP, "depth": "shallow", "strict": true, "recheckAfter": "off"});
     assert_eq!(World::new().run(&flags).exits(0).json()["checks"][0], expected);
+}
+
+#[test]
+fn also_adds_to_the_rule_where_until_replaces_it() {
+    let (world, mine) = (World::new(), "latestRevisionName == api--7");
+    world.serve(APP, [app("api--7")]).serve(REVISION, [revision("ActivationFailed", "None", None)]);
+    world.wait(&[APP, "--until", mine]).exits(0);
+    world.wait(&[APP, "--also", mine]).exits(1).says("could not start");
+    let old = world.run(&[APP, "--also", "latestRevisionName == api--8", "--once"]);
+    insta::assert_snapshot!("also_on_an_old_answer", transcript(&old));
+    world.serve(REVISION, [revision("Running", "Healthy", None)]).serve("/health", [text(200, "up")]);
+    world.wait(&[APP, "--also", mine, "--capture", "r=latestRevisionName"]).exits(0).says("r = \"api--7\"");
+    world.wait(&[APP, "--url", &format!("{}/health", world.url), "--also", mine]).exits(0).says("--also is for a");
+    world.run(&[APP, "--also", "latestRevisonName == api--7", "--once"]).exits(124).says("latestRevisionName");
+    for bad in [&["--scope", GROUP, "--also", mine][..], &[APP, "--deleted", "--also", mine]] {
+        world.run(bad).exits(2).says("--also");
+    }
+}
+
+#[test]
+fn deep_is_not_dropped_beside_own_conditions() {
+    let world = World::new();
+    world.serve(HUB, [hub("Provisioned")]);
+    for own in [&["--until", "routingState exists"][..], &["--desired", "Succeeded"], &["--exists"]] {
+        world.run(&[&[HUB, "--depth", "deep"], own].concat()).exits(2).says("--also");
+    }
+    let spec = json!({"depth": "deep", "checks": [{"resourceId": HUB}, {"resourceId": HUB, "exists": true}]});
+    world.pipe(spec.to_string().as_bytes(), &["--spec", "-"]).exits(0).says("--depth deep does not apply to \"hub-2\"");
 }

@@ -54,16 +54,71 @@ fn every_gate_reads_a_type_that_has_no_rule() {
 }
 
 #[test]
-fn every_gate_passes_over_a_paused_database_unless_told_otherwise() {
-    let database = id("Microsoft.DBforPostgreSQL/serverGroupsv2/reports");
-    let (world, gates) = gates_over(&[HUB, &database]);
+fn every_gate_passes_over_what_is_dormant_and_holds_on_what_is_switched_off() {
+    let site = id("Microsoft.Web/sites/shop");
+    let (world, gates) = gates_over(&[HUB, &site]);
     world.serve(HUB, [hub("Provisioned")]);
-    world.serve(&database, [properties(json!({"provisioningState": "Succeeded", "state": "Stopped"}))]);
     for [flag, target] in &gates {
+        world.serve(&site, [properties(json!({"state": "Stopped", "enabled": false}))]);
         world.wait(&[flag, target]).exits(0).says("1 skipped").says("at rest");
         world.wait(&[flag, target, "--strict"]).exits(3);
         world.wait(&[flag, target, "--on-stopped", "fail"]).exits(1);
+        world.serve(&site, [properties(json!({"state": "Stopped", "enabled": true}))]);
+        world.run(&[flag, target, "--once"]).exits(124).says("it is stopped");
     }
+}
+
+#[test]
+fn every_gate_skips_only_what_azure_offers_no_read_of() {
+    let policy = id("Microsoft.KeyVault/vaults/keys/accessPolicies/add");
+    let (world, gates) = gates_over(&[HUB, &policy]);
+    for [flag, target] in &gates {
+        for (status, code) in [(405, 0), (403, 3), (409, 124)] {
+            world.serve(HUB, [Reply::error(status, "No")]).run(&[flag, target, "--once"]).exits(code);
+        }
+        world.serve(HUB, [hub("Provisioned")]).wait(&[flag, target]).exits(0).says("it is a change to its vault");
+        world.wait(&[flag, target, "--strict"]).exits(3).says("--exclude");
+    }
+    assert!(world.requests(&policy).is_empty());
+}
+
+#[test]
+fn a_deployments_id_is_a_gate_unless_it_is_judged_otherwise() {
+    let ((world, _), main) = (gates_over(&[HUB]), main_deployment());
+    world.serve(HUB, [hub("Failed")]);
+    for (flags, code) in [
+        (&[][..], 1),
+        (&["--also", "outputResources exists"], 1),
+        (&["--fail-on", "error exists"], 1),
+        (&["--exclude", "hub"], 0),
+        (&["--depth", "shallow"], 0),
+        (&["--desired", "Succeeded"], 0),
+        (&["--idle"], 0),
+    ] {
+        world.wait(&[&[main.as_str()], flags].concat()).exits(code);
+        let spec = world.run(&[&[main.as_str(), "--dry-run"], flags].concat()).exits(0).stdout;
+        world.pipe(spec.as_bytes(), &["--spec", "-", "--once"]).exits(code);
+    }
+    world.serve(GROUP, [hub("x")]).wait(&[GROUP]).exits(0).says(&format!("use --scope {GROUP}"));
+}
+
+#[test]
+fn a_whole_group_takes_in_what_was_lately_deployed_into_it() {
+    let (world, elsewhere) = (World::new(), HUB.replace("/g/", "/other/"));
+    let (old, listed) = (format!("{HUB}-old"), format!("{HUB}-listed"));
+    let deployment = |minutes_ago: i64, ids: &[&str]| {
+        let resources: Vec<Value> = ids.iter().map(|id| json!({"id": id})).collect();
+        let ended = Timestamp::now() - SignedDuration::from_mins(minutes_ago);
+        json!({"properties": {"timestamp": ended.to_string(), "outputResources": resources}})
+    };
+    let deployments = [deployment(25, &[HUB, &listed, &elsewhere, &main_deployment()]), deployment(35, &[&old])];
+    world.serve(&id("Microsoft.Resources/deployments"), [list(&deployments)]).serve(LIST, [listing(&[&listed])]);
+    world.serve(&format!("{HUB}*"), [hub("Provisioned")]);
+    let names = |flags: &[&str]| {
+        column(&world.wait(&[&["--scope", GROUP, "-o", "json"], flags].concat()).exits(0).json(), "name")
+    };
+    assert_eq!(names(&["--at-least", "2"]), json!(["g", "hub-listed", "hub"]));
+    assert_eq!(names(&["--resource-type", "*"]), json!(["g", "hub-listed"]));
 }
 
 #[test]

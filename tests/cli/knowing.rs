@@ -64,23 +64,6 @@ fn an_element_at_rest_is_skipped_by_itself() {
 }
 
 #[test]
-fn a_found_resource_that_azure_will_not_show_is_skipped_unless_its_rule_forbids_it() {
-    for (status, reads) in [(400, 1), (404, 1), (405, 1), (403, 3)] {
-        let world = World::new();
-        world.serve(MAIN, [deployed(&[DISK])]).serve(DISK, [Reply::error(status, "No")]);
-        world
-            .wait(&["--deployment", MAIN])
-            .exits(0)
-            .says(&format!("disk \"data\": Azure will not show it: HTTP {status}"));
-        assert_eq!(world.requests(DISK).len(), reads);
-        world.run(&["--deployment", MAIN, "--once", "--strict"]).exits(3);
-        assert_ne!(world.run(&["--resource-id", DISK, "--once"]).code, Some(0));
-        world.serve(MAIN, [deployed(&[HUB])]).serve(HUB, [Reply::error(status, "No")]);
-        assert_ne!(world.run(&["--deployment", MAIN, "--once"]).code, Some(0));
-    }
-}
-
-#[test]
 fn what_was_seen_or_only_faults_is_not_taken_for_hidden() {
     let world = World::new();
     for replies in

@@ -130,7 +130,7 @@ fn a_full_disk_is_an_error() {
 
 /// A limit on file size stops the write part-way: by killing the process, or with an error if that signal is ignored.
 #[test]
-fn a_write_that_is_cut_short_leaves_the_outputs_whole_or_absent() {
+fn a_write_that_is_cut_short_leaves_whole_outputs_that_are_not_the_earlier_runs() {
     for (trap, code) in [(":", None), ("trap '' XFSZ", Some(3))] {
         let mut world = World::new();
         let (flags, script) = (
@@ -138,8 +138,7 @@ fn a_write_that_is_cut_short_leaves_the_outputs_whole_or_absent() {
             format!(r#"{trap}; ulimit -c 0; ulimit -f 64; exec "$@""#),
         );
         let cut_short = || Run::of(world.command("/bin/sh").args(["-c", &script, "sh", BINARY]).args(flags)).code;
-        assert_eq!((cut_short(), std::fs::exists(world.path("outputs.json")).unwrap()), (code, false));
         world.run(&flags).exits(0);
-        assert_eq!((cut_short(), world.outputs()["values"]["large"].as_str().map(str::len)), (code, Some(1 << 20)));
+        assert_eq!((cut_short(), &world.outputs()["status"]), (code, &json!("error")));
     }
 }

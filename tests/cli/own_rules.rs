@@ -51,6 +51,42 @@ fn a_saved_file_of_rules_keeps_its_meaning() {
 }
 
 #[test]
+fn a_saved_state_of_rest_is_dormant_in_every_gate_unless_it_has_a_default() {
+    let (world, target) = (World::new(), id("Contoso.Things/widgets/w"));
+    let file = in_project("tests/fixtures/rules-version-1.jsonc");
+    world.serve(&format!("{GROUP}/resources"), [listing(&[&target])]);
+    for (phase, code) in [("Asleep", 0), ("Off", 1)] {
+        world.serve(&target, [widget(json!({"phase": phase}))]);
+        world.wait(&["--scope", GROUP, "--rules", file.to_str().unwrap()]).exits(code).says("at rest");
+    }
+}
+
+#[test]
+fn a_rule_that_never_mentions_the_last_write_fails_with_it() {
+    let (world, target) = (World::new(), id("Contoso.Things/widgets/w"));
+    world.serve(&target, [widget(json!({"provisioningState": "Failed"}))]);
+    for (ready, code) in
+        [("phase == Up", 1), ("provisioningState exists", 0), ("$.properties.provisioningState exists", 0)]
+    {
+        let rules = json!({"type": "Contoso.Things/widgets", "apiVersion": "1", "ready": [ready]});
+        world.wait(&[&target, "--rules", &world.file("rules.json", rules.to_string())]).exits(code);
+    }
+}
+
+#[test]
+fn links_to_one_path_are_each_judged() {
+    let (world, target) = (World::new(), id("Contoso.Things/widgets/w"));
+    let link = |query: &str, ready: &str| json!({"called": "part", "get": format!("{{id}}/health{query}"), "apiVersion": "1", "rule": {"ready": [ready]}});
+    world.serve(&target, [widget(json!({}))]).serve(&format!("{target}/health"), [widget(json!({}))]);
+    for query in ["", "?of=cache"] {
+        let links = [link("", "phase == Up"), link(query, "phase == Down")];
+        let rules =
+            json!({"type": "Contoso.Things/widgets", "apiVersion": "1", "base": "provisioning", "links": links});
+        world.run(&[&target, "--once", "--rules", &world.file("rules.json", rules.to_string())]).exits(124);
+    }
+}
+
+#[test]
 fn the_later_rule_replaces_the_earlier_and_a_dry_run_keeps_it() {
     let world = World::new();
     let rule =

@@ -107,7 +107,55 @@ fn only_a_report_that_was_asked_for_fails_the_run() {
     world.serve(HUB, [hub("Provisioned")]);
     world.set("GITHUB_OUTPUT", "absent/output").set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", "absent");
     world.run(&[HUB]).exits(0).says("warning: GITHUB_OUTPUT cannot be").says("warning: the summary cannot be");
-    world.in_a_deployment_script().run(&[HUB, "--junit", "absent/report.xml"]).exits(3).says("JUnit report cannot");
+    world.run(&[HUB, "--junit", "new/folder/report.xml"]).exits(0);
+    let (blocked, reads) = (world.file("a-file", "") + "/report.xml", world.requests(HUB).len());
+    world.in_a_deployment_script().run(&[HUB, "--junit", &blocked]).exits(3).says("JUnit report cannot");
+    assert_eq!(world.requests(HUB).len(), reads, "it is found out before the wait");
     assert_eq!(world.outputs()["status"], "error");
     world.run(&[HUB, "--junit", ""]).exits(2);
+}
+
+#[test]
+fn bad_input_leaves_no_earlier_green_report() {
+    let mut world = on_github();
+    world.in_a_deployment_script().serve(HUB, [hub("Provisioned")]);
+    let spec = world.file("spec.json", r#"{"junit": "report.xml", "chekcs": []}"#);
+    for bad in [
+        &["--terraform-state", "-", "--junit", "report.xml"][..],
+        &[HUB, "--no-such-flag", "--junit=report.xml"],
+        &["hub", "--junit", "report.xml"],
+        &["--spec", &spec],
+    ] {
+        world.run(&[HUB, "--junit", "report.xml"]).exits(0);
+        world.run(bad).exits(2);
+        assert!(world.read("report.xml").contains(r#"tests="1" failures="0" errors="1""#), "{bad:?}");
+        assert!(world.read("output").ends_with("statecheck-status=badInput\nstatecheck-values={}\n"), "{bad:?}");
+        assert_eq!(world.outputs()["status"], "badInput");
+        assert_ne!(world.outputs()["azResourcePropertyState"], "Ready");
+    }
+    world.run(&[HUB, "--junit", "report.xml"]).exits(0);
+    world.run(&["hub", "--junit", "report.xml", "--dry-run"]).exits(2);
+    assert_eq!(world.outputs()["status"], "ready", "a dry run writes no report");
+}
+
+#[test]
+fn a_gap_is_a_warning_everywhere_unless_the_user_left_it_out() {
+    let (mut world, main, disk) =
+        (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Compute/disks/d"));
+    world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
+    world.serve(&main, [deployed(&[&disk])]);
+    world.serve(&disk, [properties(json!({"provisioningState": "Succeeded", "diskState": "ReadyToUpload"}))]);
+    let run = world.run(&[&main, "--quiet"]).exits(0).says("warning: skipped disk \"d\": it is ReadyToUpload");
+    run.says("::warning title=statecheck::skipped disk").says("##vso[task.logissue type=warning]skipped disk");
+    for on_purpose in [["--exclude", "d"], ["--on-stopped", "accept"]] {
+        assert_eq!(world.run(&[&[&main, "--quiet"], &on_purpose[..]].concat()).exits(0).stderr, "");
+    }
+}
+
+#[test]
+fn a_failed_gate_fails_in_the_scripts_one_output_too() {
+    let (mut world, main) = (World::new(), id("Microsoft.Resources/deployments/main"));
+    world.in_a_deployment_script().serve(&main, [deployed(&[HUB])]).serve(HUB, [hub("Failed")]);
+    world.run(&["--deployment", &main]).exits(1);
+    assert_eq!(world.outputs()["azResourcePropertyState"], "routingState is Failed");
 }

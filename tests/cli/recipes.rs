@@ -13,7 +13,7 @@ fn stage(title: &str, world: &World) -> String {
     match title {
         "A Virtual WAN hub" | "A whole resource group" => {}
         "A role that I was just granted" => stage_a_role(world),
-        "A container app" => stage_an_app(world),
+        "A container app" | "My version of an app" => stage_an_app(world),
         "An application gateway's backends" => stage_a_gateway(world),
         "A private name" => {
             let answers = ["20.60.1.1", "10.0.0.4"].map(|address| format!("account.blob.core.windows.net. {address}"));
@@ -38,7 +38,10 @@ fn stage_a_role(world: &World) {
 
 fn stage_an_app(world: &World) {
     let app = id("Microsoft.App/containerApps/api");
-    let names = json!({"provisioningState": "Succeeded", "runningStatus": "Running", "latestRevisionName": "r", "latestReadyRevisionName": "r"});
+    let names = json!({
+        "provisioningState": "Succeeded", "runningStatus": "Running", "latestRevisionName": "r",
+        "latestReadyRevisionName": "r", "template": {"containers": [{"image": "shop.azurecr.io/api:42"}]},
+    });
     let revision = |state| {
         properties(
             json!({"provisioningState": "Provisioned", "healthState": "Healthy", "runningState": state, "active": true}),

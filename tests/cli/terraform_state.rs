@@ -38,7 +38,37 @@ fn joined_and_invented_ids_lead_to_the_resource_that_they_change() {
     ];
     let result = gate(world.serve(&id("*"), [hub("Provisioned")]), &state(&resources).to_string()).exits(0).json();
     assert_eq!(column(&result, "target"), json!([card, vault, secret]));
-    assert_eq!(result["skipped"], json!(["azurerm_storage_blob.main"]));
+    assert_eq!(result["skipped"], json!(["azurerm_storage_blob.main", "azapi_resource_action.main"]));
+}
+
+#[test]
+fn what_is_never_read_is_listed_and_no_invented_id_is_asked_for() {
+    let (world, account) = (World::new(), id("Microsoft.Storage/storageAccounts/files"));
+    let (policy, synapse) = (format!("{account}/objectReplicationPolicies/p"), id("Microsoft.Synapse/workspaces/w"));
+    let (role, api) =
+        ("providers/Microsoft.Authorization/roleDefinitions/r", id("Microsoft.ApiManagement/service/s/apis/a;rev=2"));
+    let resources = [
+        managed("azurerm_storage_share", &format!("{account}/fileServices/default/fileshares/s")),
+        managed("azurerm_storage_object_replication", &format!("{policy};{policy}")),
+        managed("azurerm_api_management_api", &api),
+        managed("azurerm_role_definition", &format!("/{role}|{GROUP}")),
+        managed("azurerm_virtual_machine_data_disk_attachment", &id("Microsoft.Compute/virtualMachines/v/dataDisks/d")),
+        managed("azurerm_synapse_role_assignment", &format!("{synapse}|1")),
+        managed("azurerm_synapse_linked_service", &format!("{synapse}/linkedServices/l")),
+        managed("azuread_application", "/applications/1"),
+    ];
+    let run = world.pipe(state(&resources).to_string().as_bytes(), &["--terraform-state", "-", "--dry-run"]).exits(0);
+    let read = [
+        format!("{account}/fileServices/default/shares/s"),
+        policy,
+        api,
+        format!("{GROUP}/{role}"),
+        id("Microsoft.Compute/virtualMachines/v"),
+        synapse,
+    ];
+    let skipped =
+        ["azurerm_synapse_role_assignment.main", "azurerm_synapse_linked_service.main", "azuread_application.main"];
+    assert_eq!((column(&run.json(), "resourceId"), &run.json()["skipped"]), (json!(read), &json!(skipped)));
 }
 
 #[test]
@@ -63,6 +93,8 @@ fn what_is_no_state_is_refused_without_being_quoted() {
     ] {
         gate(&world, &text).exits(2).says(words);
     }
-    gate(&world, r#"{"format_version": "1.0"}"#).exits(0).says("nothing was checked");
+    for empty in [json!({"format_version": "1.0"}), state(&[managed("random_pet", "otter")])] {
+        gate(&world, &empty.to_string()).exits(3).says("holds no resource of Azure");
+    }
     assert_eq!(world.request_count(), 0);
 }

@@ -36,6 +36,12 @@ fn action_file() -> String {
     std::fs::read_to_string(in_project("action.yml")).unwrap()
 }
 
+/// The runner uses it for an input that is left out, and not for one that is given empty.
+fn default_of<'a>(action: &'a str, input: &str) -> &'a str {
+    let declared = format!(r"\n  {}:\n    description: .*\n    default: (.*)", input.trim_start_matches("inputs."));
+    Regex::new(&declared).unwrap().captures(action).map_or("", |found| found.get(1).unwrap().as_str())
+}
+
 /// Runs the action's one step as the runner would: its `run` line, with its `env` filled in.
 fn use_action(world: &World, reference: &str, inputs: &[(&str, &str)]) -> Run {
     let (action, mut command) = (action_file(), tool(world, "bash"));
@@ -44,7 +50,7 @@ fn use_action(world: &World, reference: &str, inputs: &[(&str, &str)]) -> Run {
         let value = match &found[2] {
             "github.action_repository" => "owner/name",
             "github.action_ref" => reference,
-            _ => input.map_or("", |(_, value)| value),
+            _ => input.map_or(default_of(&action, &found[2]), |(_, value)| value),
         };
         command.env(&found[1], value);
     }
@@ -175,7 +181,20 @@ fn every_input_reaches_the_script_and_the_manuals_workflows_pass_the_linter() {
     let pattern = Regex::new(r"(?s)```yaml\n(on: .*?)```").unwrap();
     assert_eq!(pattern.captures_iter(&manual).count(), 2);
     for workflow in pattern.captures_iter(&manual) {
-        world.file(".github/workflows/deploy.yml", workflow[1].replace("OWNER/statecheck@v0.2.0", "./"));
+        world.file(".github/workflows/deploy.yml", workflow[1].replace("OWNER/statecheck@v0.3.0", "./"));
         Run::of(&mut tool(&world, "actionlint")).exits(0);
     }
+}
+
+#[test]
+fn an_empty_target_does_not_become_a_gate_on_the_group() {
+    let world = on_github();
+    world.serve(&format!("{GROUP}/resources"), [listing(&[HUB])]).serve(HUB, [hub("Provisioned")]);
+    let group = [("resource-group", "g"), ("subscription", "s")];
+    use_action(&world, "v9.9.9", &group).exits(0);
+    for target in ["deployment", "ids", "spec"] {
+        use_action(&world, "v9.9.9", &[&group[..], &[(target, " \n")]].concat()).exits(2);
+        assert!(world.read("output").ends_with("statecheck-status=badInput\nstatecheck-values={}\n"), "{target}");
+    }
+    use_action(&world, "v9.9.9", &[("ids", &format!("{HUB};{HUB}")), ("arguments", "--deleted")]).exits(2);
 }

@@ -4,14 +4,6 @@ use super::*;
 use crate::model::outcome::{RunError, Status};
 use crate::report::words;
 
-fn routes(routes: Value) -> Simulated {
-    Simulated::new(json!({"routes": routes}))
-}
-
-fn ending(outcome: &Outcome) -> (Status, u64) {
-    (outcome.status(), outcome.elapsed.as_secs())
-}
-
 fn api() -> (String, String) {
     (id("App/containerApps/api"), id("App/containerApps/api/revisions/r1"))
 }
@@ -31,24 +23,6 @@ async fn a_hold_starts_again_when_a_part_falters_or_is_replaced() {
             routes(json!({&api: apps, &first: revisions, format!("{api}/revisions/r2"): [revision("Running")]}));
         let outcome = azure.run(json!({"resourceId": api, "interval": 10, "stableFor": 30})).await;
         assert_eq!(ending(&outcome), (Status::Ready, ready_at));
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn only_three_refusals_running_leave_a_part_unchecked() {
-    let (api, part) = api();
-    let (refused, fault) = (error(403, "AuthorizationFailed"), error(500, "Down"));
-    for (replies, status, reads, unchecked) in [
-        (json!([refused]), Status::Ready, 3, 1),
-        (json!([refused, refused, fault, refused, refused, revision("Running")]), Status::Ready, 6, 0),
-        (json!([fault]), Status::TimedOut, 8, 0),
-    ] {
-        let azure = routes(json!({&api: [app("r1")], &part: replies}));
-        let outcome = azure.run(json!({"resourceId": api, "timeout": 60, "accessGrace": 0})).await;
-        assert_eq!(
-            (outcome.status(), azure.times(&part).len(), outcome.checks[0].unchecked.len()),
-            (status, reads, unchecked)
-        );
     }
 }
 

@@ -5,6 +5,7 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::model::outcome::{CheckOutcome, Status};
+use crate::model::related::WhyUnchecked;
 use crate::report::result;
 
 const ROUNDING: f64 = 1e-6;
@@ -17,6 +18,7 @@ enum Sent {
     Failed,
     Missing,
     Refused,
+    NotOffered,
     Fault,
 }
 
@@ -91,7 +93,7 @@ impl Weather {
             return (Sent::Fault, replies[random.usize(..3)].clone());
         }
         if self.refuses_parts && is_part(path) && !is_calm && random.u8(..8) > 0 {
-            return (Sent::Refused, error(403, "AuthorizationFailed"));
+            return (Sent::NotOffered, error(405, "MethodNotAllowed"));
         }
         if is_calm || random.f64() < self.fairness {
             let (reply, parts) = self.answer(path, "Succeeded", variety);
@@ -99,6 +101,7 @@ impl Weather {
         }
         match random.u8(..8) {
             0 if self.has_failures => (Sent::Failed, self.answer(path, "Failed", variety).0),
+            1 if path.ends_with("Groups") => (Sent::NotOffered, error(404, "ResourceNotFound")),
             1 if is_part(path) => (Sent::Missing, error(404, "ResourceNotFound")),
             2 => (Sent::Refused, error(403, "AuthorizationFailed")),
             3 => (Sent::Fault, error(503, "Busy")),
@@ -178,9 +181,9 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
             let read = read.filter(|read| read.answered.is_some())?;
             match read.sent {
                 Sent::Ready(_) => Some(true),
-                Sent::Missing => Some(read.path.ends_with("Groups") && !weather.is_strict),
-                Sent::Refused if is_excused(read, weather, log) && !weather.is_strict => Some(true),
-                Sent::Pending | Sent::Failed => Some(false),
+                Sent::NotOffered if was_seen(read, log) => Some(false),
+                Sent::NotOffered => (is_excused(read, log) && !weather.is_strict).then_some(true),
+                Sent::Pending | Sent::Failed | Sent::Missing => Some(false),
                 Sent::Refused | Sent::Fault => None,
             }
         };
@@ -191,11 +194,18 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
     starts.iter().enumerate().map(look).collect()
 }
 
-/// Whether a refusal is a part's third running, or came when no time was left for another try.
-fn is_excused(refused: &Exchange, weather: &Weather, log: &[Exchange]) -> bool {
-    let so_far = log.iter().filter(|exchange| exchange.path == refused.path && exchange.asked <= refused.asked);
-    let running = so_far.rev().take_while(|exchange| exchange.sent == Sent::Refused).count();
-    is_part(&refused.path) && (running >= 3 || refused.asked >= weather.timeout)
+/// The answers to the same read that the run waited for, up to this one.
+fn so_far<'a>(read: &'a Exchange, log: &'a [Exchange]) -> impl DoubleEndedIterator<Item = &'a Exchange> {
+    log.iter().filter(|each| each.path == read.path && each.asked <= read.asked && each.answered.is_some())
+}
+
+fn was_seen(read: &Exchange, log: &[Exchange]) -> bool {
+    so_far(read, log).any(|each| matches!(each.sent, Sent::Ready(_) | Sent::Pending | Sent::Failed))
+}
+
+/// Whether this is the third time running that a part which was never seen is not offered.
+fn is_excused(read: &Exchange, log: &[Exchange]) -> bool {
+    !was_seen(read, log) && so_far(read, log).rev().take_while(|each| each.sent == Sent::NotOffered).count() >= 3
 }
 
 fn check_ready(
@@ -222,11 +232,9 @@ fn check_ready(
     if !looks.chunk_by(goes_on).any(is_held) {
         return Err("ready without the same ready parts for the whole hold");
     }
-    for unchecked in &check.unchecked {
-        let mut own = log.iter().filter(|exchange| exchange.path == unchecked.part.target);
-        if !own.any(|read| read.sent == Sent::Missing || (read.sent == Sent::Refused && is_excused(read, weather, log)))
-        {
-            return Err("unchecked without having been refused");
+    for unchecked in check.unchecked.iter().filter(|each| !matches!(each.why, WhyUnchecked::NotRechecked(_))) {
+        if !log.iter().any(|read| read.path == unchecked.part.target && is_excused(read, log)) {
+            return Err("unchecked, though Azure offers the read");
         }
     }
     Ok(())
@@ -258,7 +266,7 @@ fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(
     }
     // Three levels of deployments, each of which may have to outwait a hang and a pause, and then the hold.
     let had_time = weather.calm_at + 100.0 + 2.0 * weather.hold < weather.timeout;
-    if had_time && !weather.has_failures && !weather.is_strict && status != Status::Ready {
+    if had_time && !weather.has_failures && !weather.refuses_parts && !weather.is_strict && status != Status::Ready {
         return Err("all turned ready in time, but the run did not");
     }
     if status == Status::Ready {
@@ -267,13 +275,10 @@ fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(
     outcome.with_status(Status::Ready).try_for_each(|check| check_ready(check, status == Status::Ready, weather, log))
 }
 
-/// `GRAPH_SEEDS=FIRST..END` runs other seeds.
 #[tokio::test(start_paused = true)]
 async fn random_graphs_keep_every_promise() {
-    let range = std::env::var("GRAPH_SEEDS").unwrap_or("0..1000".to_owned());
-    let (first, end) = range.split_once("..").unwrap();
     let (mut endings, mut unchecked) = (std::collections::BTreeSet::new(), 0);
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds() {
         let (weather, spec) = weather(seed);
         let weather = Rc::new(weather);
         let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;

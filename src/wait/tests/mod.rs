@@ -3,6 +3,8 @@
 mod faults;
 mod following;
 mod graphs;
+mod lasting;
+mod random_gates;
 mod scale;
 mod scopes;
 mod sign_in;
@@ -14,6 +16,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::wait;
 use crate::auth::{Credential, Grant, Tokens};
@@ -21,7 +24,7 @@ use crate::catalogue::Catalogue;
 use crate::http::{self, Response, Transport};
 use crate::model::environment::Environment;
 use crate::model::observation;
-use crate::model::outcome::Outcome;
+use crate::model::outcome::{Outcome, Signal, Status};
 use crate::model::read::Method;
 use crate::model::trouble::Trouble;
 use crate::observe::Observer;
@@ -29,6 +32,7 @@ use crate::report::Reporters;
 use crate::run::Run;
 use crate::sim::scenario::{Fault, Reply, Request, Scenario};
 
+const GROUP: &str = "/subscriptions/s/resourceGroups/g";
 const HUBS: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs";
 const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs/hub";
 
@@ -62,6 +66,38 @@ fn revision(running: &str) -> Value {
 fn deployed(ids: &[&str]) -> Value {
     let resources: Vec<Value> = ids.iter().map(|id| json!({"id": id})).collect();
     properties(json!({"provisioningState": "Succeeded", "outputResources": resources}))
+}
+
+fn what_if_file(folder: &TempDir, change: &str, ids: &[&str]) -> String {
+    let changes: Vec<Value> = ids.iter().map(|id| json!({"changeType": change, "resourceId": id})).collect();
+    saved(folder, "what-if.json", &json!({"changes": changes}))
+}
+
+fn state_file(folder: &TempDir, ids: &[&str]) -> String {
+    let resource = |id| json!({"mode": "managed", "type": "azurerm_thing", "values": {"id": id}});
+    let module = json!({"resources": ids.iter().map(resource).collect::<Vec<_>>()});
+    saved(folder, "state.json", &json!({"format_version": "1.0", "values": {"root_module": module}}))
+}
+
+fn saved(folder: &TempDir, name: &str, content: &Value) -> String {
+    let path = folder.path().join(name);
+    std::fs::write(&path, content.to_string()).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+/// For the random graphs and gates. `SEEDS=FIRST..END` runs others.
+fn seeds() -> std::ops::Range<u64> {
+    let range = std::env::var("SEEDS").unwrap_or("0..1000".to_owned());
+    let (first, end) = range.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn routes(routes: Value) -> Simulated {
+    Simulated::new(json!({"routes": routes}))
+}
+
+fn ending(outcome: &Outcome) -> (Status, u64) {
+    (outcome.status(), outcome.elapsed.as_secs())
 }
 
 fn until(seconds: f64, mut reply: Value) -> Value {
@@ -149,6 +185,16 @@ impl Credential for Simulated {
 }
 
 async fn run(spec: &Value, transport: Rc<dyn Transport>, tokens: Simulated, seed: u64) -> Outcome {
+    run_until(spec, transport, tokens, seed, std::future::pending()).await
+}
+
+async fn run_until(
+    spec: &Value,
+    transport: Rc<dyn Transport>,
+    tokens: Simulated,
+    seed: u64,
+    signal: impl Future<Output = Signal>,
+) -> Outcome {
     let variables = [
         ("STATECHECK_SPEC", spec.to_string()),
         ("STATECHECK_ENDPOINT", "http://127.0.0.1:1".to_owned()),
@@ -159,5 +205,5 @@ async fn run(spec: &Value, transport: Rc<dyn Transport>, tokens: Simulated, seed
     let request = crate::input::request::Request::of(&environment, &catalogue);
     let observer = Observer::new(&request.cloud, transport, Tokens::new(Box::new(tokens), "simulated", Vec::new()));
     let run = Run::new(request.plan, request.catalogue, seed).unwrap();
-    wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), std::future::pending()).await
+    wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), signal).await
 }

@@ -3,7 +3,6 @@
 use super::*;
 use crate::model::outcome::Status;
 
-const GROUP: &str = "/subscriptions/s/resourceGroups/g";
 const LIST: &str = "/subscriptions/s/resourceGroups/g/resources";
 
 fn listing(ids: impl IntoIterator<Item = String>) -> Value {
@@ -49,4 +48,42 @@ async fn a_scope_of_ten_thousand_stays_inside_the_read_limit() {
     let outcome = azure.run(json!({"scope": GROUP})).await;
     assert_eq!((outcome.status(), azure.count(429), azure.times(HUB).len()), (Status::Ready, 0, 10_000));
     assert!(outcome.elapsed.as_secs() < 429, "{:?} is over 1.1 times the floor", outcome.elapsed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_scope_lists_and_is_absent_is_skipped_later_if_it_was_seen() {
+    let (other, gone) = (format!("{HUB}-other"), error(404, "ResourceNotFound"));
+    let both = listing([HUB.to_owned(), other.clone()]);
+    for (lists, replies, seconds) in [
+        (json!([both]), json!([gone]), 3),
+        (json!([both]), json!([hub("Provisioning"), gone]), 125),
+        (json!([until(20.0, both.clone()), listing([other.clone()])]), json!([hub("Provisioning"), gone]), 30),
+    ] {
+        let azure = routes(json!({LIST: lists, HUB: replies, &other: [hub("Provisioned")]}));
+        let outcome = azure.run(json!({"scope": GROUP, "interval": 5})).await;
+        assert_eq!((ending(&outcome), outcome.skipped.len()), ((Status::Ready, seconds), 1), "{lists}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_was_skipped_as_absent_is_read_again_after_a_long_wait() {
+    let slow = format!("{HUB}-slow");
+    let azure = routes(json!({
+        LIST: [listing([HUB.to_owned(), slow.clone()])],
+        HUB: [until(10.0, error(404, "ResourceNotFound")), hub("Failed")],
+        &slow: [until(300.0, hub("Provisioning")), hub("Provisioned")],
+    }));
+    assert_eq!(azure.run(json!({"scope": GROUP})).await.status(), Status::Failed);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_group_is_not_ready_while_it_is_being_deleted_or_its_deployments_cannot_be_read() {
+    let deployments = id("Resources/deployments");
+    for (path, reply, expected) in [
+        (GROUP, properties(json!({"provisioningState": "Deleting"})), (Status::TimedOut, 3600)),
+        (&deployments, error(403, "AuthorizationFailed"), (Status::Error, 900)),
+    ] {
+        let azure = routes(json!({LIST: [listing([HUB.to_owned()])], HUB: [hub("Provisioned")], path: [reply]}));
+        assert_eq!(ending(&azure.run(json!({"scope": GROUP})).await), expected);
+    }
 }

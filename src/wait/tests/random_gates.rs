@@ -1,0 +1,259 @@
+//! Random gates whose members are late, denied, missing or at rest, checked against what the simulator really sent.
+
+use fastrand::Rng;
+use tempfile::TempDir;
+use tokio::time::Instant;
+
+use super::*;
+use crate::model::outcome::Status;
+use crate::report::result;
+
+/// A healthy member's odd answers are over by then, which is inside every patience.
+const SETTLED_AT: f64 = 100.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Sent {
+    Ready,
+    Dormant,
+    Working,
+    SwitchedOff,
+    Awaiting,
+    Broken,
+    Failed,
+    Absent,
+    Denied,
+    /// A 204, 400 or 409.
+    Refused,
+    NotOffered,
+    Fault,
+}
+
+use Sent::*;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Gate {
+    Deployment,
+    WhatIf,
+    Terraform,
+    Scope,
+}
+
+#[derive(Debug)]
+struct Member {
+    id: String,
+    gates: Vec<Gate>,
+    /// Each answer, and until when it is given. The last one lasts.
+    phases: Vec<(Sent, f64)>,
+    /// When the scope's list drops it.
+    unlisted_at: f64,
+}
+
+#[derive(Debug)]
+struct Exchange {
+    path: String,
+    sent: Sent,
+    at: f64,
+}
+
+struct Weather {
+    members: Vec<Member>,
+    deployed_at: f64,
+    /// The share of answers that are stray ones.
+    strays: f64,
+    start: Instant,
+    random: RefCell<Rng>,
+    log: RefCell<Vec<Exchange>>,
+}
+
+impl Sent {
+    fn shows_it(self) -> bool {
+        matches!(self, Ready | Dormant | Working | SwitchedOff | Awaiting | Broken | Failed)
+    }
+
+    fn reply(self, random: &mut Rng) -> Value {
+        let one_of = |replies: &[Value], random: &mut Rng| replies[random.usize(..replies.len())].clone();
+        match self {
+            Absent => error(404, "ResourceNotFound"),
+            Denied => one_of(&[error(403, "AuthorizationFailed"), error(404, "SubscriptionNotFound")], random),
+            Refused => one_of(&[json!({"status": 204}), error(400, "NotReady"), error(409, "Conflict")], random),
+            NotOffered => one_of(&[error(405, "No"), error(501, "No"), error(400, "InvalidResourceType")], random),
+            Fault => one_of(&[error(500, "Down"), json!({"fault": "reset"}), json!({"fault": "hang"})], random),
+            Working => properties(json!({"provisioningState": "Updating"})),
+            Failed => properties(json!({"provisioningState": "Failed"})),
+            phase => properties(json!({"provisioningState": "Succeeded", "phase": format!("{phase:?}")})),
+        }
+    }
+}
+
+impl Member {
+    fn is_a_script(&self) -> bool {
+        self.id.contains("/deploymentScripts/")
+    }
+
+    fn is_unreadable(&self) -> bool {
+        self.id.contains("/accessPolicies/")
+    }
+
+    /// Whether nothing but lag stands between it and a pass.
+    fn is_healthy(&self) -> bool {
+        let is_only = |sent| self.phases.iter().all(|(phase, _)| *phase == sent);
+        let is_only_listed = self.gates == [Gate::Scope] && is_only(Absent);
+        let is_expired = self.is_a_script() && is_only(Absent);
+        let settles = self.phases.iter().rev().skip(1).all(|(sent, until)| *sent != Failed && *until <= SETTLED_AT);
+        let ends_well = settles && matches!(self.phases.last(), Some((Ready | Dormant, _)));
+        ends_well || is_only(NotOffered) || is_only_listed || is_expired || self.is_unreadable()
+    }
+}
+
+impl Weather {
+    fn listed_by(&self, gate: Gate) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(move |member| member.gates.contains(&gate))
+    }
+
+    fn reply(&self, path: &str, now: f64) -> Value {
+        let random = &mut *self.random.borrow_mut();
+        if let Some(member) = self.members.iter().find(|member| member.id == path) {
+            let (mut sent, _) = *member.phases.iter().find(|(_, until)| now < *until).unwrap();
+            if random.f64() < self.strays {
+                sent = [Absent, Denied, Refused, NotOffered, Fault][random.usize(..5)];
+            }
+            self.log.borrow_mut().push(Exchange { path: path.to_owned(), sent, at: now });
+            sent.reply(random)
+        } else if path.ends_with("/resources") {
+            let listed = self.listed_by(Gate::Scope).filter(|member| now < member.unlisted_at);
+            json!({"body": {"value": listed.map(|member| json!({"id": member.id})).collect::<Vec<_>>()}})
+        } else if path.ends_with("/main") && now >= self.deployed_at {
+            deployed(&self.listed_by(Gate::Deployment).map(|member| member.id.as_str()).collect::<Vec<_>>())
+        } else {
+            json!({"body": {"properties": {"provisioningState": "Running"}, "value": []}})
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Transport for Weather {
+    async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
+        let reply = self.reply(request.url.expose().path(), self.start.elapsed().as_secs_f64());
+        deliver(serde_json::from_value(reply).unwrap(), Duration::ZERO).await
+    }
+}
+
+fn member(number: usize, gates: &[Gate], random: &mut Rng) -> Member {
+    let id = match random.u8(..12) {
+        0 => id(&format!("Resources/deploymentScripts/s{number}")),
+        1 => id(&format!("KeyVault/vaults/v{number}/accessPolicies/add")),
+        _ => id(&format!("Things/widgets/w{number}")),
+    };
+    // A script's rule knows no phases.
+    let is_possible =
+        |sent: &Sent| id.contains("/widgets/") || !matches!(sent, Dormant | SwitchedOff | Awaiting | Broken);
+    let all =
+        [Ready, Dormant, Working, SwitchedOff, Awaiting, Broken, Failed, Absent, Denied, Refused, NotOffered, Fault];
+    let possible: Vec<Sent> = all.into_iter().filter(is_possible).collect();
+    let (mut phases, mut until) = (Vec::new(), 0.0);
+    for _ in 0..random.u8(..3) {
+        until += [2.0, 45.0, 400.0][random.usize(..3)] * random.f64();
+        phases.push((possible[random.usize(..possible.len())], until));
+    }
+    phases.push((if random.u8(..3) > 0 { Ready } else { possible[random.usize(..possible.len())] }, f64::MAX));
+    let mut own_gates: Vec<Gate> = gates.iter().copied().filter(|_| random.bool()).collect();
+    // The first is listed by all, so that no gate is empty.
+    if number == 0 || own_gates.is_empty() {
+        own_gates = gates.to_vec();
+    }
+    let is_deleted = number > 0 && phases.last() == Some(&(Absent, f64::MAX)) && random.bool();
+    Member { id, gates: own_gates, phases, unlisted_at: if is_deleted { 1.0 + until } else { f64::MAX } }
+}
+
+fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
+    let mut random = Rng::with_seed(seed);
+    let mut gates = vec![Gate::Deployment, Gate::WhatIf, Gate::Terraform, Gate::Scope];
+    random.shuffle(&mut gates);
+    gates.truncate(random.usize(1..3));
+    let weather = Weather {
+        members: (0..random.usize(1..5)).map(|number| member(number, &gates, &mut random)).collect(),
+        deployed_at: if random.bool() { 0.0 } else { 200.0 * random.f64() },
+        strays: if random.bool() { 0.0 } else { 0.1 },
+        start: Instant::now(),
+        random: RefCell::new(random.fork()),
+        log: RefCell::default(),
+    };
+    let at_rest = |phase: &str, kind: &str| json!({"when": format!("phase == {phase}"), "kind": kind});
+    let rule = json!({
+        "type": "Microsoft.Things/widgets", "apiVersion": "1", "base": "provisioning", "ready": ["phase == Ready"],
+        "heals": ["phase == Broken"],
+        "stopped": [at_rest("Dormant", "dormant"), at_rest("SwitchedOff", "switchedOff"), at_rest("Awaiting", "awaiting")],
+    });
+    let mut spec = json!({
+        "rules": [rule], "timeout": 900, "accessGrace": 200, "requestTimeout": 10, "keepGoing": random.bool(),
+        "interval": random.bool().then(|| random.u8(5..30)), "recheckAfter": random.u8(..90),
+    });
+    for gate in gates {
+        let ids: Vec<&str> = weather.listed_by(gate).map(|member| member.id.as_str()).collect();
+        match gate {
+            Gate::Deployment => spec["deployment"] = id("Resources/deployments/main").into(),
+            Gate::WhatIf => spec["whatIf"] = what_if_file(folder, "Create", &ids).into(),
+            Gate::Terraform => spec["terraformState"] = state_file(folder, &ids).into(),
+            Gate::Scope => spec["scope"] = GROUP.into(),
+        }
+    }
+    (weather, spec)
+}
+
+/// Whether the answers allow a run to go on: the last that showed it was ready, or it was left out for a true reason.
+fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
+    let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.path == member.id).collect();
+    let last_shown = own.iter().rposition(|exchange| exchange.sent.shows_it());
+    let (shown, since) = (last_shown.map(|index| own[index]), &own[last_shown.map_or(0, |index| index + 1)..]);
+    let runs = |sent| since.chunk_by(|one, next| one.sent == next.sent).filter(move |run| run[0].sent == sent);
+    let is_after_its_deployment = |at: f64| !member.gates.contains(&Gate::Deployment) || at >= weather.deployed_at;
+    // Only a recheck that got no answer may come after the answer that passed it.
+    let has_passed = shown
+        .is_some_and(|shown| matches!(shown.sent, Ready | Dormant) && is_after_its_deployment(shown.at))
+        && since.iter().all(|exchange| matches!(exchange.sent, Fault | Denied));
+    let is_not_offered = shown.is_none() && runs(NotOffered).any(|run| run.len() >= 3);
+    let is_expired =
+        member.is_a_script() && runs(Absent).next().is_some() && shown.is_none_or(|shown| shown.sent == Ready);
+    let is_only_listed = member.gates == [Gate::Scope]
+        && runs(Absent).any(|run| {
+            let (first, last) = (run[0].at, run[run.len() - 1].at);
+            (run.len() >= 3 && (shown.is_none() || last >= member.unlisted_at)) || last - first >= 119.999
+        });
+    has_passed || is_not_offered || is_expired || is_only_listed || member.is_unreadable()
+}
+
+fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
+    if outcome.exit_code() != 0 {
+        let is_healthy = weather.members.iter().all(Member::is_healthy);
+        return if is_healthy { Err("every member was healthy, and the run did not exit 0") } else { Ok(()) };
+    }
+    for member in &weather.members {
+        if !may_pass(member, weather, log) {
+            return Err("exit 0, with neither a ready answer from a member nor a reason to leave it out");
+        }
+        let is_ready = outcome.with_status(Status::Ready).any(|state| state.check.read.target() == member.id);
+        if is_ready == outcome.skipped.iter().any(|skipped| skipped.id == member.id) {
+            return Err("a member is not told as either ready or skipped");
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test(start_paused = true)]
+async fn random_gates_pass_only_what_they_saw() {
+    let (folder, mut endings) = (TempDir::new().unwrap(), std::collections::BTreeMap::new());
+    for seed in seeds() {
+        let (weather, spec) = weather(seed, &folder);
+        let weather = Rc::new(weather);
+        let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;
+        let log = weather.log.borrow();
+        if let Err(broken) = check_run(&outcome, &weather, &log) {
+            let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
+            let (members, result) = (&weather.members, result::render(&outcome));
+            panic!("seed {seed}: {broken}\n{spec}\n{members:#?}\n{result}\n{}", log.join("\n"));
+        }
+        *endings.entry((outcome.exit_code(), !outcome.skipped.is_empty())).or_insert(0) += 1;
+    }
+    println!("by exit code, and whether anything was skipped: {endings:?}");
+    assert_eq!(endings.len(), 8, "the runs are too alike: {endings:?}");
+}
