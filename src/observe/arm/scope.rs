@@ -20,19 +20,15 @@ impl Arm {
         };
         let mut document = Rc::unwrap_or_clone(list);
         if let (Some(group), Some(members)) = (scope.group(), document.as_object_mut()) {
-            match content_of(self.read(&group, attempt).await?) {
-                Ok(group) => {
-                    let state = member(&group, "properties").and_then(|own| member(own, "provisioningState"));
-                    members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
-                }
-                Err(refusal) => return Ok(refusal),
-            }
+            let answer = self.read(&group, attempt).await?;
+            let Some(group) = document_in(&answer) else { return Ok(answer) };
+            let state = member(group, "properties").and_then(|own| member(own, "provisioningState"));
+            members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
         }
         if let (Some(deployments), Some(Value::Array(ids))) = (scope.deployments(), document.get_mut("value")) {
-            match content_of(self.ids_in(&deployments, &|each| scope.recently_deployed(each), attempt).await?) {
-                Ok(deployed) => ids.extend(deployed["value"].as_array().into_iter().flatten().cloned()),
-                Err(refusal) => return Ok(refusal),
-            }
+            let answer = self.ids_in(&deployments, &|each| scope.recently_deployed(each), attempt).await?;
+            let Some(deployed) = document_in(&answer) else { return Ok(answer) };
+            ids.extend(deployed["value"].as_array().into_iter().flatten().cloned());
         }
         Ok(Answer { content: Content::Document(document.into(), None), ..listed })
     }
@@ -44,10 +40,10 @@ impl Arm {
 }
 
 /// A 404 adds nothing: if the group is gone, so are its resources, and its list will say so.
-fn content_of(answer: Answer) -> Result<Rc<Value>, Answer> {
+fn document_in(answer: &Answer) -> Option<&Value> {
     match &answer.content {
-        Content::Document(document, _) => Ok(Rc::clone(document)),
-        Content::Status(refusal) if refusal.status == 404 => Ok(Rc::default()),
-        _ => Err(answer),
+        Content::Document(document, _) => Some(document),
+        Content::Status(refusal) if refusal.status == 404 => Some(&Value::Null),
+        _ => None,
     }
 }
