@@ -49,6 +49,11 @@ fn is_offered(environment: &Environment, identity: Option<&str>) -> bool {
         || app_service(environment).is_some()
 }
 
+/// Whether the user or a deployment script chose the identity, and not only the host offers one.
+pub(super) fn is_named(setting: &Setting<'_>) -> bool {
+    setting.identity.is_some() || setting.environment.get("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").is_some()
+}
+
 fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     let of_the_environment = setting.environment.first(&["AZURE_CLIENT_ID", "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"]);
     credential(setting, setting.identity.or(of_the_environment), token_service(setting.environment)?)

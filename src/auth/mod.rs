@@ -10,6 +10,7 @@ mod fallback;
 mod given_token;
 mod managed_identity;
 mod oidc;
+mod past_the_host;
 mod sdk;
 mod sdk_transport;
 mod terraform;
@@ -25,6 +26,7 @@ use serde::Serialize;
 
 pub use cache::{Token, Tokens};
 pub use developer_tools::default_subscription;
+use past_the_host::PastTheHost;
 
 use crate::http::SharedTransport;
 use crate::model::cloud::Cloud;
@@ -135,13 +137,23 @@ impl SignIn {
         transport: Arc<dyn SharedTransport>,
     ) -> Result<Tokens, Problem> {
         let setting = Setting { environment, identity: self.identity.as_deref(), cloud, transport: &transport };
-        let mut credential = (self.way.build)(&setting)?;
-        if self.is_automatic && self.way.auth == Auth::Cli {
-            credential = fallback::behind(credential, &setting);
+        let mut credential = self.build(self.way, &setting)?;
+        if self.is_automatic && self.way.auth == Auth::ManagedIdentity && !managed_identity::is_named(&setting) {
+            let mut others = [&workload::WAY, &client_secret::WAY].into_iter();
+            let next = others.find(|way| (way.is_offered)(environment, None)).unwrap_or(&developer_tools::WAY);
+            // A way that is only half set up must not stop a host that has an identity.
+            if let Ok(job) = self.build(next, &setting) {
+                credential = Box::new(PastTheHost::new(credential, next.name, job));
+            }
         }
         let is_complete = |way: &&Way| (way.is_offered)(environment, None) && (way.build)(&setting).is_ok();
         let complete_ways = all_ways().filter(is_complete).map(|way| way.name).collect();
         Ok(Tokens::new(credential, self.way.name, complete_ways))
+    }
+
+    fn build(&self, way: &Way, setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
+        let credential = (way.build)(setting)?;
+        Ok(if self.is_automatic && way.auth == Auth::Cli { fallback::behind(credential, setting) } else { credential })
     }
 }
 

@@ -9,6 +9,12 @@ use crate::text::Problem;
 const WITH: &str = "Terraform's variables";
 const HINT: &str = "check ARM_CLIENT_ID, ARM_TENANT_ID, and the secret or the federated credential";
 const CERTIFICATES: [&str; 2] = ["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"];
+/// The last is set by an AzureCLI task, and azapi takes it.
+const SERVICE_CONNECTIONS: [&str; 3] = [
+    "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+    "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+    "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+];
 
 pub const WAY: Way = Way { auth: Auth::Terraform, name: "terraform", is_offered, build };
 
@@ -79,7 +85,7 @@ fn assertion_source(setting: &Setting<'_>) -> Result<Source, Problem> {
     let request_token = environment
         .first(&["ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"])
         .ok_or_else(|| lacks(WITH, "ARM_OIDC_REQUEST_TOKEN or SYSTEM_ACCESSTOKEN"))?;
-    match environment.first(&["ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"]) {
+    match environment.first(&SERVICE_CONNECTIONS) {
         Some(connection) => Source::azure_pipelines(url, request_token, connection),
         None => Source::github(url, request_token, setting.cloud),
     }

@@ -48,7 +48,7 @@ fn signed_in_as(world: &World) -> String {
 fn the_first_complete_row_serves_in_terraforms_own_order() {
     const OIDC: Variables = &[("ARM_USE_OIDC", "TRUE")];
     const CONNECTION: Variables = &[("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "c")];
-    let cases: [(&[Variables], &str); 10] = [
+    let cases: [(&[Variables], &str); 11] = [
         (&[&GITHUB], "client github-s3cret"),
         (&[&GITHUB, &AZURE_PIPELINES], "of-the-connection pipelines-s3cret"),
         (&[&GITHUB, &AZURE_PIPELINES, &[("AZURESUBSCRIPTION_CLIENT_ID", "")]], "client github-s3cret"),
@@ -59,6 +59,7 @@ fn the_first_complete_row_serves_in_terraforms_own_order() {
         (&[&GITHUB, &TERRAFORM, OIDC, &[("ARM_OIDC_TOKEN", "given-s3cret")]], "of-terraform given-s3cret"),
         (&[&GITHUB, &TERRAFORM, OIDC, &[("ARM_OIDC_TOKEN_FILE_PATH", "proof")]], "of-terraform file-s3cret"),
         (&[&AZURE_PIPELINES, &TERRAFORM, OIDC, CONNECTION], "of-terraform pipelines-s3cret"),
+        (&[&AZURE_PIPELINES, &TERRAFORM, OIDC], "of-terraform pipelines-s3cret"),
     ];
     for (variables, expected) in cases {
         let world = world_with(variables);
@@ -101,6 +102,24 @@ fn az_comes_first_and_the_pipeline_takes_over_when_it_stops() {
     let is_of_az = |request: &Request| request.headers["authorization"].ends_with(".x");
     assert_eq!(world.requests(HUB).iter().map(is_of_az).collect::<Vec<_>>(), [true, true, false]);
     world.wait(&["--resource-id", HUB, "--auth", "cli"]).exits(3).says("AADSTS700024").says("--auth oidc");
+}
+
+#[test]
+fn a_host_that_has_no_identity_to_give_makes_way_for_the_jobs_own_sign_in() {
+    let host = [("IDENTITY_ENDPOINT", "{}/host/token"), ("IDENTITY_HEADER", "host-s3cret")];
+    let refusal = Reply::json(400, &json!({"statusCode": 400, "message": "No identity is assigned."}));
+    let world = world_with(&[&host, &AZURE_PIPELINES]);
+    world.serve("/host/token", [Reply::error(500, "Down"), Reply::default()]).wait(&WATCH).exits(0);
+    assert!(world.requests(ENTRA).is_empty(), "a hiccup changed the identity");
+    world.serve("/host/token", [refusal.clone()]).wait(&[HUB, "--verbose"]).exits(0).hides("s3cret");
+    assert_eq!(signed_in_as(&world), "of-the-connection pipelines-s3cret");
+    for chosen in [["--auth", "managed-identity"], ["--identity", "mine"]] {
+        world.wait(&[&[HUB], &chosen[..]].concat()).exits(3).says("No identity is assigned");
+    }
+    let world = world_with(&[&host]);
+    world.serve("/host/token", [refusal]).wait(&[HUB]).exits(3).says("No identity is assigned").says("az login");
+    world.script("az", &working_az());
+    world.wait(&[HUB]).exits(0);
 }
 
 #[test]

@@ -1,0 +1,76 @@
+//! The host's identity first, and the job's own sign-in if the host has none to give.
+//!
+//! A pipeline's agent on Container Apps has a token service, though often only for the identity that pulls its image.
+
+use std::cell::Cell;
+
+use async_trait::async_trait;
+
+use super::{Credential, Grant};
+use crate::model::observation::Fault;
+use crate::model::trouble::Trouble;
+
+pub struct PastTheHost {
+    host: Box<dyn Credential>,
+    /// As `--auth` names it.
+    way: &'static str,
+    job: Box<dyn Credential>,
+    /// Once either has given a token, the run keeps that identity.
+    chosen: Cell<Option<Chosen>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Chosen {
+    Host,
+    Job,
+}
+
+impl PastTheHost {
+    pub fn new(host: Box<dyn Credential>, way: &'static str, job: Box<dyn Credential>) -> Self {
+        Self { host, way, job, chosen: Cell::new(None) }
+    }
+
+    async fn as_the_job(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
+        let grant = self.job.fetch(audience, subscription).await?;
+        self.chosen.set(Some(Chosen::Job));
+        Ok(Grant { way: grant.way.or(Some(self.way)), ..grant })
+    }
+}
+
+#[async_trait(?Send)]
+impl Credential for PastTheHost {
+    async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
+        if self.chosen.get() == Some(Chosen::Job) {
+            return self.as_the_job(audience, subscription).await;
+        }
+        let mut refusal = match self.host.fetch(audience, None).await {
+            Ok(grant) => {
+                self.chosen.set(Some(Chosen::Host));
+                return Ok(grant);
+            }
+            // A hiccup is no reason to become another identity.
+            Err(fault) if fault.may_pass || self.chosen.get().is_some() => return Err(fault),
+            Err(refusal) => refusal,
+        };
+        let of_the_job = match self.as_the_job(audience, subscription).await {
+            Err(fault) if !fault.may_pass => fault,
+            other => return other,
+        };
+        if let (Trouble::SignInRefused(problem), Trouble::SignInRefused(next)) =
+            (&mut refusal.trouble, of_the_job.trouble)
+        {
+            problem.details.push(format!("after that, {}", next.on_one_line()));
+            *problem = std::mem::take(problem).add_to_hint(next.hint.map(|hint| format!("or {hint}")));
+        }
+        Err(refusal)
+    }
+
+    fn falls_back(&self) -> bool {
+        true
+    }
+
+    /// A host's one token serves every subscription.
+    fn depends_on_subscription(&self) -> bool {
+        self.chosen.get() == Some(Chosen::Job) && self.job.depends_on_subscription()
+    }
+}
