@@ -14,7 +14,14 @@ locals {
   ]
 
   # Keys are known while planning, even where their values are not.
-  given_check_keys    = flatten([for check in flatten([var.checks]) : keys(check) if check != null])
-  unknown_check_keys  = setsubtract(local.given_check_keys, local.known_keys)
-  unknown_option_keys = setsubtract(keys(merge(var.options, {})), local.known_keys)
+  given_check_keys = flatten([for check in flatten([var.checks]) : keys(check) if check != null])
+  unknown_keys = {
+    checks  = setsubtract(local.given_check_keys, local.known_keys)
+    options = setsubtract(keys(merge(var.options, {})), local.known_keys)
+  }
+
+  # A sensitive value marks its keys too, and Terraform warns of a message that holds one. Older versions refuse to
+  # unmark what is not marked.
+  unknown_check_keys  = try(nonsensitive(local.unknown_keys.checks), local.unknown_keys.checks)
+  unknown_option_keys = try(nonsensitive(local.unknown_keys.options), local.unknown_keys.options)
 }

@@ -62,7 +62,8 @@ resource "terraform_data" "wait" {
   provisioner "local-exec" {
     interpreter = [var.executable]
     command     = "--output=text"
-    environment = merge(var.environment, { STATECHECK_SPEC = local.spec })
+    # Terraform repeats a failed command's output, so Azure Pipelines would get each of its lines twice, once cut.
+    environment = merge({ TF_BUILD = "" }, var.environment, { STATECHECK_SPEC = local.spec })
   }
 }
 

@@ -61,6 +61,26 @@ fn a_misspelt_key_stops_the_plan_also_beside_a_value_that_is_not_known_yet() {
 }
 
 #[test]
+fn a_sensitive_value_brings_no_warning_and_a_misspelt_key_beside_it_is_named() {
+    for (key, code) in [("headers", 0), ("haeders", 1)] {
+        let check = json!({"url": "https://a.example", key: {"x-key": r#"${sensitive("correct-horse")}"#}});
+        for checks in [json!([check]), json!(format!(r#"${{sensitive([{{url = "u", {key} = {{}}}}])}}"#))] {
+            let world = configured(&json!({"module": {"wait": {"source": "./module", "checks": checks}}}));
+            let plan = tofu(&world, &["plan"]).exits(code).hides("Warning").hides("correct-horse");
+            assert_eq!(plan.stderr.contains("does not know: haeders"), code == 1, "{plan:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failure_in_azure_pipelines_prints_no_logging_command() {
+    let module = json!({"source": "./module", "executable": static_binary(), "checks": [{"resourceId": HUB}]});
+    let mut world = configured(&json!({"module": {"wait": module}}));
+    world.set("TF_BUILD", "True").serve(HUB, [hub("Failed")]);
+    tofu(&world, &["apply", "-auto-approve"]).exits(1).says("routingState is Failed").hides("##vso");
+}
+
+#[test]
 fn the_module_knows_the_keys_of_the_schema() {
     let source = std::fs::read_to_string(in_project("terraform/keys.tf")).unwrap();
     let quoted: BTreeSet<&str> = source.split('"').skip(1).step_by(2).collect();
@@ -121,10 +141,10 @@ fn a_state_of_azurerm_resources_is_gated_through_a_pipe() {
 }
 
 #[test]
-fn a_real_apply_without_azure_checks_nothing_and_a_plan_is_refused() {
+fn a_real_apply_without_azure_is_an_error_and_a_plan_is_refused() {
     let world = configured(&json!({"resource": {"terraform_data": {"other": {"input": HUB}}}}));
     tofu(&world, &["apply", "-auto-approve"]).exits(0);
-    shell(&world, r#"tofu show -json | "$BINARY" --terraform-state -"#).exits(0).says("nothing was checked");
+    shell(&world, r#"tofu show -json | "$BINARY" --terraform-state -"#).exits(3).says("holds no resource of Azure");
     shell(&world, r#"tofu plan -out plan >&2 && tofu show -json plan | "$BINARY" --terraform-state -"#)
         .exits(2)
         .says("it is a plan");
