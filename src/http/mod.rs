@@ -1,7 +1,9 @@
 //! A request and its answer, apart from how they travel.
 
 mod body;
+mod names;
 mod network;
+mod p521;
 mod tls;
 
 use std::time::{Duration, SystemTime};
@@ -15,6 +17,7 @@ use crate::model::trouble::Trouble;
 use crate::text::SafeUrl;
 use crate::text::duration;
 
+pub use names::addresses_of;
 pub use network::{Network, is_out_of_files};
 pub use tls::read_roots;
 

@@ -10,6 +10,7 @@ use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use tokio::sync::Semaphore;
 
+use super::names::Names;
 use super::tls;
 use super::{MAX_ANSWER_BYTES, Request, Response, Route, SharedTransport, Transport};
 use crate::model::observation::Fault;
@@ -44,6 +45,7 @@ impl Network {
         let mut tls = self.tls.clone();
         let mut builder = Client::builder()
             .user_agent(concat!("statecheck/", env!("CARGO_PKG_VERSION")))
+            .dns_resolver(Arc::new(Names))
             .redirect(reqwest::redirect::Policy::none());
         if fresh {
             // A resumed session shows no certificate.

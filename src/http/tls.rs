@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
-use rustls::pki_types::CertificateDer;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{WebPkiServerVerifier, verify_server_name};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::{CertificateError, ClientConfig, NamedGroup, RootCertStore};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, NamedGroup, RootCertStore, SignatureScheme};
 
+use super::p521;
 use crate::model::trouble::CertificateFlaw;
 use crate::text::Problem;
 use crate::text::file;
@@ -28,28 +33,91 @@ pub fn read_roots(variable: &str, path: &str) -> Result<Vec<CertificateDer<'stat
     Ok(roots)
 }
 
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far smaller than aws-lc and needs no CMake")]
+pub fn ring_provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
 pub fn config(extra_roots: Vec<CertificateDer<'static>>) -> Result<ClientConfig, Problem> {
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but is far smaller than aws-lc and needs no CMake"
-    )]
-    let mut provider = rustls::crypto::ring::default_provider();
+    let mut provider = CryptoProvider { signature_verification_algorithms: *p521::ALGORITHMS, ..ring_provider() };
     // The first is computed for every connection. By default that is P-384, which costs milliseconds each time.
     provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
     let provider = Arc::new(provider);
-    let broken = |error: rustls::Error| Problem::new(format!("TLS cannot be set up: {error}"));
     let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
         .with_safe_default_protocol_versions()
-        .map_err(broken)?;
-    if TRUSTS_THE_SYSTEM {
-        let verifier =
-            rustls_platform_verifier::Verifier::new_with_extra_roots(extra_roots, provider).map_err(broken)?;
-        // rustls calls every verifier but its own dangerous.
-        return Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth());
+        .map_err(cannot_set_up)?;
+    let verifier: Arc<dyn ServerCertVerifier> = if TRUSTS_THE_SYSTEM {
+        Arc::new(
+            rustls_platform_verifier::Verifier::new_with_extra_roots(extra_roots, provider).map_err(cannot_set_up)?,
+        )
+    } else {
+        let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
+        roots.add_parsable_certificates(extra_roots.iter().cloned());
+        let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
+        Arc::new(Verifier { usual: usual.map_err(cannot_set_up)?, extra_roots })
+    };
+    // rustls calls every verifier but its own dangerous.
+    Ok(builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth())
+}
+
+fn cannot_set_up(error: impl std::fmt::Display) -> Problem {
+    Problem::new(format!("TLS cannot be set up: {error}"))
+}
+
+/// As rustls verifies, but a server may also present one of the user's roots itself. `openssl req -x509` marks a
+/// self-signed certificate as an authority, and rustls lets no server present one of those.
+#[derive(Debug)]
+struct Verifier {
+    usual: Arc<WebPkiServerVerifier>,
+    extra_roots: Vec<CertificateDer<'static>>,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp_response: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        match self.usual.verify_server_cert(certificate, intermediates, name, ocsp_response, now) {
+            // Its dates have passed by then, which a test holds rustls to. Its name has not been looked at.
+            Err(rustls::Error::InvalidCertificate(error))
+                if is_an_authority(&error) && self.extra_roots.contains(certificate) =>
+            {
+                verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
+                Ok(ServerCertVerified::assertion())
+            }
+            verified => verified,
+        }
     }
-    let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-    roots.add_parsable_certificates(extra_roots);
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls12_signature(message, certificate, signed)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        self.usual.verify_tls13_signature(message, certificate, signed)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.usual.supported_verify_schemes()
+    }
+}
+
+fn is_an_authority(error: &CertificateError) -> bool {
+    matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
 pub fn flaw(error: &CertificateError) -> CertificateFlaw {
@@ -59,6 +127,12 @@ pub fn flaw(error: &CertificateError) -> CertificateFlaw {
         E::Expired | E::ExpiredContext { .. } => CertificateFlaw::Expired,
         E::NotValidYet | E::NotValidYetContext { .. } => CertificateFlaw::NotValidYet,
         E::NotValidForName | E::NotValidForNameContext { .. } => CertificateFlaw::OtherName,
+        E::UnsupportedSignatureAlgorithmContext { .. } | E::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
+            CertificateFlaw::UnknownAlgorithm
+        }
+        E::InvalidPurpose | E::InvalidPurposeContext { .. } => CertificateFlaw::NotForServers,
+        _ if is_an_authority(error) => CertificateFlaw::UntrustedIssuer,
+        E::Other(other) => CertificateFlaw::Other(other.0.to_string()),
         other => CertificateFlaw::Other(other.to_string()),
     }
 }

@@ -72,5 +72,7 @@ pub enum CertificateFlaw {
     Expired,
     NotValidYet,
     OtherName,
+    UnknownAlgorithm,
+    NotForServers,
     Other(String),
 }

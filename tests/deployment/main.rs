@@ -3,6 +3,7 @@
 mod azure;
 mod bicep;
 mod bootstrap;
+mod connecting;
 mod examples;
 mod identity;
 mod installing;

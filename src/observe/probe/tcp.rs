@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use futures_util::stream::{self, StreamExt};
 use serde_json::json;
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::TcpStream;
 use tokio::time::timeout;
+use url::Host;
 
-use crate::http::is_out_of_files;
+use crate::http::{addresses_of, is_out_of_files};
 use crate::model::observation::{Content, Fault, Remark};
 use crate::model::read::TcpProbe;
 use crate::model::trouble::Trouble;
@@ -17,14 +18,21 @@ const ADDRESSES_AT_ONCE: usize = 8;
 
 pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault> {
     let host = probe.host.to_string();
-    let addresses = match timeout(limit, lookup_host(format!("{host}:{}", probe.port))).await {
+    let look_up = async {
+        match &probe.host {
+            Host::Domain(name) => addresses_of(name).await,
+            Host::Ipv4(address) => Ok(vec![(*address).into()]),
+            Host::Ipv6(address) => Ok(vec![(*address).into()]),
+        }
+    };
+    let addresses = match timeout(limit, look_up).await {
         Ok(Ok(addresses)) => addresses,
         Ok(Err(error)) if is_out_of_files(&error) => return Err(Fault::passing(Trouble::OutOfFiles)),
         Ok(Err(error)) => return Ok(Content::Unreachable(Trouble::NameNotFound { host, cause: error.to_string() })),
         Err(_) => return Ok(Content::Unreachable(Trouble::DnsSilence(limit))),
     };
     // Side by side, so that one silent address does not hide another that answers.
-    let tries = stream::iter(addresses).map(|address| timeout(limit, TcpStream::connect(address)));
+    let tries = stream::iter(addresses).map(|address| timeout(limit, TcpStream::connect((address, probe.port))));
     let mut tries = tries.buffer_unordered(ADDRESSES_AT_ONCE);
     let (mut refusal, mut has_run_out, mut cause) = (None, false, "it has no address".to_owned());
     while let Some(result) = tries.next().await {

@@ -88,7 +88,14 @@ fn certificate(host: &str, flaw: &CertificateFlaw) -> Problem {
             .hint("for a private CA or an inspecting proxy, put its certificate in SSL_CERT_FILE"),
         CertificateFlaw::Expired => it("has expired").hint("renew the certificate, or check this machine's clock"),
         CertificateFlaw::NotValidYet => it("is not valid yet").hint("check this machine's clock"),
-        CertificateFlaw::OtherName => it("is for another name").hint("bind a certificate for this host name"),
+        CertificateFlaw::OtherName => {
+            it("is for another name").hint("bind a certificate that has this host name as a subjectAltName")
+        }
+        CertificateFlaw::UnknownAlgorithm => it("is signed in a way that cannot be verified, such as with SHA-1")
+            .hint("issue it again, with RSA and SHA-256 or with ECDSA and the hash of its curve's size"),
+        CertificateFlaw::NotForServers => {
+            it("is not meant for a server").hint("issue it again, for server authentication")
+        }
         CertificateFlaw::Other(flaw) => it(&format!("is not valid: {flaw}"))
             .hint("check the certificate that the server presents; a private CA goes in SSL_CERT_FILE"),
     }
