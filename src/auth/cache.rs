@@ -94,6 +94,7 @@ fn caller(grant: &Grant, other_ways: Vec<&'static str>) -> Caller {
     let claim = |name: &str| claims.get(name)?.as_str();
     Caller {
         principal: claim("oid").filter(|id| is_guid(id)).map(str::to_owned),
+        tenant: claim("tid").map(str::to_owned),
         name: ["upn", "unique_name", "appid"].into_iter().find_map(claim).map(|name| one_line(name, 120)),
         signed_in_with: grant.with,
         other_ways,

@@ -89,7 +89,7 @@ impl Sdk {
         } else {
             error.to_string()
         };
-        let problem = with_known_cure(Problem::new(format!("{lead}HTTP {}, {words}", response.status))).or_hint(hint);
+        let problem = with_known_cure(Problem::new(format!("{lead}HTTP {}, {words}", response.status)).hint(hint));
         // The metadata service answers 404 and 410 while it is being updated.
         let is_being_updated = self.managed.is_some() && matches!(response.status, 404 | 410);
         let may_pass = is_being_updated || matches!(response.status, 200 | 408 | 429 | 500..);
@@ -113,11 +113,18 @@ pub async fn ask(
     Ok(Grant { secret: token.token.secret().to_owned(), lifetime, with, way: None })
 }
 
+/// How Entra refuses an application, a secret or a federated credential that has not reached all its replicas.
+const MAY_BE_LAG: [&str; 7] =
+    ["AADSTS70021", "AADSTS70025", "AADSTS700016", "AADSTS700211", "AADSTS700213", "AADSTS7000215", "AADSTS7000229"];
+
 pub fn with_known_cure(problem: Problem) -> Problem {
-    if !problem.reason.contains("AADSTS700024") {
-        return problem;
+    if problem.names_code("AADSTS700024") {
+        return problem.hint("the pipeline's OIDC assertion has expired, as it lives only minutes: let statecheck fetch new ones with --auth oidc, which says what it needs");
     }
-    problem.hint("the pipeline's OIDC assertion has expired, as it lives only minutes: let statecheck fetch new ones with --auth oidc, which says what it needs")
+    let lag = MAY_BE_LAG.into_iter().find(|code| problem.names_code(code));
+    problem.add_to_hint(
+        lag.map(|code| format!("if the application or its credential is new, wait for it with --retry-on {code}")),
+    )
 }
 
 /// The SDK's message without its preamble and link. A parser's message is left out: it may quote a token.

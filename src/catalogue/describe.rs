@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Address, Depth, Excuse, Line, Link, OnStopped, Proof, Rest, Rule, Template};
+use super::{Address, Depth, Excuse, Line, Link, OnStopped, Probe, Proof, Purpose, Rest, RoleRow, Rule, Template};
 use crate::condition::Condition;
 
 const LONGEST_ALIGNED_TYPE: usize = 72;
@@ -32,12 +32,15 @@ const PERHAPS_PROVISIONED: &str = "exists or provisioned";
 pub(super) fn proof(rule: &Rule) -> &'static str {
     let is_always_tested = rule.with_its_base().any(|layer| !layer.ready.is_empty());
     let layers = with_all_variants(rule);
+    if layers.iter().flat_map(|layer| &layer.links).any(is_tried_by_default) {
+        return "serving";
+    }
     let most = Proof::by(layers.iter().flat_map(|layer| &layer.ready).map(|line| &line.when));
     match rule.proof.unwrap_or(most) {
         Proof::Provisioned if rule.proof.is_none() && !is_always_tested && rule.variants.is_empty() => {
             PERHAPS_PROVISIONED
         }
-        Proof::Exists => "exists",
+        Proof::Exists | Proof::Aged => "exists",
         Proof::Provisioned => "provisioned",
         Proof::State => "state",
         Proof::Serving => "serving",
@@ -50,10 +53,14 @@ pub(super) fn has_a_state(rule: &Rule) -> bool {
         let mut lines = [&layer.ready, &layer.failed, &layer.heals, &layer.stopped, &layer.pending, &layer.busy]
             .into_iter()
             .flatten();
-        let mut links = layer.links.iter().filter(|link| !link.explains && !link.idle);
+        let mut links = layer.links.iter().filter(|link| matches!(link.purpose, Purpose::Ready | Purpose::Try));
         lines.any(|line| !line.when.is_on("provisioningState")) || links.any(|link| link.depth == Depth::Normal)
     };
     with_all_variants(rule).into_iter().any(decides)
+}
+
+fn is_tried_by_default(link: &Link) -> bool {
+    link.purpose == Purpose::Try && link.depth == Depth::Normal && !matches!(link.address, Address::Unchecked(_))
 }
 
 fn with_all_variants(rule: &Rule) -> Vec<&Rule> {
@@ -75,6 +82,14 @@ fn excuse(excuse: &Excuse) -> String {
     match excuse.names.is_empty() {
         true => excuse.says.clone(),
         false => format!("{}, if it is named {}", excuse.says, excuse.names.join(" or ")),
+    }
+}
+
+fn request(url: &str, probe: &Probe) -> String {
+    let request = if probe.body.is_some() { "a POST to" } else { "a probe of" };
+    match probe.service.as_ref().filter(|_| probe.has_token) {
+        Some(service) => format!("{request} {url} with a token for {}", service.name),
+        None => format!("{request} {url}"),
     }
 }
 
@@ -109,6 +124,8 @@ impl Outline {
         outline.add(0, "api-version", rule.api_version.clone());
         outline.add(0, "query", rule.query.as_deref().map(code));
         outline.add_lines(0, rule);
+        outline.add(0, "written at", rule.written_at.iter().map(|path| code(path.text())));
+        outline.add(0, "by age", rule.by_age.then(|| "where it cannot be tried, it is waited out".to_owned()));
         outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
         outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
         outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
@@ -131,10 +148,19 @@ impl Outline {
             layers.iter().flat_map(move |layer| of(layer)).map(move |line| code(&line.when.to_string()))
         };
         self.add(level, "ready", lines(|layer| &layer.ready));
-        let of_the_base = rule.base.iter().map(|_| format!("a failure in {}", code("provisioningState")));
+        let of_the_base = rule
+            .base
+            .iter()
+            .filter(|base| base.0.mentions("provisioningState"))
+            .map(|_| format!("a failure in {}", code("provisioningState")));
         self.add(level, "failed", lines(|layer| &layer.failed).chain(of_the_base));
         self.add(level, "not while", lines(|layer| &layer.pending));
         self.add(level, "busy", lines(|layer| &layer.busy));
+        self.add(level, "held by", lines(|layer| &layer.held));
+        self.add(level, "not yet", lines(|layer| &layer.not_yet));
+        self.add(level, "shut out", lines(|layer| &layer.shut_out));
+        self.add(level, "in a row", rule.in_a_row.map(|looks| format!("{looks} good looks, while it is fresh")));
+        self.add(level, "gone", rule.gone_in_a_row.map(|looks| format!("after {looks} looks in a row")));
         self.add(level, "may heal", lines(|layer| &layer.heals));
         let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
         for (label, kind) in kinds {
@@ -169,11 +195,10 @@ impl Outline {
         let how = match &link.address {
             Address::Get(path) => format!("at {}", template(path)),
             Address::List(path) => format!("in {}", template(path)),
-            Address::Post(path) => format!("by a POST to {}", template(path)),
-            Address::Probe { url, service: None, .. } => format!("by a probe of {}", template(url)),
-            Address::Probe { url, service: Some(service), .. } => {
-                format!("by a probe of {} with a token for {}", template(url), service.name)
-            }
+            Address::Post(path, _) => format!("by a POST to {}", template(path)),
+            Address::Probe(url, probe) => format!("by {}", request(&template(url), probe)),
+            Address::Twin(path) => format!("by its name, in {}", template(path)),
+            Address::Roles(_) => "by the rows below, or else in Resource Manager's list of permissions".to_owned(),
             Address::Resolve { names, to } => format!("by resolving {} to {}", code(names.text()), code(to.text())),
             Address::Unchecked(why) => format!("is left unchecked ({why})"),
         };
@@ -193,16 +218,36 @@ impl Outline {
         if !link.when.is_empty() {
             words += &format!(", {}", self.when(&link.when));
         }
-        if link.idle {
-            words += &format!(", with {}", code("--idle"));
+        match link.purpose {
+            Purpose::Idle | Purpose::Explain { is_idle: true } => words += &format!(", with {}", code("--idle")),
+            Purpose::Purged => words += &format!(", with {}", code("--purged")),
+            _ => {}
         }
         if link.depth == Depth::Deep {
             words += &format!(", with {}", code("--depth deep"));
         }
-        self.add(level, if link.explains { "explained by" } else { "follows" }, [words]);
+        let label = match link.purpose {
+            Purpose::Explain { .. } => "explained by",
+            Purpose::Try => "tries",
+            _ => "follows",
+        };
+        self.add(level, label, [words]);
         if let Some(rule) = &link.rule {
             self.add_lines(level + 1, rule);
         }
+        if let Address::Roles(rows) = &link.address {
+            rows.iter().for_each(|row| self.add_role_row(level + 1, row));
+        }
+    }
+
+    fn add_role_row(&mut self, level: usize, row: &RoleRow) {
+        let code = self.code;
+        self.add(level, "roles", [row.roles.keys().cloned().collect::<Vec<_>>().join(", ")]);
+        let on =
+            |kind: String, url: &Template| format!("{kind}, by {}", request(&code(&url.to_string()), &row.request));
+        let on_an_item = row.item.iter().map(|item| on(format!("{}/{}", row.on, item.kind), &item.probe));
+        self.add(level + 1, "on", [on(row.on.clone(), &row.probe)].into_iter().chain(on_an_item));
+        self.add_lines(level + 1, &row.rule);
     }
 
     fn when(&self, conditions: &[Condition]) -> String {

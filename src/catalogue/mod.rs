@@ -1,9 +1,11 @@
 //! What "ready" means for each resource type. The rules are data: see `rules/`.
 
+mod body;
 pub mod describe;
 mod forms;
 mod link;
 pub mod page;
+mod role;
 mod rule;
 mod schema;
 mod service;
@@ -14,11 +16,16 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use link::{Address, Depth, Link};
+pub use body::BodyTemplate;
+pub use link::{Address, Depth, Link, Probe, Purpose};
+pub use role::RoleRow;
 pub use rule::{Excuse, Line, OnStopped, Proof, Rest, Rule};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
 pub use validate::is_version;
+
+/// Fewer good looks in a row could all be one replica's.
+pub const LEAST_IN_A_ROW: u32 = 5;
 
 // `TEXTS` has each built-in rule as JSON, and `INDEX` each lower-case type, in order, with its place there.
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -44,7 +51,11 @@ impl Catalogue {
 
     /// The user's rule for the type or for its family, else the built-in one for either.
     pub fn rule_for(&self, resource_type: &str) -> Option<Arc<Rule>> {
-        let family = format!("*/{}", resource_type.rsplit_once('/')?.1);
+        let family = match resource_type.starts_with("Microsoft.Graph/") {
+            // Whatever lies below an object of Entra is as much a matter of replicas as the object is.
+            true => resource_type.split('/').take(2).collect::<Vec<_>>().join("/"),
+            false => format!("*/{}", resource_type.rsplit_once('/')?.1),
+        };
         let own = |kind: &str| self.own.iter().rfind(|rule| rule.type_like(kind).is_some());
         let found = own(resource_type).or_else(|| own(&family));
         found.or_else(|| self.built_in_for(resource_type)).or_else(|| self.built_in_for(&family)).cloned()

@@ -40,6 +40,20 @@ pub struct Rule {
     pub pending: Vec<Line>,
     /// Signs of a write that is under way, beside `provisioningState`. It is neither ready nor idle while any holds.
     pub busy: Vec<Line>,
+    /// While any of these holds, something uses it, and it cannot be deleted.
+    pub held: Vec<Line>,
+    /// For a try: the service answers, and does not know the resource or the role yet.
+    pub not_yet: Vec<Line>,
+    /// For a try: a firewall turns this machine away.
+    pub shut_out: Vec<Line>,
+    /// How many good looks in a row a fresh one needs, since its replicas answer in turn.
+    pub in_a_row: Option<u32>,
+    /// How many looks in a row must find it gone.
+    pub gone_in_a_row: Option<u32>,
+    /// Where its answer says when it was last written. `systemData` serves where these give no time.
+    pub written_at: Vec<Path>,
+    /// Where it cannot be tried, it is pending while it is fresh, and then ready.
+    pub by_age: bool,
     /// The first that applies is used.
     pub variants: Vec<Rule>,
     pub links: Vec<Link>,
@@ -163,6 +177,9 @@ pub struct CauseSource {
 #[serde(rename_all = "camelCase")]
 pub enum Proof {
     Exists,
+    /// It was waited out, and not seen.
+    #[serde(skip_deserializing)]
+    Aged,
     Provisioned,
     State,
     /// Seen from outside.

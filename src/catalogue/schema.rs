@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::forms::{Base, LineWithWords};
-use super::{Line, Service, Template};
+use super::{BodyTemplate, Line, Service, Template};
 use crate::condition::{Condition, Path};
 
 /// A list of conditions, or one by itself.
@@ -78,5 +78,15 @@ impl JsonSchema for Service {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"enum": Service::names()})
+    }
+}
+
+impl JsonSchema for BodyTemplate {
+    fn schema_name() -> Cow<'static, str> {
+        "Body".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"examples": [{"name": "{name}"}]})
     }
 }

@@ -1,6 +1,6 @@
 //! Refuses a rule that parses, but could not mean what its writer meant.
 
-use super::{Proof, Rule};
+use super::{LEAST_IN_A_ROW, Proof, Rule};
 use crate::text::{Problem, quoted};
 
 impl Rule {
@@ -36,8 +36,12 @@ impl Rule {
                 Problem::new(format!("{} is not an api-version", quoted(version))).hint("write it like 2024-05-01")
             );
         }
-        let mut others = [&self.ready, &self.failed, &self.heals, &self.pending, &self.busy].into_iter().flatten();
-        if others.any(|line| line.kind.is_some() || line.by_default.is_some()) {
+        if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < LEAST_IN_A_ROW) {
+            return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {LEAST_IN_A_ROW}")));
+        }
+        let of_a_try = [&self.not_yet, &self.shut_out];
+        let others = [&self.ready, &self.failed, &self.heals, &self.pending, &self.busy, &self.held];
+        if others.into_iter().chain(of_a_try).flatten().any(|line| line.kind.is_some() || line.by_default.is_some()) {
             return Err(Problem::new("`kind` or `byDefault` belongs to a line under `stopped`"));
         }
         for inner in self.variants.iter().chain(self.links.iter().filter_map(|link| link.rule.as_deref())) {
@@ -54,6 +58,12 @@ impl Rule {
                 return Err(Problem::new("`unreadable` and `removedByAzure` belong to the rule itself"));
             }
             inner.validate_inside()?;
+        }
+        let has_own_keys = |variant: &Self| {
+            variant.in_a_row.or(variant.gone_in_a_row).is_some() || !variant.written_at.is_empty() || variant.by_age
+        };
+        if self.variants.iter().any(has_own_keys) {
+            return Err(Problem::new("`inARow`, `goneInARow`, `writtenAt` and `byAge` belong to the rule itself"));
         }
         Ok(())
     }

@@ -32,6 +32,17 @@ const HUB: Play = Play {
     shows_outputs: true,
 };
 
+const ROLE: Play = Play {
+    story: "A role on a key vault can be read at once. The vault honours it later, and at first only now and then.",
+    scenario: include_str!("scenes/role.json"),
+    target: (
+        "--resource-id",
+        "Microsoft.KeyVault/vaults/keys/providers/Microsoft.Authorization/roleAssignments/22222222-2222-2222-2222-222222222222",
+    ),
+    options: &[],
+    shows_outputs: false,
+};
+
 const DEPLOYMENT: Play = Play {
     story: "A landing zone's deployment is about to succeed, well before its resources can be used.",
     scenario: include_str!("scenes/deployment.json"),
@@ -43,6 +54,7 @@ const DEPLOYMENT: Play = Play {
 pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Result<u8, Problem> {
     let play = match scene {
         Scene::Hub => HUB,
+        Scene::Role => ROLE,
         Scene::Deployment => DEPLOYMENT,
     };
     session.print(format!("This run is simulated: Resource Manager and the token service are on this machine, and Azure is not contacted.\n{}\n\n", play.story));
@@ -71,7 +83,8 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
 async fn perform(session: &Session, play: &Play, program: OsString, id: &str) -> Result<std::process::Output, Problem> {
     let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
     let address = format!("http://{}", listener.local_addr().map_err(cannot("listen on loopback"))?);
-    let scenario = serde_json::from_str(play.scenario).map_err(cannot("read the scene"))?;
+    let scenario =
+        serde_json::from_str(&play.scenario.replace("{simulator}", &address)).map_err(cannot("read the scene"))?;
     tokio::spawn(listen(listener, Arc::new(Mutex::new(scenario))));
     let kept = ["TERM", "NO_COLOR", "CI", "PATH", "SYSTEMROOT"]
         .into_iter()

@@ -22,8 +22,8 @@ pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Res
     };
     let _log = output.is_verbose.then(|| check::log_requests(session.console.clone()));
     let check = plan.checks.first().ok_or_else(|| Problem::new("there is nothing to show"))?;
-    let (limit, timeout) = (check.policy.timing.request_timeout, plan.settings.timeout);
-    let observation = block_on(async { observer.observe(&check.read, limit, (started + timeout).into()).await })?;
+    let (limits, timeout) = (check.limits(), plan.settings.timeout);
+    let observation = block_on(async { observer.observe(&check.read, limits, (started + timeout).into()).await })?;
     session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
     let context = Context { now: Duration::ZERO, settings: &plan.settings, catalogue: &catalogue };
     let verdict = judge(check, observation.clone(), &mut History::default(), &context);

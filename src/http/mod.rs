@@ -9,10 +9,10 @@ mod tls;
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
-use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue};
 
 use crate::model::observation::Fault;
-use crate::model::read::Method;
+use crate::model::read::{Body, Method};
 use crate::model::trouble::Trouble;
 use crate::text::SafeUrl;
 use crate::text::duration;
@@ -68,6 +68,15 @@ impl Request {
         Self { method, url, headers, body: Vec::new(), route }
     }
 
+    /// As JSON, unless a header says otherwise afterwards.
+    pub fn carry(&mut self, body: Option<&Body>) {
+        if let Some(body) = body.filter(|_| self.method == Method::Post) {
+            self.body = body.text.as_bytes().to_vec();
+            self.headers.insert(CONTENT_LENGTH, self.body.len().into());
+            self.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        }
+    }
+
     pub fn authorize(&mut self, bearer: &HeaderValue) {
         self.headers.insert(AUTHORIZATION, bearer.clone());
     }
@@ -90,15 +99,19 @@ impl Response {
         self.headers.get(name)?.to_str().ok().map(str::trim)
     }
 
+    pub fn date(&self, header: &str) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.header(header)?).ok()
+    }
+
     /// The longest wait that any of Azure's three headers asks for.
     pub fn retry_after(&self) -> Option<Duration> {
         let amount = |name, unit: f64| {
             let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
             (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(duration::LONGEST))
         };
-        let date = |name| httpdate::parse_http_date(self.header(name)?).ok();
         // Measured on the server's clock where it gives one, since ours may differ.
-        let until_date = || date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now)).ok();
+        let until_date =
+            || self.date("retry-after")?.duration_since(self.date("date").unwrap_or_else(SystemTime::now)).ok();
         let asked = [
             amount("retry-after", 1.0).or_else(until_date),
             amount("retry-after-ms", 0.001),

@@ -7,14 +7,14 @@ use super::allowance::Allowance;
 use super::mixed::{Audiences, PassedOver, unused_depth};
 use super::options::Options;
 use super::policy::policy;
-use super::probes;
 use super::spec::Secrets;
 use super::targets::{self, Reader, Target};
+use super::{body, probes};
 use crate::model::check::Origin;
 use crate::model::listing::Listing;
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
-use crate::model::read::{Read, UrlProbe};
+use crate::model::read::{Body, BodySource, Method, Read, UrlProbe};
 use crate::text::{Problem, quoted};
 
 /// More than this would bury the first, which is often the cause of the rest.
@@ -147,6 +147,7 @@ impl Builder<'_> {
             if let Read::Url(probe) = read {
                 self.add_secrets(&name, probe)?;
             }
+            self.add_secret_body(&name, read)?;
             let check = target.into_check(name, policy, origin.clone(), self.reader.catalogue)?;
             self.plan.checks.push(check);
         }
@@ -163,11 +164,29 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn add_secret_body(&mut self, name: &str, read: &mut Read) -> Result<(), Problem> {
+        let Some(secret) = self.secrets.bodies.remove(name) else {
+            return Ok(());
+        };
+        let body = match read {
+            Read::Url(probe) if probe.method == Method::Post => &mut probe.body,
+            Read::Arm(read) if read.method == Method::Post => &mut read.body,
+            _ => return Err(body::needs_post("a body in STATECHECK_SECRETS")),
+        };
+        let text = secret.as_str().map_or_else(|| secret.to_string(), str::to_owned);
+        *body = Some(Body { text: text.into(), source: BodySource::Secrets });
+        Ok(())
+    }
+
     /// What would otherwise be lost in silence.
     fn leftovers(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         for name in self.secrets.headers.keys().chain(self.secrets.queries.keys()) {
             problems.push(Problem::new(format!("STATECHECK_SECRETS names {}, which is no URL check", quoted(name))));
+        }
+        for name in self.secrets.bodies.keys() {
+            problems
+                .push(Problem::new(format!("STATECHECK_SECRETS has a body for {}, which is no check", quoted(name))));
         }
         let mut names = HashSet::new();
         let with_an_answer = self.plan.checks.iter().filter(|check| !matches!(*check.read, Read::Scope(_)));

@@ -34,7 +34,7 @@ Waits until an Azure resource is really ready, and says why when it is not.
 Common options:
   --timeout 45m                the deadline (1h); --once looks only once
   --also 'sku.name == P1'      one more condition; --until replaces the rule
-  --depth deep                 also try roles, sites and names from outside
+  --deleted, --idle            until it is gone, or no write is under way
   --exclude PATTERN            leave out what is found, by type, name or id
   --subscription NAME          an id or a name (default: az's)
   -o json                      print the result
@@ -66,7 +66,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn request(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Refusal> {
-        let sends_secrets = self.options.headers.is_some();
+        let sends_secrets = self.options.headers.is_some() || self.options.body.is_some();
         for word in self.bare_ids {
             refuse_stray(&word, sends_secrets)?;
             self.options.ids.get_or_insert_default().push(word);
@@ -136,6 +136,8 @@ pub enum FileKind {
 pub enum Scene {
     /// A Virtual WAN hub whose router is still starting
     Hub,
+    /// A role that arrives late, and at first only on some replicas
+    Role,
     /// A landing zone's deployment, and all that it deployed
     Deployment,
 }
@@ -161,12 +163,15 @@ fn refuse_stray(word: &str, sends_secrets: bool) -> Result<(), Problem> {
 
 fn hidden_stray() -> Problem {
     Problem::new("an argument has no flag before it (not shown, as it may hold a secret)")
-        .hint("give a URL with --url, and quote each header: --header 'Name: value'")
+        .hint("give a URL with --url, and quote a body and each header: --header 'Name: value'")
 }
 
 /// Clap's complaint in our own shape, without any word that may be a secret.
 pub fn explain(error: &clap::Error, arguments: &[OsString]) -> Problem {
-    let sends_secrets = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--header"));
+    let sends_secrets = arguments
+        .iter()
+        .map(|argument| argument.to_string_lossy())
+        .any(|argument| argument.starts_with("--header") || argument.starts_with("--body"));
     let stray =
         error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand)).map(ToString::to_string);
     let is_stray =

@@ -128,6 +128,12 @@ pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>
     Ok(Option::<Text>::deserialize(deserializer)?.map(|text| text.0))
 }
 
+/// Text as it is, and any other value as its JSON.
+pub fn json_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let raw = Option::<Box<RawValue>>::deserialize(deserializer)?;
+    Ok(raw.map(|raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned())))
+}
+
 pub fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
     let parse = |text: String| {
         // Some tools write every number with a fraction, as in `3.0`.

@@ -8,7 +8,8 @@ impl Options {
         // Some options are alternatives: choosing one here sets the weaker layer's other aside.
         let nothing = Self::default();
         let weaker_unless = |is_set_aside: bool| if is_set_aside { &nothing } else { weaker };
-        let asks_for_presence = is_on(self.exists) || is_on(self.deleted) || is_on(self.idle);
+        let is_a_teardown = !self.teardowns().is_empty();
+        let asks_for_presence = is_on(self.exists) || is_on(self.idle) || is_a_teardown;
         let conditions = weaker_unless(asks_for_presence);
         let presence = weaker_unless(asks_for_presence || self.has_conditions());
         let endpoint = weaker_unless(self.cloud.is_some());
@@ -36,23 +37,27 @@ impl Options {
             name: self.name,
             property: self.property.or_else(|| conditions.property.clone()),
             desired: self.desired.or_else(|| conditions.desired.clone()),
-            also: self.also.or_else(|| weaker_unless(is_on(self.deleted)).also.clone()),
+            also: self.also.or_else(|| weaker_unless(is_a_teardown).also.clone()),
             until: self.until.or_else(|| conditions.until.clone()),
             fail_on: self.fail_on.or_else(|| weaker.fail_on.clone()),
             exists: self.exists.or(presence.exists),
             deleted: self.deleted.or(presence.deleted),
+            purged: self.purged.or(presence.purged),
+            deletable: self.deletable.or(presence.deletable),
             idle: self.idle.or(presence.idle),
             depth: self.depth.or(weaker.depth),
             strict: self.strict.or(weaker.strict),
             rule_files: self.rule_files,
             rules: self.rules.or_else(|| weaker.rules.clone()),
             tolerate_failure: self.tolerate_failure.or(weaker.tolerate_failure),
+            settle: self.settle.or_else(|| weaker.settle.clone()),
             stable_for: self.stable_for.or_else(|| weaker.stable_for.clone()),
             on_missing: self.on_missing.or(weaker.on_missing),
             on_stopped: self.on_stopped.or(weaker.on_stopped),
             retry_on: self.retry_on.or_else(|| weaker.retry_on.clone()),
             api_version: self.api_version.or_else(|| weaker.api_version.clone()),
             method: self.method.or(weaker.method),
+            body: self.body.or_else(|| weaker.body.clone()),
             headers: self.headers.or_else(|| weaker.headers.clone()),
             audience: self.audience.or_else(|| weaker.audience.clone()),
             record: self.record.or(weaker.record),

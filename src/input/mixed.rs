@@ -49,7 +49,7 @@ impl Audiences {
     }
 }
 
-/// The gates and probes that were given `--deleted`, `--exists` or `--also`, by flag. Those are for resources.
+/// The gates and probes that were given a flag that is for resources, such as `--deleted`, by flag.
 #[derive(Default)]
 pub struct PassedOver(BTreeMap<&'static str, Vec<String>>);
 
@@ -69,6 +69,8 @@ impl PassedOver {
     pub fn note_target(&mut self, target: String, asked: &Policy) {
         let flag = match asked.goal {
             Goal::Deleted => "--deleted",
+            Goal::Purged => "--purged",
+            Goal::Deletable => "--deletable",
             Goal::Exists => "--exists",
             _ if !asked.also.is_empty() => "--also",
             _ => return,

@@ -3,6 +3,7 @@
 //! The options as the user wrote them stay in this module. Only typed values leave it.
 
 mod allowance;
+mod body;
 mod checks;
 pub mod files;
 pub mod flags;

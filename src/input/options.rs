@@ -29,7 +29,7 @@ const OUTPUT: &str = "Output";
     expecting = "an object such as {\"resourceId\": \"...\"}"
 )]
 pub struct Options {
-    /// A resource, collection or other Resource Manager path, or its portal link (repeatable)
+    /// A resource, a list or an object of Entra, or its portal link (repeatable)
     #[arg(long, value_name = "ID", help_heading = TARGETS)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
@@ -171,11 +171,19 @@ pub struct Options {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
     pub deleted: Option<bool>,
 
-    /// Ready when no write is under way on the resource or on the children that would block one
+    /// Ready when the resource is gone, and its name can be used again
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
+    pub purged: Option<bool>,
+
+    /// Ready when nothing holds the resource: no write, no lock and nothing that uses it
+    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
+    pub deletable: Option<bool>,
+
+    /// Ready when no write is under way on the resource, or on a child or parent that would block one
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
     pub idle: Option<bool>,
 
-    /// How far to follow a resource: shallow reads it alone, normal also its parts, deep also from outside [default: normal]
+    /// How far to follow a resource: shallow reads it alone, normal adds its parts and harmless tries, deep also your application [default: normal]
     #[arg(long, value_name = "DEPTH", ignore_case = true, help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::choice")]
     pub depth: Option<Depth>,
@@ -198,7 +206,13 @@ pub struct Options {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = CONDITIONS)]
     pub tolerate_failure: Option<bool>,
 
-    /// Ready only after it has stayed ready this long
+    /// How long after its last write a resource may need more proof, or off [default: 10m]
+    #[arg(long, value_name = "DUR", help_heading = CONDITIONS)]
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(schema_with = "schema::duration")]
+    pub settle: Option<String>,
+
+    /// Ready only after it has stayed ready this long, in place of a rule's looks in a row
     #[arg(long, value_name = "DUR", help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
@@ -214,7 +228,7 @@ pub struct Options {
     #[serde(deserialize_with = "lenient::choice")]
     pub on_stopped: Option<OnStopped>,
 
-    /// An HTTP status or error code that counts as pending (repeatable)
+    /// An HTTP status or error code that counts as pending, such as 409 or AADSTS70021 (repeatable)
     #[arg(long, value_name = "CODE", help_heading = CONDITIONS)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::codes")]
@@ -228,6 +242,12 @@ pub struct Options {
     #[arg(long, value_name = "METHOD", ignore_case = true, help_heading = REQUESTS)]
     #[serde(deserialize_with = "lenient::choice")]
     pub method: Option<Method>,
+
+    /// What --method POST sends: JSON text, or @FILE
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = REQUESTS)]
+    #[serde(deserialize_with = "lenient::json_as_text")]
+    #[schemars(schema_with = "schema::body")]
+    pub body: Option<String>,
 
     /// A request header for --url (repeatable)
     #[arg(long = "header", value_name = "K: V", value_parser = lenient::pair_from_flag::<':'>, help_heading = REQUESTS)]
@@ -394,6 +414,12 @@ impl Options {
 
     pub fn has_conditions(&self) -> bool {
         self.property.is_some() || self.desired.is_some() || self.until.iter().flatten().next().is_some()
+    }
+
+    /// The flags that are set of those that ask for a resource's end.
+    pub fn teardowns(&self) -> Vec<&'static str> {
+        let flags = [("--deleted", self.deleted), ("--purged", self.purged), ("--deletable", self.deletable)];
+        flags.into_iter().filter(|(_, switch)| is_on(*switch)).map(|(flag, _)| flag).collect()
     }
 
     /// The options that are set, under their keys in a spec.

@@ -67,25 +67,17 @@ fn each<T>(
 }
 
 fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Problem> {
+    let teardowns = options.teardowns();
     if is_on(options.idle) {
-        if is_on(options.exists) || is_on(options.deleted) || options.has_conditions() {
-            return Err(Problem::new("--idle cannot go with --exists, --deleted, --until or --desired")
+        if is_on(options.exists) || !teardowns.is_empty() || options.has_conditions() {
+            let other = teardowns.first().unwrap_or(&"--deleted");
+            return Err(Problem::new(format!("--idle cannot go with --exists, {other}, --until or --desired"))
                 .hint("use a spec with a check for each"));
         }
         return Ok(Goal::Idle);
     }
-    if is_on(options.deleted) {
-        let has_also = options.also.iter().flatten().next().is_some();
-        if is_on(options.exists)
-            || options.has_conditions()
-            || has_also
-            || options.capture.iter().flatten().next().is_some()
-        {
-            return Err(Problem::new(
-                "--deleted cannot go with --exists, --also, --until, --desired or --capture: what is gone has no properties",
-            ));
-        }
-        return Ok(Goal::Deleted);
+    if let Some(flag) = teardowns.first() {
+        return teardown(options, flag);
     }
     match (&options.property, &options.desired) {
         (Some(property), None) => {
@@ -103,6 +95,23 @@ fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Proble
         (true, true) => Goal::Exists,
         (true, false) => Goal::BuiltIn,
     })
+}
+
+fn teardown(options: &Options, flag: &str) -> Result<Goal, Problem> {
+    let has_any = |list: Option<usize>| list.is_some_and(|length| length > 0);
+    let asks_for_properties =
+        has_any(options.also.as_ref().map(Vec::len)) || has_any(options.capture.as_ref().map(Vec::len));
+    if is_on(options.exists) || options.has_conditions() || asks_for_properties {
+        return Err(Problem::new(format!(
+            "{flag} cannot go with --exists, --also, --until, --desired or --capture: what is gone has no properties"
+        )));
+    }
+    match (is_on(options.deleted) || is_on(options.purged), is_on(options.deletable)) {
+        (true, true) => Err(Problem::new(format!("--deletable cannot go with {flag}"))
+            .hint("wait with --deletable before you delete it, and with the other after")),
+        (false, _) => Ok(Goal::Deletable),
+        (true, false) => Ok(if is_on(options.purged) { Goal::Purged } else { Goal::Deleted }),
+    }
 }
 
 fn captures(options: &Options) -> Result<Vec<(String, Rc<Path>)>, Problem> {
@@ -142,11 +151,11 @@ fn since(text: &str) -> Result<Timestamp, Problem> {
     })
 }
 
-fn recheck_after(text: Option<&str>) -> Result<Option<Duration>, Problem> {
+fn duration_or_off(flag: &str, text: Option<&str>, default: Option<Duration>) -> Result<Option<Duration>, Problem> {
     if text.is_some_and(|text| text.trim().eq_ignore_ascii_case("off")) {
         return Ok(None);
     }
-    Ok(optional_duration("--recheck-after", text)?.or(Timing::DEFAULT_RECHECK_AFTER))
+    Ok(optional_duration(flag, text)?.or(default))
 }
 
 fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
@@ -154,11 +163,18 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
         interval: optional_duration("--interval", options.interval.as_deref())?,
         max_looks: options.max_iterations,
         once: is_on(options.once) || is_offline,
-        stable_for: optional_duration("--stable-for", options.stable_for.as_deref())?.unwrap_or_default(),
+        stable_for: optional_duration("--stable-for", options.stable_for.as_deref())?,
+        // With no time to wait out, nothing could be said to have aged.
+        settle: duration_or_off("--settle", options.settle.as_deref(), Timing::DEFAULT_SETTLE)?
+            .filter(|time| !time.is_zero()),
         request_timeout: optional_duration("--request-timeout", options.request_timeout.as_deref())?
             .unwrap_or(Timing::DEFAULT_REQUEST_TIMEOUT),
         access_grace: optional_duration("--access-grace", options.access_grace.as_deref())?,
-        recheck_after: recheck_after(options.recheck_after.as_deref())?,
+        recheck_after: duration_or_off(
+            "--recheck-after",
+            options.recheck_after.as_deref(),
+            Timing::DEFAULT_RECHECK_AFTER,
+        )?,
         on_missing: options.on_missing,
         fail_if_vanished: !options.outlasts_absence,
     };
@@ -168,7 +184,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
     if timing.request_timeout.is_zero() {
         return Err(Problem::new("--request-timeout is 0, which no request can meet"));
     }
-    if timing.once && !timing.stable_for.is_zero() {
+    if timing.once && !timing.hold().is_zero() {
         return Err(Problem::new("--stable-for needs two looks, and --once or --from-file allows only one"));
     }
     Ok(timing)

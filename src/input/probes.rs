@@ -7,10 +7,10 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use url::Host;
 
 use super::options::Options;
-use crate::model::read::{DnsProbe, TcpProbe, UrlProbe};
+use crate::model::read::{Body, DnsProbe, TcpProbe, UrlProbe};
 use crate::text::{Problem, SafeUrl, quoted};
 
-pub fn url(text: &str, options: &Options) -> Result<UrlProbe, Problem> {
+pub fn url(text: &str, options: &Options, body: Option<Body>) -> Result<UrlProbe, Problem> {
     let audience = options.audience.as_deref().map(|audience| audience.trim().trim_end_matches("/.default").to_owned());
     let mut probe = UrlProbe {
         url_as_given: text.trim().to_owned(),
@@ -18,7 +18,9 @@ pub fn url(text: &str, options: &Options) -> Result<UrlProbe, Problem> {
         url: SafeUrl::parse(text)?,
         headers: HeaderMap::new(),
         audience,
+        subscription: None,
         method: options.method.unwrap_or_default(),
+        body,
     };
     for (name, value) in options.headers.iter().flatten() {
         add_header(&mut probe, name, value)?;

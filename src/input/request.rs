@@ -145,8 +145,8 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
     let has_iterations = timings().any(|timing| timing.max_looks.is_some());
     let allowance = Duration::from_secs(if has_iterations { spent.as_secs() } else { 0 });
     let timeout = given.unwrap_or(needed.unwrap_or(DEFAULT_TIMEOUT) + allowance);
-    let cannot_hold = |timing: Timing| timing.stable_for >= timeout || timing.max_looks == Some(1);
-    if timings().any(|timing| !timing.stable_for.is_zero() && cannot_hold(timing)) {
+    let cannot_hold = |timing: Timing| timing.hold() >= timeout || timing.max_looks == Some(1);
+    if timings().any(|timing| !timing.hold().is_zero() && cannot_hold(timing)) {
         plan.warnings.push(Warning::HoldCannotBeMet { timeout });
     }
     plan.settings.timeout = timeout;

@@ -19,7 +19,12 @@ pub fn resource(text: &str, options: &Options, catalogue: &Catalogue) -> Result<
         return Err(Problem::new(format!("{} is joined with `|`, as only Terraform's ids are", quoted(id.path())))
             .hint("give Azure's own id, which is often the part before the bar; --terraform-state translates these"));
     }
-    let read = with_given_version(ArmRead::new(id, catalogue), options)?;
+    let mut read = with_given_version(ArmRead::new(id, catalogue), options)?;
+    if read.id.is_in_entra() {
+        // Graph has two versions, and one that is given to all checks is meant for Resource Manager.
+        let is_beta = text.to_lowercase().contains("/beta/") || options.api_version.as_deref() == Some("beta");
+        read.version = if is_beta { Version::Given("beta".to_owned()) } else { Version::Unknown { of_a_parent: None } };
+    }
     Ok(ArmRead { method: options.method.unwrap_or_default(), ..read })
 }
 

@@ -54,6 +54,10 @@ pub(super) fn scalar(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": ["string", "number", "boolean", "null"]})
 }
 
+pub(super) fn body(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": ["string", "object", "array", "null"]})
+}
+
 pub(super) fn pairs(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": ["object", "null"], "additionalProperties": {"type": ["string", "null"]}})
 }

@@ -25,12 +25,14 @@ pub struct Spec {
     pub secrets: Secrets,
 }
 
-/// `STATECHECK_SECRETS`: the parts of URL checks that must stay out of a spec, by check name.
+/// `STATECHECK_SECRETS`: the parts of requests that must stay out of a spec, by check name.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Secrets {
     pub headers: HashMap<String, HashMap<String, String>>,
     pub queries: HashMap<String, String>,
+    /// Text, or JSON.
+    pub bodies: HashMap<String, serde_json::Value>,
 }
 
 impl Spec {
@@ -117,7 +119,7 @@ fn secrets(environment: &Environment) -> Result<Secrets, Problem> {
     environment.get("STATECHECK_SECRETS").map_or(Ok(Secrets::default()), |text| {
         serde_json::from_str(text).map_err(|error| {
             Problem::new(format!("STATECHECK_SECRETS has a mistake at line {} column {}", error.line(), error.column()))
-                .hint(r#"write {"headers": {"CHECK": {"NAME": "VALUE"}}, "queries": {"CHECK": "sig=..."}}"#)
+                .hint(r#"write {"headers": {"CHECK": {"NAME": "VALUE"}}, "queries": {"CHECK": "sig=..."}, "bodies": {"CHECK": {}}}"#)
         })
     })
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
+use super::body::NOT_SHOWN;
 use super::options::Options;
 use super::placement::{DEEP, applies, is_of_the_run};
 use super::spec::VERSION;
@@ -12,7 +13,7 @@ use crate::condition::Condition;
 use crate::model::check::{FoundBy, Origin};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::{Goal, Policy, Timing};
-use crate::model::read::{Method, Read, Record, Version};
+use crate::model::read::{Body, BodySource, Method, Read, Record, Version};
 use crate::text::duration;
 
 /// Keeps the run's own options as they were given.
@@ -56,6 +57,7 @@ fn check(state: &CheckOutcome) -> Value {
     let (key, target) = match &*check.read {
         Read::Arm(read) => {
             options.method = Some(read.method).filter(|method| *method != Method::default());
+            options.body = body(read.body.as_ref());
             options.api_version = match &read.version {
                 Version::Given(version) => Some(version.clone()),
                 Version::Likely(_) | Version::Unknown { .. } => None,
@@ -77,6 +79,7 @@ fn check(state: &CheckOutcome) -> Value {
         }
         Read::Url(probe) => {
             options.method = Some(probe.method).filter(|method| *method != Method::default());
+            options.body = body(probe.body.as_ref());
             options.headers = any(probe.headers_as_given.iter().cloned());
             options.audience.clone_from(&probe.audience);
             ("url", probe.url_as_given.clone())
@@ -95,6 +98,15 @@ fn check(state: &CheckOutcome) -> Value {
     });
     written.insert(key.to_owned(), target.into());
     Value::Object(written)
+}
+
+/// A body is never printed, so the spec then names a file that is not there, and cannot be run without it.
+fn body(body: Option<&Body>) -> Option<String> {
+    match &body?.source {
+        BodySource::File(path) => Some(format!("@{path}")),
+        BodySource::Text => Some(NOT_SHOWN.to_owned()),
+        BodySource::Rule | BodySource::Secrets => None,
+    }
 }
 
 /// Leaves out whatever is the default.
@@ -120,6 +132,7 @@ fn of_policy(policy: &Policy) -> Options {
         max_looks,
         once,
         stable_for,
+        settle,
         request_timeout,
         access_grace,
         recheck_after,
@@ -139,7 +152,8 @@ fn of_policy(policy: &Policy) -> Options {
         interval: interval.map(duration::exact),
         max_iterations: max_looks,
         once: once.then_some(true),
-        stable_for: (!stable_for.is_zero()).then(|| duration::exact(stable_for)),
+        stable_for: stable_for.map(duration::exact),
+        settle: (settle != Timing::DEFAULT_SETTLE).then(|| settle.map_or("off".to_owned(), duration::exact)),
         request_timeout: (request_timeout != Timing::DEFAULT_REQUEST_TIMEOUT).then(|| duration::exact(request_timeout)),
         access_grace: access_grace.map(duration::exact),
         recheck_after: (recheck_after != Timing::DEFAULT_RECHECK_AFTER)
@@ -156,6 +170,8 @@ fn of_goal(goal: &Goal) -> Options {
         Goal::Exists => options.exists = Some(true),
         Goal::Idle => options.idle = Some(true),
         Goal::Deleted => options.deleted = Some(true),
+        Goal::Purged => options.purged = Some(true),
+        Goal::Deletable => options.deletable = Some(true),
         Goal::Until { conditions, desired } => match (desired, conditions.split_first()) {
             (Some(desired), Some((equality, others))) => {
                 options.property = Some(equality.path().text().to_owned());

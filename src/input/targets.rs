@@ -5,14 +5,14 @@ use std::rc::Rc;
 use super::files::Files;
 use super::options::{Options, is_on};
 use super::subscription::Subscriptions;
-use super::{probes, resources, saved, scopes, terraform};
+use super::{body, probes, resources, saved, scopes, terraform};
 use crate::catalogue::{Catalogue, Depth};
 use crate::model::check::{Check, FoundBy, Origin, Role};
 use crate::model::finder::Finder;
 use crate::model::listing::Entry;
 use crate::model::plan::Plan;
 use crate::model::policy::{Goal, Policy};
-use crate::model::read::{ArmRead, Method, Read, Version};
+use crate::model::read::{ArmRead, Method, Read};
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, quoted};
 
@@ -50,9 +50,14 @@ impl Reader<'_> {
         if let Some(path) = &asked.from_file {
             return vec![from_file(path, asked, options, &self.files).map(Target::plain)];
         }
+        let body = match body::read(options, &self.files) {
+            Ok(body) => body,
+            Err(problem) => return vec![Err(problem)],
+        };
         let mut targets = Vec::new();
         for text in asked.resource_id.iter().flatten() {
-            targets.push(resources::resource(text, options, self.catalogue).map(Read::Arm).map(Target::plain));
+            let read = resources::resource(text, options, self.catalogue);
+            targets.push(read.map(|read| Target::plain(Read::Arm(ArmRead { body: body.clone(), ..read }))));
         }
         for text in asked.deployment.iter().flatten() {
             targets.push(self.deployment(text, options));
@@ -64,7 +69,8 @@ impl Reader<'_> {
             targets.push(self.in_group(asked.name.as_deref(), options));
         }
         for text in asked.url.iter().flatten() {
-            targets.push(probes::url(text, options).map(|probe| Target::plain(Read::Url(Box::new(probe)))));
+            targets
+                .push(probes::url(text, options, body.clone()).map(|probe| Target::plain(Read::Url(Box::new(probe)))));
         }
         for text in asked.dns.iter().flatten() {
             targets.push(probes::dns(text, options).map(|probe| Target::plain(Read::Dns(Box::new(probe)))));
@@ -163,12 +169,17 @@ impl Target {
         let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
         let plain =
             Check { name, rule, read: Rc::new(self.read), policy: Rc::clone(policy), role: Role::Resource, origin };
+        let is_a_list = plain.read.id().is_some_and(ResourceId::ends_in_a_type);
         let check = match self.purpose {
+            Purpose::Itself if is_a_list && matches!(policy.goal, Goal::Purged | Goal::Deletable) => {
+                return Err(Problem::new("--purged and --deletable are for one resource, and not for a list")
+                    .hint("give each resource's own id"));
+            }
             Purpose::Itself => as_named(plain),
             Purpose::Gate => plain.into_gate(),
-            Purpose::Search { .. } if matches!(policy.goal, Goal::Deleted) => {
+            Purpose::Search { .. } if policy.goal.is_a_teardown() => {
                 return Err(Problem::new(
-                    "--deleted needs the resource's id: that a list lacks a name does not show it gone",
+                    "--deleted, --purged or --deletable needs the resource's id: that a list lacks a name does not show it gone",
                 ));
             }
             Purpose::Search { name, version } => {
@@ -178,8 +189,8 @@ impl Target {
         let Some(subscription) = self.subscription_name else {
             return Ok(check);
         };
-        let (id, version) = (ResourceId::parse("/subscriptions")?, Version::Likely(SUBSCRIPTIONS_VERSION.to_owned()));
-        let list = Rc::new(Read::Arm(ArmRead { id, method: Method::Get, query: None, version }));
+        let list =
+            Rc::new(Read::Arm(ArmRead::with_version(ResourceId::parse("/subscriptions")?, SUBSCRIPTIONS_VERSION)));
         Ok(look_up(check.name.clone(), list, Finder::Subscription { name: subscription, then: check }))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::files::Files;
 use super::json_file;
-use super::terraform_ids::{Translation, translate};
+use super::terraform_ids::{Translation, in_graph, translate};
 use crate::model::check::FoundBy;
 use crate::model::listing::{Entry, SkipReason, Skipped};
 use crate::model::plan::{MAX_ENTRIES, Plan, too_many_checks};
@@ -15,8 +15,8 @@ use crate::text::{Problem, file};
 const HINT: &str = "pipe in `terraform show -json`, after the apply";
 
 /// The providers whose resources are read, and those that manage more of Azure or of Entra.
-const READ: [&str; 2] = ["azurerm_", "azapi_"];
-const NEVER_READ: [&str; 3] = ["azuread_", "msgraph_", "azurestack_"];
+const READ: [&str; 3] = ["azurerm_", "azapi_", "azuread_"];
+const NEVER_READ: [&str; 2] = ["msgraph_", "azurestack_"];
 
 /// `terraform show -json` has `values`; the state file itself, as `terraform state pull` prints it, has `resources`.
 #[derive(Deserialize)]
@@ -132,6 +132,12 @@ impl Resource {
         // An action's id is no resource's.
         if self.is_of(&NEVER_READ) || self.kind == "azapi_resource_action" {
             return vec![self.skipped(SkipReason::OnlyInState)];
+        }
+        if self.kind.starts_with("azuread_") {
+            let id = values.and_then(|values| text(values.id.as_ref()?)).and_then(|id| in_graph(&self.kind, &id));
+            return vec![
+                id.map_or_else(|| self.skipped(SkipReason::OnlyInState), |id| Entry::deployed(id, FoundBy::Terraform)),
+            ];
         }
         let ids =
             values.into_iter().flat_map(|each| [&each.resource_versionless_id, &each.resource_manager_id, &each.id]);

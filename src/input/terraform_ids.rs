@@ -1,8 +1,9 @@
-//! What azurerm's ids stand for. Many look like Resource Manager's, and would answer 404 there.
+//! What the ids of azurerm and azuread stand for. Many look like Resource Manager's, and would answer 404 there.
 //!
 //! The tables come from the import ids of azurerm 3.117 and 4.81, compared with Azure's published types.
 
 use crate::model::resource_id::ResourceId;
+use crate::text::is_guid;
 
 /// For what is only a property of the parent, which is read in its place.
 const PROPERTIES: [&str; 27] = [
@@ -71,6 +72,29 @@ const SHOWN_BY_THE_FIRST: [&str; 10] = [
     "azurerm_role_assignment",
     "azurerm_role_definition",
 ];
+
+/// Each of azuread's types that Graph has a read of: the list that it lies in, and for a child the list below that.
+const IN_GRAPH: [(&str, &str, Option<&str>); 8] = [
+    ("azuread_application", "applications", None),
+    ("azuread_application_registration", "applications", None),
+    ("azuread_application_federated_identity_credential", "applications", Some("federatedIdentityCredentials")),
+    ("azuread_service_principal", "servicePrincipals", None),
+    ("azuread_app_role_assignment", "servicePrincipals", Some("appRoleAssignedTo")),
+    ("azuread_group", "groups", None),
+    ("azuread_group_without_members", "groups", None),
+    ("azuread_group_member", "groups", Some("members")),
+];
+
+/// azuread writes `ID` or `/LIST/ID`, and after that a word of its own and the id of a child.
+pub fn in_graph(kind: &str, text: &str) -> Option<String> {
+    let (_, list, children) = IN_GRAPH.iter().find(|(known, ..)| *known == kind)?;
+    let segments: Vec<&str> = text.split('/').skip_while(|segment| !is_guid(segment)).collect();
+    match (&segments[..], children) {
+        ([id], None) => Some(format!("/{list}/{id}")),
+        ([id, _, child], Some(children)) => Some(format!("/{list}/{id}/{children}/{child}")),
+        _ => None,
+    }
+}
 
 pub struct Translation {
     /// The id that Azure knows, if there is one to read.

@@ -137,6 +137,15 @@ pub fn first_that_holds<'a>(
     Ok(None)
 }
 
+pub fn first_that_fails<'a>(subject: &Subject<'a>, lines: &'a [Line]) -> Result<Option<Reading>, TooCostly> {
+    for line in lines {
+        if !subject.evaluate(&line.when, Quantifier::All)?.holds {
+            return read(subject, line, Quantifier::All).map(Some);
+        }
+    }
+    Ok(None)
+}
+
 fn read<'a>(subject: &Subject<'a>, line: &'a Line, default: Quantifier) -> Result<Reading, TooCostly> {
     let evaluation = subject.evaluate(&line.when, default)?;
     let words = match if evaluation.holds { &line.says } else { &line.otherwise } {

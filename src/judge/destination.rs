@@ -1,16 +1,26 @@
 //! Where one link leads, given one answer.
 
-use reqwest::header::HeaderMap;
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use super::address::{self, UnsafeValue};
 use super::subject::Subject;
-use crate::catalogue::{Address, Link, Service};
+use crate::catalogue::{Address, BodyTemplate, Link, Probe, Rule, Template};
 use crate::condition::TooCostly;
+use crate::model::check::{Need, Relation};
 use crate::model::cloud::Realm;
-use crate::model::finding::Phrase;
-use crate::model::read::{ArmRead, DnsProbe, Method, Read, Record, UrlProbe};
+use crate::model::read::{ArmRead, Body, BodySource, DnsProbe, Method, Read, Record, UrlProbe};
 use crate::model::related::WhyUnchecked;
+use crate::model::resource_id::ResourceId;
 use crate::text::SafeUrl;
+
+pub struct Destination {
+    pub read: Read,
+    pub relation: Relation,
+    /// In place of the rule for its type.
+    pub rule: Option<Arc<Rule>>,
+}
 
 /// Why a link leads to no read.
 pub enum DeadEnd {
@@ -26,7 +36,13 @@ impl From<UnsafeValue> for DeadEnd {
     }
 }
 
-pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Vec<Result<Read, DeadEnd>>, TooCostly> {
+type Found<T> = Result<Result<T, DeadEnd>, TooCostly>;
+
+pub fn destinations<'a>(
+    subject: &Subject<'a>,
+    link: &'a Link,
+    relation: &Relation,
+) -> Result<Vec<Result<Destination, DeadEnd>>, TooCostly> {
     if let Some(principal) = &link.only_as {
         let is_the_caller =
             |principal: &String| subject.caller.is_some_and(|caller| caller.eq_ignore_ascii_case(principal));
@@ -34,15 +50,17 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Vec<Res
             return Ok(vec![Err(DeadEnd::Unchecked(WhyUnchecked::OtherCaller))]);
         }
     }
-    let destination = match &link.address {
-        Address::Get(path) | Address::List(path) => {
-            on_resource_manager(subject.fill(path)?, Method::Get, subject, link)
+    let reads = match &link.address {
+        Address::Roles(table) => return Ok(vec![super::role::first_read(subject, table, relation)]),
+        Address::Get(path) | Address::List(path) | Address::Twin(path) => {
+            vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]
         }
-        Address::Post(path) => on_resource_manager(subject.fill(path)?, Method::Post, subject, link),
-        Address::Probe { url, service, headers } => {
-            probe(subject.fill(url)?, service.as_ref(), headers, subject.policy.realm)
+        Address::Post(path, body) => {
+            let (read, body) = (on_resource_manager(subject, path, link)?, filled(subject, body.as_ref())?);
+            vec![read.and_then(|read| Ok(Read::Arm(ArmRead { method: Method::Post, body: body?, ..read })))]
         }
-        Address::Unchecked(words) => Err(DeadEnd::Unchecked(WhyUnchecked::Said(subject.fill(words)?))),
+        Address::Probe(url, how) => vec![probe(subject, url, how, relation.need)?],
+        Address::Unchecked(words) => vec![Err(DeadEnd::Unchecked(WhyUnchecked::Said(subject.fill(words)?)))],
         Address::Resolve { names, .. } => {
             let look_up = |name: &String| {
                 let probe =
@@ -50,46 +68,75 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Vec<Res
                 Ok(Read::Dns(Box::new(probe)))
             };
             match subject.texts(names)? {
-                names if names.is_empty() => Err(DeadEnd::NoValue),
-                names => return Ok(names.iter().map(look_up).collect()),
+                names if names.is_empty() => vec![Err(DeadEnd::NoValue)],
+                names => names.iter().map(look_up).collect(),
             }
         }
     };
-    Ok(vec![destination])
+    let destination = |read| Destination { read, relation: relation.clone(), rule: link.rule.clone() };
+    Ok(reads.into_iter().map(|read| read.map(destination)).collect())
 }
 
-fn on_resource_manager(
-    path: Option<Phrase>,
-    method: Method,
-    subject: &Subject<'_>,
-    link: &Link,
-) -> Result<Read, DeadEnd> {
+fn on_resource_manager<'a>(subject: &Subject<'a>, path: &'a Template, link: &Link) -> Found<ArmRead> {
     // A list's element may have no id for the path to start from, and waiting will not bring one.
     let gap = if subject.id.is_some() { DeadEnd::NoValue } else { DeadEnd::Unchecked(WhyUnchecked::NoId) };
-    let read = ArmRead::new(address::resource_id(&path.ok_or(gap)?)?, subject.catalogue);
-    Ok(Read::Arm(ArmRead { method, ..read.or_version(link.api_version.as_deref()) }))
+    let id = subject.fill(path)?.ok_or(gap).and_then(|path| Ok(address::resource_id(&path)?));
+    Ok(id.map(|id| ArmRead::new(id, subject.catalogue).or_version(link.api_version.as_deref())))
 }
 
 /// It carries the rule's headers, and none of the user's.
-fn probe(url: Option<Phrase>, service: Option<&Service>, headers: &HeaderMap, realm: Realm) -> Result<Read, DeadEnd> {
-    let url = address::url(&url.ok_or(DeadEnd::NoValue)?)?;
-    Ok(Read::Url(Box::new(UrlProbe {
-        audience: service.map(|service| audience(service, &url, realm)).transpose()?,
-        headers: headers.clone(),
-        method: Method::Get,
-        url_as_given: url.to_string(),
-        headers_as_given: Vec::new(),
-        url,
-    })))
+pub fn probe<'a>(subject: &Subject<'a>, url: &'a Template, how: &'a Probe, need: Need) -> Found<Read> {
+    let (url, body) = (subject.fill(url)?, filled(subject, how.body.as_ref())?);
+    Ok(url.ok_or(DeadEnd::NoValue).and_then(|url| {
+        let url = address::url(&url)?;
+        Ok(Read::Url(Box::new(UrlProbe {
+            audience: admit(&url, how, need, subject.policy.realm)?,
+            subscription: subject.id.and_then(ResourceId::subscription).map(str::to_owned),
+            headers: how.headers.clone(),
+            method: if how.body.is_some() { Method::Post } else { Method::Get },
+            body: body?,
+            url_as_given: url.to_string(),
+            headers_as_given: Vec::new(),
+            url,
+        })))
+    }))
 }
 
-/// A token goes only to its service's own domain in this cloud, whatever address an answer gives.
-fn audience(service: &Service, url: &SafeUrl, realm: Realm) -> Result<String, DeadEnd> {
+/// Gives the token's audience, if it has one. A request for a service goes only to that service's own domains in this
+/// cloud, whatever address an answer gives.
+fn admit(url: &SafeUrl, how: &Probe, need: Need, realm: Realm) -> Result<Option<String>, DeadEnd> {
+    let strange = || DeadEnd::Unchecked(WhyUnchecked::StrangeHost(url.expose().origin().ascii_serialization()));
+    // A test against an emulator must not reach out to a real service unasked.
+    if need == Need::Tried && realm.is_loopback && !url.is_loopback() {
+        return Err(strange());
+    }
+    let Some(service) = &how.service else {
+        return Ok(None);
+    };
+    let plane = service.in_cloud(realm.cloud).ok_or_else(strange)?;
     let is_simulated = realm.is_loopback && url.is_loopback();
-    match service.in_cloud(realm.cloud) {
-        Some(plane) if url.require_privacy().is_ok() && (is_simulated || plane.owns(url.host())) => {
-            Ok(plane.audience.clone())
+    if url.require_privacy().is_err() || !(is_simulated || plane.owns(url.host())) {
+        return Err(strange());
+    }
+    Ok(plane.audience.clone().filter(|_| how.has_token))
+}
+
+fn filled<'a>(subject: &Subject<'a>, body: Option<&'a BodyTemplate>) -> Found<Option<Body>> {
+    let Some(body) = body else {
+        return Ok(Ok(None));
+    };
+    let json = as_json(subject, body)?.ok_or(DeadEnd::NoValue);
+    Ok(json.map(|json| Some(Body { text: json.to_string().into(), source: BodySource::Rule })))
+}
+
+/// Gives nothing if a placeholder has no value.
+fn as_json<'a>(subject: &Subject<'a>, body: &'a BodyTemplate) -> Result<Option<Value>, TooCostly> {
+    match body {
+        BodyTemplate::Fixed(value) => Ok(Some(value.clone())),
+        BodyTemplate::Text(template) => Ok(subject.fill(template)?.map(|phrase| phrase.text().into())),
+        BodyTemplate::List(items) => items.iter().map(|item| as_json(subject, item)).collect(),
+        BodyTemplate::Object(members) => {
+            members.iter().map(|(key, value)| Ok(as_json(subject, value)?.map(|value| (key.clone(), value)))).collect()
         }
-        _ => Err(DeadEnd::Unchecked(WhyUnchecked::StrangeHost(url.expose().origin().ascii_serialization()))),
     }
 }

@@ -6,20 +6,31 @@ use serde_json::Value;
 
 use super::links::Follower;
 use super::subject::{Judged, Subject};
-use super::{Context, age, by_conditions, by_rule, causes, find, list, members, probe, scope};
+use super::{
+    Context, History, age, by_conditions, by_rule, causes, find, list, members, probe, recency, role, scope, teardown,
+    tries,
+};
 use crate::catalogue::Proof;
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
-use crate::model::check::{Check, RelationKind, Role};
+use crate::model::check::{Check, Need, RelationKind, Role};
 use crate::model::event::Mistyped;
 use crate::model::finding::Fact;
+use crate::model::observation::Answer;
 use crate::model::policy::{Goal, Policy};
+use crate::model::question::Question;
 use crate::model::read::Read;
-use crate::model::related::{PartName, Unchecked, WhyUnchecked};
+use crate::model::related::{Miss, PartName, Unchecked, WhyUnchecked};
 use crate::model::resource_id::{ResourceId, is_deployment_type};
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{State, Verdict};
 
-pub fn judge(check: &Check, document: &Value, caller: Option<&str>, context: &Context<'_>) -> Verdict {
+pub fn judge(
+    check: &Check,
+    document: &Value,
+    answer: &Answer,
+    history: &mut History,
+    context: &Context<'_>,
+) -> Verdict {
     let catalogue = context.catalogue;
     let id = match (&check.role, &*check.read) {
         (Role::LookUp(finder), _) => return find::judge(finder, check, document, context),
@@ -28,28 +39,29 @@ pub fn judge(check: &Check, document: &Value, caller: Option<&str>, context: &Co
         (_, Read::Saved(saved)) => saved.id.clone().or_else(|| id_in(document)),
         _ => None,
     };
-    let subject = Subject {
-        document,
-        id: id.as_ref(),
-        rule: check.rule.as_deref(),
-        private: check.read.is_probe().then_some("body"),
-        relation: check.relation(),
-        is_found: check.is_found(),
-        caller,
-        policy: &check.policy,
-        budget: &Budget::for_one_answer(),
-        catalogue,
-    };
-    with_captures(&subject, check).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
+    let budget = Budget::for_one_answer();
+    let subject = Subject::new(check, document, id.as_ref(), &budget, context);
+    let subject = Subject { caller: answer.caller.as_deref(), time: answer.time, ..subject };
+    with_captures(&subject, check, history).unwrap_or_else(|TooCostly| match check.need() {
+        Need::Tried => tries::missed(Miss::NoAnswer, Fact::TooCostly),
+        _ => Verdict::new(State::Error, Fact::TooCostly),
+    })
 }
 
 pub fn id_in(document: &Value) -> Option<ResourceId> {
     ResourceId::parse(member(document, "id")?.as_str()?).ok()
 }
 
-fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
-    let verdict = age::weigh(subject, by_goal(subject, check)?);
+fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
+    let verdict = match check.relation().zip(check.question()) {
+        Some((_, Question::Twin(id))) => teardown::twin(subject, check, id)?,
+        Some((_, Question::Locks(id))) => teardown::locks(subject, id),
+        Some((relation, Question::Role(step))) => role::judge(subject, check, relation, step)?,
+        _ if check.need() == Need::Tried => tries::of_a_document(subject, check, by_goal(subject, check, history)?)?,
+        _ => age::weigh(subject, by_goal(subject, check, history)?),
+    };
     let mut verdict = by_conditions::add_also(subject, &check.policy.also, verdict)?;
+    verdict.recency = recency::of(subject)?;
     if check.policy.tolerate_failure && verdict.is_failing() {
         (verdict.state, verdict.patience, verdict.finding.is_tolerated) = (State::Pending, None, true);
     }
@@ -62,7 +74,7 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     Ok(verdict)
 }
 
-fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
+fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
     let vetoes = subject.evaluate_each(&check.policy.fail_on, Quantifier::Any)?;
     if let Some(veto) = vetoes.iter().find(|veto| veto.holds) {
         let mut verdict = Verdict::new(State::Failed, Fact::Failure(subject.evidence(veto).into()));
@@ -79,7 +91,8 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     }
     match &check.policy.goal {
         Goal::Exists => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
-        Goal::Deleted => Ok(Verdict::new(State::Pending, Fact::StillExists)),
+        Goal::Deleted | Goal::Purged => teardown::still_there(subject, history),
+        Goal::Deletable => teardown::deletable(subject, check),
         Goal::Until { conditions, .. } => by_conditions::judge(subject, conditions),
         // The rule that a link gives for one thing is about the whole answer, even if that holds a list.
         _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),
@@ -98,7 +111,7 @@ fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
     causes::add(subject, subject.id, &mut verdict)?;
     Follower::of(check).follow(subject, &mut verdict)?;
     if matches!(*check.read, Read::Saved(_)) && verdict.state == State::Ready && is_deployment(check) {
-        verdict.unchecked.push(Unchecked { part: PartName::unread("resources"), why: WhyUnchecked::SavedDeployment });
+        verdict.unchecked.push(Unchecked::new(PartName::unread("resources"), WhyUnchecked::SavedDeployment));
     }
     Ok(verdict)
 }

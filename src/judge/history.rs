@@ -1,9 +1,10 @@
 //! What the earlier answers to one read have shown, and when an answer has lasted long enough to decide.
 
+use std::rc::Rc;
 use std::time::Duration;
 
-use crate::model::finding::{Note, Spell};
-use crate::model::verdict::{Limit, Presence, State, Verdict};
+use crate::model::finding::{Finding, Note, Spell};
+use crate::model::verdict::{Limit, Presence, Recency, State, Verdict};
 
 #[derive(Clone, Default)]
 pub struct History {
@@ -13,6 +14,14 @@ pub struct History {
     pub was_unready: bool,
     /// The scope that found it no longer lists it.
     pub is_unlisted: bool,
+    pub(super) was_deleting: bool,
+    /// When it was last missing or not ready, and since when it has been ready.
+    pub(super) last_unready: Option<Duration>,
+    pub(super) ready_since: Option<Duration>,
+    pub(super) good_in_a_row: u32,
+    pub(super) recency: Recency,
+    /// What a try was last told, unless a good answer has come since.
+    pub(super) not_yet: Option<Rc<Finding>>,
     streak: Option<Streak>,
 }
 
@@ -25,9 +34,14 @@ struct Streak {
 }
 
 impl History {
-    /// Starts every patience again. What was seen stays seen.
+    /// Starts every patience and the row of good looks again. What was seen stays seen.
     pub fn forget_streak(&mut self) {
-        self.streak = None;
+        (self.streak, self.good_in_a_row) = (None, 0);
+    }
+
+    /// Whether it must outlast a look that does not make this read.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.was_seen || self.not_yet.is_some()
     }
 
     /// Gives the verdict its final state, if its patience has run out.

@@ -13,14 +13,13 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(sign) = sign_of_a_write(subject, &layers)? {
         return Ok(Verdict::new(State::Pending, Fact::Busy(sign)));
     }
-    if provisioning::last_write(subject)?.is_some() {
-        return Ok(Verdict::ready(Fact::Idle, Proof::State));
-    }
-    // With no word on the last write, only a state that the rule knows shows that it is over.
     let by_rule = by_rule::judge(subject)?;
+    let has_a_last_write = provisioning::last_write(subject)?.is_some();
+    // With no word on the last write, only a state that the rule knows shows that it is over.
     let is_settled = by_rule.is_failing() || matches!(by_rule.finding.fact, Fact::AtRest { .. });
     Ok(match by_rule.state {
         State::Ready => Verdict::ready(Fact::Idle, by_rule.proof),
+        _ if has_a_last_write => Verdict::ready(Fact::Idle, Proof::Provisioned),
         _ if is_settled => Verdict::ready(Fact::Idle, Proof::State),
         _ => by_rule,
     })

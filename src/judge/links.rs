@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use super::by_rule::layers;
-use super::destination::{DeadEnd, destinations};
+use super::destination::{DeadEnd, Destination, destinations};
 use super::subject::Subject;
-use crate::catalogue::{Address, Depth, Link, Piece};
+use crate::catalogue::{Address, Depth, Link, Piece, Purpose};
 use crate::condition::TooCostly;
 use crate::model::check::{Check, Need, Origin, Relation, RelationKind, Role};
-use crate::model::finding::{Fact, Fragment, Phrase};
+use crate::model::finding::Fact;
 use crate::model::policy::{Goal, Policy};
+use crate::model::question::Question;
 use crate::model::read::Read;
 use crate::model::related::{PartName, Unchecked, WhyUnchecked};
 use crate::model::verdict::{State, Verdict};
@@ -19,108 +20,139 @@ pub struct Follower {
     pub policy: Rc<Policy>,
     /// The answer came from a file, so nothing more can be read.
     pub is_offline: bool,
+    /// What was reached from a parent does not lead back up to it.
+    pub may_go_up: bool,
+    /// The check's own, which no part can exceed.
+    need: Need,
 }
 
 impl Follower {
     pub fn of(check: &Check) -> Self {
-        Self { policy: Rc::new(check.policy.for_parts()), is_offline: matches!(*check.read, Read::Saved(_)) }
+        Self {
+            policy: Rc::new(check.policy.for_parts()),
+            is_offline: matches!(*check.read, Read::Saved(_)),
+            may_go_up: check.relation().is_none_or(|relation| relation.is_above),
+            need: check.need(),
+        }
     }
 
     /// Adds to the verdict what its rule leads to.
     pub fn follow(&self, subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
         let own_state = verdict.state;
         for link in layers(subject)?.into_iter().flat_map(|layer| &layer.links) {
-            if !self.is_followed(link, own_state) {
+            let Some(need) = self.need_for(link, &subject.policy.goal, own_state) else {
                 continue;
-            }
-            for part in self.parts(subject, link)? {
-                match link.explains {
-                    true => verdict.parts.extend(part.ok()),
-                    false => self.add(link, part, verdict),
+            };
+            for each in subject.each(link.each.as_ref())? {
+                if each.meets(&link.when)? {
+                    for destination in destinations(&each, link, &relation(&each, link, need)?)? {
+                        self.add(subject, &link.called, need, destination, verdict);
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    fn is_followed(&self, link: &Link, state: State) -> bool {
-        let is_asked_for = link.depth <= self.policy.depth && link.idle == matches!(self.policy.goal, Goal::Idle);
-        let is_of_use = match (link.explains, link.depth) {
-            (true, _) => state > State::Skipped && !self.is_offline,
-            // There is no point in trying from outside what Azure itself does not call ready.
-            (false, Depth::Deep) => state == State::Ready,
-            (false, _) => !state.is_decisive(),
+    /// What the link's answer counts for, if it is followed at all.
+    fn need_for(&self, link: &Link, goal: &Goal, state: State) -> Option<Need> {
+        let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
+        // There is no point in trying from outside what Azure itself does not call ready.
+        let is_of_use = match link.purpose == Purpose::Try || link.depth == Depth::Deep {
+            true => state == State::Ready,
+            false => !state.is_decisive(),
         };
-        is_asked_for && is_of_use
-    }
-
-    fn parts<'a>(&self, subject: &Subject<'a>, link: &'a Link) -> Result<Vec<Result<Check, DeadEnd>>, TooCostly> {
-        let mut parts = Vec::new();
-        for each in subject.each(link.each.as_ref())? {
-            if each.meets(&link.when)? {
-                let relation = relation(&each, link)?;
-                let reads = destinations(&each, link)?.into_iter();
-                parts.extend(reads.map(|read| read.map(|read| self.part(read, link, relation.clone(), subject))));
+        let need = match link.purpose {
+            // The user has asked for this very thing, so no depth leaves it out.
+            Purpose::Purged if *goal == Goal::Purged => return Some(Need::Required),
+            _ if link.depth > self.policy.depth || (link.is_above && !self.may_go_up) => return None,
+            Purpose::Purged
+                if *goal == Goal::Deleted && matches!(link.address, Address::Twin(_)) && !self.is_offline =>
+            {
+                Need::Tried
             }
-        }
-        Ok(parts)
+            Purpose::Explain { is_idle } if is_idle == is_for_idle && state > State::Skipped && !self.is_offline => {
+                Need::Informing
+            }
+            Purpose::Try if is_for_ready && is_of_use => Need::Tried,
+            Purpose::Ready if is_for_ready && is_of_use => need_at(link.depth),
+            Purpose::Idle if is_for_idle && is_of_use => need_at(link.depth),
+            _ => return None,
+        };
+        Some(need.max(self.need))
     }
 
-    fn part(&self, read: Read, link: &Link, relation: Relation, subject: &Subject<'_>) -> Check {
-        let of_its_type = || subject.catalogue.rule_for(&read.resource_type()?);
+    /// Adds one part to the verdict, or the reason why it cannot be read.
+    pub fn add(
+        &self,
+        subject: &Subject<'_>,
+        called: &str,
+        need: Need,
+        destination: Result<Destination, DeadEnd>,
+        verdict: &mut Verdict,
+    ) {
+        let unread = |why| (PartName::unread(called), why);
+        let (part, why) = match destination.map(|destination| self.part(destination, subject)) {
+            Ok(part) if self.is_offline => (PartName::of(&part), WhyUnchecked::Offline),
+            Ok(part) => return verdict.parts.push(part),
+            Err(_) if need == Need::Informing => return,
+            Err(_) if self.is_offline => unread(WhyUnchecked::Offline),
+            Err(DeadEnd::Unchecked(why)) => unread(why),
+            Err(DeadEnd::NoValue | DeadEnd::UnsafeValue(_)) if need == Need::Tried => unread(WhyUnchecked::NoAddress),
+            Err(DeadEnd::NoValue) => {
+                if verdict.state == State::Ready {
+                    (verdict.state, verdict.finding) = (State::Pending, Fact::PartUnnamed(called.to_owned()).into());
+                }
+                return;
+            }
+            Err(DeadEnd::UnsafeValue(value)) => {
+                let fact = Fact::PartMisnamed { called: called.to_owned(), value };
+                (verdict.state, verdict.finding) = (State::Error, fact.into());
+                return;
+            }
+        };
+        match need {
+            Need::Tried => verdict.misses.push(Unchecked::of_a_try(part, why)),
+            _ => verdict.unchecked.push(Unchecked::new(part, why)),
+        }
+    }
+
+    fn part(&self, Destination { read, relation, rule }: Destination, subject: &Subject<'_>) -> Check {
+        let of_its_type = || subject.catalogue.rule_for(&read.resource_type()?).filter(|_| relation.question.is_none());
         Check {
             name: match &read {
                 Read::Url(probe) => probe.url.host().to_owned(),
                 other => other.last_segment(),
             },
-            rule: link.rule.clone().or_else(of_its_type),
+            rule: rule.or_else(of_its_type),
             read: Rc::new(read),
             policy: Rc::clone(&self.policy),
             role: Role::Resource,
-            origin: Origin::Linked(relation),
-        }
-    }
-
-    fn add(&self, link: &Link, part: Result<Check, DeadEnd>, verdict: &mut Verdict) {
-        let mut leave = |part, why| verdict.unchecked.push(Unchecked { part, why });
-        let called = link.called.clone();
-        match part {
-            Ok(part) if self.is_offline => leave(PartName::of(&part), WhyUnchecked::Offline),
-            Err(_) if self.is_offline => leave(PartName::unread(&called), WhyUnchecked::Offline),
-            Ok(part) => verdict.parts.push(part),
-            Err(DeadEnd::Unchecked(why)) => leave(PartName::unread(&called), why),
-            Err(DeadEnd::NoValue) if verdict.state == State::Ready => {
-                (verdict.state, verdict.finding) = (State::Pending, Fact::PartUnnamed(called).into());
-            }
-            Err(DeadEnd::NoValue) => {}
-            Err(DeadEnd::UnsafeValue(value)) => {
-                (verdict.state, verdict.finding) = (State::Error, Fact::PartMisnamed { called, value }.into());
-            }
+            origin: Origin::Linked(Box::new(relation)),
         }
     }
 }
 
-fn relation<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Relation, TooCostly> {
+fn need_at(depth: Depth) -> Need {
+    if depth == Depth::Deep { Need::Deep } else { Need::Required }
+}
+
+fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Relation, TooCostly> {
     let mut given = subject.relation.map(|relation| relation.given.clone()).unwrap_or_default();
     for (name, template) in &link.with {
-        given.extend(subject.fill(template)?.map(|value| (name.clone(), as_text(&value))));
+        given.extend(subject.fill(template)?.map(|value| (name.clone(), value.text())));
     }
     let (kind, has_a_name) = match &link.address {
-        Address::List(_) => (RelationKind::List, false),
-        Address::Get(path) | Address::Post(path) => {
+        Address::List(_) | Address::Twin(_) => (RelationKind::List, false),
+        Address::Get(path) | Address::Post(path, _) => {
             (RelationKind::Named, matches!(path.pieces.last(), Some(Piece::Value(..))))
         }
         _ => (RelationKind::Named, true),
     };
-    let need = match (link.explains, link.depth) {
-        (true, _) => Need::Informing,
-        (false, Depth::Deep) => Need::Tried,
-        (false, _) => Need::Required,
-    };
     Ok(Relation {
         called: link.called.clone(),
         kind,
-        need: subject.relation.map_or(need, |relation| relation.need.max(need)),
+        need,
         has_a_name,
         may_be_missing: link.may_be_missing,
         is_of_a_found_check: subject.is_found,
@@ -129,13 +161,12 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link) -> Result<Relation, TooCo
             Address::Resolve { to, .. } => subject.texts(to)?,
             _ => Vec::new(),
         },
+        tenant: link.tenant.as_ref().map(|path| subject.texts(path)).transpose()?.and_then(|mut texts| texts.pop()),
+        question: match (&link.address, link.purpose) {
+            (Address::Twin(_), _) => subject.id.map(|id| Question::Twin(id.path().to_owned())),
+            (Address::Post(..), Purpose::Purged) => Some(Question::NameCheck),
+            _ => None,
+        },
+        is_above: link.is_above,
     })
-}
-
-fn as_text(phrase: &Phrase) -> String {
-    let text = |fragment: &Fragment| match fragment {
-        Fragment::Text(text) => text.clone(),
-        Fragment::Values(values) => values.join(", "),
-    };
-    phrase.0.iter().map(text).collect()
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::document::id_in;
 use super::links::Follower;
 use super::subject::{Judged, Subject};
-use super::{by_rule, causes};
+use super::{by_rule, causes, recency, tries};
 use crate::catalogue::{Catalogue, Depth, Proof};
 use crate::condition::member;
 use crate::model::check::{Check, Need, Origin, Relation, RelationKind};
@@ -36,7 +36,8 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     }
     // A link's own rule is written for what its list shows.
     let has_own_rule = list.has_own_rule();
-    let follower = Follower::of(check);
+    let mut follower = Follower::of(check);
+    follower.may_go_up = false;
     let can_read_more = !has_own_rule && !follower.is_offline && check.policy.depth > Depth::Shallow;
     let mut whole = Verdict::ready(Fact::EmptyList, Proof::Serving);
     let owner = list.id.and_then(ResourceId::parent);
@@ -51,6 +52,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         let mut verdict = by_rule::judge_for_goal(&subject)?;
         causes::add(&subject, owner.as_ref(), &mut verdict)?;
         follower.follow(&subject, &mut verdict)?;
+        verdict.recency = recency::of(&subject)?;
         whole.causes.append(&mut verdict.causes);
         whole.parts.extend(verdict.parts.extract_if(.., |part| part.need() == Need::Informing));
         if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
@@ -61,6 +63,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
             }
         } else {
             whole.parts.append(&mut verdict.parts);
+            tries::weigh_misses(&mut verdict, subject.rule, subject.policy, subject.now);
         }
         if verdict.state == State::Skipped {
             let id = text("id").or(text("name")).unwrap_or_default().to_owned();
@@ -90,8 +93,9 @@ fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
     };
     let query = element.rule.and_then(|rule| rule.query.as_deref());
     let lacks_the_query = !matches!(element.policy.goal, Goal::Idle) && query.is_some_and(lacks);
+    let needs_a_row = verdict.recency.calls_for_a_row() && element.rule.is_some_and(|rule| rule.in_a_row.is_some());
     !matches!(verdict.state, State::Failed | State::Skipped)
-        && (only_lacks_paths(verdict) || lacks_the_query || !verdict.parts.is_empty())
+        && (only_lacks_paths(verdict) || lacks_the_query || needs_a_row || !verdict.parts.is_empty())
 }
 
 fn only_lacks_paths(verdict: &Verdict) -> bool {
@@ -103,6 +107,6 @@ fn only_lacks_paths(verdict: &Verdict) -> bool {
 }
 
 fn by_itself(id: ResourceId, follower: &Follower, list: &Check, catalogue: &Catalogue) -> Check {
-    let origin = Origin::Linked(Relation::element_of(list));
+    let origin = Origin::Linked(Box::new(Relation::element_of(list)));
     Check::on_resource(ArmRead::new(id, catalogue), catalogue, Rc::clone(&follower.policy), origin)
 }

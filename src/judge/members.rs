@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::catalogue::Catalogue;
+use crate::catalogue::{Catalogue, Depth};
 use crate::condition::member;
-use crate::model::check::{Check, FoundBy, Origin};
+use crate::model::check::{Check, FoundBy, Need, Origin};
 use crate::model::listing::{Entry, SkipReason, Skipped};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::ArmRead;
@@ -50,8 +50,11 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
     entries.iter().map(|entry| check_for(entry).map_or_else(Member::Skipped, Member::Check)).collect()
 }
 
-/// Why a found resource is skipped without a read, if its rule says that there is none.
+/// Why a found resource is skipped without a read, if it is.
 pub fn unreadable(check: &Check) -> Option<Skipped> {
+    if check.need() == Need::Tried && check.policy.depth == Depth::Shallow {
+        return Some(Skipped { id: check.read.target(), why: SkipReason::NotTried });
+    }
     let excuse = check.rule.as_ref()?.unreadable.as_ref()?;
     (check.is_found() && excuse.covers(&check.read.last_segment()))
         .then(|| Skipped { id: check.read.target(), why: SkipReason::Unreadable(excuse.says.clone()) })

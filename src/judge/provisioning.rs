@@ -34,7 +34,7 @@ pub enum Write {
 }
 
 impl Write {
-    fn named(word: &str) -> Self {
+    pub fn named(word: &str) -> Self {
         let word = word.to_ascii_lowercase();
         if word == "error" || BAD_ENDINGS.iter().any(|ending| word.ends_with(ending)) {
             Self::Failed

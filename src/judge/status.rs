@@ -11,7 +11,8 @@ use crate::model::check::{Check, FoundBy, Need, Origin, RelationKind};
 use crate::model::finding::{Access, Fact, Spell, StatusMeaning as Meaning};
 use crate::model::observation::StatusAnswer;
 use crate::model::plan::Settings;
-use crate::model::policy::{Goal, OnMissing};
+use crate::model::policy::OnMissing;
+use crate::model::question::Question;
 use crate::model::read::{Method, Read};
 use crate::model::verdict::{Limit, Patience, Presence, State, Verdict};
 
@@ -98,7 +99,7 @@ fn when_missing(check: &Check, history: &History) -> Treatment {
 /// Where its rule says that a 404 is nothing to wait for.
 fn where_absence_is_usual(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Verdict> {
     let says_absent = says_absent(check, answer, history);
-    if check.relation().is_some_and(|relation| relation.may_be_missing) && (says_absent || !history.was_seen) {
+    if check.may_be_missing() && (says_absent || !history.was_seen) {
         return Some(Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::Exists));
     }
     let excuse = check.rule.as_ref()?.removed_by_azure.as_ref()?;
@@ -119,7 +120,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
         401 => Meaning::BadToken(access(check)),
         403 => Meaning::Forbidden(access(check)),
         // An action or a probe is often refused like this while the resource starts.
-        400 | 409 if check.need() == Need::Tried => Meaning::Retried,
+        400 | 409 if check.need() == Need::Deep => Meaning::Retried,
         // What has answered in this run is offered, whatever it says now.
         _ if check.origin != Origin::Named && !history.was_seen && offers_no_read(check, answer) => Meaning::NotOffered,
         _ if error.has_code("InvalidResourceType") || error.has_code("InvalidResourceNamespace") => {
@@ -139,10 +140,10 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
 
 fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meaning {
     let is_of_a_scope = check.origin == Origin::Found(FoundBy::Scope);
-    match check.policy.goal {
-        Goal::Deleted if !says_absent => Meaning::UnclearAbsence,
-        Goal::Deleted if history.was_seen => Meaning::Gone,
-        Goal::Deleted => Meaning::GoneUnseen,
+    match check.policy.goal.is_a_teardown() {
+        true if !says_absent => Meaning::UnclearAbsence,
+        true if history.was_seen => Meaning::Gone,
+        true => Meaning::GoneUnseen,
         _ if is_of_a_scope && (says_absent || history.is_unlisted) => Meaning::OnlyListed,
         _ if history.was_seen => Meaning::Vanished,
         _ => Meaning::NotFound,
@@ -152,7 +153,8 @@ fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meanin
 fn offers_no_read(check: &Check, answer: &StatusAnswer) -> bool {
     match answer.status {
         405 | 501 => true,
-        404 if check.relation().is_some_and(|relation| relation.may_be_missing) => false,
+        404 if check.may_be_missing() => false,
+        404 if check.question() == Some(&Question::NameCheck) => true,
         400 | 404 => check.is_linked_as(RelationKind::List) || answer.error.says_no_such_read(),
         _ => false,
     }
@@ -167,12 +169,13 @@ fn resource_type(check: &Check) -> String {
     check.read.resource_type().unwrap_or_default()
 }
 
-fn access(check: &Check) -> Access {
+pub fn access(check: &Check) -> Access {
     match &*check.read {
         Read::Arm(read) => Access {
             scope: read.id.role_scope(),
             action: (read.method == Method::Post).then(|| format!("{}/action", read.id.resource_type())),
+            is_in_entra: read.id.is_in_entra(),
         },
-        other => Access { scope: other.target(), action: None },
+        other => Access { scope: other.target(), action: None, is_in_entra: false },
     }
 }

@@ -1,13 +1,16 @@
 //! A document that is being judged, and the questions that can be put to it.
 
 use std::rc::Rc;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::Context;
 use crate::catalogue::{Catalogue, Filter, Piece, Placeholder, Rule, Template};
 use crate::condition::evidence::Evidence;
 use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, scalar_text};
-use crate::model::check::Relation;
+use crate::model::check::{Check, Relation};
 use crate::model::finding::{Fragment, Phrase};
 use crate::model::policy::Policy;
 use crate::model::resource_id::ResourceId;
@@ -33,12 +36,39 @@ pub struct Subject<'a> {
     pub is_found: bool,
     /// The principal that read it.
     pub caller: Option<&'a str>,
+    /// When its answer came: from the run's start, and by Azure's clock.
+    pub now: Duration,
+    pub time: Timestamp,
     pub policy: &'a Policy,
     pub budget: &'a Budget,
     pub catalogue: &'a Catalogue,
 }
 
 impl<'a> Subject<'a> {
+    /// With no caller and no time, which only an answer has.
+    pub fn new(
+        check: &'a Check,
+        document: &'a Value,
+        id: Option<&'a ResourceId>,
+        budget: &'a Budget,
+        context: &Context<'a>,
+    ) -> Self {
+        Self {
+            document,
+            id,
+            rule: check.rule.as_deref(),
+            private: check.read.is_probe().then_some("body"),
+            relation: check.relation(),
+            is_found: check.is_found(),
+            caller: None,
+            now: context.now,
+            time: Timestamp::UNIX_EPOCH,
+            policy: &check.policy,
+            budget,
+            catalogue: context.catalogue,
+        }
+    }
+
     /// Whether its rule is a link's own, and not that for its type.
     pub fn has_own_rule(&self) -> bool {
         self.rule.is_some_and(|rule| rule.resource_type.is_empty())

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{History, LAG};
-use crate::catalogue::Proof;
-use crate::model::check::{Check, RelationKind};
+use super::{History, LAG, tries};
+use crate::catalogue::{Depth, Proof};
+use crate::model::check::{Check, Need, RelationKind};
 use crate::model::finding::{Fact, Finding, Spell};
 use crate::model::listing::{SkipReason, Skipped};
 use crate::model::policy::least;
 use crate::model::related::{PartName, Unchecked, WhyUnchecked};
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{Row, State, Verdict};
 
 /// Folds a part's verdict into its parent's. True if the part decides; between equals, the parent's finding stands.
 pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool {
@@ -19,9 +19,21 @@ pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool
     whole.causes.append(&mut verdict.causes);
     whole.skipped.append(&mut verdict.skipped);
     whole.decided_at = least(whole.decided_at, verdict.decided_at);
+    whole.misses.append(&mut verdict.misses);
+    // A try is held to a row if the resource that it is for calls for one.
+    let is_due = part.need() == Need::Tried && verdict.proof == Proof::Serving && whole.recency.calls_for_a_row();
+    let row = verdict.row.map(|row| Row { is_due: row.is_due || is_due, ..row });
+    whole.row = whole.row.into_iter().chain(row).max_by_key(|row| (row.is_due, row.looks_to_go(), row.wanted));
     match verdict.state {
+        State::Excused if let Some(miss) = verdict.miss => {
+            whole.misses.extend(tries::as_unchecked(part, miss, verdict.finding));
+            return false;
+        }
+        State::Ready if verdict.finding.fact == Fact::Twin => {
+            whole.finding = Fact::GoneWithTwin(verdict.finding.hint.take()).into();
+        }
         State::Excused => {
-            whole.unchecked.push(Unchecked { part: name, why: WhyUnchecked::NotOffered(Rc::new(verdict.finding)) });
+            whole.unchecked.push(Unchecked::new(name, WhyUnchecked::NotOffered(Rc::new(verdict.finding))));
             whole.proof = if is_element { Proof::Exists } else { whole.proof };
             return false;
         }
@@ -54,6 +66,18 @@ fn count_as_ready(list: &mut Finding) {
     }
 }
 
+/// To be called for each read, once its own parts are folded in. `history` is that read's.
+pub fn after_parts(check: &Check, verdict: &mut Verdict, history: &mut History, now: Duration) {
+    if check.need() == Need::Tried {
+        tries::keep_a_not_yet(verdict, history);
+        if check.relation().is_some() {
+            return;
+        }
+        tries::weigh_own_miss(check, verdict, history);
+    }
+    tries::weigh_misses(verdict, check.rule.as_deref(), &check.policy, now);
+}
+
 /// The last word on a look, once all its parts are folded in. `history` is that of whole looks.
 pub fn conclude(check: &Check, mut verdict: Verdict, history: &mut History, now: Duration) -> Verdict {
     // Until the user's own change shows, the failure may be that of what the change replaces.
@@ -67,7 +91,9 @@ pub fn conclude(check: &Check, mut verdict: Verdict, history: &mut History, now:
 
 /// `--strict` makes an error of whatever was passed over, unless the user accepted it.
 fn refuse_gaps(check: &Check, verdict: &mut Verdict) {
-    if !check.policy.is_strict || verdict.state >= State::Error {
+    // What is tried unasked may be out of this machine's reach, which is no fault of the resource.
+    let minds_tries = check.policy.depth == Depth::Deep;
+    if !check.policy.is_strict || verdict.state >= State::Error || (verdict.miss.is_some() && !minds_tries) {
         return;
     }
     let own = matches!(verdict.state, State::Excused | State::Skipped).then(|| Rc::new(verdict.finding.clone()));
@@ -76,7 +102,11 @@ fn refuse_gaps(check: &Check, verdict: &mut Verdict) {
         _ => None,
     });
     let not_accepted = own.into_iter().chain(of_elements).find(|finding| !finding.is_accepted());
-    let unchecked = verdict.unchecked.first().map(|first| Fact::Unchecked(Box::new(first.clone())));
+    let unchecked = verdict
+        .unchecked
+        .iter()
+        .find(|each| minds_tries || !each.is_a_try)
+        .map(|first| Fact::Unchecked(Box::new(first.clone())));
     if let Some(gap) = not_accepted.map(Fact::MayNotBeSkipped).or(unchecked) {
         (verdict.state, verdict.finding) = (State::Error, gap.into());
     }

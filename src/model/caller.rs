@@ -4,6 +4,7 @@
 pub struct Caller {
     /// The object id, where the token has one.
     pub principal: Option<String>,
+    pub tenant: Option<String>,
     /// A person's sign-in name or an application's client id, where the token has one.
     pub name: Option<String>,
     /// Such as "a managed identity".

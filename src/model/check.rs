@@ -3,14 +3,21 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::finder::Finder;
 use super::policy::Policy;
-use super::read::{ArmRead, Read};
-use crate::catalogue::{Catalogue, Rule};
+use super::question::Question;
+use super::read::{ArmRead, Limits, Read};
+use crate::catalogue::{Catalogue, Depth, Rule};
+
+/// A runner that drops packets loses only this much to a try.
+const TIME_FOR_A_TRY: Duration = Duration::from_secs(5);
+/// For its token, since az takes seconds to start, and for a pause that its service asks for.
+pub const LONGEST_WAIT_FOR_A_TRY: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Check {
@@ -33,12 +40,12 @@ pub enum Role {
     LookUp(Rc<Finder>),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Origin {
     Named,
     Found(FoundBy),
     /// A rule led to it, which makes it a part of another check.
-    Linked(Relation),
+    Linked(Box<Relation>),
 }
 
 /// In order of how sure it is that the resource is there.
@@ -52,7 +59,7 @@ pub enum FoundBy {
     Deployment,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Relation {
     /// What it is to its parent, such as "revision".
     pub called: String,
@@ -67,13 +74,20 @@ pub struct Relation {
     pub given: Given,
     /// For a name: the addresses that it may resolve to.
     pub addresses: Vec<String>,
+    /// For an object of Entra: the tenant that it lies in.
+    pub tenant: Option<String>,
+    /// Set where it is judged for more than what a rule can say.
+    pub question: Option<Question>,
+    /// Every link so far has led up, to a parent.
+    pub is_above: bool,
 }
 
 pub type Given = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum RelationKind {
     /// One resource, action or probe that the parent names.
+    #[default]
     Named,
     /// A list, which may be empty.
     List,
@@ -82,11 +96,14 @@ pub enum RelationKind {
 }
 
 /// What a part's answer counts for. Whatever a part leads on to counts for no more than it does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
     /// The check is ready only when this is.
+    #[default]
     Required,
     /// The same, but it is an action or a probe, which may be refused while the resource starts.
+    Deep,
+    /// A "not yet" holds the check. That it gets no answer, or is refused, may be this machine's doing.
     Tried,
     /// It only says why the check is not ready. No look waits for it.
     Informing,
@@ -101,10 +118,8 @@ impl Relation {
             kind: RelationKind::Element,
             need: list.need(),
             has_a_name: true,
-            may_be_missing: false,
             is_of_a_found_check: list.is_found(),
-            given: Given::new(),
-            addresses: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -165,7 +180,29 @@ impl Check {
     }
 
     pub fn need(&self) -> Need {
-        self.relation().map_or(Need::Required, |relation| relation.need)
+        match &self.origin {
+            Origin::Linked(relation) => relation.need,
+            // No role in Azure lets a gate read Entra.
+            Origin::Found(_) if self.read.is_in_entra() => Need::Tried,
+            Origin::Named | Origin::Found(_) => Need::Required,
+        }
+    }
+
+    pub fn limits(&self) -> Limits {
+        let limit = self.policy.timing.request_timeout;
+        if self.need() != Need::Tried || self.policy.depth == Depth::Deep {
+            return Limits { request: limit, sign_in: limit, pause: None };
+        }
+        let pause = self.read.is_in_entra().then_some(LONGEST_WAIT_FOR_A_TRY);
+        Limits { request: limit.min(TIME_FOR_A_TRY), sign_in: limit.min(LONGEST_WAIT_FOR_A_TRY), pause }
+    }
+
+    pub fn may_be_missing(&self) -> bool {
+        self.relation().is_some_and(|relation| relation.may_be_missing)
+    }
+
+    pub fn question(&self) -> Option<&Question> {
+        self.relation()?.question.as_ref()
     }
 
     /// Whether a gate found it, or the check that it is a part of.

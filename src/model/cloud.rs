@@ -5,10 +5,14 @@ use url::Url;
 use crate::model::environment::Environment;
 use crate::text::{Problem, SafeUrl, quoted};
 
+const GRAPH_VARIABLE: &str = "STATECHECK_GRAPH_ENDPOINT";
+
 pub struct KnownCloud {
     pub name: &'static str,
     endpoint: &'static str,
     authority: &'static str,
+    /// Microsoft Graph's address.
+    graph: &'static str,
     /// The audience under which `az login` caches its token for Resource Manager.
     audience_of_az: &'static str,
     /// What an OIDC assertion must be made out to.
@@ -22,6 +26,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
         name: "AzureCloud",
         endpoint: "https://management.azure.com/",
         authority: "https://login.microsoftonline.com",
+        graph: "https://graph.microsoft.com/",
         audience_of_az: "https://management.core.windows.net/",
         assertion_audience: "api://AzureADTokenExchange",
         in_terraform: &["public", "global"],
@@ -30,6 +35,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
         name: "AzureUSGovernment",
         endpoint: "https://management.usgovcloudapi.net/",
         authority: "https://login.microsoftonline.us",
+        graph: "https://graph.microsoft.us/",
         audience_of_az: "https://management.core.usgovcloudapi.net/",
         assertion_audience: "api://AzureADTokenExchangeUSGov",
         in_terraform: &["usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"],
@@ -38,6 +44,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
         name: "AzureChinaCloud",
         endpoint: "https://management.chinacloudapi.cn/",
         authority: "https://login.chinacloudapi.cn",
+        graph: "https://microsoftgraph.chinacloudapi.cn/",
         audience_of_az: "https://management.core.chinacloudapi.cn/",
         assertion_audience: "api://AzureADTokenExchangeChina",
         in_terraform: &["china"],
@@ -46,6 +53,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
         name: "AzureBleuCloud",
         endpoint: "https://management.sovcloud-api.fr/",
         authority: "https://login.sovcloud-identity.fr",
+        graph: "https://graph.svc.sovcloud.fr/",
         audience_of_az: "https://management.sovcloud-api.fr/",
         assertion_audience: "api://AzureADTokenExchange",
         in_terraform: &[],
@@ -70,6 +78,8 @@ pub struct Cloud {
     pub known: &'static KnownCloud,
     pub realm: Realm,
     pub endpoint: Url,
+    /// Unset where Resource Manager is no known cloud's, and no address was given.
+    pub graph: Option<Url>,
     pub authority: String,
 }
 
@@ -83,23 +93,29 @@ impl Cloud {
     ) -> Result<Self, Problem> {
         let named = name.map(by_name).transpose()?;
         let given = endpoint.or(named.map(|cloud| cloud.endpoint)).or(environment.get("STATECHECK_ENDPOINT"));
-        let address =
-            SafeUrl::parse(given.unwrap_or(usual.endpoint)).map_err(|problem| problem.within("the endpoint"))?;
-        address.require_privacy()?;
+        let address = service_address(given.unwrap_or(usual.endpoint), "the endpoint")?;
         let endpoint = address.expose().clone();
-        if endpoint.query().is_some() || !endpoint.username().is_empty() || endpoint.password().is_some() {
-            return Err(Problem::new(format!("the endpoint {address} may have no query or user name")));
-        }
-        let known = named.or(CLOUDS.iter().find(|cloud| cloud.endpoint == endpoint.as_str())).unwrap_or(usual);
+        let by_endpoint = CLOUDS.iter().find(|cloud| cloud.endpoint == endpoint.as_str());
+        let known = named.or(by_endpoint).unwrap_or(usual);
+        let graph = environment.get(GRAPH_VARIABLE).or(by_endpoint.map(|cloud| cloud.graph));
+        let graph =
+            graph.map(|text| service_address(text, GRAPH_VARIABLE)).transpose()?.map(|url| url.expose().clone());
         let authority = environment.get("AZURE_AUTHORITY_HOST").unwrap_or(known.authority);
         let realm = Realm { cloud: known.name, is_loopback: address.is_loopback() };
         let scheme = if authority.contains("://") { "" } else { "https://" };
-        Ok(Self { known, realm, endpoint, authority: format!("{scheme}{authority}") })
+        Ok(Self { known, realm, endpoint, graph, authority: format!("{scheme}{authority}") })
     }
+}
 
-    pub fn audience(&self) -> &str {
-        self.endpoint.as_str().trim_end_matches('/')
+/// An address that tokens go to. `what` names it in an error.
+fn service_address(text: &str, what: &str) -> Result<SafeUrl, Problem> {
+    let address = SafeUrl::parse(text).map_err(|problem| problem.within(what))?;
+    address.require_privacy()?;
+    let url = address.expose();
+    if url.query().is_some() || !url.username().is_empty() || url.password().is_some() {
+        return Err(Problem::new(format!("{what} {address} may have no query or user name")));
     }
+    Ok(address)
 }
 
 impl KnownCloud {
@@ -142,7 +158,7 @@ mod tests {
             &CLOUDS[0],
             &[("STATECHECK_ENDPOINT", variable.to_owned())].into_iter().collect(),
         )?;
-        Ok((cloud.audience().to_owned(), cloud.authority))
+        Ok((cloud.endpoint.as_str().trim_end_matches('/').to_owned(), cloud.authority))
     }
 
     #[test]
@@ -151,6 +167,19 @@ mod tests {
         assert_eq!(resolved(Some("azurechinacloud"), None, "https://example.org"), china);
         assert_eq!(resolved(None, None, "https://management.chinacloudapi.cn/"), china);
         assert_eq!(resolved(None, None, "").unwrap().0, "https://management.azure.com");
+    }
+
+    #[test]
+    fn graph_is_that_of_a_known_cloud_or_the_one_given() {
+        let graph = |cloud, endpoint, given: &str| {
+            let environment = [(GRAPH_VARIABLE, given.to_owned())].into_iter().collect();
+            Cloud::resolve(cloud, endpoint, &CLOUDS[0], &environment).map(|cloud| cloud.graph.map(String::from))
+        };
+        assert_eq!(graph(None, None, "").unwrap().unwrap(), "https://graph.microsoft.com/");
+        assert_eq!(graph(Some("AzureUSGovernment"), None, "").unwrap().unwrap(), "https://graph.microsoft.us/");
+        assert_eq!(graph(Some("AzureCloud"), Some("https://stack.example"), ""), Ok(None));
+        assert_eq!(graph(None, None, "https://graph.example").unwrap().unwrap(), "https://graph.example/");
+        assert!(graph(None, None, "http://graph.example").is_err());
     }
 
     #[test]

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 const VARIABLES: &[(&[&str], &str)] = &[
     (&["STATECHECK_SPEC"], "A spec as JSON text, used when no target is given"),
     (&["STATECHECK_SPEC_BASE64"], "The same in base64, for runners that pass variables through a shell"),
-    (&["STATECHECK_SECRETS"], "Secret headers and queries for URL checks, as JSON"),
+    (&["STATECHECK_SECRETS"], "Secret headers, queries and bodies, as JSON"),
     (&["STATECHECK_ENDPOINT"], "Resource Manager's address, as --endpoint"),
+    (&["STATECHECK_GRAPH_ENDPOINT"], "Replaces Microsoft Graph's address"),
     (&["STATECHECK_ACCESS_TOKEN"], "A ready-made token, for Resource Manager only"),
     (&["AZ_SCRIPTS_OUTPUT_PATH"], "Where to write the result; set inside a deployment script"),
     (&["AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"], "The deployment script's managed identity"),

@@ -47,12 +47,33 @@ pub enum Spell {
     SwitchedOff,
     /// A failure in an answer that may be from before the user's change.
     Outdated,
+    Throttled,
+    /// A try gets no answer, while its resource is fresh.
+    Unanswered,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact {
     Exists,
-    StillExists,
+    /// With its state, if it has one.
+    StillExists(Option<Reading>),
+    /// It was being deleted, and is now in this state.
+    DeletionFailed(Reading),
+    /// A soft-deleted twin keeps its name.
+    Twin,
+    /// The same, told of a resource that only had to be gone. With the rule's advice.
+    GoneWithTwin(Option<Phrase>),
+    /// Something uses it, so that it cannot be deleted.
+    Held(Reading),
+    /// The names of the locks that hold it.
+    Locked(Vec<String>),
+    Deletable,
+    /// Whether Resource Manager lists a role's permissions for the caller.
+    Permitted(bool),
+    /// It could not be tried, and is waited out until it is this old.
+    Aging(Duration, Box<Unchecked>),
+    /// It could not be tried, and is older than this.
+    Aged(Duration, Box<Unchecked>),
     /// The conditions for ready hold.
     Met(Vec<Reading>),
     /// The generic rule holds.
@@ -200,6 +221,19 @@ pub struct Access {
     pub scope: String,
     /// Set where Reader does not suffice.
     pub action: Option<String>,
+    /// No role in Azure gives it.
+    pub is_in_entra: bool,
+}
+
+impl Phrase {
+    /// As it is, for a request. A message takes more care.
+    pub fn text(&self) -> String {
+        let text = |fragment: &Fragment| match fragment {
+            Fragment::Text(text) => text.clone(),
+            Fragment::Values(values) => values.join(", "),
+        };
+        self.0.iter().map(text).collect()
+    }
 }
 
 impl Finding {

@@ -1,6 +1,6 @@
 //! Tells reads apart. Two that have the same key would send the same request, so one can serve for both.
 
-use super::read::{Method, Read, Record};
+use super::read::{Body, Method, Read, Record};
 
 /// It may hold a secret, and so cannot be printed.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,12 +10,14 @@ pub enum Key {
         path: String,
         method: Method,
         query: Vec<String>,
+        body: Option<Body>,
     },
     Url {
         url: String,
         method: Method,
         headers: Vec<(String, Vec<u8>)>,
         audience: Option<String>,
+        body: Option<Body>,
     },
     Dns {
         name: String,
@@ -31,13 +33,14 @@ impl Key {
             Read::Arm(read) => {
                 let mut query: Vec<String> = read.parameters().map(str::to_owned).collect();
                 query.sort();
-                Self::Arm { path: read.id.path().to_lowercase(), method: read.method, query }
+                Self::Arm { path: read.id.path().to_lowercase(), method: read.method, query, body: read.body.clone() }
             }
             Read::Url(probe) => Self::Url {
                 url: probe.url.expose().to_string(),
                 method: probe.method,
                 headers: probe.headers.iter().map(|(name, value)| (name.to_string(), value.as_ref().into())).collect(),
                 audience: probe.audience.clone(),
+                body: probe.body.clone(),
             },
             Read::Dns(probe) => Self::Dns { name: read.target().to_lowercase(), record: probe.record },
             Read::Scope(_) | Read::Tcp(_) | Read::Saved(_) => Self::Other(read.target()),

@@ -50,6 +50,8 @@ pub enum SkipReason {
     Unreadable(String),
     /// A Terraform state holds it, and Resource Manager does not.
     OnlyInState,
+    /// It could only be tried, and `--depth shallow` tries nothing.
+    NotTried,
     /// It was read, and is at rest or cannot be seen.
     Seen(Rc<Finding>),
 }
@@ -79,7 +81,7 @@ impl SkipReason {
     pub fn is_on_purpose(&self) -> bool {
         match self {
             Self::Seen(finding) => finding.is_accepted(),
-            other => matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion),
+            other => matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion | Self::NotTried),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::caller::Caller;
@@ -19,6 +20,8 @@ pub struct Answer {
     pub request_id: Option<String>,
     /// The principal that asked, if it can get tokens for other services too.
     pub caller: Option<Rc<str>>,
+    /// By Azure's clock where the answer has that, since ours may differ.
+    pub time: Timestamp,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +73,17 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
 }
 
+impl Content {
+    /// The HTTP status of a refusal, or of a probe's answer.
+    pub fn status(&self) -> Option<u64> {
+        match self {
+            Self::Document(document, _) => document.get("status")?.as_u64(),
+            Self::Status(answer) => Some(answer.status.into()),
+            Self::Unreachable(_) => None,
+        }
+    }
+}
+
 impl Fault {
     pub fn passing(trouble: Trouble) -> Self {
         Self { trouble, may_pass: true, retry_after: None }
@@ -82,7 +96,7 @@ impl Fault {
 
 impl From<Content> for Answer {
     fn from(content: Content) -> Self {
-        Self { content, retry_after: None, request_id: None, caller: None }
+        Self { content, retry_after: None, request_id: None, caller: None, time: Timestamp::now() }
     }
 }
 

@@ -51,6 +51,10 @@ pub enum Goal {
     },
     Exists,
     Deleted,
+    /// It is deleted, and its name can be used again.
+    Purged,
+    /// It is idle and nothing holds it, or it is gone.
+    Deletable,
     /// No write is under way.
     Idle,
 }
@@ -67,7 +71,10 @@ pub struct Timing {
     pub interval: Option<Duration>,
     pub max_looks: Option<u32>,
     pub once: bool,
-    pub stable_for: Duration,
+    /// It replaces a rule's looks in a row, also as 0.
+    pub stable_for: Option<Duration>,
+    /// How long after its last write a resource is fresh. Unset for not at all.
+    pub settle: Option<Duration>,
     pub request_timeout: Duration,
     /// Unset where the way of signing in decides.
     pub access_grace: Option<Duration>,
@@ -120,7 +127,7 @@ impl Policy {
             also: Vec::new(),
             fail_on: Vec::new(),
             tolerate_failure: false,
-            timing: Timing { stable_for: Duration::ZERO, ..self.timing },
+            timing: Timing { stable_for: None, ..self.timing },
             ..self.clone()
         }
     }
@@ -140,15 +147,26 @@ impl Goal {
         }
     }
 
+    /// Whether a resource that is gone meets it.
+    pub fn is_a_teardown(&self) -> bool {
+        matches!(self, Self::Deleted | Self::Purged | Self::Deletable)
+    }
+
     /// The goal of whatever a check leads to.
     fn handed_down(&self) -> Self {
-        if matches!(self, Self::Idle) { Self::Idle } else { Self::BuiltIn }
+        if matches!(self, Self::Idle | Self::Deletable) { Self::Idle } else { Self::BuiltIn }
     }
 }
 
 impl Timing {
     pub const DEFAULT_REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
     pub const DEFAULT_RECHECK_AFTER: Option<Duration> = Some(Duration::from_secs(60));
+    pub const DEFAULT_SETTLE: Option<Duration> = Some(Duration::from_secs(600));
+
+    /// How long `--stable-for` asks it to stay ready.
+    pub fn hold(&self) -> Duration {
+        self.stable_for.unwrap_or_default()
+    }
 
     fn stricter_with(&self, other: &Self) -> Self {
         let strictness = |choice: &Option<OnMissing>| match choice {
@@ -160,7 +178,9 @@ impl Timing {
             interval: least(self.interval, other.interval),
             max_looks: least(self.max_looks, other.max_looks),
             once: self.once || other.once,
-            stable_for: self.stable_for.max(other.stable_for),
+            // A hold of 0 is less than none, which leaves the rule's own.
+            stable_for: max_by_key(self.stable_for, other.stable_for, |hold| (*hold != Some(Duration::ZERO), *hold)),
+            settle: self.settle.max(other.settle),
             request_timeout: self.request_timeout.min(other.request_timeout),
             access_grace: least(self.access_grace, other.access_grace),
             recheck_after: least(self.recheck_after, other.recheck_after),

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::rc::Rc;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use hickory_resolver::proto::rr::Name;
@@ -49,7 +50,16 @@ pub enum Read {
     Tcp(TcpProbe),
 }
 
-/// A path of Resource Manager.
+/// How long each step of a read may take.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub request: Duration,
+    pub sign_in: Duration,
+    /// A try does not sit out a longer pause of Graph's.
+    pub pause: Option<Duration>,
+}
+
+/// A path of Resource Manager, or of Microsoft Graph.
 #[derive(Clone)]
 pub struct ArmRead {
     pub id: ResourceId,
@@ -57,6 +67,25 @@ pub struct ArmRead {
     /// One `name=value` that the rule needs.
     pub query: Option<String>,
     pub version: Version,
+    pub body: Option<Body>,
+}
+
+/// What a POST sends. It may hold a secret, and so cannot be printed.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Body {
+    pub text: Rc<str>,
+    pub source: BodySource,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum BodySource {
+    Rule,
+    /// `--body TEXT`.
+    Text,
+    /// `--body @FILE`.
+    File(Rc<str>),
+    /// `STATECHECK_SECRETS`.
+    Secrets,
 }
 
 #[derive(Clone)]
@@ -82,7 +111,10 @@ pub struct UrlProbe {
     pub url: SafeUrl,
     pub headers: HeaderMap,
     pub audience: Option<String>,
+    /// The token is for this subscription's tenant, where the sign-in serves several.
+    pub subscription: Option<String>,
     pub method: Method,
+    pub body: Option<Body>,
     /// The URL and the headers without what `STATECHECK_SECRETS` adds, for a dry run.
     pub url_as_given: String,
     pub headers_as_given: Vec<(String, String)>,
@@ -112,6 +144,15 @@ impl Read {
         }
     }
 
+    pub fn id(&self) -> Option<&ResourceId> {
+        match self {
+            Self::Arm(read) => Some(&read.id),
+            Self::Scope(scope) => Some(&scope.id),
+            Self::Saved(saved) => saved.id.as_ref(),
+            Self::Url(_) | Self::Dns(_) | Self::Tcp(_) => None,
+        }
+    }
+
     pub fn last_segment(&self) -> String {
         self.target().trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
     }
@@ -123,6 +164,10 @@ impl Read {
             Self::Saved(saved) => saved.resource_type.clone(),
             _ => None,
         }
+    }
+
+    pub fn is_in_entra(&self) -> bool {
+        matches!(self, Self::Arm(read) if read.id.is_in_entra())
     }
 
     pub fn is_probe(&self) -> bool {
@@ -142,7 +187,12 @@ impl ArmRead {
                 Version::Unknown { of_a_parent: lineage(&kind).find_map(|parent| catalogue.api_version_for(parent)) }
             }
         };
-        Self { id, method: Method::Get, query, version }
+        Self { id, method: Method::Get, query, version, body: None }
+    }
+
+    /// A GET that starts from this api-version, whatever any rule says.
+    pub fn with_version(id: ResourceId, version: &str) -> Self {
+        Self { id, method: Method::Get, query: None, version: Version::Likely(version.to_owned()), body: None }
     }
 
     /// The query to send, but for the api-version: the id's own, and the rule's unless that sets the same name.

@@ -31,6 +31,42 @@ pub struct Related {
 pub struct Unchecked {
     pub part: PartName,
     pub why: WhyUnchecked,
+    /// `--strict` minds a try only with `--depth deep`.
+    pub is_a_try: bool,
+}
+
+impl Unchecked {
+    pub fn new(part: PartName, why: WhyUnchecked) -> Self {
+        Self { part, why, is_a_try: false }
+    }
+
+    pub fn of_a_try(part: PartName, why: WhyUnchecked) -> Self {
+        Self { part, why, is_a_try: true }
+    }
+}
+
+/// How a try can show nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// No name, no connection, a fault of the server, or an answer that the rule does not know.
+    NoAnswer,
+    /// A firewall turns this machine away.
+    ShutOut,
+    /// The caller lacks a right, or a token.
+    Refused,
+}
+
+/// Why a role cannot be tried.
+#[derive(Clone, Debug, PartialEq)]
+pub enum UntriedRole {
+    HasCondition,
+    Custom,
+    /// It is for a service's data, and no harmless request is known.
+    NoRequest,
+    /// Resource Manager lists permissions only on a group or a resource.
+    WideScope,
+    /// Its scope holds no resource of this type.
+    NothingToTryOn(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,8 +80,12 @@ pub enum WhyUnchecked {
     Said(Option<Phrase>),
     /// Only another principal could try it.
     OtherCaller,
-    /// A token would have to go to this host, which is not the service's.
+    /// The request would have to go to this host, which is not the service's.
     StrangeHost(String),
+    /// The resource's answer has no address to try.
+    NoAddress,
+    Role(UntriedRole),
+    Missed(Miss, Rc<Finding>),
     NotOffered(Rc<Finding>),
     /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.
     NotRechecked(Option<Rc<Finding>>),

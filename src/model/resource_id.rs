@@ -1,9 +1,10 @@
-//! Resource Manager paths, as people paste them.
+//! The paths of Resource Manager and of Entra's objects, as people paste them.
 
 use std::fmt;
 
 use percent_encoding::percent_decode_str;
 
+use super::entra;
 use crate::text::Problem;
 use crate::text::{SafeUrl, is_unprintable};
 
@@ -35,6 +36,7 @@ impl ResourceId {
             return Err(refuse("it is several ids joined together").hint("give each id by itself"));
         }
         let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
+        let path = entra::with_key_apart(&path);
         let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
         // A portal link ends with the name of the page that was open.
         if is_portal_link && !segments.len().is_multiple_of(2) {
@@ -125,6 +127,11 @@ impl ResourceId {
         self.segments().take(length).flat_map(|segment| ["/", segment]).collect()
     }
 
+    /// Whether Microsoft Graph has it, and not Resource Manager.
+    pub fn is_in_entra(&self) -> bool {
+        self.segments().next().and_then(entra::kind).is_some()
+    }
+
     pub fn ends_in_a_type(&self) -> bool {
         !self.segments().count().is_multiple_of(2)
     }
@@ -133,6 +140,9 @@ impl ResourceId {
     pub fn resource_type(&self) -> String {
         let segments: Vec<&str> = self.segments().collect();
         let pairs: Vec<&[&str]> = segments.chunks(2).collect();
+        if let Some(kind) = segments.first().and_then(|first| entra::kind(first)) {
+            return pairs.iter().skip(1).fold(format!("Microsoft.Graph/{kind}"), |name, pair| name + "/" + pair[0]);
+        }
         let is_provider = |pair: &&[&str]| pair[0].eq_ignore_ascii_case("providers");
         // A feature's path names a second provider, as a child of the first.
         let of_a_feature = pairs.iter().position(|pair| {
@@ -203,7 +213,7 @@ fn locate(text: &str) -> (String, &str, bool) {
 fn from_root(text: &str) -> &str {
     let lower = text.to_ascii_lowercase();
     let start = ["/subscriptions/", "/providers/"].iter().filter_map(|root| lower.find(root)).min();
-    &text[start.unwrap_or(0)..]
+    start.map(|start| &text[start..]).or_else(|| entra::from_root(text)).unwrap_or(text)
 }
 
 /// No name ends in a separator, though some have one inside, as an API's revision does.
@@ -212,6 +222,7 @@ fn holds_a_second_id(path: &str) -> bool {
     let starts_an_id = |rest: &str| {
         let rest = rest.trim_start_matches([' ', '\t', '"', '\'']);
         ["/subscriptions/", "/providers/", "https://"].iter().any(|root| rest.starts_with(root))
+            || entra::from_root(rest) == Some(rest)
     };
     path.contains(";subscriptions/")
         || path.match_indices([';', ',', ' ', '\t']).any(|(at, _)| starts_an_id(&path[at + 1..]))
@@ -223,7 +234,11 @@ fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
     if segments == [""] {
         return Err("it is empty; was a variable unset?");
     }
-    if !is_at(0, "subscriptions") && !is_at(0, "providers") {
+    if segments.first().and_then(|first| entra::kind(first)).is_some() {
+        if segments.get(1).is_some_and(|key| !entra::is_a_key(key)) {
+            return Err("an object of Entra goes by its object id, which is a GUID");
+        }
+    } else if !is_at(0, "subscriptions") && !is_at(0, "providers") {
         return Err("it starts with neither /subscriptions nor /providers");
     }
     for (index, segment) in segments.iter().enumerate() {

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::read::{ArmRead, Method, Version};
+use super::read::ArmRead;
 use super::resource_id::ResourceId;
 use crate::condition::member;
 use crate::text::{Pattern, eq_ignoring_case, time};
@@ -75,5 +75,5 @@ impl Scope {
 }
 
 fn get(id: ResourceId) -> ArmRead {
-    ArmRead { id, method: Method::Get, query: None, version: Version::Likely(API_VERSION.to_owned()) }
+    ArmRead::with_version(id, API_VERSION)
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::finding::Finding;
-use super::verdict::State;
+use super::verdict::{Row, State};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Standing {
@@ -18,11 +18,12 @@ pub struct Standing {
     is_denied: bool,
 }
 
-/// How a ready check stands with `--stable-for`.
+/// How a ready check stands with `--stable-for`, or with its rule's looks in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
     NotYet(Duration),
     Held(Duration),
+    Row(Row),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

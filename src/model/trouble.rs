@@ -13,6 +13,8 @@ pub enum Trouble {
     CutOff,
     /// The deadline came while the request waited for its turn.
     StillQueued,
+    /// The service has asked for a longer pause than a try waits.
+    Throttled,
     NameNotFound {
         host: String,
         cause: String,
@@ -54,6 +56,8 @@ pub enum Trouble {
     DnsSilence(Duration),
     /// The one token that the run has is for Resource Manager.
     NoTokenFor(String),
+    /// Resource Manager is no known cloud's, so Microsoft Graph's address is not known.
+    NoGraph,
     /// The token service was silent for this long, or until the deadline.
     SignInSilence(Option<Duration>),
     /// The token service could not be reached.

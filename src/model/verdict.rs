@@ -9,7 +9,7 @@ use super::check::Check;
 use super::event::Mistyped;
 use super::finding::{Finding, Spell};
 use super::listing::Skipped;
-use super::related::{Cause, Unchecked};
+use super::related::{Cause, Miss, Unchecked};
 use crate::catalogue::Proof;
 
 #[derive(Clone)]
@@ -36,6 +36,45 @@ pub struct Verdict {
     pub ended: Option<Timestamp>,
     pub mistyped: Vec<Mistyped>,
     pub unchecked: Vec<Unchecked>,
+    /// Set where it is a try that showed nothing.
+    pub miss: Option<Miss>,
+    /// Its tries that showed nothing. What that counts for depends on the resource that they were for.
+    pub misses: Vec<Unchecked>,
+    pub recency: Recency,
+    /// Of a ready answer, and of its parts the one that has the most looks to go.
+    pub row: Option<Row>,
+}
+
+/// How new a resource is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recency {
+    /// By its own timestamps.
+    pub written: Option<Timestamp>,
+    /// From the run's start. Unset if it is not fresh.
+    pub fresh_until: Option<Duration>,
+    /// This run has seen it not ready.
+    pub is_doubted: bool,
+}
+
+/// Good looks in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub seen: u32,
+    pub wanted: u32,
+    /// What is old, and was ready at once, needs none.
+    pub is_due: bool,
+}
+
+impl Recency {
+    pub fn calls_for_a_row(&self) -> bool {
+        self.fresh_until.is_some() || self.is_doubted
+    }
+}
+
+impl Row {
+    pub fn looks_to_go(&self) -> u32 {
+        self.wanted.saturating_sub(self.seen)
+    }
 }
 
 /// From best to worst, which decides what stands for a list or for a check with parts.
@@ -99,6 +138,10 @@ impl Verdict {
             skipped: Vec::new(),
             causes: Vec::new(),
             unchecked: Vec::new(),
+            miss: None,
+            misses: Vec::new(),
+            recency: Recency::default(),
+            row: None,
         }
     }
 

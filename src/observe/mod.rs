@@ -6,15 +6,15 @@ mod saved;
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
+use url::Url;
 
 use crate::auth::{Token, Tokens};
 use crate::http::Transport;
 use crate::model::cloud::Cloud;
 use crate::model::observation::{Content, Fault, Observation};
-use crate::model::read::Read;
+use crate::model::read::{Limits, Read};
 use crate::model::trouble::Trouble;
 
 /// What an attempt is waiting for, so that one that is cut off can say so.
@@ -27,7 +27,7 @@ enum Stage {
 
 /// What every step of one read needs to know.
 struct Attempt {
-    request_timeout: Duration,
+    limits: Limits,
     stage: Cell<Stage>,
     /// Once Azure has accepted a long action: when to ask after it next.
     action_resumes_at: Cell<Option<Instant>>,
@@ -36,31 +36,37 @@ struct Attempt {
 impl Attempt {
     async fn token(&self, tokens: &Tokens, audience: &str, subscription: Option<&str>) -> Result<Rc<Token>, Fault> {
         self.stage.set(Stage::SigningIn);
-        tokens.get(audience, subscription, self.request_timeout).await
+        tokens.get(audience, subscription, self.limits.sign_in).await
     }
 }
 
 pub struct Observer {
     arm: arm::Arm,
+    graph: Option<arm::Arm>,
     probes: probe::Probes,
 }
 
 impl Observer {
     pub fn new(cloud: &Cloud, transport: Rc<dyn Transport>, tokens: Tokens) -> Self {
         let tokens = Rc::new(tokens);
+        let service = |endpoint: &Url| arm::Arm::new(endpoint.clone(), transport.clone(), tokens.clone());
         Self {
-            arm: arm::Arm::new(cloud, transport.clone(), tokens.clone()),
+            arm: service(&cloud.endpoint),
+            graph: cloud.graph.as_ref().map(service),
             probes: probe::Probes::new(transport, tokens),
         }
     }
 
     /// Gives up at `cutoff`, whatever hangs.
-    pub async fn observe(&self, read: &Read, request_timeout: Duration, cutoff: Instant) -> Observation {
-        let attempt = Attempt { request_timeout, stage: Cell::new(Stage::Asking), action_resumes_at: Cell::new(None) };
+    pub async fn observe(&self, read: &Read, limits: Limits, cutoff: Instant) -> Observation {
+        let attempt = Attempt { limits, stage: Cell::new(Stage::Asking), action_resumes_at: Cell::new(None) };
         // Boxed, so that 10,000 waiting resource checks do not each carry room for a probe.
         let observation = async {
             match read {
-                Read::Arm(resource) => self.arm.read(resource, &attempt).await,
+                Read::Arm(resource) => {
+                    let service = if resource.id.is_in_entra() { self.graph.as_ref() } else { Some(&self.arm) };
+                    service.ok_or(Fault::lasting(Trouble::NoGraph))?.read(resource, &attempt).await
+                }
                 Read::Saved(saved) => saved::observe(saved),
                 Read::Scope(scope) => Box::pin(self.arm.read_scope(scope, &attempt)).await,
                 Read::Url(probe) => Box::pin(self.probes.fetch(probe, &attempt)).await,

@@ -94,6 +94,7 @@ fn seen(proof: Proof) -> &'static str {
         Proof::Serving => "seen serving",
         Proof::State => "seen ready by state",
         Proof::Provisioned => "only seen provisioned",
+        Proof::Aged => "waited out, and not seen",
         Proof::Exists => "only seen to exist",
     }
 }
@@ -116,7 +117,7 @@ fn print_proofs(outcome: &Outcome, console: &Console) {
     // A gate only leads to resources, so it would make the tally look weaker than it is.
     let resources = || outcome.with_status(Status::Ready).filter(|state| state.check.is_resource());
     let mut counts = Vec::new();
-    for proof in [Proof::Serving, Proof::State, Proof::Provisioned, Proof::Exists] {
+    for proof in [Proof::Serving, Proof::State, Proof::Provisioned, Proof::Aged, Proof::Exists] {
         let count = resources().filter(|state| state.proof == Some(proof)).count();
         if count > 0 {
             counts.push(format!("{count} {}", seen(proof)));

@@ -146,7 +146,7 @@ fn row(state: &CheckOutcome) -> Row<'_> {
     let check = &state.check;
     let rule = match check.policy.goal {
         _ if check.is_scope() => "generic",
-        Goal::BuiltIn | Goal::Idle if !check.read.is_probe() && check.finder().is_none() => {
+        Goal::BuiltIn | Goal::Idle | Goal::Deletable if !check.read.is_probe() && check.finder().is_none() => {
             check.rule_name().unwrap_or("generic")
         }
         _ => "custom",

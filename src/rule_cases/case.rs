@@ -10,14 +10,17 @@ use crate::catalogue::{Catalogue, Proof};
 use crate::input::request::Request;
 use crate::model::observation::{Answer, Content, Observation, StatusAnswer};
 use crate::model::outcome::Status;
-use crate::model::read::{Method, Read};
+use crate::model::read::{Body, Method, Read};
 use crate::model::resource_id::ResourceId;
+use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::report::words;
 use crate::run::{Effect, Input, Run};
 
 /// The principal that every case is run as.
 const CALLER: &str = "11111111-1111-1111-1111-111111111111";
+/// The time of every answer.
+const NOW: &str = "2030-01-01T00:00:00Z";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,6 +49,8 @@ pub struct Case {
     message: String,
     hint: Option<String>,
     #[serde(default)]
+    unchecked: Vec<String>,
+    #[serde(default)]
     links: Vec<String>,
 }
 
@@ -55,18 +60,21 @@ pub struct Ending {
     proof: Option<Proof>,
     pub message: String,
     pub hint: Option<String>,
+    /// Why each part that was not seen was not.
+    unchecked: Vec<String>,
     /// Every read after the first.
     links: Vec<String>,
 }
 
 impl Case {
     pub fn expected(&self) -> Ending {
-        let Self { state, proof, message, hint, links, .. } = self;
+        let Self { state, proof, message, hint, unchecked, links, .. } = self;
         Ending {
             state: state.clone(),
             proof: *proof,
             message: message.clone(),
             hint: hint.clone(),
+            unchecked: unchecked.clone(),
             links: links.clone(),
         }
     }
@@ -94,7 +102,14 @@ impl CaseFile {
         }
         let Some(mut state) = run.outcome().checks.first().cloned() else {
             let message = words::why_skipped(&run.outcome().skipped[0].why);
-            return Ending { state: "skipped".to_owned(), proof: None, message, hint: None, links: reads };
+            return Ending {
+                state: "skipped".to_owned(),
+                proof: None,
+                message,
+                hint: None,
+                unchecked: Vec::new(),
+                links: reads,
+            };
         };
         // That there was only one look is the test's doing, and needs no hint.
         state.standing.gave_up = None;
@@ -103,6 +118,7 @@ impl CaseFile {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
             proof: state.proof,
             message: problem.on_one_line().replace(&self.id, "{id}"),
+            unchecked: state.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
             hint: problem.hint.filter(|_| !is_ready),
             links: reads.split_off(1),
         }
@@ -119,25 +135,37 @@ impl CaseFile {
 /// The request, with all that a rule can choose about it.
 fn describe(read: &Read, path: String) -> String {
     match read {
-        Read::Arm(read) if read.method == Method::Post => format!("POST {path}"),
+        Read::Arm(read) if read.method == Method::Post => format!("POST {path}{}", sending(&read.body)),
         Read::Url(probe) => {
             let token = probe.audience.iter().map(|audience| format!(" with a token for {audience}"));
             let headers = probe.headers.keys().map(|name| format!(" with {name}"));
-            [probe.url.expose().to_string()].into_iter().chain(token).chain(headers).collect()
+            [probe.url.expose().to_string()]
+                .into_iter()
+                .chain(token)
+                .chain(headers)
+                .chain([sending(&probe.body)])
+                .collect()
         }
         _ => path,
     }
 }
 
+fn sending(body: &Option<Body>) -> String {
+    body.as_ref().map(|body| format!(" sending {}", body.text)).unwrap_or_default()
+}
+
 fn observe(read: &Read, answer: &Value) -> Observation {
-    let status = |status| Content::Status(Box::new(StatusAnswer { status, ..StatusAnswer::default() }));
+    let status = |status| {
+        let error = ServiceError { code: (status == 404).then(|| "ResourceNotFound".to_owned()), ..Default::default() };
+        Content::Status(Box::new(StatusAnswer { status, error, ..StatusAnswer::default() }))
+    };
     let content = match answer {
         Value::Null if read.is_probe() => Content::Unreachable(Trouble::CutOff),
         Value::Null => status(404),
         Value::Number(number) => status(number.to_string().parse().unwrap()),
         document => Content::Document(document.clone().into(), None),
     };
-    Ok(Answer { caller: Some(CALLER.into()), ..content.into() })
+    Ok(Answer { caller: Some(CALLER.into()), time: NOW.parse().unwrap(), ..content.into() })
 }
 
 /// RFC 7386: objects are merged, null removes, and anything else replaces.

@@ -5,11 +5,11 @@ use serde_json::Value;
 /// The keys whose items each have to decide a case.
 const LISTS: &[&str] = &[
     "ready", "failed", "heals", "pending", "busy", "stopped", "whenAny", "variants", "links", "causes", "reason",
-    "hints", "when",
+    "hints", "when", "held", "notYet", "shutOut", "roles", "needs",
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing"];
+const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge"];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {

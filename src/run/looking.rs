@@ -12,9 +12,10 @@ use crate::judge::{Context, causes};
 use crate::model::check::Need;
 use crate::model::event::{Event, Warning};
 use crate::model::finding::Fact;
-use crate::model::observation::{Observation, retry_after};
+use crate::model::observation::Observation;
 use crate::model::outcome::Status;
 use crate::model::related::Related;
+use crate::model::standing::Hold;
 use crate::model::verdict::{Member, Presence, State, Verdict};
 use crate::text::json;
 
@@ -48,9 +49,9 @@ impl Run {
                     deadline + if due >= deadline { LAST_LOOK } else { OVERRUN },
                 ),
             };
-            let (read, request_timeout) = (Rc::clone(&check.read), check.policy.timing.request_timeout);
+            let (read, limits) = (Rc::clone(&check.read), check.limits());
             let ticket = Ticket { check: index, look, place };
-            self.effects.push(Effect::Read(Order { ticket, read, not_before, request_timeout, cutoff }));
+            self.effects.push(Effect::Read(Order { ticket, read, not_before, limits, cutoff }));
         }
     }
 
@@ -64,7 +65,7 @@ impl Run {
             (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
             // Once the result is in, no late answer may change it.
             (Some(number), Some(Turn::Looking(look))) if number == node.tree.looks_begun && !self.is_stopped => {
-                node.not_before = node.not_before.max(now + retry_after(&observation).unwrap_or_default());
+                node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, now));
                 (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
             }
             (Some(_), _) => return,
@@ -116,8 +117,12 @@ impl Run {
     /// For a check that has not passed.
     pub(super) fn advance(&mut self, index: usize, summary: Summary, moment: Moment) {
         let Judged { verdict, seen_at, .. } = &summary.whole;
-        let (step, hold) = self.nodes[index].schedule.advance(verdict.state, verdict.decided_at, moment);
-        let (seen_at, before) = (*seen_at, self.outcome.checks[index].standing.clone());
+        let (step, hold) = self.nodes[index].schedule.advance(verdict, moment);
+        let (seen_at, mut before) = (*seen_at, self.outcome.checks[index].standing.clone());
+        // One more good look in a row is no news.
+        if matches!((before.hold, hold), (Some(Hold::Row(_)), Some(Hold::Row(_)))) {
+            before.hold = hold;
+        }
         let (members, changed) = self.record(index, summary);
         let state = &mut self.outcome.checks[index];
         (state.standing.hold, state.elapsed) = (hold, moment.now);

@@ -61,7 +61,7 @@ impl Listed {
 fn identity(check: &Check) -> (Key, Aim) {
     let aim = match check.policy_as_asked().goal {
         Goal::Idle => Aim::Idle,
-        Goal::Deleted => Aim::Gone,
+        Goal::Deleted | Goal::Purged => Aim::Gone,
         _ => Aim::Ready,
     };
     (Key::of(&check.read), aim)

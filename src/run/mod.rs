@@ -22,7 +22,7 @@ use crate::model::names::Names;
 use crate::model::observation::Observation;
 use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
-use crate::model::read::Read;
+use crate::model::read::{Limits, Read};
 use crate::model::related::Cause;
 use crate::model::standing::GiveUp;
 use crate::text::Problem;
@@ -52,7 +52,7 @@ pub struct Order {
     pub ticket: Ticket,
     pub read: Rc<Read>,
     pub not_before: Duration,
-    pub request_timeout: Duration,
+    pub limits: Limits,
     /// When to give up, whatever hangs.
     pub cutoff: Duration,
 }

@@ -89,8 +89,7 @@ impl Run {
     /// It was seen, so its pass stands. Every report then says that this was a while ago.
     pub(super) fn let_stand(&mut self, index: usize, pass: Pass, trouble: Option<Finding>) {
         let state = &mut self.outcome.checks[index];
-        let gap =
-            Unchecked { part: PartName::unread("latest state"), why: WhyUnchecked::NotRechecked(trouble.map(Rc::new)) };
+        let gap = Unchecked::new(PartName::unread("latest state"), WhyUnchecked::NotRechecked(trouble.map(Rc::new)));
         state.unchecked.retain(|earlier| earlier.part != gap.part);
         state.unchecked.push(gap.clone());
         if state.check.policy.is_strict && pass.status == Status::Ready {

@@ -8,11 +8,12 @@ use crate::model::outcome::Status;
 use crate::model::plan::Settings;
 use crate::model::policy::Timing;
 use crate::model::standing::{GiveUp, Hold};
-use crate::model::verdict::State;
+use crate::model::verdict::{State, Verdict};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Microsoft.Compute sustains one read of a machine in 5 s.
 const SETTLED_PAUSE: Duration = Duration::from_secs(5);
+const PAUSE_IN_A_ROW: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
 /// The share of a pause that is added at random, so that checks drift apart.
@@ -61,33 +62,44 @@ impl Schedule {
         }
     }
 
-    /// `decided_at` is when the same answers would end the check, so that a look is due then.
-    pub fn advance(&mut self, state: State, decided_at: Option<Duration>, moment: Moment) -> (Step, Option<Hold>) {
+    pub fn advance(&mut self, verdict: &Verdict, moment: Moment) -> (Step, Option<Hold>) {
+        let state = verdict.state;
         if state.is_a_look() {
             self.looks = self.looks.saturating_add(1);
             self.backoff = backoff(&self.timing);
         }
         self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
-        let hold = self.timing.stable_for;
+        let (hold, row) =
+            (self.timing.hold(), verdict.row.filter(|row| row.is_due && self.timing.stable_for.is_none()));
         let held_at = self.ready_since.map(|since| since + hold);
-        match state {
-            State::Ready if hold.is_zero() => (Step::Pass(Status::Ready), None),
+        match (state, row) {
+            (State::Ready, Some(row)) if row.looks_to_go() == 0 => (Step::Pass(Status::Ready), Some(Hold::Row(row))),
+            (State::Ready, Some(row)) if self.has_looks_left() => {
+                let pause = self.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
+                (self.look_at(moment.now + pause, moment), Some(Hold::Row(row)))
+            }
+            (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
             // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
-            State::Ready if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
-            State::Ready => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
-            State::Excused | State::Skipped => (Step::Pass(Status::Skipped), None),
-            State::Fault | State::Denied | State::Pending => (self.go_on(state, decided_at, moment), None),
-            State::Error => (Step::End(Status::Error), None),
-            State::Failed => (Step::End(Status::Failed), None),
+            (State::Ready, _) if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
+            (State::Ready, _) => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
+            (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
+            (State::Fault | State::Denied | State::Pending, _) => (self.go_on(state, verdict.decided_at, moment), None),
+            (State::Error, _) => (Step::End(Status::Error), None),
+            (State::Failed, _) => (Step::End(Status::Failed), None),
         }
     }
 
+    /// `at_the_latest` is when the same answers would end the check, so that a look is due then.
     fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
-        if let Some(why) = self.reason_to_give_up(moment) {
-            return Step::GiveUp(why);
+        let after_a_pause = moment.now + self.pause(state);
+        self.look_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), moment)
+    }
+
+    fn look_at(&self, due: Duration, moment: Moment) -> Step {
+        match self.reason_to_give_up(moment) {
+            Some(why) => Step::GiveUp(why),
+            None => Step::LookAt(due.min(self.deadline).max(moment.not_before)),
         }
-        let after_a_pause = (moment.now + self.pause(state)).min(at_the_latest.unwrap_or(Duration::MAX));
-        Step::LookAt(after_a_pause.min(self.deadline).max(moment.not_before))
     }
 
     fn reason_to_give_up(&self, moment: Moment) -> Option<GiveUp> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::judge::{Context, History, judge, whole};
-use crate::model::check::{Check, Need, Relation, RelationKind};
+use crate::model::check::{Check, LONGEST_WAIT_FOR_A_TRY, Need, Relation, RelationKind};
 use crate::model::finding::Fact;
 use crate::model::key::Key;
 use crate::model::observation::{Observation, retry_after};
@@ -33,8 +33,8 @@ pub type Place = Option<Rc<PartKey>>;
 pub struct Tree {
     own: Part,
     parts: HashMap<Rc<PartKey>, Part>,
-    /// Parts that Azure has shown, and that no answer leads to at present.
-    seen_before: HashSet<Rc<PartKey>>,
+    /// What was seen of the parts that no answer leads to at present.
+    seen_before: HashMap<Rc<PartKey>, History>,
     /// Of whole looks.
     history: History,
     /// The number of the latest look.
@@ -198,7 +198,10 @@ impl Tree {
             if part.reached_by == look {
                 continue;
             }
-            part.history.was_seen |= self.seen_before.remove(&key);
+            if let Some(history) = self.seen_before.remove(&key) {
+                part.history = history;
+                part.history.forget_streak();
+            }
             (part.check, part.parent, part.level, part.reached_by) = (check, from.clone(), level, look);
             if informs && !part.is_awaited {
                 part.tries = 0;
@@ -219,12 +222,13 @@ impl Tree {
         let own = *self.own.answer.take()?;
         let has_answered = own.verdict.state.is_a_look();
         let mut related = Vec::new();
-        let mut whole = self.with_parts(&None, own, &mut related);
+        let mut whole = self.with_parts(&None, own, &mut related, now);
         whole.verdict = whole::conclude(&self.own.check, whole.verdict, &mut self.history, now);
         if has_answered {
             let reached: HashSet<Rc<PartKey>> = self.reached().into_iter().map(|(key, _)| Rc::clone(key)).collect();
             let retired = self.parts.extract_if(|key, _| !reached.contains(key));
-            self.seen_before.extend(retired.filter(|(_, part)| part.history.was_seen).map(|(key, _)| key));
+            let histories = retired.map(|(key, part)| (key, part.history));
+            self.seen_before.extend(histories.filter(|(_, history)| history.is_worth_keeping()));
         }
         let is_new = |part: &Part| part.added_by == self.looks_begun && part.check.need() != Need::Informing;
         Some(Summary {
@@ -234,20 +238,37 @@ impl Tree {
         })
     }
 
-    fn with_parts(&self, place: &Place, mut whole: Judged, related: &mut Vec<Related>) -> Judged {
+    fn with_parts(&mut self, place: &Place, mut whole: Judged, related: &mut Vec<Related>, now: Duration) -> Judged {
+        let mut answers = Vec::new();
         for (key, part) in self.children(place).filter(|(_, part)| part.check.need() != Need::Informing) {
-            let Some(own) = part.answer.as_deref().filter(|_| part.reached_by == self.looks_begun) else { continue };
+            let answer = part.answer.as_deref().filter(|_| part.reached_by == self.looks_begun);
+            answers.extend(answer.map(|own| (Rc::clone(key), Rc::clone(&part.check), part.level, own.clone())));
+        }
+        for (key, check, level, own) in answers {
             let (state, finding) = (own.verdict.state, Rc::new(own.verdict.finding.clone()));
             if state != State::Excused {
-                related.push(Related { part: PartName::of(&part.check), level: part.level, state, finding });
+                related.push(Related { part: PartName::of(&check), level, state, finding });
             }
-            let judged = self.with_parts(&Some(Rc::clone(key)), own.clone(), related);
+            let judged = self.with_parts(&Some(key), own, related, now);
             whole.seen_at = whole.seen_at.min(judged.seen_at);
-            if whole::add_part(&mut whole.verdict, &part.check, judged.verdict) {
+            if whole::add_part(&mut whole.verdict, &check, judged.verdict) {
                 whole.request_id = judged.request_id;
             }
         }
+        if let Some(part) = self.at(place) {
+            whole::after_parts(&part.check, &mut whole.verdict, &mut part.history, now);
+        }
         whole
+    }
+
+    /// Until when an answer asks to be left alone. A try cannot hold up a resource that is no longer fresh.
+    pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, now: Duration) -> Duration {
+        let asked = now + retry_after(observation).unwrap_or_default();
+        if self.at(place).is_none_or(|part| part.check.need() != Need::Tried) {
+            return asked;
+        }
+        let fresh_until = self.own.answer.as_ref().and_then(|own| own.verdict.recency.fresh_until);
+        asked.min(fresh_until.unwrap_or(now + LONGEST_WAIT_FOR_A_TRY))
     }
 
     /// The informing parts that have answered.
@@ -317,11 +338,14 @@ impl Part {
 
     /// A list may have thousands of elements, so a ready one is not read at every look, unless a hold needs that.
     fn stays_ready(&self) -> bool {
-        let is_ready = |verdict: &Verdict| verdict.state == State::Ready && verdict.unchecked.is_empty();
+        let is_ready = |verdict: &Verdict| {
+            let has_held = verdict.row.is_none_or(|row| !row.is_due || row.looks_to_go() == 0);
+            verdict.state == State::Ready && verdict.unchecked.is_empty() && verdict.misses.is_empty() && has_held
+        };
         self.answer.as_ref().is_some_and(|answer| is_ready(&answer.verdict))
             && self.children.is_empty()
             && self.check.is_linked_as(RelationKind::Element)
-            && self.check.policy.timing.stable_for.is_zero()
+            && self.check.policy.timing.hold().is_zero()
     }
 
     fn inform(&mut self, place: &Place, context: &Context<'_>) -> Option<Wanted> {

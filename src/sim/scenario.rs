@@ -20,6 +20,8 @@ pub struct Scenario {
     /// Enforces Resource Manager's 250 reads and 25 a second, for each subscription.
     pub read_limit: bool,
     pub token_seconds: Option<u64>,
+    /// With these, such as `oid`, a token has the shape of a JWT.
+    pub claims: Option<Value>,
     #[serde(skip)]
     pub log: Vec<Request>,
     #[serde(skip)]
@@ -115,7 +117,8 @@ impl Scenario {
         let Some(serial) = token else {
             return Some(Reply::error(401, "AuthenticationFailed"));
         };
-        let expiry = serial.parse().ok().and_then(|serial: usize| self.token_expiries.get(serial))?;
+        let expiry =
+            serial.split('.').next()?.parse().ok().and_then(|serial: usize| self.token_expiries.get(serial))?;
         (*expiry <= request.at).then(|| Reply::error(401, "ExpiredAuthenticationToken"))
     }
 
@@ -170,7 +173,9 @@ impl Scenario {
 
     fn issue_token(&mut self) -> Reply {
         let lifetime = self.token_seconds.unwrap_or(3600);
-        let token = format!("{TOKEN_PREFIX}{}", self.token_expiries.len());
+        let claims = self.claims.as_ref().map(|claims| azure_core::base64::encode_url_safe(claims.to_string()));
+        let claims = claims.map(|claims| format!(".{claims}.unsigned")).unwrap_or_default();
+        let token = format!("{TOKEN_PREFIX}{}{claims}", self.token_expiries.len());
         self.token_expiries.push(Instant::now() + Duration::from_secs(lifetime));
         let expires_on = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + lifetime).to_string();
         Reply::json(

@@ -35,6 +35,12 @@ impl Problem {
         self
     }
 
+    /// Whether the reason has this error code as a whole word. A number alone could be anything.
+    pub fn names_code(&self, code: &str) -> bool {
+        let mut words = self.reason.split(|character: char| !character.is_alphanumeric() && character != '_');
+        code.parse::<u64>().is_err() && words.any(|word| word.eq_ignore_ascii_case(code))
+    }
+
     /// The reason with its details.
     pub fn on_one_line(&self) -> String {
         let mut line = self.reason.clone();

@@ -27,7 +27,7 @@ pub async fn wait(
         if start + order.not_before > Instant::now() {
             sleep_until(start + order.not_before).await;
         }
-        let observation = observer.observe(&order.read, order.request_timeout, start + order.cutoff).await;
+        let observation = observer.observe(&order.read, order.limits, start + order.cutoff).await;
         Input::Observed(order.ticket, observation)
     };
     let (mut reads, mut interruption) = (FuturesUnordered::new(), pin!(interruption));

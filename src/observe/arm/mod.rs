@@ -1,4 +1,6 @@
 //! Reads one path from Resource Manager: its api-version, its answer and all of its pages.
+//!
+//! Microsoft Graph is read in the same way, with a pacer of its own. It differs in its versions and its throttling.
 
 mod action;
 mod api_version;
@@ -12,6 +14,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::{Mutex, Semaphore};
 use url::Url;
@@ -19,9 +22,8 @@ use url::Url;
 use super::{Attempt, Stage};
 use crate::auth::{Token, Tokens};
 use crate::http::{Request, Response, Route, Transport};
-use crate::model::cloud::Cloud;
 use crate::model::observation::{Answer, Content, Fault, Observation, StatusAnswer};
-use crate::model::read::{ArmRead, Method};
+use crate::model::read::{ArmRead, Body, BodySource, Method, Version};
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::text::cut;
@@ -54,11 +56,10 @@ struct Reply {
 }
 
 impl Arm {
-    pub fn new(cloud: &Cloud, transport: Rc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
-        let (endpoint, audience) = (cloud.endpoint.clone(), cloud.audience().to_owned());
+    pub fn new(endpoint: Url, transport: Rc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
         Self {
+            audience: endpoint.as_str().trim_end_matches('/').to_owned(),
             endpoint,
-            audience,
             transport,
             tokens,
             pacer: Pacer::new(),
@@ -79,6 +80,12 @@ impl Arm {
     }
 
     async fn first_answer(&self, resource: &ArmRead, attempt: &Attempt) -> Result<Reply, Fault> {
+        if resource.id.is_in_entra() {
+            if !self.tokens.serve_data_planes() {
+                return Err(Fault::lasting(Trouble::NoTokenFor(self.audience.clone())));
+            }
+            return Box::pin(self.send(resource.method, self.address_in_graph(resource), resource, attempt)).await;
+        }
         let first = self.first_page(resource, attempt).await?;
         match resource.method {
             Method::Post => Box::pin(self.follow_action(first, resource, attempt)).await,
@@ -98,7 +105,8 @@ impl Arm {
         attempt.token(&self.tokens, &self.audience, subscription).await?;
         let (turn, token) = loop {
             attempt.stage.set(Stage::Queued);
-            let turn = self.pacer.turn(subscription).await;
+            let turn = self.pacer.turn(subscription, attempt.limits.pause).await;
+            let turn = turn.ok_or(Fault::passing(Trouble::Throttled))?;
             let token = attempt.token(&self.tokens, &self.audience, subscription).await?;
             // Another check may have been throttled while the token was being renewed.
             if !turn.is_paused() {
@@ -108,12 +116,14 @@ impl Arm {
         attempt.stage.set(Stage::Asking);
         let mut request = Request::new(method, url.into(), Route::Pooled);
         request.authorize(&token.bearer);
-        let response = Box::pin(request.send(&*self.transport, attempt.request_timeout)).await?;
+        request.carry(resource.body.as_ref());
+        let response = Box::pin(request.send(&*self.transport, attempt.limits.request)).await?;
         let answer = Answer {
             content: interpret(&response, resource, &token, &turn)?,
             retry_after: response.retry_after(),
             caller: token.caller.principal.as_deref().map(Rc::from).filter(|_| self.tokens.serve_data_planes()),
-            request_id: response.header("x-ms-request-id").map(|id| cut(id, 200)),
+            request_id: response.header("x-ms-request-id").or(response.header("request-id")).map(|id| cut(id, 200)),
+            time: response.date("date").and_then(|date| date.try_into().ok()).unwrap_or_else(Timestamp::now),
         };
         let location = response.header("location").filter(|address| !address.is_empty()).map(str::to_owned);
         Ok(Reply { answer, location })
@@ -122,6 +132,17 @@ impl Arm {
     fn address(&self, resource: &ArmRead, version: &str) -> Url {
         let query = resource.parameters().fold(format!("api-version={version}"), |query, more| query + "&" + more);
         self.url(resource.id.segments(), &query)
+    }
+
+    fn address_in_graph(&self, object: &ArmRead) -> Url {
+        let version = if let Version::Given(given) = &object.version { given } else { "v1.0" };
+        // A key such as `(appId='…')` follows its list's name with no slash.
+        let path = object.id.path().replacen("/(", "(", 1);
+        let mut url = self.url([version].into_iter().chain(path.split('/').skip(1)), "");
+        url.set_query(
+            Some(object.parameters().collect::<Vec<_>>().join("&").as_str()).filter(|query| !query.is_empty()),
+        );
+        url
     }
 
     fn url<'a>(&self, segments: impl Iterator<Item = &'a str>, query: &str) -> Url {
@@ -148,17 +169,27 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
     }
     let mut error = ServiceError::from_body(&response.unpacked().unwrap_or_default());
     error.hide(&token.secret);
+    resource.body.iter().for_each(|body| hide_body(&mut error, body));
     let is_a_refusal = error.says_unknown_subscription(&resource.id.resource_type());
     token.note_status(if is_a_refusal { 403 } else { response.status });
     // Providers use 429 for their own limits and locks too, and those concern one resource.
     let names_the_subscription =
         |code: &str| code.contains("Throttled") && (code.starts_with("Subscription") || code.starts_with("Tenant"));
-    if response.status == 429 && (remaining == Some(0) || error.codes().any(names_the_subscription)) {
+    // Graph's limit is always that of the caller as a whole.
+    let concerns_all = resource.id.is_in_entra() || remaining == Some(0) || error.codes().any(names_the_subscription);
+    if response.status == 429 && concerns_all {
         turn.pause(retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER));
     }
     let (has_no_body, caller) = (response.body.is_empty(), Rc::clone(&token.caller));
     let answer = StatusAnswer { status: response.status, error, has_no_body, caller, versions: None };
     Ok(Content::Status(Box::new(answer)))
+}
+
+/// A refusal may repeat any piece of the user's body, in any quoting, so only its codes are kept.
+fn hide_body(error: &mut ServiceError, body: &Body) {
+    if body.source != BodySource::Rule {
+        (error.message, error.details) = (String::new(), Vec::new());
+    }
 }
 
 fn document(response: &Response) -> Result<Value, Fault> {

@@ -84,11 +84,15 @@ impl Pacer {
         Self { lanes: RefCell::default(), connections: Semaphore::new(CONCURRENT_REQUESTS) }
     }
 
-    pub async fn turn(&self, subscription: Option<&str>) -> Turn<'_> {
+    /// Gives none in place of sitting out a pause that is longer than `longest_pause`.
+    pub async fn turn(&self, subscription: Option<&str>, longest_pause: Option<Duration>) -> Option<Turn<'_>> {
         let key = subscription.unwrap_or_default().to_ascii_lowercase();
         let lane = Rc::clone(self.lanes.borrow_mut().entry(key).or_insert_with(|| Rc::new(Lane::new())));
         let _head = lane.queue.lock().await;
         loop {
+            if longest_pause.is_some_and(|longest| lane.paused_until.get() > Instant::now() + longest) {
+                return None;
+            }
             if lane.opens_at() > Instant::now() {
                 sleep_until(lane.opens_at()).await;
             }
@@ -99,7 +103,7 @@ impl Pacer {
                     bucket.set(Bucket::holding(bucket.get().now() - 1.0));
                 }
                 lane.in_flight.set(lane.in_flight.get() + 1);
-                return Turn { lane: Rc::clone(&lane), sent: Instant::now(), _connection: connection };
+                return Some(Turn { lane: Rc::clone(&lane), sent: Instant::now(), _connection: connection });
             }
         }
     }

@@ -38,17 +38,18 @@ impl Probes {
 
     pub async fn resolve(&self, probe: &DnsProbe, attempt: &Attempt) -> Observation {
         let _socket = self.socket(attempt).await;
-        dns::resolve(probe, attempt.request_timeout).await.map(Answer::from)
+        dns::resolve(probe, attempt.limits.request).await.map(Answer::from)
     }
 
     pub async fn connect(&self, probe: &TcpProbe, attempt: &Attempt) -> Observation {
         let _socket = self.socket(attempt).await;
-        tcp::connect(probe, attempt.request_timeout).await.map(Answer::from)
+        tcp::connect(probe, attempt.limits.request).await.map(Answer::from)
     }
 
     pub async fn fetch(&self, probe: &UrlProbe, attempt: &Attempt) -> Observation {
         let _socket = self.socket(attempt).await;
         let mut request = Request::new(probe.method, probe.url.clone(), Route::Fresh);
+        request.carry(probe.body.as_ref());
         request.headers.extend(probe.headers.clone());
         if let Some(version) = probe.storage_version() {
             request.headers.entry("x-ms-version").or_insert(version);
@@ -58,10 +59,11 @@ impl Probes {
             if !self.tokens.serve_data_planes() {
                 return Err(Fault::lasting(Trouble::NoTokenFor(audience.clone())));
             }
-            request.authorize(&token.insert(attempt.token(&self.tokens, audience, None).await?).bearer);
+            let fetched = attempt.token(&self.tokens, audience, probe.subscription.as_deref()).await?;
+            request.authorize(&token.insert(fetched).bearer);
             attempt.stage.set(Stage::Asking);
         }
-        let response = match request.send(&*self.transport, attempt.request_timeout).await {
+        let response = match request.send(&*self.transport, attempt.limits.request).await {
             Ok(response) => response,
             Err(fault) if matches!(fault.trouble, Trouble::TooLarge | Trouble::OutOfFiles) => return Err(fault),
             Err(fault) => return Ok(Content::Unreachable(fault.trouble).into()),

@@ -36,6 +36,7 @@ fn how_long(note: Note) -> Option<String> {
         Note::Gets(Spell::Outdated, limit) => {
             format!(" (this may be from before your change, and gets {})", display(limit))
         }
+        Note::Gets(Spell::Unanswered, settle) => format!(" (waited for until the resource is {} old)", display(settle)),
         Note::Gets(..) => return None,
         Note::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
         Note::Lasted(_, time) => format!(" (so for {})", display(time)),
@@ -61,9 +62,40 @@ pub fn status_alone(finding: &Finding) -> String {
 fn fact(fact: &Fact) -> Problem {
     match fact {
         Fact::Exists => Problem::new("it exists"),
-        Fact::StillExists => {
-            Problem::new("it still exists").hint("check that its deletion was started, and that no lock holds it")
+        Fact::StillExists(state) => {
+            let state = state.as_ref().map(|state| format!(": {}", evidence::seen(&state.evidence)));
+            Problem::new(format!("it still exists{}", state.unwrap_or_default()))
+                .hint("check that its deletion was started; --deletable says what holds it")
         }
+        Fact::DeletionFailed(state) => {
+            Problem::new(format!("its deletion failed: {}", evidence::seen(&state.evidence)))
+        }
+        Fact::Twin => Problem::new("one of them keeps its name"),
+        Fact::GoneWithTwin(advice) => {
+            let advice = advice.as_ref().map(|advice| format!(": {}", phrase(advice))).unwrap_or_default();
+            Problem::new(format!("it is gone, but a soft-deleted twin keeps its name until that is purged{advice}"))
+        }
+        Fact::Held(holder) => Problem::new(each(std::slice::from_ref(holder), evidence::seen))
+            .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
+        Fact::Locked(names) if names.is_empty() => Problem::new("none holds it"),
+        Fact::Locked(names) => {
+            Problem::new(format!("it is locked by {}", first_few(names.iter().map(|name| shown(name)), ", ")))
+                .hint("remove the lock; one that was just removed can take minutes to go")
+        }
+        Fact::Deletable => Problem::new("no write is under way, and nothing that can be read holds it"),
+        Fact::Permitted(true) => Problem::new("it is listed for the caller"),
+        Fact::Permitted(false) => Problem::new("it is not listed for the caller"),
+        Fact::Aging(settle, untried) => Problem::new(format!(
+            "it is waited out until it is {} old, as {}",
+            display(*settle),
+            part::why_unchecked(untried).reason
+        ))
+        .hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off"),
+        Fact::Aged(settle, untried) => Problem::new(format!(
+            "it is over {} old. That was waited out, and not seen to work, as {}",
+            display(*settle),
+            part::why_unchecked(untried).reason
+        )),
         Fact::Met(readings) => Problem::new(each(readings, evidence::seen)),
         Fact::OnlyProvisioned(reading) => Problem::new(format!(
             "{} (generic rule: this proves only that the last write finished, not that it can be used)",

@@ -21,12 +21,7 @@ impl Label {
             let kind = if matches!(finder, Finder::Subscription { .. }) { "subscription" } else { "resource" };
             return Self { kind: kind.to_owned(), name: finder.name().to_owned() };
         }
-        let id = match &*check.read {
-            Read::Arm(read) => Some(&read.id),
-            Read::Scope(scope) => Some(&scope.id),
-            Read::Saved(saved) => saved.id.as_ref(),
-            _ => None,
-        };
+        let id = check.read.id();
         let name = match (number_after(&check.name, &check.read.last_segment()), id) {
             (None, _) => check.name.clone(),
             (Some(number), Some(id)) => with_parents(id, !number.is_empty()),

@@ -78,7 +78,8 @@ pub fn why_skipped(why: &SkipReason) -> String {
     let words = match why {
         SkipReason::Seen(finding) => return finding::explain(finding).on_one_line(),
         SkipReason::Unreadable(why) => return printable(why),
-        SkipReason::OnlyInState => "Resource Manager has no read that shows it",
+        SkipReason::OnlyInState => "Azure has no read that shows it",
+        SkipReason::NotTried => "--depth shallow tries nothing in Entra",
         SkipReason::LeftOut => "the spec leaves it out",
         SkipReason::Excluded => "it is excluded",
         SkipReason::NoId => "it has no resource id",

@@ -3,7 +3,7 @@
 use super::finding;
 use crate::model::check::Relation;
 use crate::model::finding::{Fact, Finding};
-use crate::model::related::{PartName, Related, Unchecked, WhyUnchecked};
+use crate::model::related::{Miss, PartName, Related, Unchecked, UntriedRole, WhyUnchecked};
 use crate::model::verdict::State;
 use crate::text::{Problem, shown};
 
@@ -24,6 +24,10 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
         Fact::Part { part: inner, state, finding } if part.called != Relation::ELEMENT => {
             return explain(inner, *state, finding);
         }
+        Fact::Twin => {
+            return Problem { reason: "a soft-deleted twin keeps its name".to_owned(), ..finding::explain(finding) };
+        }
+        Fact::Locked(_) => return finding::explain(finding),
         // A tally of one tells nothing.
         Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only),
         _ => finding::explain(finding),
@@ -75,8 +79,19 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
                 .hint("sign in as that principal, by a way other than STATECHECK_ACCESS_TOKEN")
         }
         WhyUnchecked::StrangeHost(origin) => {
-            Problem::new(format!("{origin} is not the service's own address in this cloud, so no token may go there"))
+            Problem::new(format!("{origin} is not the service's own address in this cloud, so no request may go there"))
                 .hint(WITHOUT_DEEP)
+        }
+        WhyUnchecked::NoAddress => Problem::new("Azure names no address to try").hint(WITHOUT_DEEP),
+        WhyUnchecked::Role(why) => Problem::new(untried_role(why)).hint(WITHOUT_DEEP),
+        WhyUnchecked::Missed(miss, finding) => {
+            let how = match miss {
+                Miss::NoAnswer => "the try got no answer that tells",
+                Miss::ShutOut => "a firewall turns this machine away",
+                Miss::Refused => "this caller may not try it",
+            };
+            let problem = finding::explain(finding);
+            Problem { reason: format!("{how} ({})", problem.reason), ..problem }
         }
         WhyUnchecked::NotRechecked(None) => {
             Problem::new("the deadline left no time to recheck it").hint("allow a longer --timeout")
@@ -85,5 +100,15 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
         WhyUnchecked::NotOffered(finding) => Problem::new(finding::status_alone(finding))
             .within("Azure does not offer it here")
             .hint("use --depth shallow"),
+    }
+}
+
+fn untried_role(why: &UntriedRole) -> String {
+    match why {
+        UntriedRole::HasCondition => "its condition may rule out any request that could be tried".to_owned(),
+        UntriedRole::Custom => "a custom role cannot be tried".to_owned(),
+        UntriedRole::NoRequest => "no harmless request is known that would prove this role".to_owned(),
+        UntriedRole::WideScope => "this role cannot be tried on more than a resource group".to_owned(),
+        UntriedRole::NothingToTryOn(kind) => format!("its scope has no {kind} to try it on"),
     }
 }

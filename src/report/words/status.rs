@@ -85,6 +85,12 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
 
 /// A command is given only where all of it is known.
 fn grant(access: &Access, principal: Option<&str>) -> String {
+    if access.is_in_entra {
+        let caller = principal.unwrap_or("the identity that signs in");
+        return format!(
+            "give {caller} Microsoft Graph's Application.Read.All, or for a group GroupMember.Read.All; no role in Azure gives that"
+        );
+    }
     let scope = shell_word(&access.scope);
     let role = match (&access.action, principal) {
         (None, Some(principal)) => {

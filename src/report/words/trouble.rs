@@ -16,6 +16,7 @@ pub fn explain(trouble: &Trouble) -> Problem {
         Trouble::CutOff => Problem::new("no answer came before the deadline"),
         Trouble::StillQueued => Problem::new("its turn to ask did not come before the deadline")
             .hint("requests are paced, for Resource Manager at about 25 a second: allow a longer --timeout"),
+        Trouble::Throttled => Problem::new("the service is throttling this caller"),
         Trouble::NameNotFound { host, cause } => Problem::new(format!("the name {host} cannot be looked up: {cause}"))
             .hint("check the spelling, the DNS of this network, and the name of any proxy"),
         Trouble::CannotConnect { host, cause } => Problem::new(format!("cannot connect to {host}: {cause}"))
@@ -66,6 +67,8 @@ pub fn explain(trouble: &Trouble) -> Problem {
             Problem::new(format!("STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot serve {audience}"))
                 .hint("unset it, or choose another way of signing in with --auth")
         }
+        Trouble::NoGraph => Problem::new("Microsoft Graph's address is not known for this endpoint")
+            .hint("set STATECHECK_GRAPH_ENDPOINT"),
         Trouble::SignInSilence(Some(limit)) => {
             Problem::new(format!("signing in got no answer within {}", display(*limit))).hint(REACH_THE_TOKEN_SERVICE)
         }

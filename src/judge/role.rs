@@ -1,0 +1,197 @@
+//! Tries the caller's own role: a data role by its row of the rule's table, and any other in Resource Manager's list of
+//! the caller's permissions. Each answer leads to the next read.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::by_rule::first_that_fails;
+use super::destination::{DeadEnd, Destination, probe};
+use super::links::Follower;
+use super::subject::{Judged, Subject};
+use super::{document, tries};
+use crate::catalogue::{Proof, RoleRow, Template};
+use crate::condition::{TooCostly, member};
+use crate::model::check::{Check, Need, Relation};
+use crate::model::finding::Fact;
+use crate::model::question::{Question, RoleStep, TableRow};
+use crate::model::read::{ArmRead, Read};
+use crate::model::related::{Miss, UntriedRole, WhyUnchecked};
+use crate::model::resource_id::ResourceId;
+use crate::model::verdict::Verdict;
+
+const AUTHORIZATION_VERSION: &str = "2022-04-01";
+const ITEM: &str = "item";
+const ENDPOINT: &str = "endpoint";
+
+type Next = Result<Destination, DeadEnd>;
+
+fn cannot(why: UntriedRole) -> Next {
+    Err(DeadEnd::Unchecked(WhyUnchecked::Role(why)))
+}
+
+fn property<'a>(document: &'a Value, name: &str) -> Option<&'a Value> {
+    member(member(document, "properties")?, name)
+}
+
+/// `relation` is the link's, and each step adds to it.
+pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &Relation) -> Next {
+    let text = |name| property(assignment.document, name)?.as_str().filter(|text| !text.is_empty());
+    if text("condition").is_some() {
+        return cannot(UntriedRole::HasCondition);
+    }
+    let definition = text("roleDefinitionId").and_then(|id| ResourceId::parse(id).ok()).ok_or(DeadEnd::NoValue)?;
+    let Some(scope) = text("scope").and_then(|id| ResourceId::parse(id).ok()) else {
+        return cannot(UntriedRole::WideScope);
+    };
+    let mut rows = table.iter().filter(|row| row.roles.values().any(|id| id.eq_ignore_ascii_case(definition.name())));
+    if let Some(next) = rows.find_map(|row| by_the_row(row, &scope, assignment, relation)) {
+        return Ok(next);
+    }
+    if scope.resource_group().is_none() {
+        return cannot(UntriedRole::WideScope);
+    }
+    let read = ArmRead::with_version(definition, AUTHORIZATION_VERSION);
+    Ok(step(read, "definition", RoleStep::Definition(scope.path().to_owned()), relation))
+}
+
+/// Nothing where the row is for another kind of scope.
+fn by_the_row(row: &Arc<RoleRow>, scope: &ResourceId, subject: &Subject<'_>, from: &Relation) -> Option<Destination> {
+    let table_row = TableRow(Arc::clone(row));
+    if scope.is_scope() {
+        let list = ResourceId::parse(&format!("{}/providers/{}", scope.path(), row.on)).ok()?;
+        let read = list.ends_in_a_type().then(|| ArmRead::new(list, subject.catalogue))?;
+        return Some(step(read, "scope's resources", RoleStep::Choose(table_row), from));
+    }
+    let mut ancestors = std::iter::successors(Some(scope.clone()), ResourceId::parent);
+    let resource = ancestors.find(|id| id.resource_type().eq_ignore_ascii_case(&row.on))?;
+    let of_the_scope = scope.resource_type().to_lowercase();
+    let of_an_item = format!("{}/{}", row.on, row.item.as_ref().map_or("", |item| &item.kind)).to_lowercase();
+    let mut next = step(ArmRead::new(resource, subject.catalogue), "resource", RoleStep::Endpoint(table_row), from);
+    if of_the_scope == of_an_item {
+        next.relation.given.insert(ITEM.to_owned(), scope.name().to_owned());
+    } else if !of_an_item.starts_with(&format!("{of_the_scope}/")) {
+        return None;
+    }
+    Some(next)
+}
+
+fn step(read: ArmRead, called: &str, step: RoleStep, from: &Relation) -> Destination {
+    let has_a_name = !read.id.ends_in_a_type() && !matches!(step, RoleStep::Definition(_));
+    let relation =
+        Relation { called: called.to_owned(), has_a_name, question: Some(Question::Role(step)), ..from.clone() };
+    Destination { read: Read::Arm(read), relation, rule: None }
+}
+
+pub fn judge<'a>(subject: &Subject<'a>, check: &Check, relation: &Relation, asked: &'a RoleStep) -> Judged {
+    let next = match asked {
+        RoleStep::Choose(row) => choose(subject, row, relation)?,
+        RoleStep::Endpoint(row) => at_its_endpoint(subject, row, relation)?,
+        RoleStep::Item(row) => {
+            let mut relation = relation.clone();
+            let first = elements(subject).iter().find_map(|item| member(item, "name")?.as_str());
+            // A child's name can have its parent's before it.
+            relation
+                .given
+                .extend(first.and_then(|name| name.rsplit('/').next()).map(|name| (ITEM.into(), name.into())));
+            request(subject, &row.0, relation)?
+        }
+        RoleStep::Definition(scope) => by_its_permissions(subject.document, scope, relation),
+        RoleStep::Permissions(wanted) => {
+            let listed: Vec<Vec<String>> = elements(subject).iter().map(rights).collect();
+            return Ok(match wanted.iter().all(|rights| listed.contains(rights)) {
+                true => Verdict::ready(Fact::Permitted(true), Proof::Serving),
+                // That a role which has arrived is listed as it is defined is inferred, so this is no "not yet".
+                false => tries::missed(Miss::NoAnswer, Fact::Permitted(false)),
+            });
+        }
+    };
+    let mut verdict = Verdict::ready(Fact::Exists, Proof::Exists);
+    Follower::of(check).add(subject, "role", Need::Tried, next, &mut verdict);
+    Ok(verdict)
+}
+
+fn elements<'a>(list: &Subject<'a>) -> &'a [Value] {
+    member(list.document, "value").and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// Takes one that suits the request, and of those one without a firewall.
+fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
+    let mut candidates = Vec::new();
+    for document in elements(list) {
+        list.budget.spend_on_an_element()?;
+        let resource = Subject { document, ..*list };
+        let suits =
+            first_that_fails(&resource, &row.0.needs)?.is_none() && !resource.texts(&row.0.endpoint)?.is_empty();
+        let default_action = property(document, "networkAcls").and_then(|rules| member(rules, "defaultAction"));
+        let has_a_firewall = default_action.is_some_and(|action| action == "Deny")
+            || property(document, "publicNetworkAccess").is_some_and(|access| access == "Disabled");
+        candidates.extend(document::id_in(document).map(|id| ((!suits, has_a_firewall), id)));
+    }
+    // By its path too, since a list's order can change, and a row of looks must stay with one resource.
+    Ok(match candidates.iter().min_by_key(|(rank, id)| (rank, id.path())) {
+        Some((_, id)) => {
+            Ok(step(ArmRead::new(id.clone(), list.catalogue), "resource", RoleStep::Endpoint(row.clone()), from))
+        }
+        None => cannot(UntriedRole::NothingToTryOn(row.0.on.clone())),
+    })
+}
+
+fn at_its_endpoint<'a>(resource: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
+    if let Some(unmet) = first_that_fails(resource, &row.0.needs)? {
+        return Ok(Err(DeadEnd::Unchecked(WhyUnchecked::Said(unmet.words))));
+    }
+    let mut relation = from.clone();
+    let Some(endpoint) = resource.texts(&row.0.endpoint)?.pop() else {
+        return Ok(Err(DeadEnd::NoValue));
+    };
+    relation.given.insert(ENDPOINT.to_owned(), endpoint);
+    let items = row.0.item.as_ref().and_then(|item| item.list.as_ref()).filter(|_| !relation.given.contains_key(ITEM));
+    let Some((items, id)) = items.zip(resource.id) else {
+        return request(resource, &row.0, relation);
+    };
+    let list = ArmRead::new(items.split('/').fold(id.clone(), |id, segment| id.child(segment)), resource.catalogue);
+    let mut next = step(list, items.rsplit('/').next().unwrap_or_default(), RoleStep::Item(row.clone()), &relation);
+    next.relation.may_be_missing = true;
+    Ok(Ok(next))
+}
+
+fn request<'a>(subject: &Subject<'a>, row: &'a RoleRow, relation: Relation) -> Result<Next, TooCostly> {
+    let url: &Template = match &row.item {
+        Some(item) if relation.given.contains_key(ITEM) => &item.probe,
+        _ => &row.probe,
+    };
+    let relation =
+        Relation { called: ENDPOINT.to_owned(), has_a_name: true, question: None, may_be_missing: false, ..relation };
+    let read = probe(&Subject { relation: Some(&relation), ..*subject }, url, &row.request, Need::Tried)?;
+    Ok(read.map(|read| Destination { read, relation, rule: Some(Arc::clone(&row.rule)) }))
+}
+
+fn by_its_permissions(definition: &Value, scope: &str, from: &Relation) -> Next {
+    let blocks = property(definition, "permissions").and_then(Value::as_array).ok_or(DeadEnd::NoValue)?;
+    if property(definition, "type").is_some_and(|kind| kind == "CustomRole") {
+        return cannot(UntriedRole::Custom);
+    }
+    // A service keeps its own copy of who may use its data, which Resource Manager's list does not show.
+    if blocks.is_empty() || blocks.iter().any(|block| !texts(block, "dataActions").is_empty()) {
+        return cannot(UntriedRole::NoRequest);
+    }
+    let list = ResourceId::parse(&format!("{scope}/providers/Microsoft.Authorization/permissions"));
+    let read = ArmRead::with_version(list.map_err(|_| DeadEnd::NoValue)?, AUTHORIZATION_VERSION);
+    Ok(step(read, "permission", RoleStep::Permissions(blocks.iter().map(rights).collect()), from))
+}
+
+/// All that a block of permissions allows and forbids, in a form that can be compared.
+fn rights(block: &Value) -> Vec<String> {
+    let mut rights = Vec::new();
+    for list in ["actions", "notActions", "dataActions", "notDataActions"] {
+        rights.extend(texts(block, list).into_iter().map(|right| format!("{list} {}", right.to_lowercase())));
+    }
+    rights.sort();
+    rights.dedup();
+    rights
+}
+
+fn texts<'a>(block: &'a Value, list: &str) -> Vec<&'a str> {
+    member(block, list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+}

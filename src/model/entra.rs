@@ -1,0 +1,29 @@
+//! The paths of Entra's objects, as azuread writes them and as Microsoft Graph's URLs have them.
+
+use crate::text::is_guid;
+
+const KINDS: [&str; 3] = ["applications", "servicePrincipals", "groups"];
+
+/// The kind of object that a path's first segment names, as Graph spells it.
+pub fn kind(segment: &str) -> Option<&'static str> {
+    KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(segment))
+}
+
+/// Whether the segment picks one object: by its id, or by a key such as `(appId='…')`.
+pub fn is_a_key(segment: &str) -> bool {
+    is_guid(segment) || (segment.starts_with('(') && segment.ends_with(')'))
+}
+
+/// The end of a URL or a file path, from where it names a kind of object.
+pub fn from_root(text: &str) -> Option<&str> {
+    let names_a_kind = |rest: &&str| rest[1..].split(['/', '(']).next().and_then(kind).is_some();
+    text.match_indices('/').map(|(slash, _)| &text[slash..]).find(names_a_kind)
+}
+
+/// Gives a key in brackets a segment of its own, where an id would be.
+pub fn with_key_apart(path: &str) -> String {
+    match path.trim_start_matches('/').split_once('(') {
+        Some((first, rest)) if kind(first).is_some() => format!("/{first}/({rest}"),
+        _ => path.to_owned(),
+    }
+}

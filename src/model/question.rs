@@ -1,0 +1,50 @@
+//! What a related read is asked, where that takes more than a rule's conditions: it compares two answers.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::catalogue::RoleRow;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Question {
+    /// Does this list of deleted resources have a twin of the one with this id?
+    Twin(String),
+    /// Is the name free? Its rule says, but a 404 is about the action and not about a resource.
+    NameCheck,
+    /// Does one of these locks hold the resource with this id?
+    Locks(String),
+    Role(RoleStep),
+}
+
+/// The reads on the way to trying a role.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum RoleStep {
+    /// On which of the resources in this list?
+    Choose(TableRow),
+    /// What is this resource's endpoint?
+    Endpoint(TableRow),
+    /// On which of the items in this list?
+    Item(TableRow),
+    /// What does the role allow? It is given on this scope.
+    Definition(String),
+    /// Does Resource Manager list each of these for the caller?
+    Permissions(Vec<Vec<String>>),
+}
+
+/// A row is the same only as itself.
+#[derive(Clone)]
+pub struct TableRow(pub Arc<RoleRow>);
+
+impl PartialEq for TableRow {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for TableRow {}
+
+impl Hash for TableRow {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        Arc::as_ptr(&self.0).hash(hasher);
+    }
+}
