@@ -73,6 +73,15 @@ fn a_signal_still_writes_the_outputs() {
     }
 }
 
+/// Runs two tests of this file again, as `nohup` or a shell's background job would start them.
+#[test]
+fn the_tests_of_signals_pass_where_signals_are_ignored() {
+    let world = World::new();
+    let mut command = world.command("/bin/sh");
+    command.args(["-c", r#"trap '' HUP INT TERM XFSZ; exec "$@""#, "sh"]).arg(std::env::current_exe().unwrap());
+    Run::of(command.args(["a_signal_still_writes_the_outputs", "a_write_that_is_cut_short"])).exits(0).says("2 passed");
+}
+
 #[test]
 fn under_nohup_a_hang_up_changes_nothing() {
     let mut world = World::new();

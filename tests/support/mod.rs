@@ -4,6 +4,8 @@
 
 pub mod application;
 pub mod dns;
+#[cfg(unix)]
+mod signals;
 #[path = "../../src/sim/mod.rs"]
 pub mod sim;
 pub mod tls;
@@ -162,6 +164,8 @@ impl World {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.environment).current_dir(self.folder.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        signals::start_with_defaults(&mut command);
         command
     }
 
