@@ -8,7 +8,7 @@ source scripts/tools.sh
 step() { printf '\n== %s\n' "$1"; }
 
 step "Tools"
-need_apt ip=iproute2 readelf=binutils buildah=buildah python3=python3 curl=curl
+need_apt ip=iproute2 readelf=binutils buildah=buildah python3=python3 curl=curl openssl=openssl
 need_registry
 need_bicep
 need_conda shellcheck actionlint cargo-deny ruff mypy tofu=opentofu
@@ -37,14 +37,21 @@ step "Tests"
 isolated cargo test --locked --offline
 
 step "The static binary"
+# Most of the link uses one core, so the tools that only the last step needs are installed meanwhile.
+{
+  need_wheel_tools
+  need_azurite
+} &
+installing=$!
 STATIC_BINARY=$(scripts/build.sh)
 export STATIC_BINARY
+wait "$installing"
 
 step "Resource Manager's template engine"
 TEMPLATE_ENGINE=$(isolated scripts/build-engine.sh)
 export TEMPLATE_ENGINE
 
-step "Bicep's linter, the evaluated templates, publishing, the rehearsals and Terraform"
+step "Bicep's linter, the evaluated templates, publishing, the rehearsals, Terraform, Azurite and the wheels"
 isolated cargo test --locked --offline --test deployment
 
 step "All checks passed"

@@ -65,11 +65,47 @@ launcher() {
 need_apt() {
   local wanted
   for wanted in "$@"; do
-    command -v "${wanted%%=*}" >/dev/null && continue
-    echo "installing ${wanted#*=} with apt-get"
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${wanted#*=}" >/dev/null
+    command -v "${wanted%%=*}" >/dev/null || from_apt "${wanted#*=}"
   done
+}
+
+from_apt() {
+  echo "installing $1 with apt-get"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$1" >/dev/null
+}
+
+# The packer of wheels, and the two installers that the manual names.
+need_wheel_tools() {
+  "$tools/bin/wheel" version >/dev/null 2>&1 && return
+  # Debian's Python cannot make an environment without this package.
+  python3 -c 'import ensurepip' 2>/dev/null || from_apt python3-venv
+  echo "installing wheel, uv and pipx with pip into .tools/wheel"
+  python3 -m venv --clear "$tools/wheel"
+  "$tools/wheel/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+    --requirement scripts/wheel-packer.txt uv==0.13.15 pipx==1.21.8
+  ln -sf "$tools"/wheel/bin/{uv,uvx,pipx,wheel} "$tools/bin/"
+  hash -r
+}
+
+# Azurite asks for Node 22 or later.
+need_node() {
+  local version
+  version=$(node --print 'parseInt(process.versions.node)' 2>/dev/null) || version=0
+  ((version >= 22)) && command -v npm >/dev/null && return
+  from_conda node nodejs=22
+  ln -sf "$tools"/node/bin/{node,npm} "$tools/bin/"
+  hash -r
+}
+
+# Microsoft's storage emulator. The date pins the packages that it depends on.
+need_azurite() {
+  need_node
+  [[ -x $tools/bin/azurite ]] && return
+  echo "installing Azurite with npm into .tools/azurite"
+  npm install --prefix "$tools/azurite" --loglevel error --ignore-scripts --no-audit --no-fund --no-update-notifier \
+    --no-package-lock --before 2026-09-01 azurite@3.37.0
+  ln -sf "$tools/azurite/node_modules/.bin/azurite" "$tools/bin/"
 }
 
 # Unpacked rather than installed, since the package would start a service.

@@ -57,6 +57,20 @@ jobs:
         with:
           name: ${{ matrix.name }}
           path: ${{ matrix.name }}
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Pack the binary into a wheel, install that, and run the demo
+        run: |
+          python -m pip install --requirement scripts/wheel-packer.txt
+          scripts/wheels.sh wheels "$NAME"
+          python -m pip install --no-index wheels/*.whl
+          statecheck demo
+      - uses: actions/upload-artifact@v6
+        with:
+          name: wheel-${{ matrix.name }}
+          path: wheels/*.whl
+          if-no-files-found: error
 
   release:
     if: startsWith(github.ref, 'refs/tags/')
@@ -74,6 +88,11 @@ jobs:
           path: release
           pattern: statecheck-*
           merge-multiple: true
+      - uses: actions/download-artifact@v7
+        with:
+          path: release
+          pattern: wheel-*
+          merge-multiple: true
       - name: Check that the tag is the crate's version
         run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - name: Publish the image, and pin the modules to it
@@ -85,3 +104,20 @@ jobs:
         run: |
           (cd release && sha256sum statecheck-* >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" release/* --generate-notes
+
+  # Off until the owner sets the variable: see "Releasing" in docs/development.md.
+  pypi:
+    if: vars.PUBLISH_TO_PYPI == 'true'
+    needs: release
+    runs-on: ubuntu-24.04
+    environment: pypi
+    permissions:
+      # PyPI trusts this job's OIDC token, so no secret is stored.
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          path: dist
+          pattern: wheel-*
+          merge-multiple: true
+      - uses: pypa/gh-action-pypi-publish@release/v1

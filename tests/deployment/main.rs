@@ -1,6 +1,7 @@
 //! Bicep, the bootstrap, the image and Terraform, with the real tools. `scripts/check.sh` runs this.
 
 mod azure;
+mod azurite;
 mod bicep;
 mod bootstrap;
 mod examples;
@@ -17,6 +18,7 @@ mod task;
 mod templates;
 mod terraform;
 mod trial;
+mod wheel;
 
 use std::process::Command;
 

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose,
+};
 use rustls::ServerConfig;
 use rustls::pki_types::PrivateKeyDer;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -32,14 +34,25 @@ impl Authority {
         self.certify_for(name, 30)
     }
 
-    /// It ends this many days from now. macOS accepts only a short life, and a certificate that is meant for servers.
-    pub fn certify_for(&self, name: &str, days: i64) -> TlsAcceptor {
+    /// A certificate and its key, for a server that is another program.
+    pub fn certify_as_pem(&self, name: &str) -> (String, String) {
+        let (certificate, key) = self.sign(name, 30);
+        (certificate.pem(), key.serialize_pem())
+    }
+
+    /// macOS accepts only a short life, and a certificate that is meant for servers.
+    fn sign(&self, name: &str, days: i64) -> (Certificate, KeyPair) {
         let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), new_key());
         params.not_after = time::OffsetDateTime::now_utc() + time::Duration::days(days);
         params.not_before = params.not_after - time::Duration::days(90);
         params.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
-        let certificate = params.signed_by(&key, &self.0).unwrap();
+        (params.signed_by(&key, &self.0).unwrap(), key)
+    }
+
+    /// It ends this many days from now.
+    pub fn certify_for(&self, name: &str, days: i64) -> TlsAcceptor {
+        let (certificate, key) = self.sign(name, days);
         #[allow(deprecated, reason = "the provider that the product uses")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder = ServerConfig::builder_with_provider(provider)
