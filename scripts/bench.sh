@@ -3,16 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/tools.sh
+source scripts/az/install.sh
 
 need_apt ip=iproute2 readelf=binutils /usr/bin/time=time
-export AZ_VERSION=2.91.0 AZ_HOME="$tools/az"
-if [[ ! -x $AZ_HOME/bin/az ]]; then
-  echo "installing azure-cli $AZ_VERSION into .tools/az"
-  python3 -m venv "$AZ_HOME"
-  "$AZ_HOME/bin/pip" install --quiet uv
-  "$AZ_HOME/bin/uv" pip install --quiet --native-tls --compile-bytecode --python "$AZ_HOME" --prerelease=allow "azure-cli==$AZ_VERSION"
-  "$AZ_HOME/bin/pip" uninstall --quiet --yes uv
-fi
+need_az
 
 STATIC_BINARY=$(scripts/build.sh)
 export STATIC_BINARY
