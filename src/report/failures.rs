@@ -4,6 +4,7 @@ use super::console::Console;
 use super::words::{self, Label};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::read::Read;
+use crate::model::resource_id::ResourceId;
 use crate::text::duration::display;
 use crate::text::{Problem, counted, shell_word};
 
@@ -52,12 +53,21 @@ pub fn explain(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     in_detail(state, outcome).within(&format!("{} {what} after {}", Label::of(&state.check), display(state.elapsed)))
 }
 
+/// az reads the log of its default subscription, whichever one the id names.
+fn activity_log_command(id: &ResourceId) -> String {
+    let command = format!("az monitor activity-log list --resource-id {}", shell_word(id.path()));
+    match id.subscription() {
+        Some(subscription) => format!("{command} --subscription {}", shell_word(subscription)),
+        None => command,
+    }
+}
+
 /// For a place that names the check already.
 pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     let hint = match (state.status, &*state.check.read) {
         (Status::Failed, Read::Arm(resource)) => format!(
-            "find the cause with `az monitor activity-log list --resource-id {}`; if this state heals, add --tolerate-failure",
-            shell_word(resource.id.path())
+            "find the cause with `{}`; if this state heals, add --tolerate-failure",
+            activity_log_command(&resource.id)
         ),
         (Status::Failed, _) => "mend the cause; if this state heals, add --tolerate-failure".to_owned(),
         (Status::Error, _) => "run again with --verbose to see each request".to_owned(),

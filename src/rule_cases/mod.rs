@@ -3,6 +3,7 @@
 //! The rules are read from their files, so a changed one needs no new build. `RULES=Microsoft.Web` runs one provider's.
 
 mod case;
+mod hints;
 mod mutations;
 
 use std::collections::BTreeSet;
