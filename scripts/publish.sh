@@ -1,28 +1,35 @@
 #!/usr/bin/env bash
-# Publishes the image, and writes a copy of the Bicep modules that is pinned to it.
+# Publishes the image or packs the binary, and writes Bicep modules that are pinned to it.
 # It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
 set -euo pipefail
 
 usage() {
   cat <<'TEXT'
-usage: scripts/publish.sh REGISTRY/REPOSITORY [OPTION]...
-       scripts/publish.sh --url URL [--binary FILE] [--out FOLDER]
+usage: scripts/publish.sh --url URL [--binary FILE] [--resource-group GROUP] [--out FOLDER]
+       scripts/publish.sh --release-url URL --binary FILE [--out FOLDER]
+       scripts/publish.sh REGISTRY/REPOSITORY [OPTION]...
 
-With only az:  scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure --modules
+Each writes statecheck.json, azResourceStateCheck.json and the folder bicep, pinned to what was published.
 
-The image is built by docker, podman or buildah. Where none runs, an Azure registry builds it itself.
+With one blob:  scripts/publish.sh --url https://ACCOUNT.blob.core.windows.net/CONTAINER/statecheck.gz
+With only az:   scripts/publish.sh NAME.azurecr.io/statecheck --resource-group GROUP --build-in-azure --modules
 
-  --binary FILE     Put this static x86-64 Linux binary in the image. Default: compile the source.
-  --builder IMAGE   The Rust image that compiles the source. Default: Docker Hub's.
-  --url URL         Push no image: pin this URL, and leave FOLDER/statecheck.gz for you to upload to it.
-  --out FOLDER      The pinned modules go to FOLDER/bicep. Default: dist, in the project.
+  --url URL               Pin this URL, and leave FOLDER/statecheck.gz for you to upload to it.
+  --release-url URL       Pin this URL, at which a release serves the --binary as it is.
+  --binary FILE           Use this static x86-64 Linux binary. Default: compile the source.
+  --resource-group GROUP  The group of the Azure registry, or of the blob's account.
+  --out FOLDER            Where the files go. Default: dist, in the project.
+
+An image is built by docker, podman or buildah. Where none runs, an Azure registry builds it itself.
+
+  --builder IMAGE         The Rust image that compiles the source. Default: Docker Hub's.
 
 For an Azure Container Registry:
-  --build-in-azure  Build with az acr build, even if this machine could.
-  --import IMAGE    Build nothing: copy this released image with az acr import.
-  --modules         Also publish the pinned modules to the registry, and print the lines that use them.
-  --registry-id ID  The registry's resource id, so that the modules can grant the pull. Default: asked of az.
-  --public          The registry allows anonymous pulls, so no role is needed.
+  --build-in-azure        Build with az acr build, even if this machine could.
+  --import IMAGE          Build nothing: copy this released image with az acr import.
+  --modules               Also publish the pinned modules to the registry, and print the lines that use them.
+  --registry-id ID        The registry's resource id, in any subscription. Default: asked of az.
+  --public                The registry allows anonymous pulls, so no role is needed.
 TEXT
 }
 
@@ -41,9 +48,15 @@ source "$root/scripts/publish/binary.sh"
 source "$root/scripts/publish/image.sh"
 # shellcheck source=scripts/publish/modules.sh
 source "$root/scripts/publish/modules.sh"
+# shellcheck source=scripts/publish/one-file.sh
+source "$root/scripts/publish/one-file.sh"
+# shellcheck source=scripts/publish/registry.sh
+source "$root/scripts/publish/registry.sh"
+# shellcheck source=scripts/publish/url.sh
+source "$root/scripts/publish/url.sh"
 
-repository='' registry_id='' url='' binary='' builder='' released='' out="$root/dist"
-is_public=false builds_in_azure=false publishes_modules=false
+repository='' registry_id='' group='' url='' binary='' builder='' released='' out="$root/dist"
+is_public=false builds_in_azure=false publishes_modules=false is_release=false
 while (($#)); do
   case $1 in
     -h | --help) usage && exit ;;
@@ -51,7 +64,12 @@ while (($#)); do
     --build-in-azure) builds_in_azure=true ;;
     --modules) publishes_modules=true ;;
     --registry-id) registry_id=${2:?--registry-id needs a value} && shift ;;
-    --url) url=${2:?--url needs a value} && shift ;;
+    --resource-group) group=${2:?--resource-group needs a value} && shift ;;
+    --url | --release-url)
+      [[ -z $url ]] || fail "give one --url or --release-url" 2
+      [[ $1 == --url ]] || is_release=true
+      url=${2:?$1 needs a value} && shift
+      ;;
     --binary) binary=${2:?--binary needs a value} && shift ;;
     --builder) builder=${2:?--builder needs a value} && shift ;;
     --import) released=${2:?--import needs a value} && shift ;;
@@ -67,22 +85,22 @@ with_only_az="publish to an Azure registry, which needs only az: scripts/publish
 
 # These end up inside a Bicep string or a build's command line, so none may hold a quote, a backslash or a $.
 repository_shape='^([a-z0-9-]+(\.[a-z0-9-]+)+|localhost|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+$'
-image_shape='^[a-z0-9][a-z0-9.:-]*(/[a-z0-9][a-z0-9._-]*)+(:([A-Za-z0-9_][A-Za-z0-9._-]*)|@sha256:[0-9a-f]{64})$'
-id_shape='^/subscriptions/[0-9a-f-]+/resourcegroups/[[:alnum:]._()-]+/providers/microsoft\.containerregistry/registries/[a-z0-9]+$'
+group_shape='^[[:alnum:]._()-]+$'
 url_shape='^https?://[][A-Za-z0-9._~:/%+-]+$'
 if [[ -n $url ]]; then
-  [[ -z $repository ]] || fail "give a repository or --url, not both" 2
-  [[ $url =~ $url_shape ]] || fail "--url takes a plain URL with no query; a SAS goes in the module's sasUrl parameter" 2
+  [[ -z $repository ]] || fail "give a repository or a URL, not both" 2
+  [[ $url =~ $url_shape ]] || fail "give a plain URL with no query; a SAS goes in the module's sasUrl parameter" 2
 else
   [[ -n $repository ]] || { usage >&2 && exit 2; }
   repository=$(lower "$repository")
   [[ $repository =~ $repository_shape ]] ||
     fail "\"$repository\" is not REGISTRY/REPOSITORY, with no scheme, tag or digest; write it like NAME.azurecr.io/statecheck" 2
 fi
-for image in "$builder" "$released"; do
-  [[ -z $image || $image =~ $image_shape ]] ||
-    fail "--builder and --import take REGISTRY/REPOSITORY:TAG or REGISTRY/REPOSITORY@sha256:DIGEST" 2
-done
+refuse_odd_image_names
+[[ -z $group || $group =~ $group_shape ]] || fail "--resource-group takes a group's name, not its id" 2
+[[ -z $group || -z $registry_id ]] || fail "--registry-id names the group already; leave out --resource-group" 2
+[[ -z $registry_id ]] || take_place_from_id "$registry_id"
+[[ $is_release == false || -n $binary ]] || fail "--release-url needs --binary, with the file that the release serves there" 2
 
 host=${repository%%/*}
 case $host in
@@ -101,32 +119,25 @@ fi
 if [[ -e $out/bicep && ! -e $out/bicep/PINNED ]]; then
   fail "$out/bicep exists and was not written by this script; move it, or choose another --out" 2
 fi
+refuse_to_replace_other_files
 [[ $publishes_modules == false ]] || has bicep || need_az
-
-# A login server may carry a suffix after the registry's name, which has no dashes.
-registry_name=${host%%[.-]*}
-if [[ $is_azure == true && -z $registry_id && $is_public == false ]]; then
-  has az || fail "the registry's resource id is needed to grant the pull: install the Azure CLI and run 'az login', or give --registry-id or --public"
-  registry_id=$(az acr show --name "$registry_name" --query id --output tsv | tr -d '\r') ||
-    fail "az cannot see the registry $registry_name: run 'az login' and 'az account set --subscription ID', or give --registry-id or --public. To make a registry: az acr create --resource-group GROUP --name $registry_name --sku Basic"
-fi
-[[ -z $registry_id || $(lower "$registry_id") =~ $id_shape ]] ||
-  fail "\"$registry_id\" is not a container registry's resource id; 'az acr show --name NAME --query id' prints it" 2
 
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml" | tr -d '\r' | head -n 1)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+
+# A login server may carry a suffix after the registry's name, which has no dashes.
+registry_name=${host%%[.-]*}
+[[ $is_azure == false ]] || look_up_registry
 mkdir -p "$out"
 
-if [[ -n $url ]]; then
-  if [[ -z $binary ]]; then
-    can_compile_here ||
-      fail "--url needs the x86-64 Linux binary, which this machine cannot compile. Give --binary with a release's statecheck-linux-x86_64, or $with_only_az"
-    compile_here
-  fi
-  gzip -9 -n -c <"$binary" >"$out/statecheck.gz"
-  pinned="{ kind: 'url', url: '$url', sha256: '$(checksum_of "$out/statecheck.gz")' }"
-  echo "Upload $out/statecheck.gz to $url."
+if [[ $is_release == true ]]; then
+  pin_url "$binary"
+  echo "Pinned $url."
+elif [[ -n $url ]]; then
+  pack_binary
+  pin_url "$out/statecheck.gz"
+  echo "Pinned $url."
 else
   publish_image
   pinned="{ kind: 'image', reference: '$repository@$digest'"
@@ -137,6 +148,7 @@ fi
 
 write_pinned_modules "$pinned"
 echo "The modules in $out/bicep use it by default."
-if [[ $publishes_modules == true ]]; then
-  publish_modules
-fi
+write_one_files
+[[ $publishes_modules == false ]] || publish_modules
+[[ -z $url || $is_release == true ]] || say_how_to_upload
+[[ -z $registry_id ]] || say_where_the_pull_roles_stay

@@ -11,6 +11,7 @@ usage: scripts/try-on-azure.sh GROUP [OPTION]...
   --location REGION  Creates GROUP there, if it does not exist.
   --build-here       Build the image with this machine's docker or podman. Default: the registry builds it.
   --binary FILE      Put this binary in the image, and do not compile the source.
+  --builder IMAGE    The Rust image that compiles the source, where Docker Hub limits pulls.
   --import IMAGE     Publish this released image, and build nothing.
   --out FOLDER       Where the logs go. Default: dist, in the project.
   --yes              Do not ask.
@@ -36,7 +37,7 @@ source "$root/scripts/trial/assumptions.sh"
 # shellcheck source=scripts/trial/clean-up.sh
 source "$root/scripts/trial/clean-up.sh"
 
-group='' location='' binary='' released='' engine='' out=$root/dist is_agreed=false
+group='' location='' binary='' builder='' released='' engine='' out=$root/dist is_agreed=false
 while (($#)); do
   case $1 in
     -h | --help) usage && exit ;;
@@ -45,13 +46,14 @@ while (($#)); do
       engine=$(running_engine)
       [[ -n $engine ]] || fail "--build-here needs a running docker or podman; start one, or leave it out"
       ;;
-    --location | --binary | --import | --out)
+    --location | --binary | --builder | --import | --out)
       [[ -n ${2:-} ]] || fail "$1 needs a value"
       case $1 in
         --location) location=$2 ;;
         --out) out=$2 ;;
         --import) released=$2 ;;
         --binary) binary=$2 ;;
+        --builder) builder=$2 ;;
       esac
       shift
       ;;
@@ -63,7 +65,9 @@ done
 [[ -n $group ]] || { usage >&2 && exit 2; }
 group_shape='^[[:alnum:]._()-]+$'
 [[ $group =~ $group_shape ]] || fail "GROUP must be a resource group's name, not its id; 'az group list --output table' shows them"
-[[ -z $released || -z $binary$engine ]] || fail "--import builds nothing; leave out --binary and --build-here"
+[[ -z $released || -z $binary$builder$engine ]] || fail "--import builds nothing; leave out --binary, --builder and --build-here"
+[[ -z $builder || -z $binary ]] || fail "--builder has no use beside --binary; leave it out"
+refuse_odd_image_names
 if [[ -n $binary ]]; then
   [[ -f $binary ]] || fail "--binary $binary is not a file; check the path"
   flaw=$(flaw_of "$binary")
@@ -82,6 +86,16 @@ ask_azure() { azure "$@" --output tsv | tr -d '\r'; }
 
 group_exists=$(ask_azure group exists --name "$group") || fail "az cannot tell whether $group exists; check your rights on it"
 [[ $group_exists == true || -n $location ]] || fail "there is no group $group; add --location REGION to create it"
+
+# Without these, Azure lets a deployment script hang and gives no error. Registering changes the whole subscription,
+# and the trial could not undo it, so that is left to the user.
+registrations=''
+for provider in Microsoft.ContainerInstance Microsoft.Storage; do
+  state=$(ask_azure provider show --namespace "$provider" --query registrationState) ||
+    fail "az cannot tell whether $provider is registered; check your rights on the subscription"
+  [[ $state == Registered ]] || registrations+=$'\n'"  az provider register --namespace $provider --wait --subscription $subscription"
+done
+[[ -z $registrations ]] || fail "a deployment script needs providers that are not registered. Run this first:$registrations"
 
 # Names the registry and the deployments, and tags every resource, so that nothing of yours is taken for the trial's.
 trial=statecheck$(od -A n -N 5 -t x1 /dev/urandom | tr -d ' \n')

@@ -35,6 +35,8 @@ var runSeconds = stepSeconds + pullRoleSeconds + startUpSeconds
 // A pull as the identity is refused until its new role has arrived.
 var pullPauseSeconds = 20
 var pullRetries = isAttributeBased || isImageInAnotherRegistry ? pullRoleSeconds / pullPauseSeconds : 2
+// A step's one time-out covers all its tries, so it allows for the tries themselves as well as the pauses.
+var pullSeconds = pullRoleSeconds + 180
 
 var identityParts = partsOf(identityId, resourceGroup().id)
 
@@ -48,15 +50,19 @@ resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' 
 var task = [
   'version: v1.0.0'
   'steps:'
+  // The engine's own `pull: true` is not signed in, so a private registry refuses it. Running the image pulls it with
+  // the sign-in. That is a step of its own so that only the pull is tried again, and never a wait that has failed.
+  '  - id: pull'
+  '    cmd: ${image} --version'
+  '    retries: ${pullRetries}'
+  '    retryDelay: ${pullPauseSeconds}'
+  '    timeout: ${pullSeconds}'
   '  - id: statecheck'
   '    cmd: ${image} --identity ${identity.properties.clientId}'
   '    env:'
   '      - STATECHECK_ENDPOINT=${environment().resourceManager}'
   '      - STATECHECK_SPEC_BASE64=${specBase64}'
   '    timeout: ${stepSeconds}'
-  '    pull: true'
-  '    cmdDownloadRetries: ${pullRetries}'
-  '    cmdDownloadRetryDelay: ${pullPauseSeconds}'
 ]
 
 var asTheIdentity = { identity: identity.properties.clientId }
@@ -87,7 +93,10 @@ resource run 'Microsoft.ContainerRegistry/registries/taskRuns@2025-03-01-preview
 }
 
 var result = run.properties.runResult.properties
+// Of all that a group's name may hold, a shell acts only on brackets.
+var group = resourceGroup().name
+var groupForAShell = contains(group, '(') || contains(group, ')') ? '"${group}"' : group
 
 output status string = result.status
 output runId string = result.runId
-output logCommand string = 'az acr task logs --subscription ${subscription().subscriptionId} --registry ${registryName} --run-id ${result.runId}'
+output logCommand string = 'az acr task logs --subscription ${subscription().subscriptionId} --resource-group ${groupForAShell} --registry ${registryName} --run-id ${result.runId}'

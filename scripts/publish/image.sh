@@ -3,6 +3,16 @@
 
 loopback_shape='^(localhost|127\.[0-9.]+)(:[0-9]+)?$'
 digest_shape='^sha256:[0-9a-f]{64}$'
+image_shape='^[a-z0-9][a-z0-9.:-]*(/[a-z0-9][a-z0-9._-]*)+(:([A-Za-z0-9_][A-Za-z0-9._-]*)|@sha256:[0-9a-f]{64})$'
+
+# They end up on a build's command line, so none may hold a quote, a backslash or a $.
+refuse_odd_image_names() {
+  local image
+  for image in "$builder" "$released"; do
+    [[ -z $image || $image =~ $image_shape ]] ||
+      fail "--builder and --import take REGISTRY/REPOSITORY:TAG or REGISTRY/REPOSITORY@sha256:DIGEST" 2
+  done
+}
 
 # Sets `digest`.
 publish_image() {
@@ -49,11 +59,15 @@ prepare_build() {
 }
 
 build_and_push() {
-  local engine=$1 tag="$repository:$version" push_options=() instead=$with_only_az refused
+  local engine=$1 tag="$repository:$version" push_options=() instead=$with_only_az sign_in refused
   [[ $is_azure == false ]] || instead="add --build-in-azure, which needs only 'az login'"
-  refused="the push failed. Sign in with '$engine login $host' and run this again, or $instead"
-  [[ $is_azure == false || $engine != docker ]] ||
-    refused="the push failed. Sign in with 'az acr login --name $registry_name' and run this again, or $instead"
+  sign_in="$engine login $host"
+  if [[ $is_azure == true && $engine == docker ]]; then
+    sign_in="az acr login --name $registry_name"
+    [[ -z $group ]] || sign_in+=" --resource-group $(printf %q "$group")"
+    [[ -z $subscription ]] || sign_in+=" --subscription $subscription"
+  fi
+  refused="the push failed. Sign in with '$sign_in' and run this again, or $instead$about_the_right_to_push"
 
   if [[ -z $binary && -z $builder ]] && can_compile_here; then
     compile_here
@@ -76,45 +90,33 @@ build_and_push() {
   digest=$(cat "$work/digest")
 }
 
-need_az() {
-  has az || fail "az was not found. Install the Azure CLI (https://aka.ms/azure-cli), run 'az login', and run this again"
-}
-
-# az, in the registry's subscription if that is known.
-az_acr() {
-  if [[ -n $registry_id ]]; then
-    az acr "$@" --subscription "$(cut -d / -f 3 <<<"$registry_id")"
-  else
-    az acr "$@"
-  fi
-}
-
 ask_for_digest() {
-  digest=$(az_acr repository show --name "$registry_name" --image "$1" --query digest --output tsv | tr -d '\r') ||
-    fail "the image is in the registry, but its digest cannot be read. Get the right to pull from $host, from a network that it admits, and run this again"
+  local options=(--subscription "$subscription") label=${host%%.*}
+  # This command takes no group. Where the subscription's list lags, az makes up the host from the name and a suffix.
+  [[ $label != *-* ]] || options+=(--suffix "${label#*-}")
+  digest=$(az acr repository show --name "$registry_name" --image "$1" --query digest --output tsv --only-show-errors "${options[@]}" | tr -d '\r') ||
+    fail "the image is in the registry, but its digest cannot be read. Get the right to pull from $host, from a network that it admits, and run this again$about_the_right_to_push"
 }
 
 build_in_azure() {
-  local image="${repository#*/}:$version" mode
-  need_az
+  local image="${repository#*/}:$version"
+  need_registry_seen
   prepare_build
-  mode=$(az_acr show --name "$registry_name" --query roleAssignmentMode --output tsv | tr -d '\r') ||
-    fail "az cannot see the registry $registry_name: run 'az login', and check the name"
   # A registry with attribute-based access does not sign its own tasks in.
-  [[ $mode != AbacRepositoryPermissions ]] || build_options+=(--source-acr-auth-id '[caller]')
+  [[ $is_attribute_based == false ]] || build_options+=(--source-acr-auth-id '[caller]')
   echo "Building in $host with az acr build." >&2
   az_acr build --registry "$registry_name" --image "$image" "${build_options[@]}" "$context" >&2 ||
     fail "az acr build failed; its reason is above.
   TasksOperationsNotAllowed: the subscription cannot run tasks, as on free credits. Give --import with a released
     image, or start docker or podman and leave out --build-in-azure.
   toomanyrequests: Docker Hub limits pulls. Try later, or give --builder with a copy of the Dockerfile's Rust image.
-  denied or unauthorized: you need to run tasks and push there, and the registry must admit Azure's shared agents."
+  denied or unauthorized: you need to run tasks and push there, and the registry must admit Azure's shared agents.$about_the_right_to_push"
   ask_for_digest "$image"
 }
 
 import_released_image() {
   local tag=$version
-  need_az
+  need_registry_seen
   [[ $released == *@* ]] || tag=${released##*:}
   az_acr import --name "$registry_name" --source "$released" --image "${repository#*/}:$tag" --force >&2 ||
     fail "az acr import failed; its reason is above. The image must be public or in an Azure registry that you can pull from, and you need Container Registry Data Importer and Data Reader. Or leave out --import, to build the source"

@@ -3,9 +3,11 @@
 
 write_pinned_modules() {
   local pinned=$1 module
+  # Bicep's linter warns of any Azure host in a template, such as a blob's. sed takes a line break after a backslash.
+  local no_warning=$'#disable-next-line no-hardcoded-env-urls\\\n'
   cp -R "$root/bicep" "$work/bicep"
   while IFS= read -r -d '' module; do
-    tr -d '\r' <"$module" | sed "s|^param source sourceType\$|& = $pinned|" >"$work/pinned"
+    tr -d '\r' <"$module" | sed "s|^param source sourceType\$|$no_warning& = $pinned|" >"$work/pinned"
     cp "$work/pinned" "$module"
   done < <(find "$work/bicep" -name '*.bicep' -print0)
   echo "$pinned" >"$work/bicep/PINNED"
@@ -30,7 +32,7 @@ publish_modules() {
   local module
   for module in main task identity azResourceStateCheck; do
     publish_module "$module" >&2 ||
-      fail "$module.bicep could not be published; the reason is above. It needs Bicep 0.29 or later ('az bicep upgrade'), 'az login' and the right to push. Or copy $out/bicep into your project, which needs none of that"
+      fail "$module.bicep could not be published; the reason is above. It needs Bicep 0.29 or later ('az bicep upgrade'), 'az login' and the right to push. Or copy $out/bicep into your project, which needs none of that$about_the_right_to_push"
   done
   cat <<TEXT
 
@@ -46,4 +48,10 @@ One identity for several waits:        $(address_of identity)
 In place of the PowerShell module:     $(address_of azResourceStateCheck)
 TEXT
   [[ -n $registry_id ]] || echo "The task must also be given this registry's resource id, as registryId."
+}
+
+say_where_the_pull_roles_stay() {
+  echo
+  echo "Each wait's identity gets two roles on the registry, which stay there when the wait's group is deleted."
+  echo "Waits that share one identity (identity.bicep) get them only once."
 }

@@ -58,17 +58,23 @@ print_table() {
   [[ $all_hold == true ]]
 }
 
+# Without the group, az would search the subscription's list, which lacks a registry that is this new.
+acr() { azure acr "$@" --resource-group "$group"; }
+ask_acr() { ask_azure acr "$@" --resource-group "$group"; }
+
 publish() {
   local id options=() status=0
-  azure acr create --resource-group "$group" --name "$trial" --sku Basic --tags "$tag" --output none || return
-  host=$(ask_azure acr show --name "$trial" --query loginServer) || return
-  id=$(ask_azure acr show --name "$trial" --query id) || return
+  # With attribute-based access, an Owner could not push.
+  acr create --name "$trial" --sku Basic --role-assignment-mode rbac --tags "$tag" --output none || return
+  host=$(ask_acr show --name "$trial" --query loginServer) || return
+  id=$(ask_acr show --name "$trial" --query id) || return
   options=(--registry-id "$id" --modules --out "$logs")
   [[ -z $binary ]] || options+=(--binary "$binary")
+  [[ -z $builder ]] || options+=(--builder "$builder")
   if [[ -n $released ]]; then
     options+=(--import "$released")
   elif [[ -n $engine ]]; then
-    DOCKER_COMMAND=$engine azure acr login --name "$trial" || return
+    DOCKER_COMMAND=$engine acr login --name "$trial" || return
   else
     options+=(--build-in-azure)
   fi
@@ -133,7 +139,7 @@ text_came_back() {
 log_has() {
   [[ -n $1 ]] || return
   # az may exit with an error after it has printed the log of a failed run.
-  azure acr task logs --registry "$trial" --run-id "$1" >"$logs/run-$1.log" 2>&1
+  acr task logs --registry "$trial" --run-id "$1" >"$logs/run-$1.log" 2>&1
   cat "$logs/run-$1.log"
   grep -q "$2" "$logs/run-$1.log"
 }
@@ -143,17 +149,18 @@ ready_run_has_a_log() {
 }
 
 last_run_gave_up_itself() {
-  log_has "$(ask_azure acr task list-runs --registry "$trial" --top 1 --query '[0].runId')" "$words_when_giving_up"
+  log_has "$(ask_acr task list-runs --registry "$trial" --top 1 --query '[0].runId')" "$words_when_giving_up"
 }
 
 pulls_with_attribute_based_access() {
-  azure acr update --name "$trial" --role-assignment-mode rbac-abac --output none || return
+  acr update --name "$trial" --role-assignment-mode rbac-abac --output none || return
   lets_through task-abac runner=task "waitName=$trial-abac"
 }
 
 try_publishing() {
   if ! settle publish publish; then
     echo "Nothing else can be tried without an image. If the registry could not build it, add --build-here or --import."
+    echo "If Docker Hub answered toomanyrequests, add --builder with a copy of the Dockerfile's Rust image."
     exit 1
   fi
   settle restore restore || true

@@ -92,7 +92,7 @@ clean_up() {
   done
   remove_group_if_ours
   if [[ $is_clean == false ]]; then
-    echo "Something may be left, and cost money; $logs/clean-up.log says why. To see it: az resource list --tag $tag"
+    echo "Something may be left, and cost money; $logs/clean-up.log says why. To see it: az resource list --tag $tag --subscription $subscription"
     return 1
   fi
   echo "All that was created is removed."

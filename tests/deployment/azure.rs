@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::bicep::TEMPLATES;
 use crate::registry::Registry;
 use crate::support::*;
-use crate::{runners, tool};
+use crate::{runners, task_engine, tool};
 
 pub const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
 pub const REGISTRY_ID: &str = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/tools/providers/Microsoft.ContainerRegistry/registries/simulated";
@@ -33,6 +33,8 @@ pub struct Azure<'a> {
     pub world: &'a World,
     pub waits: Waits<'a>,
     pub registry_mode: &'a str,
+    /// How long after a task's run begins its identity's new role takes effect.
+    pub seconds_until_the_pull_role: u64,
 }
 
 pub struct Deployed {
@@ -59,7 +61,7 @@ pub fn evaluate(file: &str, parameters: Value) -> Deployed {
 
 impl<'a> Azure<'a> {
     pub fn new(world: &'a World, waits: Waits<'a>) -> Self {
-        Self { world, waits, registry_mode: "LegacyRegistryPermissions" }
+        Self { world, waits, registry_mode: "LegacyRegistryPermissions", seconds_until_the_pull_role: 0 }
     }
 
     pub fn deploy_file(&self, file: &str, mut parameters: Value) -> Deployed {
@@ -128,7 +130,7 @@ impl<'a> Azure<'a> {
                 answer
             }
             Waits::Run(registry) if id.contains(TASK_RUN) => {
-                let run = runners::run_task(self.world, body, registry);
+                let run = task_engine::run_task(self, body, registry);
                 // The worst case: the resource deploys without an error, whatever became of its run.
                 let answer = task_result(if run.code == Some(0) { "Succeeded" } else { "Failed" });
                 logs.push(run);
@@ -207,7 +209,7 @@ impl Resource {
         let text = match self.id.contains(SCRIPT) {
             true => runners::variables_of(&self.body)["STATECHECK_SPEC"].clone(),
             false => {
-                let task = runners::task_of(&self.body);
+                let task = task_engine::task_of(&self.body);
                 runners::decode(task.split_once("STATECHECK_SPEC_BASE64=").unwrap().1.lines().next().unwrap())
             }
         };

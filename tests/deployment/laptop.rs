@@ -36,6 +36,7 @@ pub fn laptop() -> World {
     let world = World::new();
     offer(&world, &TOOLS);
     world.script("uname", "echo Darwin arm64");
+    world.script("sleep", r#"echo "$1" >>"$HOME/sleep.log""#);
     world
 }
 

@@ -7,6 +7,7 @@ mod examples;
 mod identity;
 mod installing;
 mod laptop;
+mod one_file;
 mod publishing;
 mod registry;
 mod rehearsal;
@@ -14,6 +15,7 @@ mod runners;
 #[path = "../support/mod.rs"]
 mod support;
 mod task;
+mod task_engine;
 mod templates;
 mod terraform;
 mod trial;

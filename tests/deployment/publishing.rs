@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use crate::azure::{REGISTRY_ID, SUBSCRIPTION};
+use crate::azure::{REGISTRY_ID, SCRIPT, SUBSCRIPTION, evaluate};
 use crate::laptop::*;
-use crate::registry::Registry;
+use crate::registry::{AZURE_HOST, Registry};
 use crate::static_binary;
 use crate::support::*;
 
+/// As a user would guess it from the registry's name.
 const REPOSITORY: &str = "simulated.azurecr.io/statecheck";
 const ONLY_AZ: &str = "scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -35,7 +36,8 @@ fn with_no_engine_the_registry_builds_and_a_release_is_imported() {
     publish(&world, &[REPOSITORY, "--binary", &static_binary()]).exits(0);
     let image = pinned_image(&world);
     assert!(
-        image.starts_with(&format!("{REPOSITORY}@sha256:")) && world.read("dist/bicep/PINNED").contains(REGISTRY_ID)
+        image.starts_with(&format!("{AZURE_HOST}/statecheck@sha256:"))
+            && world.read("dist/bicep/PINNED").contains(REGISTRY_ID)
     );
     let settings = registry.settings_of(&image);
     assert_eq!([&settings["User"], &settings["Labels"]["org.opencontainers.image.version"]], ["65532:65532", VERSION]);
@@ -44,7 +46,7 @@ fn with_no_engine_the_registry_builds_and_a_release_is_imported() {
     let released = format!("{}/statecheck:{VERSION}", registry.address);
     publish(&world, &["simulated.azurecr.io/copy", "--import", &released]).exits(0);
     let copy = pinned_image(&world);
-    assert!(copy.starts_with("simulated.azurecr.io/copy@"));
+    assert!(copy.starts_with(&format!("{AZURE_HOST}/copy@")));
     assert_eq!(registry.settings_of(&copy)["Entrypoint"], json!(["/statecheck"]));
     assert_eq!(calls_of_az(&world).iter().filter(|call| call.starts_with("acr build")).count(), 1);
 }
@@ -53,14 +55,18 @@ fn with_no_engine_the_registry_builds_and_a_release_is_imported() {
 fn an_import_by_digest_pins_that_digest_without_reading_the_registry() {
     let (world, digest) = (laptop_with_az(), format!("sha256:{}", "a".repeat(64)));
     publish(&world, &[REPOSITORY, "--import", &format!("releases.test/statecheck@{digest}")]).exits(0);
-    assert_eq!(pinned_image(&world), format!("{REPOSITORY}@{digest}"));
+    assert_eq!(pinned_image(&world), format!("{AZURE_HOST}/statecheck@{digest}"));
     assert!(calls_of_az(&world).iter().all(|call| !call.starts_with("acr repository")));
 }
 
 #[test]
 fn an_attribute_based_registry_builds_as_the_caller() {
     let mut world = laptop_with_az();
-    publish(world.set("STAND_IN_QUIRKS", "abac"), &[REPOSITORY, "--builder", "mirror.test/rust:1.95"]).exits(0);
+    publish(
+        world.set("STAND_IN_QUIRKS", "abac repository-writer"),
+        &[REPOSITORY, "--builder", "mirror.test/rust:1.95"],
+    )
+    .exits(0);
     let build = call_of_az(&world, "acr build");
     assert!(
         build.contains("--source-acr-auth-id [caller]") && build.contains("BUILDER=mirror.test/rust:1.95"),
@@ -69,14 +75,98 @@ fn an_attribute_based_registry_builds_as_the_caller() {
 }
 
 #[test]
+fn an_owner_who_cannot_push_is_told_the_role() {
+    let mut world = laptop_with_az();
+    world.set("STAND_IN_QUIRKS", "abac");
+    let by_digest = format!("releases.test/statecheck@sha256:{}", "a".repeat(64));
+    let ways = [&[][..], &["--import", "releases.test/statecheck:1"], &["--import", &by_digest, "--modules"]];
+    for way in ways {
+        publish(&world, &[&[REPOSITORY], way].concat()).exits(1).says("Container Registry Repository Writer");
+    }
+    world.script("docker", r#"[ "$1" != push ]"#);
+    publish(&world, &[REPOSITORY]).exits(1).says("Container Registry Repository Writer");
+}
+
+#[test]
+fn the_login_server_is_pinned_however_the_registry_is_named() {
+    for more in [&[][..], &["--public"], &["--registry-id", REGISTRY_ID], &["--resource-group", "tools"]] {
+        let world = laptop_with_az();
+        publish(&world, &[&[REPOSITORY, "--modules"], more].concat()).exits(0).says(&format!("br:{AZURE_HOST}/"));
+        assert!(pinned_image(&world).starts_with(AZURE_HOST));
+        assert_eq!(world.read("dist/bicep/PINNED").contains(REGISTRY_ID), more != ["--public"]);
+    }
+    let mut world = laptop_with_az();
+    publish(world.set("STAND_IN_QUIRKS", "plain-host"), &[REPOSITORY]).exits(0).hides("login server");
+    assert!(pinned_image(&world).starts_with(REPOSITORY));
+}
+
+#[test]
+fn where_az_cannot_see_the_registry_only_an_engines_push_vouches_for_the_host() {
+    let (mut world, repository) = (laptop_with_az(), format!("{AZURE_HOST}/statecheck"));
+    world.set("STAND_IN_REFUSES", "acr show");
+    publish(&world, &[&repository, "--public"]).exits(1).says("az cannot see the registry");
+    world.script("docker", &format!("echo digest: sha256:{}", "b".repeat(64)));
+    publish(&world, &[&repository, "--public"]).exits(0);
+    assert!(pinned_image(&world).starts_with(&repository) && !std::fs::exists(world.path("sleep.log")).unwrap());
+}
+
+#[test]
+fn a_list_that_lags_is_asked_again_for_a_minute() {
+    let mut world = laptop_with_az();
+    publish(world.set("STAND_IN_LIST_LAG", "2"), &[REPOSITORY]).exits(0);
+    assert_eq!(world.read("sleep.log"), "10\n10\n");
+
+    let mut world = laptop_with_az();
+    publish(world.set("STAND_IN_LIST_LAG", "99"), &[REPOSITORY]).exits(1).says("give --resource-group");
+    assert_eq!(world.read("sleep.log"), "10\n".repeat(6));
+}
+
+#[test]
+fn with_its_group_a_registry_is_found_whatever_the_list_and_the_default_group() {
+    for place in [["--registry-id", REGISTRY_ID], ["--resource-group", "tools"]] {
+        let mut world = laptop_with_az();
+        world.set("STAND_IN_LIST_LAG", "99").set("AZURE_DEFAULTS_GROUP", "another");
+        for way in [&["--build-in-azure"][..], &["--import", "releases.test/statecheck:1"]] {
+            publish(&world, &[&[REPOSITORY], way, &place].concat()).exits(0);
+        }
+        assert!(!std::fs::exists(world.path("sleep.log")).unwrap());
+    }
+}
+
+#[test]
+fn it_says_that_the_pull_roles_outlive_a_waits_group() {
+    let world = laptop_with_az();
+    publish(&world, &[REPOSITORY]).exits(0).says("stay there when the wait's group is deleted").says("identity.bicep");
+    publish(&world, &[REPOSITORY, "--public"]).exits(0).hides("stay there");
+
+    let on_the_registry = format!("{REGISTRY_ID}/providers/Microsoft.Authorization/roleAssignments/");
+    let two_waits = evaluate("examples/shared-identity/main.bicep", json!({}));
+    assert_eq!((two_waits.all(SCRIPT).len(), two_waits.all(&on_the_registry).len()), (2, 2));
+}
+
+#[test]
+fn the_manual_registers_both_providers_and_makes_a_registry_that_an_owner_can_push_to() {
+    let page = |path| std::fs::read_to_string(in_project(path)).unwrap();
+    for provider in ["Microsoft.ContainerInstance", "Microsoft.Storage"] {
+        let command = format!("az provider register --namespace {provider} --wait");
+        assert!(page("README.md").contains(&command) && page("docs/deploying.md").contains(&command), "{provider}");
+    }
+    let (mut world, manual) = (laptop_with_az(), page("docs/deploying.md"));
+    let create = manual.lines().find(|line| line.contains("az acr create")).unwrap();
+    Run::of(world.set("GROUP", "new").set("REGISTRY", "fresh").command("bash").args(["-c", create])).exits(0);
+    publish(&world, &["fresh.azurecr.io/statecheck", "--resource-group", "new", "--modules"]).exits(0);
+}
+
+#[test]
 fn a_running_docker_is_used_unless_azure_is_asked_for() {
     let (world, digest) = (laptop_with_az(), format!("sha256:{}", "b".repeat(64)));
     world.script("docker", &format!(r#"[ "$1" != push ] || echo "{VERSION}: digest: {digest} size: 527""#));
     publish(&world, &[REPOSITORY]).exits(0);
-    assert_eq!(pinned_image(&world), format!("{REPOSITORY}@{digest}"));
+    assert_eq!(pinned_image(&world), format!("{AZURE_HOST}/statecheck@{digest}"));
 
     world.script("docker", r#"[ "$1" != push ]"#);
-    publish(&world, &[REPOSITORY]).exits(1).says("az acr login --name simulated").says("--build-in-azure");
+    let sign_in = format!("az acr login --name simulated --resource-group tools --subscription {SUBSCRIPTION}");
+    publish(&world, &[REPOSITORY]).exits(1).says(&sign_in).says("--build-in-azure");
     publish(&world, &["registry.test/statecheck"]).exits(1).says("docker login registry.test");
     publish(&world, &[REPOSITORY, "--build-in-azure"]).exits(0);
     assert!(call_of_az(&world, "acr build").contains(in_project("").to_str().unwrap().trim_end_matches('/')));
@@ -121,7 +211,11 @@ fn a_machine_that_cannot_build_is_sent_to_az() {
 #[test]
 fn each_refusal_by_azure_has_a_next_step() {
     for (command, more, words) in [
-        ("acr show", &[][..], "az acr create --resource-group GROUP --name simulated"),
+        (
+            "acr show",
+            &[][..],
+            "az acr create --resource-group GROUP --name simulated --sku Basic --role-assignment-mode rbac",
+        ),
         ("acr build", &[], "on free credits. Give --import"),
         ("acr repository show", &[], "Get the right to pull"),
         ("acr import", &["--import", "releases.test/statecheck:1"], "Data Importer"),
@@ -148,6 +242,11 @@ fn what_could_not_be_pinned_is_refused() {
         (&[REPOSITORY, "--import", "releases.test/statecheck"], "REPOSITORY:TAG"),
         (&[REPOSITORY, "--builder", "mirror.test/rust:$(id)"], "REPOSITORY:TAG"),
         (&[REPOSITORY, "--import", "releases.test/statecheck:1", "--build-in-azure"], "builds nothing"),
+        (&[REPOSITORY, "--resource-group", GROUP], "not its id"),
+        (&[REPOSITORY, "--resource-group", "tools", "--registry-id", REGISTRY_ID], "names the group already"),
+        (&["--release-url", "https://a.test/x"], "needs --binary"),
+        (&["--release-url", "https://a.test/x", "--url", "https://a.test/y"], "give one"),
+        (&["--release-url", "https://a.test/'x"], "a plain URL"),
         (&["registry.test/statecheck", "--modules"], "for an Azure registry"),
         (&["--url", "https://a.test/x", "--modules"], "for an Azure registry"),
     ] {

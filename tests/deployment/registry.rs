@@ -12,7 +12,8 @@ use crate::support::tls::Authority;
 use crate::support::*;
 use crate::tool;
 
-pub const AZURE_HOST: &str = "simulated.azurecr.io";
+/// The login server of the registry `simulated`. Its suffix cannot be told from the name.
+pub const AZURE_HOST: &str = "simulated-e7g4abcd.azurecr.io";
 
 pub struct Registry {
     process: Child,

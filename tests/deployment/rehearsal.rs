@@ -77,16 +77,19 @@ fn users_template(world: &World, pasted: &str) -> Value {
     compile_in(world, world.file("users.bicep", source)).unwrap()
 }
 
-/// The manual's way: with only az, publish, paste what is printed, and deploy. Then change the path.
+/// The manual's way with a registry: with only az, publish, paste what is printed, and deploy. Then change the path.
 #[test]
 fn from_a_laptop_to_a_gated_deployment_by_either_runner() {
     let mut world = laptop_with_az();
     let registry = Registry::start(&mut world);
     registry.pose_as_azure(&mut world);
     let manual = std::fs::read_to_string(in_project("docs/deploying.md")).unwrap();
-    let line = manual.lines().find_map(|line| line.trim().strip_prefix("scripts/publish.sh ")).unwrap();
-    let line = line.replace("\"$REGISTRY.azurecr.io/statecheck\"", &format!("{AZURE_HOST}/statecheck")) + " --out dist";
-    let printed = run_script(&world, "publish.sh", &line.split(' ').collect::<Vec<_>>()).exits(0).stdout;
+    let line = manual.lines().find(|line| line.contains("scripts/publish.sh \"$REGISTRY")).unwrap();
+    world.set("REGISTRY", "simulated").set("GROUP", "tools").set("PROJECT", in_project("").to_str().unwrap());
+    let line = format!("\"$PROJECT\"/{} --out dist", line.trim());
+    let printed = Run::of(world.command("bash").args(["-c", &line])).exits(0).stdout;
+    let one_file: Value = serde_json::from_str(&world.read("dist/statecheck.json")).unwrap();
+    assert_eq!(one_file["parameters"]["source"]["defaultValue"]["registryId"], REGISTRY_ID);
     let pasted = &printed[printed.find("module ready").unwrap()..printed.find("Where storage").unwrap()];
     assert!(printed.contains(&format!("br:{AZURE_HOST}/statecheck/task:{}", env!("CARGO_PKG_VERSION"))), "{printed}");
 

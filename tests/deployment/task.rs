@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::azure::*;
 use crate::bicep::*;
-use crate::runners::{step_of, task_of};
 use crate::support::*;
+use crate::task_engine::{steps_of, task_of};
 
 /// Text that a template, YAML, a Go template or a shell would each act on.
 pub const AWKWARD: &str = "[it's] \"$(touch pwned)\" `touch pwned` ${HOME} {{.Run.ID}} \\ ; a: b, # é\n- cmd: x]";
@@ -67,7 +67,9 @@ fn the_run_follows_its_roles_and_lives_with_its_registry() {
     assert!(regex_lite::Regex::new(&format!("^{REGISTRY_ID}/taskRuns/[a-z0-9-]{{5,50}}$")).unwrap().is_match(&run.id));
     assert_eq!([&run.body["location"], &request(&deployed)["agentPoolName"]], ["northeurope", "pool"]);
     assert_eq!(run.body["identity"], json!({"type": "UserAssigned", "userAssignedIdentities": {&identity.id: {}}}));
-    let log = format!("az acr task logs --subscription {SUBSCRIPTION} --registry simulated --run-id ca7");
+    let log = format!(
+        "az acr task logs --subscription {SUBSCRIPTION} --resource-group tools --registry simulated --run-id ca7"
+    );
     assert_eq!(deployed.outputs(), &json!({"runId": "ca7", "logCommand": log, "identityId": identity.id}));
 }
 
@@ -77,9 +79,10 @@ fn our_deadline_comes_before_the_steps_and_that_before_the_runs() {
         let deployed = evaluate("task.bicep", for_the_hub(json!({"timeoutMinutes": minutes})));
         let run = deployed.one(TASK_RUN);
         assert_eq!(run.spec()["timeout"], format!("{minutes}m"));
-        let step = step_of(&run.body)["timeout"].as_u64().unwrap();
+        let limits: Vec<u64> = steps_of(&run.body).iter().map(|step| step["timeout"].as_u64().unwrap()).collect();
         let whole = request(&deployed)["timeout"].as_u64().unwrap();
-        assert!(60 * minutes < step && step + 600 < whole && (300..=8 * 3600).contains(&whole), "{step} {whole}");
+        assert!(60 * minutes < *limits.last().unwrap() && limits.iter().sum::<u64>() < whole, "{limits:?} {whole}");
+        assert!((300..=8 * 3600).contains(&whole), "{whole}");
     }
     evaluate("task.bicep", for_the_hub(json!({"timeoutMinutes": 461}))).fails_with("timeoutMinutes");
 }
@@ -155,31 +158,46 @@ fn what_a_task_cannot_do_is_refused_with_a_next_step() {
 }
 
 #[test]
-fn a_pull_as_the_identity_has_time_for_its_role() {
-    let seconds_of_retries = |deployed: &Deployed| {
-        let step = step_of(&deployed.one(TASK_RUN).body);
-        assert_eq!(step["pull"], true);
-        step["cmdDownloadRetries"].as_u64().unwrap() * step["cmdDownloadRetryDelay"].as_u64().unwrap()
-    };
-    let usual = evaluate("task.bicep", for_the_hub(json!({})));
+fn a_private_registry_lets_its_own_task_pull_and_a_failed_wait_is_not_run_again() {
+    let world = World::new();
+    let azure = Azure { seconds_until_the_pull_role: u64::MAX, ..Azure::new(&world, Waits::Run(None)) };
+    world.serve(HUB, [hub("Provisioned")]);
+    let ready = azure.deploy_file("task.bicep", for_the_hub(json!({})));
+    assert_eq!(ready.outputs()["runId"], "ca7");
     assert_eq!(
-        request(&usual)["credentials"],
+        request(&ready)["credentials"],
         json!({"sourceRegistry": {"loginMode": "Default"}, "customRegistries": null})
     );
-    assert!(seconds_of_retries(&usual) < 60);
 
+    world.serve(HUB, [hub("Failed"), hub("Provisioned")]);
+    azure.deploy_file("task.bicep", for_the_hub(json!({}))).fails_with("Failed. To see why");
+}
+
+#[test]
+fn a_pull_as_the_identity_has_ten_minutes_for_its_role() {
     let world = World::new();
-    let azure = Azure { registry_mode: "AbacRepositoryPermissions", ..Azure::new(&world, Waits::EndAs("Succeeded")) };
-    let attribute_based = azure.deploy_file("task.bicep", for_the_hub(json!({})));
-    assert_eq!(request(&attribute_based)["credentials"]["sourceRegistry"], json!({"identity": CLIENT}));
-    assert_eq!(seconds_of_retries(&attribute_based), 600);
+    world.serve(HUB, [hub("Provisioned")]);
+    let in_another_registry = json!({"registryId": format!("{REGISTRY_ID}2")});
+    for (registry_mode, more) in
+        [("AbacRepositoryPermissions", json!({})), ("LegacyRegistryPermissions", in_another_registry)]
+    {
+        let deploy = |seconds_until_the_pull_role| {
+            let azure = Azure { registry_mode, seconds_until_the_pull_role, ..Azure::new(&world, Waits::Run(None)) };
+            azure.deploy_file("task.bicep", for_the_hub(more.clone()))
+        };
+        assert_eq!(deploy(600).outputs()["runId"], "ca7");
+        let mut too_late = deploy(900);
+        too_late.fails_with("Failed. To see why");
+        too_late.logs.remove(0).says("unauthorized");
+    }
+}
 
-    let elsewhere = evaluate("task.bicep", for_the_hub(json!({"registryId": format!("{REGISTRY_ID}2")})));
-    assert_eq!(
-        request(&elsewhere)["credentials"]["customRegistries"],
-        json!({"simulated.azurecr.io": {"identity": CLIENT}})
-    );
-    assert!(seconds_of_retries(&elsewhere) == 600 && elsewhere.one(TASK_RUN).id.contains("/simulated2/"));
+#[test]
+fn the_log_command_quotes_a_group_that_a_shell_would_misread() {
+    let registry = REGISTRY_ID.replace("/tools/", "/tools(eu)/");
+    let deployed = evaluate("task.bicep", for_the_hub(json!({"registryId": registry})));
+    assert!(deployed.one(TASK_RUN).id.starts_with(&registry));
+    assert!(deployed.outputs()["logCommand"].as_str().unwrap().contains(r#" --resource-group "tools(eu)" "#));
 }
 
 /// Our Bicep has no types for the version in use. The older one that it has differs only in the registry's identity.

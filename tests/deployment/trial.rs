@@ -61,6 +61,32 @@ fn assert_as_before(world: &World) {
     }
 }
 
+#[track_caller]
+fn assert_only_reads(world: &World) {
+    let reads = ["account show", "group exists", "provider show"];
+    let calls = calls_of_az(world);
+    assert!(calls.iter().all(|call| reads.iter().any(|read| call.starts_with(read))), "{calls:#?}");
+}
+
+#[test]
+fn a_provider_that_is_not_registered_stops_it_before_anything_is_created() {
+    let providers = ["Microsoft.ContainerInstance", "Microsoft.Storage"];
+    for [missing, registered] in [providers, [providers[1], providers[0]]] {
+        let world = azure_with(&format!("no-{missing}"));
+        let cure = format!("az provider register --namespace {missing} --wait --subscription {SUBSCRIPTION}");
+        try_on_azure(&world, &["tools", "--yes"], "").exits(2).says(&cure).hides(registered);
+        assert_only_reads(&world);
+    }
+}
+
+#[test]
+fn where_docker_hub_limits_pulls_another_builder_can_be_given() {
+    let world = azure_with("docker-hub-limit");
+    try_on_azure(&world, &["tools", "--yes"], "").exits(1).says("add --builder");
+    try_on_azure(&world, &["tools", "--yes", "--builder", "mirror.test/rust:1.95"], "").exits(0);
+    assert_as_before(&world);
+}
+
 #[test]
 fn it_says_what_it_costs_and_creates_nothing_without_a_yes() {
     let world = azure_with("");
@@ -71,9 +97,8 @@ fn it_says_what_it_costs_and_creates_nothing_without_a_yes() {
     try_on_azure(&world, &["absent", "--yes"], "").exits(2).fails_in_one_line("add --location");
     try_on_azure(&world, &[GROUP, "--yes"], "").exits(2).fails_in_one_line("not its id");
     try_on_azure(&world, &["tools", "--yes", "--binary", BINARY], "").exits(2).fails_in_one_line("is not static");
-    assert!(
-        calls_of_az(&world).iter().all(|call| call.starts_with("account show") || call.starts_with("group exists"))
-    );
+    try_on_azure(&world, &["tools", "--yes", "--builder", "rust"], "").exits(2).fails_in_one_line("REPOSITORY:TAG");
+    assert_only_reads(&world);
     try_on_azure(&laptop(), &["tools"], "").exits(2).fails_in_one_line("Install the Azure CLI");
     try_on_azure(azure_with("").set("STAND_IN_REFUSES", "account"), &["tools"], "").exits(2).says("az login");
 }

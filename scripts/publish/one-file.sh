@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2154 # The variables are publish.sh's.
+# Part of publish.sh: the pinned script module and the PowerShell module's replacement, each compiled into one file.
+
+one_files=(statecheck.json azResourceStateCheck.json)
+
+# A user's spec, or the PowerShell module compiled, could well have one of these names.
+refuse_to_replace_other_files() {
+  local file
+  for file in "${one_files[@]}"; do
+    if [[ -e $out/$file ]] && ! grep -q 'Where the script gets statecheck' "$out/$file"; then
+      fail "$out/$file exists and was not written by this script; move it, or choose another --out" 2
+    fi
+  done
+}
+
+# compile_module MODULE FILE
+compile_module() {
+  if has bicep; then
+    bicep build "$out/bicep/$1" --outfile "$work/$2" >&2
+  elif has az; then
+    az bicep build --file "$out/bicep/$1" --outfile "$work/$2" >&2
+  else
+    return 1
+  fi
+}
+
+write_one_files() {
+  local file problem
+  # Those of an earlier run are pinned to something else.
+  for file in "${one_files[@]}"; do
+    rm -f "$out/$file"
+  done
+  if compile_module main.bicep statecheck.json && compile_module azResourceStateCheck.bicep azResourceStateCheck.json; then
+    for file in "${one_files[@]}"; do
+      mv "$work/$file" "$out/$file"
+    done
+    say_how_to_use_the_one_file
+    return
+  fi
+  problem="statecheck.json and azResourceStateCheck.json could not be compiled. Install Bicep 0.29 or later, or az, and run this again"
+  # A release is made for these files. Anyone else still has the folder.
+  [[ $is_release == false ]] || fail "$problem"
+  echo "warning: $problem. The modules in $out/bicep work without them." >&2
+}
+
+say_how_to_use_the_one_file() {
+  echo "So do $out/statecheck.json and $out/azResourceStateCheck.json, which each need no other file."
+  [[ $publishes_modules == false ]] || return 0
+  cat <<TEXT
+
+Copy statecheck.json beside your template, paste this, and give whatever must wait dependsOn: [ready]
+
+  module ready 'statecheck.json' = {
+    name: 'ready'
+    params: { name: 'ready', resourceId: YOUR_RESOURCE.id }
+  }
+TEXT
+}

@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2154,SC2034 # The variables are publish.sh's.
+# Part of publish.sh: a binary that is served from a URL, with no image.
+
+blob_shape='^https://([a-z0-9]+)\.blob\.core\.[a-z.]+/([a-z0-9-]+)/([A-Za-z0-9_][A-Za-z0-9._/-]*)$'
+
+# pin_url FILE sets `pinned`. The file is what `url` serves.
+pin_url() {
+  local checksum
+  checksum=$(checksum_of "$1")
+  pinned="{ kind: 'url', url: '$url', sha256: '$checksum' }"
+}
+
+pack_binary() {
+  if [[ -z $binary ]]; then
+    can_compile_here ||
+      fail "--url needs the x86-64 Linux binary, which this machine cannot compile. Give --binary with a release's statecheck-linux-x86_64, or $with_only_az"
+    compile_here
+  fi
+  gzip -9 -n -c <"$binary" >"$out/statecheck.gz"
+}
+
+say_how_to_upload() {
+  echo
+  echo "Upload $out/statecheck.gz to $url."
+  [[ $url =~ $blob_shape ]] || return 0
+  local account=${BASH_REMATCH[1]} container=${BASH_REMATCH[2]} blob=${BASH_REMATCH[3]} file in_group
+  file=$(printf %q "$out/statecheck.gz")
+  in_group="--resource-group \"${group:-\$GROUP}\""
+  # The key spares the user a data role and the wait for it. It goes through a variable, so that it is never shown.
+  cat <<TEXT
+If you have no such account and container, make them. Anyone can then read the container's blobs:
+
+  az storage account create $in_group --name $account --sku Standard_LRS --min-tls-version TLS1_2 --allow-blob-public-access true --output none
+  az storage container-rm create $in_group --storage-account $account --name $container --public-access blob --fail-on-exist --output none
+
+Then upload:
+
+  AZURE_STORAGE_KEY=\$(az storage account keys list $in_group --account-name $account --query '[0].value' --output tsv) \\
+    az storage blob upload --account-name $account --container-name $container --name $blob --file $file --output none
+
+If the container is private, give the module the blob's URL with a SAS, as sasUrl.
+TEXT
+}
