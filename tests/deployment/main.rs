@@ -9,6 +9,7 @@ mod examples;
 mod identity;
 mod installing;
 mod laptop;
+mod one_file;
 mod publishing;
 mod registry;
 mod rehearsal;
@@ -16,6 +17,7 @@ mod runners;
 #[path = "../support/mod.rs"]
 mod support;
 mod task;
+mod task_engine;
 mod templates;
 mod terraform;
 mod trial;
