@@ -179,5 +179,5 @@ fn lacks(way: &str, what: &str) -> Problem {
 
 fn no_certificates(variable: &str) -> Problem {
     Problem::new(format!("{variable} names a certificate, and statecheck cannot sign in with one"))
-        .hint("use OIDC or a secret, or sign az in with the certificate: `az login --service-principal --certificate`")
+        .hint("use OIDC or a secret, or sign az in with the certificate: `az login --service-principal --username APP --tenant TENANT --certificate FILE`")
 }

@@ -85,7 +85,7 @@ impl WhatIf {
     pub fn read(path: &str, ignored: &[String], files: &Files) -> Result<Self, Problem> {
         let noise = Noise::new(ignored)?;
         files.read(path).and_then(|text| Self::parse(text, &noise)).map_err(|problem| {
-            problem.within(&file::label(path)).or_hint("save it with `az deployment group what-if --no-pretty-print`, or in PowerShell with `ConvertTo-Json -Depth 100`")
+            problem.within(&file::label(path)).or_hint("save it with `az deployment group what-if --resource-group GROUP --template-file FILE --no-pretty-print`, or in PowerShell with `ConvertTo-Json -Depth 100`")
         })
     }
 

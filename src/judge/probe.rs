@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::links::Follower;
 use super::subject::{Judged, Subject};
 use super::{by_conditions, by_rule};
 use crate::catalogue::Proof;
@@ -17,7 +18,7 @@ use crate::model::verdict::{State, Verdict};
 pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     let (mut passes, mut fact) = by_default(&check.read, subject.document);
     if subject.rule.is_some() {
-        return Ok(Verdict { proof: Proof::Serving, ..by_rule::judge(subject)? });
+        return by_its_rule(subject, check);
     }
     if let (Read::Dns(_), Some(Relation { addresses: own, .. }), true) = (&*check.read, check.relation(), passes) {
         let mut records = subject.document["records"].as_array().into_iter().flatten();
@@ -36,6 +37,14 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     };
     // Waiting for a port to close or a name to go sees a state, but nothing that serves.
     Ok(Verdict { proof: if passes { Proof::Serving } else { Proof::State }, ..verdict })
+}
+
+fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
+    let mut verdict = by_rule::judge(subject)?;
+    Follower::of(check).follow(subject, &mut verdict)?;
+    // An answer that leaves something unchecked, such as a sign-in page, does not show that the resource serves.
+    verdict.proof = if verdict.unchecked.is_empty() { Proof::Serving } else { Proof::Exists };
+    Ok(verdict)
 }
 
 /// Whether anything that judges the answer, or is captured from it, may look at its body.

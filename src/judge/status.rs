@@ -130,9 +130,10 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
         429 => Meaning::Throttled,
         408 | 500.. => Meaning::ServerFault,
         300..=399 => Meaning::Redirect,
-        _ if error.has_code("MissingSubscriptionRegistration") => {
-            Meaning::Unregistered { namespace: resource_type(check).split('/').next().unwrap_or_default().to_owned() }
-        }
+        _ if error.has_code("MissingSubscriptionRegistration") => Meaning::Unregistered {
+            namespace: resource_type(check).split('/').next().unwrap_or_default().to_owned(),
+            subscription: subscription(check),
+        },
         _ => Meaning::Unexpected,
     }
 }
@@ -165,6 +166,13 @@ fn says_absent(check: &Check, answer: &StatusAnswer, history: &History) -> bool 
 
 fn resource_type(check: &Check) -> String {
     check.read.resource_type().unwrap_or_default()
+}
+
+fn subscription(check: &Check) -> Option<String> {
+    match &*check.read {
+        Read::Arm(read) => read.id.subscription().map(str::to_owned),
+        _ => None,
+    }
 }
 
 fn access(check: &Check) -> Access {

@@ -190,6 +190,7 @@ pub enum StatusMeaning {
     Redirect,
     Unregistered {
         namespace: String,
+        subscription: Option<String>,
     },
     Unexpected,
 }

@@ -196,3 +196,11 @@ fn a_name_and_a_query_reach_azure_as_they_were_meant() {
         ["instanceView", "userData", "s3cret"]
     );
 }
+
+#[test]
+fn an_unregistered_provider_is_to_be_registered_in_the_resources_subscription() {
+    let world = World::new();
+    world.serve(HUB, [Reply::error(409, "MissingSubscriptionRegistration")]);
+    let run = world.run(&["--resource-id", HUB, "--once"]);
+    run.exits(3).says("`az provider register --namespace Microsoft.Network --subscription s`");
+}

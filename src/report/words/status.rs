@@ -74,8 +74,13 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::Redirect => {
             said.hint("a redirect is not followed, as the token would go with it: check the endpoint and any proxy")
         }
-        Meaning::Unregistered { namespace } => {
-            said.hint(format!("register the provider: `az provider register --namespace {}`", shell_word(namespace)))
+        Meaning::Unregistered { namespace, subscription: Some(subscription) } => said.hint(format!(
+            "register the provider: `az provider register --namespace {} --subscription {}`",
+            shell_word(namespace),
+            shell_word(subscription)
+        )),
+        Meaning::Unregistered { subscription: None, .. } => {
+            said.hint("register the provider that Azure names in that subscription")
         }
         Meaning::Unexpected => said.hint(format!(
             "check the id, the api-version and the method; if this answer passes by itself, add --retry-on {status}"
