@@ -29,7 +29,7 @@ actionlint .github/workflows/*.yml
 isolated tofu fmt -check -diff -recursive terraform
 
 step "ruff and mypy"
-python=(bicep/fetch.py tests/deployment/stand_ins/*.py)
+python=(bicep/fetch.py scripts/az/*.py tests/deployment/stand_ins/*.py)
 ruff check --no-cache --isolated --target-version py39 --line-length 120 --select E,F,W,I,B,UP "${python[@]}"
 mypy --strict --cache-dir "$tools/mypy-cache" "${python[@]}"
 

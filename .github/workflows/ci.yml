@@ -100,9 +100,18 @@ jobs:
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           scripts/publish.sh "ghcr.io/$GITHUB_REPOSITORY" --binary release/statecheck-linux-x86_64
           tar --create --gzip --file release/statecheck-bicep.tar.gz --directory dist bicep
+      - uses: mamba-org/setup-micromamba@v3
+      - name: Compile the modules that need no other file, pinned to this release's binary
+        run: |
+          source scripts/tools.sh
+          need_bicep
+          binary=statecheck-linux-x86_64
+          url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME/$binary"
+          scripts/publish.sh --release-url "$url" --binary "release/$binary" --out one-file
+          cp one-file/*.json release/
       - name: Publish the release
         run: |
-          (cd release && sha256sum statecheck-* >SHA256SUMS)
+          (cd release && sha256sum -- statecheck-* *.json >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" release/* --generate-notes
 
   # Off until the owner sets the variable: see "Releasing" in docs/development.md.
