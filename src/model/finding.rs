@@ -211,6 +211,7 @@ pub enum StatusMeaning {
     Redirect,
     Unregistered {
         namespace: String,
+        subscription: Option<String>,
     },
     Unexpected,
 }

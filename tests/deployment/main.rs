@@ -1,6 +1,7 @@
 //! Bicep, the bootstrap, the image and Terraform, with the real tools. `scripts/check.sh` runs this.
 
 mod azure;
+mod azurite;
 mod bicep;
 mod bootstrap;
 mod connecting;
@@ -8,6 +9,7 @@ mod examples;
 mod identity;
 mod installing;
 mod laptop;
+mod one_file;
 mod publishing;
 mod registry;
 mod rehearsal;
@@ -15,9 +17,11 @@ mod runners;
 #[path = "../support/mod.rs"]
 mod support;
 mod task;
+mod task_engine;
 mod templates;
 mod terraform;
 mod trial;
+mod wheel;
 
 use std::process::Command;
 
