@@ -34,7 +34,8 @@ const MISSING: Treatment = Until(State::Pending, Spell::Missing, LAG, State::Fai
 
 pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settings: &Settings) -> Verdict {
     let meaning = meaning(check, &answer, history);
-    if matches!(meaning, Meaning::NotFound | Meaning::Vanished | Meaning::OnlyListed)
+    // A provider that is not registered has none of what may be missing.
+    if matches!(meaning, Meaning::NotFound | Meaning::Vanished | Meaning::OnlyListed | Meaning::Unregistered { .. })
         && let Some(verdict) = where_absence_is_usual(check, &answer, history)
     {
         return verdict;

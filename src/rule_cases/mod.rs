@@ -39,7 +39,7 @@ fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Each file's name and rules. A base is tried as if it were the rule for `Example.Bases/NAME`.
+/// Each file's name and rules. A base is tried as if it were the rule for `Example.Bases/NAME`, or for its try.
 fn rule_files() -> Vec<(String, Vec<Value>)> {
     let mut files = Vec::new();
     for path in files_in(&in_project("src/catalogue/rules")) {
@@ -51,6 +51,10 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
     if is_wanted("Example.Bases") {
         let bases: serde_json::Map<String, Value> = read(&in_project("src/catalogue/bases.json"));
         let as_rule = |(name, mut base): (String, Value)| {
+            if base.get("notYet").is_some() {
+                let link = json!({"called": "endpoint", "try": true, "probe": "https://service.example/", "rule": base});
+                base = json!({"proof": "exists", "links": [link]});
+            }
             let heading = json!({"type": format!("Example.Bases/{name}"), "apiVersion": "2024-01-01", "why": "A base.", "source": "none"});
             case::patch(&mut base, &heading);
             base

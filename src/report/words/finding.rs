@@ -72,8 +72,8 @@ fn fact(fact: &Fact) -> Problem {
         }
         Fact::Twin => Problem::new("one of them keeps its name"),
         Fact::GoneWithTwin(advice) => {
-            let advice = advice.as_ref().map(|advice| format!(": {}", phrase(advice))).unwrap_or_default();
-            Problem::new(format!("it is gone, but a soft-deleted twin keeps its name until that is purged{advice}"))
+            let advice = advice.as_ref().map(|advice| format!("; {}", phrase(advice))).unwrap_or_default();
+            Problem::new(format!("it is gone, but a soft-deleted twin keeps its name{advice}"))
         }
         Fact::Held(holder) => Problem::new(each(std::slice::from_ref(holder), evidence::seen))
             .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
