@@ -24,6 +24,10 @@ inputs:
     description: A deployment that ended longer ago than this, such as 30m, does not count.
   timeout:
     description: The deadline, such as 45m. The default is 1h.
+  settle:
+    description: How long after its last write a resource may need more proof, or off. The default is 10m.
+  goal:
+    description: What to wait for in place of ready. One of idle, deleted, purged and deletable.
   arguments:
     description: Any other arguments, one a line, such as --depth=deep. No shell reads them.
   client-id:
@@ -61,6 +65,8 @@ runs:
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_SETTLE: ${{ inputs.settle }}
+        INPUT_GOAL: ${{ inputs.goal }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_CLIENT_ID: ${{ inputs.client-id }}
         INPUT_TENANT_ID: ${{ inputs.tenant-id }}

@@ -135,6 +135,10 @@ fn main() {
     // With several ids, --custom crashes az.
     row("50 resources at 100 ms latency", "s", az_wait(50, &["--exists"]).seconds, wait_for(50, 5).seconds);
     application::serve(&world);
+    // Only here is there a server with a certificate for the registry's try to go to.
+    let registry = json!({"provisioningState": "Succeeded", "loginServer": endpoint.trim_start_matches("https://")});
+    world.serve(&id("Microsoft.ContainerRegistry/registries/images"), [properties(registry)]);
+    world.serve("/v2/", [text(401, "")]);
     let gate = measure(&world, 5, &binary, &["--deployment", &id(application::DEPLOYMENT), "--strict"]);
     println!("| A ready deployment of 30 resources at 100 ms latency | | {:.3} s | |", gate.seconds);
     let gzipped = world.command("gzip").args(["-9", "--stdout", &binary]).output().unwrap().stdout.len();

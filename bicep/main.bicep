@@ -56,11 +56,23 @@ param checks checkType[] = []
 @maxValue(1410)
 param timeoutMinutes int = 60
 
-@description('How far to follow resources: shallow reads each alone, normal also its parts, deep also probes it. Default: normal.')
+@description('How far to follow resources: shallow reads each alone, normal adds parts and harmless tries, deep also your application. Default: normal.')
 param depth ('shallow' | 'normal' | 'deep')?
 
 @description('Wait until no write is under way, in place of waiting until it is ready.')
 param idle bool?
+
+@description('Wait until it is gone.')
+param deleted bool?
+
+@description('Wait until it is gone, and its name can be used again.')
+param purged bool?
+
+@description('Wait until no write, no lock and nothing that uses it holds it.')
+param deletable bool?
+
+@description('How long after its last write a resource may need more proof, or \'off\'. Default: 10m.')
+param settle string?
 
 @description('What a stopped, paused or disabled resource means. Default: wait if named; if found, by its kind of rest.')
 param onStopped ('wait' | 'fail' | 'accept')?
@@ -103,6 +115,10 @@ param secretHeaders object = {}
 @description('Secret queries for URL checks, such as a SAS: { checkName: \'sv=...&sig=...\' }.')
 @secure()
 param secretQueries object = {}
+
+@description('Secret bodies for checks with method POST: { checkName: { key: value } }.')
+@secure()
+param secretBodies object = {}
 
 @description('Turn off to skip the wait while the script is retained and its checks are unchanged.')
 param runEveryTime bool = true
@@ -151,7 +167,18 @@ var spec = specOf({
     apiVersion: apiVersion
   }
   checks: checks
-  defaults: { depth: depth, strict: strict, recheckAfter: recheckAfter, idle: idle, onStopped: onStopped, rules: rules }
+  defaults: {
+    depth: depth
+    settle: settle
+    strict: strict
+    recheckAfter: recheckAfter
+    idle: idle
+    deleted: deleted
+    purged: purged
+    deletable: deletable
+    onStopped: onStopped
+    rules: rules
+  }
   timeoutMinutes: timeoutMinutes
   keepGoing: keepGoing
   verbose: verbose
@@ -204,7 +231,10 @@ resource script 'Microsoft.Resources/deploymentScripts@2023-08-01' = {
         { name: 'STATECHECK_SPEC', value: string(spec) }
         { name: 'STATECHECK_ENDPOINT', value: environment().resourceManager }
         { name: 'STATECHECK_ROLE_WAIT_SECONDS', value: string(60 * pullRoleMinutes) }
-        { name: 'STATECHECK_SECRETS', secureValue: string({ headers: secretHeaders, queries: secretQueries }) }
+        {
+          name: 'STATECHECK_SECRETS'
+          secureValue: string({ headers: secretHeaders, queries: secretQueries, bodies: secretBodies })
+        }
       ],
       sourceVariables
     )

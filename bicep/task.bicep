@@ -55,11 +55,23 @@ param checks checkType[] = []
 @maxValue(460)
 param timeoutMinutes int = 60
 
-@description('How far to follow resources: shallow reads each alone, normal also its parts, deep also probes it. Default: normal.')
+@description('How far to follow resources: shallow reads each alone, normal adds parts and harmless tries, deep also your application. Default: normal.')
 param depth ('shallow' | 'normal' | 'deep')?
 
 @description('Wait until no write is under way, in place of waiting until it is ready.')
 param idle bool?
+
+@description('Wait until it is gone.')
+param deleted bool?
+
+@description('Wait until it is gone, and its name can be used again.')
+param purged bool?
+
+@description('Wait until no write, no lock and nothing that uses it holds it.')
+param deletable bool?
+
+@description('How long after its last write a resource may need more proof, or \'off\'. Default: 10m.')
+param settle string?
 
 @description('What a stopped, paused or disabled resource means. Default: wait if named; if found, by its kind of rest.')
 param onStopped ('wait' | 'fail' | 'accept')?
@@ -143,7 +155,18 @@ var spec = specOf({
     apiVersion: apiVersion
   }
   checks: checks
-  defaults: { depth: depth, strict: strict, recheckAfter: recheckAfter, idle: idle, onStopped: onStopped, rules: rules }
+  defaults: {
+    depth: depth
+    settle: settle
+    strict: strict
+    recheckAfter: recheckAfter
+    idle: idle
+    deleted: deleted
+    purged: purged
+    deletable: deletable
+    onStopped: onStopped
+    rules: rules
+  }
   timeoutMinutes: timeoutMinutes
   keepGoing: keepGoing
   verbose: verbose

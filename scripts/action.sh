@@ -41,6 +41,12 @@ add --subscription= "${INPUT_SUBSCRIPTION:-}"
 add --exclude= "${INPUT_EXCLUDE:-}"
 add --since= "${INPUT_SINCE:-}"
 add --timeout= "${INPUT_TIMEOUT:-}"
+add --settle= "${INPUT_SETTLE:-}"
+case ${INPUT_GOAL:-} in
+  '' | ready) ;;
+  idle | deleted | purged | deletable) arguments+=("--$INPUT_GOAL") ;;
+  *) echo 'error: goal must be one of ready, idle, deleted, purged and deletable' >&2 && exit 2 ;;
+esac
 add '' "${INPUT_ARGUMENTS:-}"
 
 [[ -z ${INPUT_TENANT_ID:-} ]] || export AZURE_TENANT_ID=$INPUT_TENANT_ID

@@ -15,3 +15,5 @@ cargo fetch --locked --quiet
 # The harness only serves and times, so it need not wait for an optimised build.
 isolated cargo bench --locked --offline --quiet --profile dev --bench compare
 isolated cargo test --locked --offline --quiet --lib mean_delay -- --nocapture | grep -o 'mean delay.*'
+printf '\n| | statecheck | sleep 60 | sleep 600 |\n|---|---|---|---|\n'
+isolated cargo test --locked --offline --quiet --lib lags -- --nocapture | grep -o '| A .*'

@@ -2,12 +2,12 @@
 
 locals {
   known_keys = [
-    "accessGrace", "allowIncomplete", "also", "apiVersion", "atLeast", "audience", "capture", "deleted", "deployment",
-    "depth", "desired", "dns", "exclude", "exists", "failOn", "found", "foundBy", "fromFile", "headers", "idle", "ids",
-    "ignore", "interval", "maxIterations", "method", "name", "onMissing", "onStopped", "once", "property",
-    "recheckAfter", "record", "requestTimeout", "resolver", "resourceGroup", "resourceId", "resourceType", "retryOn",
-    "scope", "since", "stableFor", "strict", "subscription", "tag", "tcp", "terraformState", "tolerateFailure", "until",
-    "url", "whatIf",
+    "accessGrace", "allowIncomplete", "also", "apiVersion", "atLeast", "audience", "body", "capture", "deletable",
+    "deleted", "deployment", "depth", "desired", "dns", "exclude", "exists", "failOn", "found", "foundBy", "fromFile",
+    "headers", "idle", "ids", "ignore", "interval", "maxIterations", "method", "name", "onMissing", "onStopped", "once",
+    "property", "purged", "recheckAfter", "record", "requestTimeout", "resolver", "resourceGroup", "resourceId",
+    "resourceType", "retryOn", "scope", "settle", "since", "stableFor", "strict", "subscription", "tag", "tcp",
+    "terraformState", "tolerateFailure", "until", "url", "whatIf",
     # Those of the whole run.
     "$schema", "auth", "checks", "ci", "cloud", "dryRun", "endpoint", "identity", "junit", "keepGoing", "output",
     "quiet", "rules", "skipped", "timeout", "verbose", "version",

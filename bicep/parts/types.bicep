@@ -7,7 +7,7 @@ type checkType = {
   @description('Its name in messages and outputs. Default: the target\'s last segment.')
   name: string?
 
-  @description('A resource, a collection or any other Resource Manager path.')
+  @description('A resource, a collection, any other Resource Manager path, or an object of Entra.')
   resourceId: string?
 
   @description('Several resources, each checked with these options.')
@@ -71,13 +71,19 @@ type checkType = {
   @description('Ready when the resource is gone.')
   deleted: bool?
 
-  @description('Ready when no write is under way on the resource or its children.')
+  @description('Ready when the resource is gone, and its name can be used again.')
+  purged: bool?
+
+  @description('Ready when no write, no lock and nothing that uses it holds the resource.')
+  deletable: bool?
+
+  @description('Ready when no write is under way on the resource, or on a child or parent that would block one.')
   idle: bool?
 
   @description('What a stopped, paused or disabled resource means. Default: the module\'s.')
   onStopped: ('wait' | 'fail' | 'accept')?
 
-  @description('How far to follow the resource: shallow reads it alone, normal also its parts, deep also probes it. Default: the module\'s.')
+  @description('How far to follow the resource: shallow reads it alone, normal adds parts and harmless tries, deep also your application. Default: the module\'s.')
   depth: ('shallow' | 'normal' | 'deep')?
 
   @description('Fail if anything is skipped or cannot be checked. Default: the module\'s.')
@@ -86,7 +92,10 @@ type checkType = {
   @description('Keep waiting through a failure state.')
   tolerateFailure: bool?
 
-  @description('Ready only after it has stayed ready this long.')
+  @description('How long after its last write the resource may need more proof, or \'off\'. Default: the module\'s.')
+  settle: string?
+
+  @description('Ready only after it has stayed ready this long, in place of its rule\'s looks in a row.')
   stableFor: string?
 
   @description('What a 404 means before the resource was first seen. Default: wait; 2m for what was deployed.')
@@ -100,6 +109,9 @@ type checkType = {
 
   @description('POST is for read-like actions such as listkeys.')
   method: ('GET' | 'POST')?
+
+  @description('What POST sends, such as string({ name: \'x\' }). A secret one goes in the script\'s secretBodies.')
+  body: string?
 
   @description('Request headers for `url`. Secret ones go in the script\'s secretHeaders.')
   headers: { *: string }?

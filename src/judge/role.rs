@@ -161,8 +161,13 @@ fn request<'a>(subject: &Subject<'a>, row: &'a RoleRow, relation: Relation) -> R
         Some(item) if relation.given.contains_key(ITEM) => &item.probe,
         _ => &row.probe,
     };
-    let relation =
-        Relation { called: ENDPOINT.to_owned(), has_a_name: true, question: None, may_be_missing: false, ..relation };
+    let relation = Relation {
+        called: ENDPOINT.to_owned(),
+        has_a_name: true,
+        question: Some(Question::Honoured),
+        may_be_missing: false,
+        ..relation
+    };
     let read = probe(&Subject { relation: Some(&relation), ..*subject }, url, &row.request, Need::Tried)?;
     Ok(read.map(|read| Destination { read, relation, rule: Some(Arc::clone(&row.rule)) }))
 }

@@ -41,7 +41,7 @@ pub fn of_a_document(subject: &Subject<'_>, check: &Check, verdict: Verdict) -> 
     let status = subject.document["status"].as_u64().filter(|_| check.read.is_probe());
     Ok(match (verdict.state, status) {
         (State::Ready | State::Failed | State::Skipped, _) => verdict,
-        (_, Some(401 | 403)) => missed(Miss::Refused, verdict.finding),
+        (_, Some(401 | 403)) if check.question() != Some(&Question::Honoured) => missed(Miss::Refused, verdict.finding),
         _ => missed(Miss::NoAnswer, verdict.finding),
     })
 }

@@ -20,8 +20,9 @@ pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool
     whole.skipped.append(&mut verdict.skipped);
     whole.decided_at = least(whole.decided_at, verdict.decided_at);
     whole.misses.append(&mut verdict.misses);
+    let has_seen_it_serve = part.need() == Need::Tried && verdict.proof == Proof::Serving;
     // A try is held to a row if the resource that it is for calls for one.
-    let is_due = part.need() == Need::Tried && verdict.proof == Proof::Serving && whole.recency.calls_for_a_row();
+    let is_due = has_seen_it_serve && whole.recency.calls_for_a_row();
     let row = verdict.row.map(|row| Row { is_due: row.is_due || is_due, ..row });
     whole.row = whole.row.into_iter().chain(row).max_by_key(|row| (row.is_due, row.looks_to_go(), row.wanted));
     match verdict.state {
@@ -40,6 +41,12 @@ pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool
         State::Skipped if is_element => {
             whole.skipped.push(Skipped { id: name.target, why: SkipReason::Seen(Rc::new(verdict.finding)) });
             whole.proof = whole.proof.min(Proof::State);
+            return false;
+        }
+        // What the try saw tells more than that the resource is there.
+        State::Ready if has_seen_it_serve && whole.finding.fact == Fact::Exists => {
+            whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(verdict.finding) }.into();
+            whole.proof = Proof::Serving;
             return false;
         }
         State::Ready if is_element => count_as_ready(&mut whole.finding),

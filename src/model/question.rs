@@ -14,6 +14,8 @@ pub enum Question {
     /// Does one of these locks hold the resource with this id?
     Locks(String),
     Role(RoleStep),
+    /// Does the service honour the role? Its rule says, but no refusal shows that the caller may not ask.
+    Honoured,
 }
 
 /// The reads on the way to trying a role.

@@ -89,7 +89,8 @@ mod tests {
             name: Some("api--2".to_owned()),
             is_list: false,
         };
-        let related = Related { part, level: 1, state: State::Pending, finding: Rc::new(Fact::StillExists(None).into()) };
+        let related =
+            Related { part, level: 1, state: State::Pending, finding: Rc::new(Fact::StillExists(None).into()) };
         let state = |(index, check)| CheckOutcome {
             status: if index < 1000 { Status::Ready } else { Status::Pending },
             standing: standing.clone(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, Proof};
+use crate::catalogue::Catalogue;
 use crate::input::request::Request;
 use crate::model::observation::{Answer, Content, Observation, StatusAnswer};
 use crate::model::outcome::Status;
@@ -44,7 +44,7 @@ pub struct Case {
     /// Keys of a spec.
     options: Option<Value>,
     state: String,
-    proof: Option<Proof>,
+    proof: Option<Value>,
     #[serde(default)]
     message: String,
     hint: Option<String>,
@@ -57,7 +57,7 @@ pub struct Case {
 #[derive(PartialEq, Serialize)]
 pub struct Ending {
     pub state: String,
-    proof: Option<Proof>,
+    proof: Option<Value>,
     pub message: String,
     pub hint: Option<String>,
     /// Why each part that was not seen was not.
@@ -71,7 +71,7 @@ impl Case {
         let Self { state, proof, message, hint, unchecked, links, .. } = self;
         Ending {
             state: state.clone(),
-            proof: *proof,
+            proof: proof.clone(),
             message: message.clone(),
             hint: hint.clone(),
             unchecked: unchecked.clone(),
@@ -116,7 +116,7 @@ impl CaseFile {
         let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);
         Ending {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
-            proof: state.proof,
+            proof: state.proof.map(|proof| json!(proof)),
             message: problem.on_one_line().replace(&self.id, "{id}"),
             unchecked: state.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
             hint: problem.hint.filter(|_| !is_ready),

@@ -9,8 +9,11 @@ use super::{assert_none, rule_files};
 /// With these flags, az takes the subscription from the id that follows.
 const TAKE_AN_ID: [&str; 3] = ["--ids", "--id", "--url"];
 
-/// These take no group: they act on a whole subscription, or go to the resource's own host.
-const TAKE_NO_GROUP: [&str; 4] = [
+/// These take no group: they act on a whole subscription, on what was deleted, or at the resource's own host.
+const TAKE_NO_GROUP: [&str; 7] = [
+    "az apim deletedservice purge",
+    "az appconfig purge",
+    "az keyvault purge",
     "az provider register",
     "az feature register",
     "az keyvault security-domain download",

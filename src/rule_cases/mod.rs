@@ -52,7 +52,8 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
         let bases: serde_json::Map<String, Value> = read(&in_project("src/catalogue/bases.json"));
         let as_rule = |(name, mut base): (String, Value)| {
             if base.get("notYet").is_some() {
-                let link = json!({"called": "endpoint", "try": true, "probe": "https://service.example/", "rule": base});
+                let link =
+                    json!({"called": "endpoint", "try": true, "probe": "https://service.example/", "rule": base});
                 base = json!({"proof": "exists", "links": [link]});
             }
             let heading = json!({"type": format!("Example.Bases/{name}"), "apiVersion": "2024-01-01", "why": "A base.", "source": "none"});

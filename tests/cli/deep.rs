@@ -23,6 +23,10 @@ pub fn grant(world: &World, role: &str, principal: &str, scope: &str) -> String 
     assignment
 }
 
+pub fn not_honoured() -> Reply {
+    Reply::json(403, &json!({"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByRbac"}}}))
+}
+
 fn deep(world: &World, target: &str) -> Run {
     world.wait(&["--resource-id", target, "--depth", "deep", "--output", "json"])
 }
@@ -38,10 +42,15 @@ fn a_vault_role_is_ready_when_the_vault_honours_it() {
     world.serve(&vault, [properties(json!({"vaultUri": format!("{}/", world.url)}))]);
     world.serve(
         "/secrets/*",
-        [Reply::error(403, "Forbidden"), text(404, "a proxy's page"), Reply::error(404, "SecretNotFound")],
+        [
+            not_honoured(),
+            Reply::error(403, "Forbidden"),
+            text(404, "a proxy's page"),
+            Reply::error(404, "SecretNotFound"),
+        ],
     );
     let result = deep(&world, &assignment).exits(0).json();
-    assert_eq!((column(&result, "proof"), column(&result, "looks")), (json!(["serving"]), json!([3])));
+    assert_eq!((column(&result, "proof"), column(&result, "looks")), (json!(["serving"]), json!([13])));
     assert!(audiences(&world).contains(&"https://vault.azure.net".to_owned()));
 }
 

@@ -69,7 +69,7 @@ fn bad_flags_are_refused_before_any_request() {
         (&["--tcp", "a.invalid"], "HOST:PORT"),
         (&["--url", "a.invalid/?s3cret"], "not an http or https URL"),
         (&["--url", "https://a.invalid", "--header", "s3cret"], "no valid name"),
-        (&["--url", "https://a.invalid", "--header", "Key:", "s3cret"], "quote each header"),
+        (&["--url", "https://a.invalid", "--header", "Key:", "s3cret"], "quote a body and each header"),
         (&["--url", "https://a.invalid", "--header", "Key: s3cret\r\nEvil: 1"], "control character"),
         (&["--untill", "x"], "'--until'"),
     ] {

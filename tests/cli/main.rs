@@ -5,6 +5,7 @@ mod answers;
 mod application;
 mod as_written;
 mod az_habits;
+mod body;
 mod catalogue;
 mod conditions;
 mod deep;
@@ -12,6 +13,7 @@ mod deployments;
 #[cfg(unix)]
 mod docs;
 mod ending;
+mod entra;
 mod following;
 mod gates;
 mod input;

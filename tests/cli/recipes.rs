@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 use serde_json::json;
 
-use crate::deep::{CALLER, SECRETS_USER, grant};
+use crate::deep::{CALLER, SECRETS_USER, grant, not_honoured};
 use crate::docs::{page, run_line};
 use crate::support::*;
 
@@ -12,7 +12,33 @@ fn stage(title: &str, world: &World) -> String {
     world.serve(HUB, [hub("Provisioning"), hub("Provisioned")]).serve(&format!("{GROUP}/resources"), [listing(&[HUB])]);
     match title {
         "A Virtual WAN hub" | "A whole resource group" => {}
-        "A role that I was just granted" => stage_a_role(world),
+        "A role" => stage_a_role(world),
+        "A management group or a policy" => {
+            world.serve("/subscriptions/s/providers/*", [missing(), properties(json!({"mode": "All"}))]);
+        }
+        "An application in Entra" => {
+            world.serve("/v1.0/*", [missing(), Reply::json(200, &json!({"displayName": "Shop"}))]);
+        }
+        "A new firewall rule" => {
+            let closed = json!({"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByFirewall"}}});
+            world.serve(&id("Microsoft.KeyVault/vaults/keys"), [properties(json!({"vaultUri": world.url}))]);
+            world.serve("/secrets/*", [Reply::json(403, &closed), not_honoured()]);
+        }
+        "Another write to end" => {
+            world.serve(&format!("{HUB}/*"), [list(&[])]);
+        }
+        "A name to be free again" => {
+            let provider = "/subscriptions/s/providers/Microsoft.KeyVault";
+            let is_free = Reply::json(200, &json!({"nameAvailable": true}));
+            world.serve(&format!("{provider}/deletedVaults"), [list(&[json!({"name": "keys"})]), list(&[])]);
+            world.serve(&format!("{provider}/checkNameAvailability"), [is_free]);
+        }
+        "A subnet to be let go" => {
+            let subnet = id("Microsoft.Network/virtualNetworks/net/subnets/apps");
+            let with = |links| properties(json!({"provisioningState": "Succeeded", "serviceAssociationLinks": links}));
+            world.serve(&subnet, [with(json!([{"name": "legionservicelink"}])), with(json!([]))]);
+            world.serve(&format!("{subnet}/*"), [list(&[])]);
+        }
         "A container app" | "My version of an app" => stage_an_app(world),
         "An application gateway's backends" => stage_a_gateway(world),
         "A private name" => {
@@ -20,11 +46,15 @@ fn stage(title: &str, world: &World) -> String {
             return format!("--resolver {}", world.serve_dns(&[&[&answers[0]], &[&answers[1]]]));
         }
         "A deletion" => {
-            world.serve(HUB, [hub("Provisioned"), Reply::error(404, "ResourceNotFound")]);
+            world.serve(HUB, [hub("Provisioned"), missing()]);
         }
         other => panic!("the recipe {other:?} has no test"),
     }
     String::new()
+}
+
+fn missing() -> Reply {
+    Reply::error(404, "ResourceNotFound")
 }
 
 fn stage_a_role(world: &World) {
@@ -33,7 +63,7 @@ fn stage_a_role(world: &World) {
     let granted = world.azure().routes[&assignment.to_lowercase()].clone();
     world.serve(&id("Microsoft.Authorization/roleAssignments/a"), granted);
     world.serve(&vault, [properties(json!({"vaultUri": format!("{}/", world.url)}))]);
-    world.serve("/secrets/*", [Reply::error(403, "Forbidden"), Reply::error(404, "SecretNotFound")]);
+    world.serve("/secrets/*", [not_honoured(), Reply::error(404, "SecretNotFound")]);
 }
 
 fn stage_an_app(world: &World) {

@@ -105,7 +105,8 @@ fn the_vault_is_probed_as_the_grantee() {
         let token = json!({"access_token": format!("x.{claims}.{TOKEN_PREFIX}"), "expires_in": 3600});
         world.serve(METADATA, [Reply::json(200, &token)]);
     };
-    let (refused, accepted) = (Reply::error(403, "Forbidden"), Reply::error(404, "SecretNotFound"));
+    let refused = Reply::json(403, &json!({"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByRbac"}}}));
+    let accepted = Reply::error(404, "SecretNotFound");
     world
         .serve(&assignment.id, [properties(granted)])
         .serve(&vault.id, [properties(json!({"vaultUri": format!("{}/", world.url)}))])
@@ -115,7 +116,7 @@ fn the_vault_is_probed_as_the_grantee() {
     assert!(world.requests("/secrets/statecheck-probe").len() >= 4);
 
     sign_in_as(&world, CLIENT);
-    world.wait(&[]).exits(3).says("only its own principal");
+    world.wait(&[]).exits(0).says("only its own principal");
 }
 
 #[test]

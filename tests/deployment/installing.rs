@@ -142,6 +142,13 @@ fn the_action_is_a_gate_whose_inputs_stay_text() {
 }
 
 #[test]
+fn the_action_waits_for_another_goal_and_refuses_an_unknown_one() {
+    let world = on_github();
+    use_action(&world, "v9.9.9", &[("ids", HUB), ("goal", "purged"), ("settle", "off")]).exits(0).says("not there");
+    use_action(&world, "v9.9.9", &[("ids", HUB), ("goal", "once")]).exits(2).says("goal must be");
+}
+
+#[test]
 fn with_no_target_the_action_fails_unless_it_is_only_to_install() {
     let world = on_github();
     use_action(&world, "v9.9.9", &[]).exits(2).says("nothing to wait for");

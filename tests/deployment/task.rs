@@ -30,7 +30,16 @@ fn it_has_the_scripts_parameters_wherever_they_apply_and_takes_no_secret() {
     };
     assert_eq!(
         Vec::from_iter(only_in(script, task)),
-        ["azCliVersion", "cleanupPreference", "network", "retentionHours", "sasUrl", "secretHeaders", "secretQueries"]
+        [
+            "azCliVersion",
+            "cleanupPreference",
+            "network",
+            "retentionHours",
+            "sasUrl",
+            "secretBodies",
+            "secretHeaders",
+            "secretQueries"
+        ]
     );
     assert_eq!(Vec::from_iter(only_in(task, script)), ["agentPoolName", "registryId"]);
     for (name, declared) in task {

@@ -84,7 +84,7 @@ fn the_check_type_is_sealed_and_has_the_specs_keys() {
 #[test]
 fn the_script_gets_values_only_as_variables_and_secrets_only_as_secure_ones() {
     let source = json!({"kind": "url", "sha256": "0".repeat(64)});
-    let secrets = json!({"name": "hub", "resourceId": HUB, "source": source, "sasUrl": "https://a.test/x?sig=s3cret", "secretQueries": {"blob": "s3cret"}});
+    let secrets = json!({"name": "hub", "resourceId": HUB, "source": source, "sasUrl": "https://a.test/x?sig=s3cret", "secretQueries": {"blob": "s3cret"}, "secretBodies": {"ask": {"key": "s3cret"}}});
     let deployed = evaluate("main.bicep", secrets);
     let script = deployed.one(SCRIPT).properties();
     let content = script["scriptContent"].as_str().unwrap();
@@ -95,7 +95,7 @@ fn the_script_gets_values_only_as_variables_and_secrets_only_as_secure_ones() {
     };
     assert!(holding("value").is_empty() && holding("secureValue") == ["STATECHECK_SECRETS", "STATECHECK_BINARY_URL"]);
     let declared = &TEMPLATES["main.bicep"]["parameters"];
-    for name in ["sasUrl", "secretHeaders", "secretQueries"] {
+    for name in ["sasUrl", "secretBodies", "secretHeaders", "secretQueries"] {
         assert!(declared[name]["type"].as_str().unwrap().starts_with("secure"));
     }
 }
@@ -135,7 +135,7 @@ fn the_defaults_and_the_options_reach_the_spec() {
     assert_eq!(keys(&spec), ["checks", "keepGoing", "timeout", "verbose", "version"].into());
 
     let rule = json!({"type": "Microsoft.Example/widgets", "ready": ["state == On"]});
-    let options = json!({"depth": "deep", "idle": true, "onStopped": "fail", "rules": [rule], "strict": true, "recheckAfter": "off"});
+    let options = json!({"depth": "deep", "idle": true, "onStopped": "fail", "rules": [rule], "strict": true, "recheckAfter": "off", "settle": "5m", "deleted": false, "purged": false, "deletable": false});
     let mut parameters = options.clone();
     (parameters["name"], parameters["resourceId"]) = ("hub".into(), HUB.into());
     let spec = evaluate("main.bicep", parameters).one(SCRIPT).spec();

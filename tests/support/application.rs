@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Reply, World, deployed, id, list, properties};
 
 pub const DEPLOYMENT: &str = "Microsoft.Resources/deployments/shop";
+const PRINCIPAL: &str = "55555555-5555-5555-5555-555555555555";
 
 fn succeeded(mut more: Value) -> Value {
     more["provisioningState"] = "Succeeded".into();
@@ -36,8 +37,8 @@ pub fn resources() -> Vec<(String, Value)> {
     let done = || succeeded(json!({}));
     let linked = || succeeded(json!({"virtualNetworkLinkState": "Completed"}));
     let all = [
-        ("ManagedIdentity/userAssignedIdentities/shop", json!({"principalId": "p", "clientId": "c"})),
-        ("Authorization/roleAssignments/pull", json!({"principalId": "p", "roleDefinitionId": "/r"})),
+        ("ManagedIdentity/userAssignedIdentities/shop", json!({"principalId": PRINCIPAL})),
+        ("Authorization/roleAssignments/pull", json!({"principalId": PRINCIPAL, "createdOn": "2020-01-01T00:00:00Z"})),
         ("OperationalInsights/workspaces/logs", done()),
         ("Insights/components/traces", done()),
         ("Network/virtualNetworks/net", done()),
@@ -80,6 +81,7 @@ pub fn serve(world: &World) {
     for path in ["api/revisions/api--7", "web/revisions/web--2"] {
         world.serve(&id(&format!("Microsoft.App/containerApps/{path}")), [properties(revision("Running", "Healthy"))]);
     }
+    world.serve(&format!("/v1.0/servicePrincipals/{PRINCIPAL}"), [Reply::json(200, &json!({"id": PRINCIPAL}))]);
     let groups = |endpoint: &str| id(&format!("Microsoft.Network/privateEndpoints/{endpoint}/privateDnsZoneGroups"));
     let group = json!({"id": groups("to-keys") + "/default", "name": "default", "properties": zone_group()});
     world.serve(&groups("to-keys"), [list(&[group])]).serve(&groups("to-db"), [list(&[])]);

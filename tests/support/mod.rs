@@ -91,6 +91,7 @@ impl World {
         let folder = world.path("");
         world
             .set("STATECHECK_ENDPOINT", &url)
+            .set("STATECHECK_GRAPH_ENDPOINT", &url)
             .set("AZURE_POD_IDENTITY_AUTHORITY_HOST", &url)
             .set("AZURE_AUTHORITY_HOST", "https://127.0.0.1:9");
         world

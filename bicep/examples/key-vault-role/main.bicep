@@ -35,8 +35,7 @@ resource secretsUser 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
   }
 }
 
-// A probe proves only its own identity, so it runs as the workload's; `strict` fails the wait if it cannot be tried.
-// The hold is for the vault's several front ends, which learn of a role at different times.
+// A try proves only its own identity, so it runs as the workload's. As any other, it would wait the role out by age.
 module roleAccepted '../../main.bicep' = {
   name: 'role-accepted'
   params: {
@@ -44,7 +43,7 @@ module roleAccepted '../../main.bicep' = {
     source: source
     location: location
     identityId: workloadId
-    checks: [{ name: 'vault', resourceId: secretsUser.id, depth: 'deep', strict: true, stableFor: '1m' }]
+    resourceId: secretsUser.id
     timeoutMinutes: 30
   }
 }

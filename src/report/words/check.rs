@@ -22,8 +22,8 @@ pub fn reason(state: &CheckOutcome) -> String {
 pub fn reason_above_parts(state: &CheckOutcome) -> String {
     let latest = state.standing.trouble.as_ref().or(state.standing.last_look.as_ref());
     match latest.map(|finding| &finding.fact) {
-        Some(Fact::Part { part, state: part_state, .. }) => {
-            let headline = Problem::new(part::headline(part, *part_state));
+        Some(Fact::Part { part, state: part_state, finding }) if *part_state != State::Ready => {
+            let headline = Problem::new(part::headline(part::last_step(part, finding), *part_state));
             Problem { details: explanations(state).collect(), ..headline }.on_one_line()
         }
         _ => reason(state),

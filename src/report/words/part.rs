@@ -41,10 +41,19 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
     }
 }
 
+/// The part that the finding is about in the end, past those that only lead to it.
+pub fn last_step<'a>(part: &'a PartName, finding: &'a Finding) -> &'a PartName {
+    match &finding.fact {
+        Fact::Part { part: inner, finding, .. } if part.called != Relation::ELEMENT => last_step(inner, finding),
+        _ => part,
+    }
+}
+
 /// How a part holds up its parent, without the details.
 pub fn headline(part: &PartName, state: State) -> String {
     let how = match state {
         State::Fault | State::Denied | State::Error => "could not be checked",
+        State::Ready => "is ready",
         State::Failed => "failed",
         State::Skipped => "cannot be used",
         _ if part.is_list => "are not ready yet",

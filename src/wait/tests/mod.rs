@@ -3,16 +3,19 @@
 mod faults;
 mod following;
 mod graphs;
+mod lags;
 mod lasting;
+mod proving;
 mod random_gates;
 mod scale;
 mod scopes;
 mod sign_in;
+mod teardown;
 mod timing;
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -35,6 +38,14 @@ use crate::sim::scenario::{Fault, Reply, Request, Scenario};
 const GROUP: &str = "/subscriptions/s/resourceGroups/g";
 const HUBS: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs";
 const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs/hub";
+
+/// Azure's time at the first request of a run.
+const START: Duration = Duration::from_secs(1_900_000_000);
+
+/// As Azure writes the time that lies this long before a run's start.
+fn seconds_ago(seconds: u64) -> String {
+    jiff::Timestamp::from_second((START.as_secs() - seconds) as i64).unwrap().to_string()
+}
 
 fn hub(state: &str) -> Value {
     json!({"body": {"properties": {"provisioningState": "Succeeded", "routingState": state}}})
@@ -129,12 +140,16 @@ impl Simulated {
     fn answer(&self, request: &http::Request) -> Reply {
         let headers =
             request.headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().to_owned()));
-        self.0.borrow_mut().answer(Request::new(
+        let mut scenario = self.0.borrow_mut();
+        let mut reply = scenario.answer(Request::new(
             if request.method == Method::Post { "POST" } else { "GET" },
             &request.url.expose()[url::Position::BeforePath..],
             headers.collect(),
-            String::new(),
-        ))
+            String::from_utf8_lossy(&request.body).into_owned(),
+        ));
+        let now = SystemTime::UNIX_EPOCH + START + scenario.log[0].at.elapsed();
+        reply.headers.entry("date".to_owned()).or_insert(httpdate::fmt_http_date(now));
+        reply
     }
 
     async fn run(&self, spec: Value) -> Outcome {
@@ -198,6 +213,7 @@ async fn run_until(
     let variables = [
         ("STATECHECK_SPEC", spec.to_string()),
         ("STATECHECK_ENDPOINT", "http://127.0.0.1:1".to_owned()),
+        ("STATECHECK_GRAPH_ENDPOINT", "http://127.0.0.1:1".to_owned()),
         ("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY", HUB.to_owned()),
     ];
     let environment: Environment = variables.into_iter().collect();

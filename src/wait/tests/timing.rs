@@ -147,7 +147,7 @@ async fn a_failure_that_heals_gets_ten_minutes() {
     for (heals_at, status, seconds) in [(300.0, Status::Ready, 300), (700.0, Status::Failed, 600)] {
         let azure =
             Simulated::new(json!({"routes": {&account: [until(heals_at, state("Failed")), state("Succeeded")]}}));
-        let outcome = azure.run(json!({"resourceId": account, "interval": 60})).await;
+        let outcome = azure.run(json!({"resourceId": account, "interval": 60, "stableFor": 0})).await;
         assert_eq!((outcome.status(), outcome.elapsed.as_secs()), (status, seconds));
     }
 }

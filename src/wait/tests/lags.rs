@@ -1,0 +1,76 @@
+//! A wait beside a sleep, for things that become usable at a random time. `scripts/bench.sh` prints the table.
+//!
+//! Each thing has three replicas that answer at random. The first learns of it at a random time within 9 minutes, and
+//! the others within a minute of that. It is usable when all have.
+
+use super::proving::{POLICY, not_honoured, registry, vault_role, written};
+use super::*;
+
+const RUNS: u64 = 200;
+
+/// Passes a request to `early` while the replica that gets it does not know yet, and else to `late`.
+struct Replicas {
+    early: Simulated,
+    late: Simulated,
+    learn_at: [f64; 3],
+    start: tokio::time::Instant,
+    random: RefCell<fastrand::Rng>,
+}
+
+#[async_trait(?Send)]
+impl Transport for Replicas {
+    async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
+        let replica = self.random.borrow_mut().usize(..self.learn_at.len());
+        let knows = self.start.elapsed().as_secs_f64() >= self.learn_at[replica];
+        // Both are asked, so that their clocks agree.
+        let (early, late) = (self.early.answer(&request), self.late.answer(&request));
+        deliver(if knows { late } else { early }, Duration::ZERO).await
+    }
+}
+
+/// The id to wait for, and Azure as it is before and after.
+fn thing(name: &str) -> (String, Simulated, Simulated) {
+    let (tried, early) = match name {
+        "A role" => (vault_role(0), not_honoured()),
+        "A registry" => (registry(0), json!({"fault": "reset"})),
+        _ => {
+            let serving = |reply| routes(json!({POLICY: [reply]}));
+            return (
+                POLICY.to_owned(),
+                serving(error(404, "PolicyDefinitionNotFound")),
+                serving(written(0, json!({}))),
+            );
+        }
+    };
+    (tried.id.clone(), tried.answering(&[early]), tried.answering(std::slice::from_ref(&tried.good)))
+}
+
+/// Of pairs of when it went on and when it could have: the percentage that was too early, and the mean loss of the rest.
+fn score(runs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    let losses: Vec<f64> = runs.map(|(went_on, usable)| went_on - usable).filter(|loss| *loss >= 0.0).collect();
+    let in_time = losses.len() as f64;
+    (100.0 - 100.0 * in_time / RUNS as f64, losses.iter().sum::<f64>() / in_time)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_than_a_long_one() {
+    for name in ["A role", "A policy definition", "A registry"] {
+        let mut runs = Vec::new();
+        for seed in 0..RUNS {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let first = 540.0 * random.f64();
+            let learn_at = [first, first + 60.0 * random.f64(), first + 60.0 * random.f64()];
+            let (id, early, late) = thing(name);
+            let (tokens, start) = (late.clone(), tokio::time::Instant::now());
+            let replicas = Replicas { early, late, learn_at, start, random: RefCell::new(random) };
+            let outcome = run(&json!({"resourceId": id}), Rc::new(replicas), tokens, seed).await;
+            assert_eq!(outcome.status(), Status::Ready);
+            runs.push((outcome.elapsed.as_secs_f64(), learn_at.into_iter().fold(0.0, f64::max)));
+        }
+        let sleeping = |seconds| score(runs.iter().map(|(_, usable)| (seconds, *usable)));
+        let (waiting, short, long) = (score(runs.iter().copied()), sleeping(60.0), sleeping(600.0));
+        let cells = [waiting, short, long].map(|(early, lost)| format!("{early:.0}% too early, {lost:.0} s lost"));
+        println!("| {name} | {} |", cells.join(" | "));
+        assert!(waiting.0 < short.0 / 10.0 && waiting.1 < long.1 / 5.0, "{name}: {cells:?}");
+    }
+}

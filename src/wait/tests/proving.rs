@@ -1,0 +1,237 @@
+//! Looks in a row, tries and age.
+
+use super::*;
+use crate::catalogue::Proof;
+
+const CALLER: &str = "11111111-1111-1111-1111-111111111111";
+const OTHER: &str = "33333333-3333-3333-3333-333333333333";
+pub const POLICY: &str = "/subscriptions/s/providers/Microsoft.Authorization/policyDefinitions/p";
+const HOST: &str = "127.0.0.1:1";
+const DAY: u64 = 86_400;
+
+/// A resource with these properties that was last written this many seconds ago.
+pub fn written(age: u64, mut properties: Value) -> Value {
+    properties["provisioningState"] = "Succeeded".into();
+    json!({"body": {"systemData": {"lastModifiedAt": seconds_ago(age)}, "properties": properties}})
+}
+
+/// A healthy resource that is tried.
+pub struct Tried {
+    pub id: String,
+    /// All that Resource Manager has of it.
+    routes: Value,
+    /// Where the try goes, and its answer once all is well.
+    path: String,
+    pub good: Value,
+}
+
+impl Tried {
+    fn new(path_below_group: &str, answer: Value, path: &str, good: Value) -> Self {
+        let id = id(path_below_group);
+        Self { routes: json!({&id: [answer]}), id, path: path.to_owned(), good }
+    }
+
+    fn with(mut self, path: &str, answer: Value) -> Self {
+        self.routes[path] = json!([answer]);
+        self
+    }
+
+    pub fn answering(&self, replies: &[Value]) -> Simulated {
+        let mut routes = self.routes.clone();
+        routes[&self.path] = json!(replies);
+        Simulated::new(json!({"routes": routes, "claims": {"oid": CALLER}}))
+    }
+}
+
+pub fn registry(age: u64) -> Tried {
+    let answer = written(age, json!({"loginServer": HOST}));
+    Tried::new("ContainerRegistry/registries/r", answer, "/v2/", json!({"status": 401}))
+}
+
+pub fn vault_role(age: u64) -> Tried {
+    role_of(CALLER, age)
+}
+
+fn role_of(principal: &str, age: u64) -> Tried {
+    let vault = id("KeyVault/vaults/v");
+    let assignment = properties(json!({
+        "principalId": principal, "scope": vault, "createdOn": seconds_ago(age), "updatedOn": seconds_ago(0),
+        "roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/4633458b-17de-408a-b874-0445c86b69e6",
+    }));
+    Tried::new("Authorization/roleAssignments/a", assignment, "/secrets/*", error(404, "SecretNotFound"))
+        .with(&vault, properties(json!({"vaultUri": format!("https://{HOST}/")})))
+}
+
+pub fn not_honoured() -> Value {
+    json!({"status": 403, "body": {"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByRbac"}}}})
+}
+
+fn one_of_each(age: u64) -> [Tried; 7] {
+    let (answer, fine) = (|properties| written(age, properties), || json!({"body": {"value": []}}));
+    let endpoints = json!({"endpoints": {"AI Foundry API": format!("https://{HOST}/project")}});
+    let site = json!({"state": "Running", "hostNameSslStates": [{"name": HOST, "hostType": "Repository"}]});
+    let identity = answer(json!({"principalId": OTHER}));
+    [
+        registry(age),
+        vault_role(age),
+        Tried::new("CognitiveServices/accounts/a/projects/p", answer(endpoints), "/project/*", fine()),
+        Tried::new(
+            "CognitiveServices/accounts/a/deployments/d",
+            answer(json!({})),
+            "/openai/*",
+            json!({"status": 400}),
+        )
+        .with(&id("CognitiveServices/accounts/a"), properties(json!({"endpoint": format!("https://{HOST}/")}))),
+        Tried::new("Web/sites/s", answer(site), "/", json!({"status": 401})),
+        Tried::new("ApiManagement/service/g", answer(json!({})), &id("ApiManagement/service/g/apis"), fine()),
+        Tried::new("ManagedIdentity/userAssignedIdentities/i", identity, "/v1.0/*", json!({"body": {"id": OTHER}})),
+    ]
+}
+
+fn proof(outcome: &Outcome) -> (Status, Option<Proof>, u64) {
+    (outcome.status(), outcome.checks[0].proof, outcome.elapsed.as_secs())
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fresh_resource_is_read_in_a_row_and_an_old_one_once() {
+    for (age, options, looks) in [
+        (5, json!({}), 10),
+        (DAY, json!({}), 1),
+        (5, json!({"settle": "off"}), 1),
+        (5, json!({"stableFor": 0}), 1),
+        (5, json!({"maxIterations": 3}), 3),
+        (5, json!({"once": true}), 1),
+        (5, json!({"exists": true}), 1),
+    ] {
+        let (azure, mut spec) = (routes(json!({POLICY: [written(age, json!({}))]})), options);
+        spec["resourceId"] = POLICY.into();
+        let every_five_seconds: Vec<f64> = (0..looks).map(|look| f64::from(look * 5)).collect();
+        assert_eq!((azure.run(spec.clone()).await.status(), azure.times(POLICY)), (Status::Ready, every_five_seconds));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replica_that_does_not_know_it_starts_the_row_again_and_a_fault_does_not() {
+    for (between, reads) in [(error(404, "PolicyDefinitionNotFound"), 13), (error(503, "Busy"), 11)] {
+        let good = written(5, json!({}));
+        let azure = routes(json!({POLICY: [good, good, between, good]}));
+        let outcome = azure.run(json!({"resourceId": POLICY})).await;
+        assert_eq!((outcome.status(), azure.times(POLICY).len()), (Status::Ready, reads));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_on_old_resources_waits_for_nothing() {
+    for tried in one_of_each(DAY) {
+        let azure = tried.answering(std::slice::from_ref(&tried.good));
+        let outcome = azure.run(json!({"resourceId": tried.id, "strict": true})).await;
+        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), 0), "{}", tried.id);
+        assert_eq!(azure.times(tried.path.trim_end_matches('*')).last(), Some(&0.0), "{}", tried.id);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fresh_resource_is_tried_in_a_row() {
+    for (tried, seconds) in one_of_each(0).into_iter().zip([45, 45, 20, 20, 20, 20, 20]) {
+        let outcome = tried.answering(std::slice::from_ref(&tried.good)).run(json!({"resourceId": tried.id})).await;
+        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), seconds), "{}", tried.id);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does() {
+    // A try that began just before may take its own 5 s, and one more may follow.
+    const LATEST: u64 = 600 + 15;
+    let troubles = [
+        json!({"fault": "hang"}),
+        json!({"fault": "reset"}),
+        json!({"fault": "cut"}),
+        json!({"status": 500}),
+        json!({"status": 503, "headers": {"retry-after": "86400"}}),
+        json!({"status": 429, "headers": {"retry-after": "86400"}}),
+        json!({"status": 429}),
+        json!({"status": 407}),
+        json!({"status": 403, "body": "<html>a proxy's page</html>"}),
+        json!({"status": 307, "headers": {"location": "https://elsewhere.invalid/"}}),
+    ];
+    for tried in one_of_each(0) {
+        let mut networks: Vec<Vec<Value>> = troubles.iter().map(|trouble| vec![trouble.clone()]).collect();
+        for mut random in (0..10).map(fastrand::Rng::with_seed) {
+            let mut any = || random.choice(troubles.iter().chain([&tried.good; 10]).collect::<Vec<_>>()).cloned();
+            networks.push((0..200).filter_map(|_| any()).collect());
+        }
+        for replies in networks {
+            let outcome = tried.answering(&replies).run(json!({"resourceId": tried.id, "strict": true})).await;
+            let (status, seconds) = ending(&outcome);
+            assert!(
+                status == Status::Ready && seconds <= LATEST,
+                "{}: {status:?} at {seconds}, {}",
+                tried.id,
+                replies[0]
+            );
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_runner_that_drops_packets_loses_five_seconds_to_an_old_resource() {
+    for tried in one_of_each(DAY) {
+        let outcome = tried.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": tried.id})).await;
+        assert_eq!(ending(&outcome), (Status::Ready, 5), "{}", tried.id);
+        assert_ne!(outcome.checks[0].proof, Some(Proof::Serving));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_good_answer_ends_a_not_yet() {
+    let role = vault_role(DAY);
+    let silence = [not_honoured(), until(1000.0, json!({"fault": "reset"})), role.good.clone()];
+    let (status, seen, seconds) = proof(&role.answering(&silence).run(json!({"resourceId": role.id})).await);
+    assert!((status, seen) == (Status::Ready, Some(Proof::Serving)) && seconds >= 1020, "{seconds}");
+    let outcome = role.answering(&[not_honoured()]).run(json!({"resourceId": role.id})).await;
+    assert_eq!(ending(&outcome), (Status::TimedOut, 3600));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_role_that_cannot_be_tried_is_waited_out_from_its_creation() {
+    for (age, options, seen, seconds) in [
+        (100, json!({"strict": true}), Proof::Aged, 500),
+        (100, json!({"settle": "3m"}), Proof::Aged, 80),
+        (DAY, json!({}), Proof::Aged, 0),
+        (100, json!({"settle": "off"}), Proof::Exists, 0),
+        (100, json!({"depth": "shallow", "stableFor": 0}), Proof::Exists, 0),
+    ] {
+        let (role, mut spec) = (role_of(OTHER, age), options);
+        spec["resourceId"] = role.id.as_str().into();
+        assert_eq!(proof(&role.answering(&[]).run(spec).await), (Status::Ready, Some(seen), seconds));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_has_no_timestamp_is_fresh_from_when_it_was_last_not_ready() {
+    let mut registry = registry(0);
+    let state = |state| properties(json!({"provisioningState": state, "loginServer": HOST}));
+    registry.routes[&registry.id] = json!([until(100.0, state("Creating")), state("Succeeded")]);
+    let azure = registry.answering(&[json!({"fault": "reset"})]);
+    let outcome = azure.run(json!({"resourceId": registry.id, "interval": 30})).await;
+    assert_eq!((ending(&outcome), outcome.checks[0].unchecked.len()), ((Status::Ready, 690), 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn deep_waits_for_a_silent_service_however_old_its_resource_is() {
+    let registry = registry(DAY);
+    let azure = registry.answering(&[json!({"fault": "reset"})]);
+    let outcome = azure.run(json!({"resourceId": registry.id, "depth": "deep"})).await;
+    assert_eq!(ending(&outcome), (Status::TimedOut, 3600));
+}
+
+#[tokio::test(start_paused = true)]
+async fn graphs_throttling_pauses_entra_and_not_resource_manager() {
+    let (application, path) = (format!("/applications/{OTHER}"), format!("/v1.0/applications/{OTHER}"));
+    let throttled = json!({"status": 429, "headers": {"retry-after": "100"}});
+    let azure =
+        routes(json!({&path: [throttled, {"body": {"id": OTHER}}], HUB: [hub("Provisioning"), hub("Provisioned")]}));
+    let outcome = azure.run(json!({"ids": [application, HUB], "interval": 5, "recheckAfter": "off"})).await;
+    assert_eq!((outcome.status(), azure.times(HUB)), (Status::Ready, vec![0.0, 5.0]));
+    assert_eq!(azure.times(&path), [0.0, 100.0, 105.0, 110.0, 115.0, 120.0]);
+}

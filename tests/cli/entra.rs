@@ -1,0 +1,78 @@
+//! Entra's objects as targets and in a Terraform state, and a sign-in that Entra refuses at first.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const OBJECT: &str = "33333333-3333-3333-3333-333333333333";
+
+fn object() -> Reply {
+    Reply::json(200, &json!({"id": OBJECT}))
+}
+
+#[test]
+fn each_way_of_writing_an_object_is_read_from_graph_five_times_in_a_row() {
+    for (target, path) in [
+        (format!("/applications/{OBJECT}"), format!("/v1.0/applications/{OBJECT}")),
+        (format!("https://graph.microsoft.com/beta/groups/{OBJECT}"), format!("/beta/groups/{OBJECT}")),
+        (format!("/servicePrincipals(appId='{OBJECT}')"), format!("/v1.0/servicePrincipals(appId='{OBJECT}')")),
+        (format!("/groups/{OBJECT}/members/{OBJECT}"), format!("/v1.0/groups/{OBJECT}/members/{OBJECT}")),
+    ] {
+        let world = World::new();
+        world.serve(&path, [object(), Reply::error(404, "Request_ResourceNotFound"), object()]);
+        world.wait(&[&target]).exits(0).says("5 looks in a row");
+        assert_eq!(world.requests(&path).len(), 7, "{target}");
+    }
+}
+
+#[test]
+fn graphs_pages_are_followed() {
+    let (world, members) = (World::new(), format!("/groups/{OBJECT}/members"));
+    let next = format!("{}/v1.0/second-page", world.url);
+    world.serve(&format!("/v1.0{members}"), [Reply::json(200, &json!({"value": [], "@odata.nextLink": next}))]);
+    world.serve("/v1.0/second-page", [list(&[json!({"id": OBJECT})])]);
+    world.wait(&[&members, "--until", &format!("any value[*].id == {OBJECT}")]).exits(0);
+}
+
+#[test]
+fn a_refusal_names_graphs_permission_and_no_role() {
+    let world = World::new();
+    world.serve("/v1.0/*", [Reply::error(403, "Authorization_RequestDenied")]);
+    let run = world.run(&[&format!("/applications/{OBJECT}"), "--once"]).exits(3);
+    run.says("Application.Read.All").hides("az role assignment");
+}
+
+#[test]
+fn in_a_state_an_object_is_a_try() {
+    let resource =
+        json!({"mode": "managed", "type": "azuread_application", "values": {"id": format!("/applications/{OBJECT}")}});
+    let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [resource]}}});
+    for (reply, code, words) in [
+        (object(), 0, "1 ready"),
+        (Reply::error(404, "Request_ResourceNotFound"), 124, "not known to Entra yet"),
+        (Reply::error(403, "Authorization_RequestDenied"), 0, "Authorization_RequestDenied"),
+    ] {
+        let world = World::new();
+        world.serve("/v1.0/*", [reply]);
+        world
+            .run(&["--terraform-state", &world.file("state.json", state.to_string()), "--once"])
+            .exits(code)
+            .says(words);
+    }
+}
+
+#[test]
+fn a_refusal_to_sign_in_that_may_be_lag_can_be_waited_out() {
+    let mut world = World::new();
+    let authority = format!("https://{}", world.serve_trusted_tls("127.0.0.1"));
+    let assertion = world.file("assertion", "made-up");
+    world.unset("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").set("AZURE_AUTHORITY_HOST", &authority);
+    world.set("AZURE_CLIENT_ID", OBJECT).set("AZURE_TENANT_ID", OBJECT).set("AZURE_FEDERATED_TOKEN_FILE", &assertion);
+    let unknown = Reply::json(400, &json!({"error": "invalid_request", "error_description": "AADSTS70021: no match."}));
+    let grant =
+        json!({"access_token": TOKEN_PREFIX, "token_type": "Bearer", "expires_in": 3600, "ext_expires_in": 3600});
+    world.serve(&format!("/{OBJECT}/oauth2/v2.0/token"), [unknown.clone(), unknown, Reply::json(200, &grant)]);
+    world.serve(HUB, [hub("Provisioned")]);
+    world.wait(&[HUB]).exits(3).says("--retry-on AADSTS70021");
+    world.wait(&[HUB, "--retry-on", "AADSTS70021"]).exits(0);
+}
