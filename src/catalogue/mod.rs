@@ -1,10 +1,8 @@
 //! What "ready" means for each resource type. The rules are data: see `rules/`.
 
 mod body;
-pub mod describe;
 mod forms;
 mod link;
-pub mod page;
 mod role;
 mod rule;
 mod schema;

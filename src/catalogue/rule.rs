@@ -1,5 +1,7 @@
 //! The format of a rule. docs/rules.md describes it for those who write one.
 
+use std::collections::BTreeMap;
+
 use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
@@ -52,6 +54,10 @@ pub struct Rule {
     pub gone_in_a_row: Option<u32>,
     /// Where its answer says when it was last written. `systemData` serves where these give no time.
     pub written_at: Vec<Path>,
+    /// Where its answer says when it expires. From then on it has failed.
+    pub expires_at: Option<Path>,
+    /// For each field without which it is never ready: why it is right to wait where Azure leaves that out.
+    pub waits_without: BTreeMap<String, String>,
     /// Where it cannot be tried, it is pending while it is fresh, and then ready.
     pub by_age: bool,
     /// The first that applies is used.
@@ -71,14 +77,15 @@ pub struct Rule {
     pub unreadable: Option<Excuse>,
     /// Azure deletes it by itself, so a gate skips one that is gone.
     pub removed_by_azure: Option<Excuse>,
-    /// Saved files of format 1 may have this key, which means nothing.
-    #[serde(rename = "mustBeReadable")]
-    #[schemars(skip)]
-    _dropped: IgnoredAny,
     pub why: String,
     pub source: String,
-    /// A recording of a real answer bears it out.
-    pub recorded: bool,
+    /// Saved files of format 1 may have these keys, which mean nothing.
+    #[serde(rename = "mustBeReadable")]
+    #[schemars(skip)]
+    _must_be_readable: IgnoredAny,
+    #[serde(rename = "recorded")]
+    #[schemars(skip)]
+    _recorded: IgnoredAny,
 }
 
 impl Rule {

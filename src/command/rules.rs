@@ -1,10 +1,10 @@
 //! `statecheck rules`.
 
 use super::Session;
-use crate::catalogue::{describe, page};
 use crate::input::files::Files;
 use crate::input::rules::OwnRules;
 use crate::model::resource_id::ResourceId;
+use crate::report;
 use crate::text::{Problem, closest, escaped, quoted};
 
 pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_markdown: bool) -> u8 {
@@ -14,19 +14,19 @@ pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_ma
     };
     let print = |text: String| session.print(text.lines().map(|line| escaped(line) + "\n").collect());
     if as_markdown {
-        return print(page::markdown(&catalogue));
+        return print(report::catalogue::markdown(&catalogue));
     }
     let kind = type_in(wanted.unwrap_or_default().trim());
     if let Some(rule) = catalogue.rule_for(&kind) {
-        return print(describe::explain(&rule));
+        return print(report::rule::explain(&rule));
     }
     let all = catalogue.all();
     let mut chosen = all.clone();
     chosen.retain(|(known, _)| known.to_lowercase().contains(&kind.to_lowercase()));
     match chosen[..] {
         [] => session.refuse(&[unknown(&kind, all.iter().map(|(known, _)| *known))]),
-        [(_, only)] => print(describe::explain(only)),
-        _ => print(describe::list(&chosen)),
+        [(_, only)] => print(report::rule::explain(only)),
+        _ => print(report::catalogue::list(&chosen)),
     }
 }
 
@@ -40,7 +40,7 @@ fn type_in(text: &str) -> String {
 
 fn unknown<'a>(kind: &str, known: impl Iterator<Item = &'a str> + Clone) -> Problem {
     let problem = Problem::new(format!(
-        "there is no rule for {}; such a resource gets the generic one, provisioningState == Succeeded",
+        "there is no rule for {}; such a resource is judged by its provisioningState",
         quoted(kind)
     ));
     let last_name = |kind: &'a str| kind.rsplit('/').next().unwrap_or(kind);

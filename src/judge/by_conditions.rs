@@ -1,4 +1,4 @@
-//! Judges a document by the user's own conditions, or by the generic rule.
+//! Judges a document by the user's own conditions.
 
 use std::rc::Rc;
 
@@ -52,19 +52,6 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
         verdict.proof = verdict.proof.max(Proof::by(conditions.iter().map(Rc::as_ref)));
     }
     Ok(verdict)
-}
-
-pub fn judge_generically(subject: &Subject<'_>) -> Judged {
-    match provisioning::last_write(subject)? {
-        // The user can be asked what ready means for a resource of their own choice, but not for all that a gate finds.
-        None if subject.is_found => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
-        None => Ok(Verdict::new(State::Error, Fact::NoState)),
-        Some(Write::Failed) => failed(subject, provisioning::reading(subject)?),
-        Some(Write::UnderWay) => Ok(Verdict::new(State::Pending, Fact::Unmet(vec![provisioning::reading(subject)?]))),
-        Some(Write::Succeeded) => {
-            Ok(Verdict::ready(Fact::OnlyProvisioned(provisioning::reading(subject)?), Proof::Provisioned))
-        }
-    }
 }
 
 fn failed(subject: &Subject<'_>, reading: Reading) -> Judged {

@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
-use super::{LAG, by_conditions, idle};
+use super::{LAG, generic, idle, recency};
 use crate::catalogue::{Line, OnStopped, Proof, Rest, Rule};
 use crate::condition::{Path, Quantifier, TooCostly};
 use crate::model::finding::{Fact, Phrase, Reading, Spell};
@@ -25,7 +27,7 @@ pub fn judge_for_goal(subject: &Subject<'_>) -> Judged {
 pub fn judge(subject: &Subject<'_>) -> Judged {
     let layers = layers(subject)?;
     if layers.is_empty() {
-        return by_conditions::judge_generically(subject);
+        return generic::judge(subject);
     }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.failed))? {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(failure)));
@@ -45,7 +47,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         let reading = read(subject, line, Quantifier::All)?;
         // The first condition is the telling one; guards and provisioningState would only be noise after it.
         let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
-        if !reading.evidence.holds {
+        if !reading.evidence.holds && !ends_a_write_in_other_words(subject, &layers, line)? {
             unmet.push(reading);
         } else if met.is_empty() || !is_noise {
             met.push(reading);
@@ -67,9 +69,25 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if !unmet.is_empty() {
         return explained(subject, Verdict::new(State::Pending, Fact::Unmet(unmet)));
     }
+    if let Some(time) = expiry(subject, &layers)?.filter(|time| *time <= subject.time) {
+        return explained(subject, Verdict::new(State::Failed, Fact::Expired(time)));
+    }
     let proof = layers.iter().find_map(|layer| layer.proof);
     let proof = proof.unwrap_or_else(|| Proof::by(lines.iter().map(|line| &line.when)));
     Ok(Verdict::ready(if met.is_empty() { Fact::Exists } else { Fact::Met(met) }, proof))
+}
+
+/// A rule that expects no `provisioningState` does not know its type's words, so any good one will do.
+fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Rule], line: &Line) -> Result<bool, TooCostly> {
+    let expects_none = layers.iter().filter_map(|layer| layer.base.as_ref()).any(|base| base.0.ready.is_empty());
+    Ok(expects_none
+        && line.when == *provisioning::SUCCEEDED
+        && provisioning::last_write(subject)? == Some(Write::Succeeded))
+}
+
+fn expiry<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Timestamp>, TooCostly> {
+    let path = layers.iter().find_map(|layer| layer.expires_at.as_ref());
+    recency::latest(subject, path.map(std::slice::from_ref).unwrap_or_default())
 }
 
 /// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.

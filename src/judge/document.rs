@@ -18,7 +18,7 @@ use crate::model::finding::Fact;
 use crate::model::observation::Answer;
 use crate::model::policy::{Goal, Policy};
 use crate::model::question::Question;
-use crate::model::read::Read;
+use crate::model::read::{Method, Read};
 use crate::model::related::{Miss, PartName, Unchecked, WhyUnchecked};
 use crate::model::resource_id::{ResourceId, is_deployment_type};
 use crate::model::trouble::Trouble;
@@ -46,6 +46,22 @@ pub fn judge(
         Need::Tried => tries::missed(Miss::NoAnswer, Fact::TooCostly),
         _ => Verdict::new(State::Error, Fact::TooCostly),
     })
+}
+
+/// Whether a GET has answered with what can be no resource and no list, as a proxy or a provider in trouble may.
+pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
+    let is_a_get = match &*check.read {
+        Read::Arm(read) => read.method == Method::Get,
+        other => matches!(other, Read::Saved(_)),
+    };
+    let is_left_to_the_user = matches!(check.policy.goal, Goal::Until { .. } | Goal::Exists);
+    is_a_get
+        && match document {
+            Value::Null => true,
+            Value::Object(members) if members.len() == 1 => member(document, "error").is_some(),
+            Value::Object(members) => members.is_empty() && !is_left_to_the_user,
+            _ => !is_left_to_the_user,
+        }
 }
 
 pub fn id_in(document: &Value) -> Option<ResourceId> {

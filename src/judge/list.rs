@@ -94,14 +94,19 @@ fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
     let query = element.rule.and_then(|rule| rule.query.as_deref());
     let lacks_the_query = !matches!(element.policy.goal, Goal::Idle) && query.is_some_and(lacks);
     let needs_a_row = verdict.recency.calls_for_a_row() && element.rule.is_some_and(|rule| rule.in_a_row.is_some());
+    let may_hide_a_state = element.rule.is_none() && !element.is_found && verdict.finding.fact == Fact::Exists;
     !matches!(verdict.state, State::Failed | State::Skipped)
-        && (only_lacks_paths(verdict) || lacks_the_query || needs_a_row || !verdict.parts.is_empty())
+        && (only_lacks_paths(verdict)
+            || lacks_the_query
+            || needs_a_row
+            || may_hide_a_state
+            || !verdict.parts.is_empty())
 }
 
 fn only_lacks_paths(verdict: &Verdict) -> bool {
     match &verdict.finding.fact {
         Fact::Unmet(readings) => readings.iter().all(|reading| reading.evidence.saw_nothing()),
-        Fact::NoState | Fact::PartUnnamed(_) => true,
+        Fact::NoState(_) | Fact::PartUnnamed(_) => true,
         _ => false,
     }
 }

@@ -8,6 +8,7 @@ pub mod causes;
 mod destination;
 mod document;
 mod find;
+mod generic;
 mod history;
 mod idle;
 mod links;
@@ -68,6 +69,10 @@ fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: 
             let state = if matches!(**trouble, Trouble::Undecodable(_)) { State::Fault } else { State::Error };
             Verdict::new(state, Fact::Trouble(Trouble::clone(trouble)))
         }
+        Content::Document(document, _) if document::lacks_a_resource(check, document) => match is_a_try {
+            true => tries::missed(Miss::NoAnswer, Fact::NoResource),
+            false => Verdict::new(State::Fault, Fact::NoResource),
+        },
         Content::Document(document, remark) => {
             let verdict = document::judge(check, document, answer, history, context);
             let finding = Finding { remark: remark.clone(), ..verdict.finding };

@@ -40,7 +40,7 @@ pub fn of<'a>(subject: &Subject<'a>) -> Result<Recency, TooCostly> {
     Ok(Recency { written, fresh_until, is_doubted: false })
 }
 
-fn latest<'a>(subject: &Subject<'a>, paths: &'a [Path]) -> Result<Option<Timestamp>, TooCostly> {
+pub fn latest<'a>(subject: &Subject<'a>, paths: &'a [Path]) -> Result<Option<Timestamp>, TooCostly> {
     let mut times = Vec::new();
     for path in paths {
         times.extend(subject.texts(path)?.iter().filter_map(|text| time::instant(text)));

@@ -95,7 +95,10 @@ pub enum Fact {
     /// It is gone, and its rule says in these words that Azure removes it by itself.
     Removed(String),
     /// There is no rule, and no `provisioningState`.
-    NoState,
+    NoState(Option<StateField>),
+    Expired(jiff::Timestamp),
+    /// The body is `null`, only an error, or the like.
+    NoResource,
     TooCostly,
     TooMuchCaptured,
     EmptyList,
@@ -224,6 +227,14 @@ pub struct Access {
     pub action: Option<String>,
     /// No role in Azure gives it.
     pub is_in_entra: bool,
+}
+
+/// A field that looks like a state, in the answer of a type that has no rule.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StateField {
+    pub path: String,
+    /// Its value, if that may be shown.
+    pub word: Option<String>,
 }
 
 impl Phrase {

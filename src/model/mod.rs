@@ -24,5 +24,6 @@ pub mod resource_id;
 pub mod scope;
 pub mod service_error;
 pub mod standing;
+pub mod states;
 pub mod trouble;
 pub mod verdict;

@@ -84,6 +84,8 @@ pub enum WhyUnchecked {
     StrangeHost(String),
     /// The resource's answer has no address to try.
     NoAddress,
+    /// It has a troubling word, and no rule says what that means.
+    NoRule(super::finding::StateField),
     Role(UntriedRole),
     Missed(Miss, Rc<Finding>),
     NotOffered(Rc<Finding>),

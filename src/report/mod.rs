@@ -1,6 +1,7 @@
 //! Puts a run into words, for each of its readers.
 
 mod azure_pipelines;
+pub mod catalogue;
 pub mod changes;
 mod closing;
 pub mod console;
@@ -15,6 +16,7 @@ mod paths;
 mod pipe;
 mod progress;
 pub mod result;
+pub mod rule;
 pub mod show;
 mod stdout;
 mod style;

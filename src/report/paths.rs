@@ -4,23 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-const STATE_ENDINGS: [&str; 6] = ["state", "states", "status", "statuses", "health", "phase"];
-/// Users choose the keys below these, so a key there that looks like a state's may hold anything.
-const USERS_OWN: [&str; 12] = [
-    "tags",
-    "outputs",
-    "parameters",
-    "settings",
-    "secret",
-    "env",
-    "variables",
-    "metadata",
-    "definition",
-    "template",
-    "value",
-    "config",
-];
-const LONGEST_STATE: usize = 48;
+use crate::model::states;
 
 /// Each path as a condition would write it, with its distinct values if they may be shown.
 pub type Paths = BTreeMap<String, BTreeSet<String>>;
@@ -36,12 +20,12 @@ pub fn of(document: &Value) -> Paths {
     short
 }
 
-/// `keys` are the lower-case names that lead to the value.
-fn walk(value: &Value, keys: &mut Vec<String>, path: String, paths: &mut Paths) {
+/// `keys` are the names that lead to the value.
+fn walk<'a>(value: &'a Value, keys: &mut Vec<&'a str>, path: String, paths: &mut Paths) {
     match value {
         Value::Object(members) if !members.is_empty() => {
             for (key, member) in members {
-                keys.push(key.to_lowercase());
+                keys.push(key);
                 walk(member, keys, joined(&path, key), paths);
                 keys.pop();
             }
@@ -62,37 +46,16 @@ fn joined(path: &str, key: &str) -> String {
 }
 
 /// A state has the key of one, and is made of plain words.
-fn state(keys: &[String], value: &Value) -> Option<String> {
-    let is_state = |key: &String| STATE_ENDINGS.iter().any(|ending| key.ends_with(ending));
-    let has_such_a_key = match keys {
-        [.., parent, key] if key == "code" => is_state(parent),
-        [.., key] => is_state(key) || (key == "enabled" && value.is_boolean()),
-        [] => false,
-    };
-    let is_users_own = |(level, key): (usize, &String)| {
-        // A list's elements lie under a `value` that is Azure's own.
-        let is_the_lists = level == 0 && key == "value";
-        level + 1 < keys.len() && !is_the_lists && USERS_OWN.iter().any(|own| key.contains(own))
-    };
-    if !has_such_a_key || keys.iter().enumerate().any(is_users_own) {
-        return None;
-    }
+fn state(keys: &[&str], value: &Value) -> Option<String> {
+    let is_a_switch = value.is_boolean()
+        && keys.split_last().is_some_and(|(last, above)| *last == "enabled" && !states::are_the_users_own(above));
     match value {
+        _ if !states::lead_to_one(keys) && !is_a_switch => None,
         Value::Bool(_) | Value::Null => Some(value.to_string()),
-        Value::String(text) if is_plain_words(text) => {
-            Some(if text.is_empty() { "''".to_owned() } else { text.clone() })
-        }
+        Value::String(text) if text.is_empty() => Some("''".to_owned()),
+        Value::String(text) if states::is_plain_words(text) => Some(text.clone()),
         _ => None,
     }
-}
-
-/// Such as `Running`, `PowerState/running` or `CATCH_UP`, and unlike a key, whose letters change case at random.
-fn is_plain_words(text: &str) -> bool {
-    let changes_of_case =
-        text.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    text.len() <= LONGEST_STATE
-        && text.chars().all(|c| c.is_ascii_alphabetic() || " /_".contains(c))
-        && changes_of_case.count() * 5 <= text.len()
 }
 
 #[cfg(test)]

@@ -42,7 +42,7 @@ pub struct Case {
     change: Option<Value>,
     reads: Option<Value>,
     /// Keys of a spec.
-    options: Option<Value>,
+    pub options: Option<Value>,
     state: String,
     proof: Option<Value>,
     #[serde(default)]
@@ -81,10 +81,19 @@ impl Case {
 }
 
 impl CaseFile {
+    pub fn answer_in(&self, case: &Case) -> Value {
+        let mut answer = self.answer.clone();
+        case.change.iter().for_each(|change| patch(&mut answer, change));
+        answer
+    }
+
     pub fn run(&self, case: &Case, catalogue: &Catalogue) -> Ending {
+        self.run_with(self.answer_in(case), case, catalogue)
+    }
+
+    pub fn run_with(&self, answer: Value, case: &Case, catalogue: &Catalogue) -> Ending {
         let mut answers = json!(self.reads);
-        answers["{id}"] = self.answer.clone();
-        case.change.iter().for_each(|change| patch(&mut answers["{id}"], change));
+        answers["{id}"] = answer;
         case.reads.iter().for_each(|reads| patch(&mut answers, reads));
         let mut spec = json!({"resourceId": self.id, "once": true});
         case.options.iter().for_each(|options| patch(&mut spec, options));

@@ -5,6 +5,7 @@
 mod case;
 mod hints;
 mod mutations;
+mod omissions;
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -9,7 +9,7 @@ const LISTS: &[&str] = &[
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge"];
+const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt"];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {

@@ -225,6 +225,7 @@ impl Tree {
         let mut whole = self.with_parts(&None, own, &mut related, now);
         whole.verdict = whole::conclude(&self.own.check, whole.verdict, &mut self.history, now);
         if has_answered {
+            #[allow(clippy::mutable_key_type, reason = "a row of roles is hashed by its address")]
             let reached: HashSet<Rc<PartKey>> = self.reached().into_iter().map(|(key, _)| Rc::clone(key)).collect();
             let retired = self.parts.extract_if(|key, _| !reached.contains(key));
             let histories = retired.map(|(key, part)| (key, part.history));

@@ -5,13 +5,54 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn the_catalogue_is_broad_and_mostly_more_than_generic() {
+fn the_page_and_the_readme_count_only_the_types_of_which_more_is_known() {
     let world = World::new();
     let page = world.run(&["rules", "--markdown"]).exits(0).stdout;
-    let counts = regex_lite::Regex::new(r"rules for (\d+) types\. For (\d+) of them").unwrap().captures(&page).unwrap();
-    let [types, with_a_state] = [1, 2].map(|group| counts[group].parse::<usize>().unwrap());
-    assert!(types >= 250 && with_a_state >= 120, "{types}, {with_a_state}");
-    assert_eq!(world.run(&["rules"]).exits(0).stdout.lines().count(), types);
+    let figures =
+        regex_lite::Regex::new(r"(?s)(\d+) types\*\*.*?(\d+) more.*?(\d+) are only").unwrap().captures(&page).unwrap();
+    let [known, provisioned, existing] = [1, 2, 3].map(|group| figures[group].parse::<usize>().unwrap());
+    assert_eq!(world.run(&["rules"]).exits(0).stdout.lines().count(), known + provisioned + existing);
+    assert_eq!(page.lines().filter(|line| line.starts_with("| ") && !line.starts_with("| Type |")).count(), known);
+    assert!(page.contains("| virtualHubs |") && !page.contains("| virtualWans |"));
+    assert!(crate::docs::page("README.md").contains(&format!("{known} types")));
+}
+
+/// The exit code when it is named, when a gate finds it, and under `--strict`, with what the first then says.
+#[test]
+fn a_type_without_a_rule_is_judged_by_what_it_shows() {
+    let beside = |more: serde_json::Value| json!({"provisioningState": "Succeeded", "health": more});
+    for (answer, codes, words) in [
+        (json!({"provisioningState": "MoveFailed"}), [1, 1, 1], "MoveFailed"),
+        (json!({"provisioningState": "Completed"}), [0, 0, 0], "only seen provisioned"),
+        (beside(json!("Green")), [0, 0, 0], "only seen provisioned"),
+        (beside(json!({"state": "UpgradeInProgress"})), [0, 0, 3], "health.state"),
+        (json!({"provisioningState": "Succeeded", "nodes": [{"status": "Stopped"}]}), [0, 0, 3], "nodes[*].status"),
+        (json!({"colour": "red", "firewallState": "Disabled", "settings": {"status": "Failed"}}), [0, 0, 0], "exist"),
+        (json!({"phase": "Warm"}), [3, 0, 0], "--until 'phase == VALUE'"),
+        (json!({"state": "Disabled"}), [3, 0, 3], "which is Disabled"),
+    ] {
+        let (world, widget, main) =
+            (World::new(), id("Contoso.Things/widgets/w"), id("Microsoft.Resources/deployments/d"));
+        world.serve(&widget, [properties(answer.clone())]).serve(&main, [deployed(&[&widget])]);
+        let named = world.run(&[&widget, "--once"]).says(words);
+        let seen = [named, world.run(&[&main, "--once"]), world.run(&[&main, "--once", "--strict"])];
+        assert_eq!(seen.map(|run| run.code), codes.map(Some), "{answer}");
+    }
+}
+
+#[test]
+fn a_body_that_is_no_resource_is_no_look() {
+    for (kind, flags) in
+        [("Contoso.Things/widgets/w", &[][..]), ("Microsoft.Authorization/locks/l", &[]), ("A.B/c/d", &["--exists"])]
+    {
+        for body in ["null", r#"{"error": {"code": "Busy"}}"#] {
+            let (world, id) = (World::new(), id(kind));
+            world.serve(&id, [text(200, body), text(200, body), properties(json!({}))]);
+            world.run(&[&[&id, "--once"], flags].concat()).exits(3).says("holds no resource");
+            let result = world.wait(&[&[&id, "-o", "json"], flags].concat()).exits(0).json();
+            assert_eq!(column(&result, "looks"), json!([1]));
+        }
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{evidence, part, status, trouble};
 use crate::condition::evidence::Evidence;
-use crate::model::finding::{Fact, Finding, Fragment, Note, Phrase, Reading, Spell};
+use crate::model::finding::{Fact, Finding, Fragment, Note, Phrase, Reading, Spell, StateField};
 use crate::text::duration::display;
 use crate::text::{Problem, SafeUrl, counted, first_few, one_line, printable, shell_word, shown};
 
@@ -122,8 +122,16 @@ fn fact(fact: &Fact) -> Problem {
         }
         Fact::Idle => Problem::new("no write is under way"),
         Fact::Busy(sign) => Problem::new(format!("it is busy: {}", each(std::slice::from_ref(sign), evidence::seen))),
-        Fact::NoState => Problem::new("there is no built-in rule for its type, and it has no provisioningState")
+        Fact::NoState(None) => Problem::new("there is no built-in rule for its type, and it has no provisioningState")
             .hint("add --exists, or say what ready means with --until"),
+        Fact::NoState(Some(field)) => {
+            let now = field.word.as_ref().map(|word| format!(", which is {word}")).unwrap_or_default();
+            let path = shown(&field.path);
+            Problem::new(format!("it has no provisioningState, and there is no built-in rule for its {path}{now}"))
+                .hint(format!("{}, or add --exists", suggest_a_condition(field)))
+        }
+        Fact::Expired(time) => Problem::new(format!("it expired at {time:.0}")).hint("renew it, and deploy it again"),
+        Fact::NoResource => Problem::new("the answer holds no resource").hint("check the id and the endpoint"),
         Fact::TooCostly => Problem::new("its conditions are too costly to evaluate on this answer")
             .hint("use exact paths in place of `..`, and fewer nested filters"),
         Fact::TooMuchCaptured => Problem::new("its captured values take the run past the limit of 64 MiB of them")
@@ -246,4 +254,8 @@ fn http_hint(status: u64, has_token: bool) -> &'static str {
         404 => "check the URL's path, and that the application has been deployed",
         _ => "read the service's own log, or allow it longer with --timeout",
     }
+}
+
+pub fn suggest_a_condition(field: &StateField) -> String {
+    format!("say what ready means with --until {}", shell_word(&format!("{} == VALUE", field.path)))
 }

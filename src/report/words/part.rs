@@ -92,6 +92,11 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
                 .hint(WITHOUT_DEEP)
         }
         WhyUnchecked::NoAddress => Problem::new("Azure names no address to try").hint(WITHOUT_DEEP),
+        WhyUnchecked::NoRule(field) => {
+            let word = field.word.as_deref().unwrap_or_default();
+            Problem::new(format!("it is {word}, and there is no rule that says what that means for this type"))
+                .hint(finding::suggest_a_condition(field))
+        }
         WhyUnchecked::Role(why) => Problem::new(untried_role(why)).hint(WITHOUT_DEEP),
         WhyUnchecked::Missed(miss, finding) => {
             let how = match miss {

@@ -1,0 +1,48 @@
+//! Which of an answer's fields look like states, by their names alone.
+
+const ENDINGS: [&str; 6] = ["state", "states", "status", "statuses", "health", "phase"];
+/// Users choose the keys below these, so a key there that looks like a state's may hold anything.
+const USERS_OWN: [&str; 12] = [
+    "tags",
+    "outputs",
+    "parameters",
+    "settings",
+    "secret",
+    "env",
+    "variables",
+    "metadata",
+    "definition",
+    "template",
+    "value",
+    "config",
+];
+const LONGEST_STATE: usize = 48;
+
+pub fn is_a_name(key: &str) -> bool {
+    let key = key.to_lowercase();
+    ENDINGS.iter().any(|ending| key.ends_with(ending))
+}
+
+/// `keys` lead from the top of an answer to a value.
+pub fn lead_to_one(keys: &[&str]) -> bool {
+    let Some((last, above)) = keys.split_last() else {
+        return false;
+    };
+    let is_its_code = last.eq_ignore_ascii_case("code") && above.last().is_some_and(|parent| is_a_name(parent));
+    (is_a_name(last) || is_its_code) && !are_the_users_own(above)
+}
+
+pub fn are_the_users_own(keys: &[&str]) -> bool {
+    // A list's elements lie under a `value` that is Azure's own.
+    let keys = keys.strip_prefix(&["value"]).unwrap_or(keys);
+    keys.iter().map(|key| key.to_lowercase()).any(|key| USERS_OWN.iter().any(|own| key.contains(own)))
+}
+
+/// Such as `Running`, `PowerState/running` or `CATCH_UP`, and unlike a key, whose letters change case at random.
+pub fn is_plain_words(text: &str) -> bool {
+    let changes_of_case =
+        text.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    text.len() <= LONGEST_STATE
+        && text.chars().all(|c| c.is_ascii_alphabetic() || " /_".contains(c))
+        && changes_of_case.count() * 5 <= text.len()
+}

@@ -1,0 +1,169 @@
+//! One rule in words, for `statecheck rules TYPE`.
+
+use std::fmt::Write;
+
+use super::catalogue::proof;
+use crate::catalogue::{Address, Depth, Excuse, Line, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template};
+use crate::condition::Condition;
+
+pub fn explain(rule: &Rule) -> String {
+    let mut outline = Outline(format!("{}\n{}\n\n", rule.resource_type, rule.why));
+    outline.add(0, "also for", rule.also.clone());
+    outline.add(0, "proof", [proof(rule).to_owned()]);
+    outline.add(0, "api-version", rule.api_version.clone());
+    outline.add(0, "query", rule.query.clone());
+    outline.add_lines(0, rule);
+    outline.add(0, "written at", rule.written_at.iter().map(|path| path.text().to_owned()));
+    outline.add(0, "by age", rule.by_age.then(|| "where it cannot be tried, it is waited out".to_owned()));
+    outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
+    outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
+    outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
+    outline.add(0, "source", [rule.source.clone()]);
+    outline.0
+}
+
+fn excuse(excuse: &Excuse) -> String {
+    match excuse.names.is_empty() {
+        true => excuse.says.clone(),
+        false => format!("{}, if it is named {}", excuse.says, excuse.names.join(" or ")),
+    }
+}
+
+fn request(url: &Template, probe: &Probe) -> String {
+    let request = if probe.body.is_some() { "a POST to" } else { "a probe of" };
+    match probe.service.as_ref().filter(|_| probe.has_token) {
+        Some(service) => format!("{request} {url} with a token for {}", service.name),
+        None => format!("{request} {url}"),
+    }
+}
+
+fn by_default(line: &Line) -> &'static str {
+    match line.by_default {
+        Some(OnStopped::Wait) => " (waited for)",
+        Some(OnStopped::Fail) => " (fails at once)",
+        Some(OnStopped::Accept) => " (accepted)",
+        None => "",
+    }
+}
+
+fn when(conditions: &[Condition]) -> String {
+    let each: Vec<String> = conditions.iter().map(Condition::to_string).collect();
+    if each.is_empty() { "otherwise".to_owned() } else { format!("when {}", each.join(" and ")) }
+}
+
+/// The text so far.
+struct Outline(String);
+
+impl Outline {
+    /// `level` is how far it is indented.
+    fn add(&mut self, level: usize, label: &str, values: impl IntoIterator<Item = String>) {
+        for (index, value) in values.into_iter().filter(|value| !value.is_empty()).enumerate() {
+            let _ = writeln!(self.0, "  {}{:12} {value}", "  ".repeat(level), if index == 0 { label } else { "" });
+        }
+    }
+
+    fn add_lines(&mut self, level: usize, rule: &Rule) {
+        let layers: Vec<&Rule> = rule.with_its_base().collect();
+        let lines = |of: fn(&Rule) -> &[Line]| {
+            layers.iter().flat_map(move |layer| of(layer)).map(move |line| line.when.to_string())
+        };
+        self.add(level, "ready", lines(|layer| &layer.ready));
+        let of_the_base = rule
+            .base
+            .iter()
+            .filter(|base| base.0.mentions("provisioningState"))
+            .map(|_| "a failure in provisioningState".to_owned());
+        self.add(level, "failed", lines(|layer| &layer.failed).chain(of_the_base));
+        self.add(level, "not while", lines(|layer| &layer.pending));
+        self.add(level, "expires at", rule.expires_at.iter().map(|path| path.text().to_owned()));
+        self.add(level, "needs", rule.waits_without.iter().map(|(field, why)| format!("{field}: {why}")));
+        self.add(level, "busy", lines(|layer| &layer.busy));
+        self.add(level, "held by", lines(|layer| &layer.held));
+        self.add(level, "not yet", lines(|layer| &layer.not_yet));
+        self.add(level, "shut out", lines(|layer| &layer.shut_out));
+        self.add(level, "in a row", rule.in_a_row.map(|looks| format!("{looks} good looks, while it is fresh")));
+        self.add(level, "gone", rule.gone_in_a_row.map(|looks| format!("after {looks} looks in a row")));
+        self.add(level, "may heal", lines(|layer| &layer.heals));
+        let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
+        for (label, kind) in kinds {
+            let at_rest = layers.iter().flat_map(|layer| &layer.stopped);
+            let of_this_kind = at_rest.filter(|line| line.kind.unwrap_or_default() == kind);
+            self.add(level, label, of_this_kind.map(|line| line.when.to_string() + by_default(line)));
+        }
+        let causes = rule.causes.iter().map(|source| source.each.as_ref().unwrap_or(&source.error).text().to_owned());
+        self.add(level, "causes in", causes);
+        self.add(level, "reason in", rule.reason.iter().map(|path| path.text().to_owned()));
+        let hints: Vec<String> = rule.hints.iter().map(|hint| format!("{}, {}", when(&hint.when), hint.then)).collect();
+        self.add(level, "hint", hints);
+        for variant in layers.iter().flat_map(|layer| &layer.variants) {
+            let any: Vec<String> = variant.when_any.iter().map(Condition::to_string).collect();
+            let applies = match (variant.when.is_empty(), any.join(" or ")) {
+                (_, any) if any.is_empty() => when(&variant.when),
+                (true, any) => format!("when {any}"),
+                (false, any) => format!("{}, and {any}", when(&variant.when)),
+            };
+            self.add(level, "variant", [applies]);
+            self.add_lines(level + 1, variant);
+        }
+        for link in layers.iter().flat_map(|layer| &layer.links) {
+            self.add_link(level, link);
+        }
+    }
+
+    fn add_link(&mut self, level: usize, link: &Link) {
+        let how = match &link.address {
+            Address::Get(path) => format!("at {path}"),
+            Address::List(path) => format!("in {path}"),
+            Address::Post(path, _) => format!("by a POST to {path}"),
+            Address::Probe(url, probe) => format!("by {}", request(url, probe)),
+            Address::Twin(path) => format!("by its name, in {path}"),
+            Address::Roles(_) => "by the rows below, or else in Resource Manager's list of permissions".to_owned(),
+            Address::Resolve { names, to } => format!("by resolving {} to {}", names.text(), to.text()),
+            Address::Unchecked(why) => format!("is left unchecked ({why})"),
+        };
+        let mut words = format!("its {} {how}", link.called);
+        for (name, value) in &link.with {
+            words += &format!(", where @{name} is {value}");
+        }
+        if let Some(principal) = &link.only_as {
+            words += &format!(", if the caller is {}", principal.text());
+        }
+        if link.may_be_missing {
+            words += ", if there is one";
+        }
+        if let Some(each) = &link.each {
+            words += &format!(", for each of {}", each.text());
+        }
+        if !link.when.is_empty() {
+            words += &format!(", {}", when(&link.when));
+        }
+        match link.purpose {
+            Purpose::Idle | Purpose::Explain { is_idle: true } => words += ", with --idle",
+            Purpose::Purged => words += ", with --purged",
+            _ => {}
+        }
+        if link.depth == Depth::Deep {
+            words += ", with --depth deep";
+        }
+        let label = match link.purpose {
+            Purpose::Explain { .. } => "explained by",
+            Purpose::Try => "tries",
+            _ => "follows",
+        };
+        self.add(level, label, [words]);
+        if let Some(rule) = &link.rule {
+            self.add_lines(level + 1, rule);
+        }
+        if let Address::Roles(rows) = &link.address {
+            rows.iter().for_each(|row| self.add_role_row(level + 1, row));
+        }
+    }
+
+    fn add_role_row(&mut self, level: usize, row: &RoleRow) {
+        self.add(level, "roles", [row.roles.keys().cloned().collect::<Vec<_>>().join(", ")]);
+        let on = |kind: String, url: &Template| format!("{kind}, by {}", request(url, &row.request));
+        let on_an_item = row.item.iter().map(|item| on(format!("{}/{}", row.on, item.kind), &item.probe));
+        self.add(level + 1, "on", [on(row.on.clone(), &row.probe)].into_iter().chain(on_an_item));
+        self.add_lines(level + 1, &row.rule);
+    }
+}
