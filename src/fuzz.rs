@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, Rule, Template, describe};
+use crate::catalogue::{Catalogue, Rule, Template};
 use crate::condition::{Budget, Condition, Quantifier};
 use crate::input::request::Request;
 use crate::input::what_if::{Noise, WhatIf};
@@ -85,7 +85,7 @@ pub fn rule_file(bytes: &[u8]) {
     let Ok(rule) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
         return;
     };
-    assert!(!describe::explain(&rule).is_empty());
+    assert!(!crate::report::rule::explain(&rule).is_empty());
     let answer = json!({"name": "n", "properties": {"a": "x", "b": [{"a": WIDGET}, null, 1], "c": "https://h.test/"}});
     let verdict = judged_by(rule, answer);
     assert!(!words::finding::explain(&verdict.finding).reason.is_empty());

@@ -106,7 +106,7 @@ fn a_hub_is_idle_when_its_children_and_gateways_are() {
 #[test]
 fn any_other_type_is_idle_by_its_provisioning_state() {
     let (world, widget, widgets) = (World::new(), id("A.B/c/d"), id("A.B/c"));
-    for (state, code) in [(json!("Canceled"), 0), (json!("DeleteFailed"), 0), (json!("Novel"), 124), (Value::Null, 3)] {
+    for (state, code) in [(json!("Canceled"), 0), (json!("DeleteFailed"), 0), (json!("Novel"), 124), (Value::Null, 0)] {
         world.serve(&widget, [properties(json!({"provisioningState": state}))]);
         world.run(&["--resource-id", &widget, "--idle", "--once"]).exits(code);
     }
