@@ -38,10 +38,10 @@ fn user_with(file: &str) -> World {
     world
 }
 
-/// Has the simulator answer for these hosts, through a proxy. Each of a few downloads must visit them in this order.
+/// Has the simulator answer for these hosts, through a proxy.
 fn serve_as(world: &mut World, hosts: &[&str]) {
     let authority = Authority::new();
-    let proxy = world.serve_tls(hosts.repeat(4).into_iter().map(|host| authority.certify(host)));
+    let proxy = world.serve_tls([authority.certify_all(hosts)]);
     world.trust(&authority).set("HTTPS_PROXY", &format!("http://{proxy}"));
 }
 

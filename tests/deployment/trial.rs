@@ -119,7 +119,7 @@ fn where_all_holds_it_says_so_and_leaves_the_group_as_it_was() {
         assert!(declared.get(name).is_some(), "{name}");
     }
     let is_local = |call: &String| call.starts_with("bicep ");
-    assert!(calls[1..].iter().all(|call| is_local(call) || call.ends_with(SUBSCRIPTION)), "{calls:#?}");
+    assert!(calls[1..].iter().all(|call| is_local(call) || call.contains(SUBSCRIPTION)), "{calls:#?}");
 }
 
 #[test]

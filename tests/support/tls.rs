@@ -34,15 +34,21 @@ impl Authority {
         self.certify_for(name, 30)
     }
 
+    /// One certificate for all of these names.
+    pub fn certify_all(&self, names: &[&str]) -> TlsAcceptor {
+        acceptor(self.sign(names, 30))
+    }
+
     /// A certificate and its key, for a server that is another program.
     pub fn certify_as_pem(&self, name: &str) -> (String, String) {
-        let (certificate, key) = self.sign(name, 30);
+        let (certificate, key) = self.sign(&[name], 30);
         (certificate.pem(), key.serialize_pem())
     }
 
     /// macOS accepts only a short life, and a certificate that is meant for servers.
-    fn sign(&self, name: &str, days: i64) -> (Certificate, KeyPair) {
-        let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), new_key());
+    fn sign(&self, names: &[&str], days: i64) -> (Certificate, KeyPair) {
+        let names: Vec<String> = names.iter().map(ToString::to_string).collect();
+        let (mut params, key) = (CertificateParams::new(names).unwrap(), new_key());
         params.not_after = time::OffsetDateTime::now_utc() + time::Duration::days(days);
         params.not_before = params.not_after - time::Duration::days(90);
         params.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth];
@@ -52,16 +58,19 @@ impl Authority {
 
     /// It ends this many days from now.
     pub fn certify_for(&self, name: &str, days: i64) -> TlsAcceptor {
-        let (certificate, key) = self.sign(name, days);
-        #[allow(deprecated, reason = "the provider that the product uses")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder = ServerConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth();
-        let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
-        Arc::new(builder.with_single_cert(vec![certificate.der().clone()], key).unwrap()).into()
+        acceptor(self.sign(&[name], days))
     }
+}
+
+fn acceptor((certificate, key): (Certificate, KeyPair)) -> TlsAcceptor {
+    #[allow(deprecated, reason = "the provider that the product uses")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
+    let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
+    Arc::new(builder.with_single_cert(vec![certificate.der().clone()], key).unwrap()).into()
 }
 
 impl World {
