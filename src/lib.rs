@@ -18,6 +18,7 @@ mod input;
 mod judge;
 mod model;
 mod observe;
+mod provider;
 mod report;
 #[cfg(test)]
 mod rule_cases;
@@ -33,5 +34,8 @@ use std::process::ExitCode;
 ///
 /// It reads the process's environment, prints to its streams and starts its own async runtime.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    command::dispatch(&arguments.into_iter().map(Into::into).collect::<Vec<_>>()).into()
+    let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    let code =
+        if provider::is_started_by_terraform(&arguments) { provider::serve() } else { command::dispatch(&arguments) };
+    code.into()
 }

@@ -109,6 +109,8 @@ jobs:
           url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME/$binary"
           scripts/publish.sh --release-url "$url" --binary "release/$binary" --out one-file
           cp one-file/*.json release/
+      - name: Pack the Terraform provider
+        run: scripts/provider.sh release release/statecheck-{linux-x86_64,linux-arm64,macos-arm64,windows-x86_64.exe}
       - name: Publish the release
         run: |
           (cd release && sha256sum -- statecheck-* *.json >SHA256SUMS)

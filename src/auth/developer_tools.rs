@@ -75,8 +75,12 @@ impl Credential for DeveloperTools {
 pub fn default_subscription(limit: Duration) -> Option<String> {
     let program = OsStr::new(AZ);
     let arguments = ["account", "show", "--output", "json"].map(OsStr::new);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-    let output = runtime.block_on(async { timeout(limit, ChildProcess.run(program, &arguments)).await }).ok()?.ok()?;
+    let ask = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+        runtime.block_on(async { timeout(limit, ChildProcess.run(program, &arguments)).await }).ok()?.ok()
+    };
+    // On a thread of its own, since the Terraform provider asks from inside a runtime.
+    let output = std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, ask).ok()?.join().ok()?)?;
     let account: serde_json::Value = serde_json::from_slice(&output.stdout).ok()?;
     Some(account.get("id")?.as_str()?.to_owned())
 }

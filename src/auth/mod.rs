@@ -126,6 +126,11 @@ impl SignIn {
         Self { way: &developer_tools::WAY, is_automatic: false, identity: None }
     }
 
+    /// For the Terraform provider.
+    pub fn like_azurerm() -> Self {
+        Self { way: &terraform::WITH_AZ_LAST, is_automatic: false, identity: None }
+    }
+
     pub fn auth(&self) -> Auth {
         self.way.auth
     }

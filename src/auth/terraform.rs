@@ -2,7 +2,9 @@
 
 use super::application::{Application, Proof};
 use super::assertion::{Source, read_secret};
-use super::{Auth, Credential, Setting, Way, lacks, managed_identity, no_certificates, workload};
+use super::{
+    Auth, Credential, Setting, Way, developer_tools, given_token, lacks, managed_identity, no_certificates, workload,
+};
 use crate::model::environment::Environment;
 use crate::text::Problem;
 
@@ -17,6 +19,7 @@ const SERVICE_CONNECTIONS: [&str; 3] = [
 ];
 
 pub const WAY: Way = Way { auth: Auth::Terraform, name: "terraform", is_offered, build };
+pub const WITH_AZ_LAST: Way = Way { build: build_or_ask_az, ..WAY };
 
 fn is_offered(environment: &Environment, _: Option<&str>) -> bool {
     let signs = ["ARM_CLIENT_ID", "ARM_CLIENT_ID_FILE_PATH", "ARM_CLIENT_SECRET", "ARM_CLIENT_SECRET_FILE_PATH"];
@@ -46,6 +49,21 @@ fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
         return managed_identity::at(setting, client_id.as_deref(), "ARM_MSI_ENDPOINT");
     }
     Err(gap)
+}
+
+/// As for azurerm, `use_oidc` on a laptop falls back to az. A secret that cannot be used does not: it names an identity.
+fn build_or_ask_az(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
+    let environment = setting.environment;
+    let secret =
+        environment.first(&["ARM_CLIENT_SECRET", "ARM_CLIENT_SECRET_FILE_PATH"]).or(environment.first(&CERTIFICATES));
+    let is_of_the_host = environment.is_true("ARM_USE_MSI") || environment.is_true("ARM_USE_AKS_WORKLOAD_IDENTITY");
+    let may_ask_az = environment.get("ARM_USE_CLI").is_none() || environment.is_true("ARM_USE_CLI");
+    match build(setting) {
+        built if built.is_ok() || secret.is_some() || is_of_the_host => built,
+        _ if (given_token::WAY.is_offered)(environment, None) => (given_token::WAY.build)(setting),
+        _ if may_ask_az => (developer_tools::WAY.build)(setting),
+        incomplete => incomplete,
+    }
 }
 
 fn application(setting: &Setting<'_>, client_id: Option<String>) -> Result<Application, Problem> {

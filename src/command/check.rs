@@ -15,6 +15,7 @@ use crate::http::{Network, read_roots};
 use crate::input::refusal::Refusal;
 use crate::input::request::Request;
 use crate::model::cloud::Cloud;
+use crate::model::environment::Environment;
 use crate::model::outcome::{RunError, Signal, Status};
 use crate::model::output::Output;
 use crate::observe::Observer;
@@ -40,7 +41,7 @@ pub fn run(session: &mut Session, request: Result<Request, Refusal>) -> Result<u
     session.console.configure(&output);
     let deadline = started + plan.settings.timeout;
     let run = Run::new(plan, catalogue, fastrand::u64(..));
-    let (mut run, observer) = match (run, observer(session, &cloud, &sign_in)) {
+    let (mut run, observer) = match (run, observer(&session.environment, &session.console, &cloud, &sign_in)) {
         (Ok(run), Ok(observer)) => (run, observer),
         (Err(problem), _) | (_, Err(problem)) => {
             return Ok(refuse(session, spec_writer.is_none().then_some(&output), vec![problem]));
@@ -100,17 +101,21 @@ async fn deliver(console: &Console, deadline: Instant, signal: impl Future<Outpu
     console.deliver(LEAST_PATIENCE)
 }
 
-pub fn observer(session: &Session, cloud: &Cloud, sign_in: &SignIn) -> Result<Observer, Problem> {
-    let roots_in =
-        |variable| session.environment.get(variable).map_or(Ok(Vec::new()), |path| read_roots(variable, path));
+pub fn observer(
+    environment: &Environment,
+    console: &Console,
+    cloud: &Cloud,
+    sign_in: &SignIn,
+) -> Result<Observer, Problem> {
+    let roots_in = |variable| environment.get(variable).map_or(Ok(Vec::new()), |path| read_roots(variable, path));
     let mut roots = roots_in("SSL_CERT_FILE")?;
     match roots_in("REQUESTS_CA_BUNDLE") {
         Ok(more) => roots.extend(more),
         // It is set for Python's sake, so a mistake in it is no reason to stop.
-        Err(problem) => session.console.warning(&problem.reason),
+        Err(problem) => console.warning(&problem.reason),
     }
     let network = Arc::new(Network::new(roots)?);
-    let tokens = sign_in.tokens(&session.environment, cloud, network.clone())?;
+    let tokens = sign_in.tokens(environment, cloud, network.clone())?;
     Ok(Observer::new(cloud, Rc::new(network), tokens))
 }
 

@@ -6,6 +6,7 @@ mod demo;
 mod rules;
 mod show;
 mod signals;
+mod terraform;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -14,8 +15,10 @@ use std::time::Duration;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
+pub use check::{log_requests, observer};
+
 use crate::catalogue::Catalogue;
-use crate::input::flags::{self, Command, FileKind, Flags};
+use crate::input::flags::{self, Command, FileKind, Flags, ForTerraform};
 use crate::input::{legacy, schema};
 use crate::model::environment::Environment;
 use crate::model::outcome::Status;
@@ -109,6 +112,7 @@ impl Session {
             Some(Command::Demo { scene }) => demo::run(self, scene, arguments.first())?,
             Some(Command::Rules { wanted, rules, markdown }) => rules::run(self, wanted.as_deref(), &rules, markdown),
             Some(Command::Changes { file, ignore, exit_code }) => changes::run(self, &file, &ignore, exit_code),
+            Some(Command::Terraform(ForTerraform::Install { to })) => terraform::install(self, to)?,
             Some(Command::Schema { of: FileKind::Spec }) => self.print(to_json(&schema::of_a_spec())),
             Some(Command::Schema { of: FileKind::Rules }) => self.print(to_json(&schema::of_rules())),
             Some(Command::Completions { shell }) => {
@@ -136,12 +140,12 @@ impl Session {
 }
 
 /// For a failure of the system, such as having no more sockets.
-fn cannot<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Problem {
+pub fn cannot<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Problem {
     move |error| Problem::new(format!("cannot {what}: {error}"))
 }
 
 /// Runs a future to its end, and leaves behind any name look-up that still hangs.
-fn block_on<T>(future: impl Future<Output = T>) -> Result<T, Problem> {
+pub fn block_on<T>(future: impl Future<Output = T>) -> Result<T, Problem> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()

@@ -16,7 +16,7 @@ pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Res
         Err(problems) => return Ok(session.refuse(&problems)),
     };
     session.console.configure(&output);
-    let observer = match check::observer(session, &cloud, &sign_in) {
+    let observer = match check::observer(&session.environment, &session.console, &cloud, &sign_in) {
         Ok(observer) => observer,
         Err(problem) => return Ok(session.refuse(&[problem])),
     };

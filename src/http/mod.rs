@@ -19,7 +19,8 @@ use crate::text::duration;
 
 pub use names::addresses_of;
 pub use network::{Network, is_out_of_files};
-pub use tls::read_roots;
+pub use p521::ALGORITHMS;
+pub use tls::{read_roots, ring_provider};
 
 pub const MAX_ANSWER_BYTES: usize = 16 << 20;
 

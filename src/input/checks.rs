@@ -7,7 +7,7 @@ use super::allowance::Allowance;
 use super::mixed::{Audiences, PassedOver, unused_depth};
 use super::options::Options;
 use super::policy::policy;
-use super::spec::Secrets;
+use super::secrets::Secrets;
 use super::targets::{self, Reader, Target};
 use super::{body, probes};
 use crate::model::check::Origin;

@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
@@ -107,6 +108,9 @@ pub enum Command {
         #[arg(long)]
         exit_code: bool,
     },
+    /// Set up the Terraform provider
+    #[command(subcommand)]
+    Terraform(ForTerraform),
     /// Print the JSON Schema of a spec or of a file of rules, for editors
     Schema {
         #[arg(default_value = "spec")]
@@ -123,6 +127,16 @@ pub enum Command {
         /// The script's parameters, by name or by position
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         parameters: Vec<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ForTerraform {
+    /// Put this binary where Terraform and OpenTofu look for local providers, and print the block that names it
+    Install {
+        /// Another folder of providers, for `init -plugin-dir` or a mirror
+        #[arg(long, value_name = "FOLDER")]
+        to: Option<PathBuf>,
     },
 }
 

@@ -2,16 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use super::checks;
+use serde::Deserialize;
+use serde_json::Value;
+
 use super::files::Files;
 use super::options::{Options, is_on};
 use super::policy::optional_duration;
 use super::refusal::{Refusal, Reports};
 use super::rules::OwnRules;
+use super::secrets::Secrets;
 use super::spec::Spec;
 use super::spec_writer::SpecWriter;
 use super::subscription::Subscriptions;
 use super::targets::Reader;
+use super::{checks, json_file};
 use crate::auth::{Auth, SignIn};
 use crate::catalogue::Catalogue;
 use crate::model::cloud::{CLOUDS, Cloud, KnownCloud};
@@ -48,28 +52,35 @@ impl Request {
         environment: &Environment,
         catalogue: &Catalogue,
     ) -> Result<Self, Refusal> {
-        let mut in_the_spec = Reports::default();
-        let request = Self::read(flags, spec_file, environment, catalogue, &mut in_the_spec);
+        let (started, mut in_the_spec) = (Instant::now(), Reports::default());
+        let files = files_for(&flags, started);
+        let spec = Spec::read(flags, spec_file, environment, &files, &mut in_the_spec).map_err(|problem| vec![problem]);
+        let request = spec.and_then(|spec| Self::read(spec, started, environment, catalogue));
         request.map_err(|problems| Refusal { problems, in_the_spec })
     }
 
-    fn read(
-        flags: Options,
-        spec_file: Option<&str>,
+    /// For a spec that comes from no file, with no flags beside it.
+    pub fn of_spec(
+        spec: &Value,
+        secrets: Secrets,
         environment: &Environment,
         catalogue: &Catalogue,
-        reports: &mut Reports,
     ) -> Result<Self, Vec<Problem>> {
         let started = Instant::now();
-        // A mistake in the timeout is reported below, with all the others.
-        let files_for = |options: &Options| {
-            let timeout = options.timeout.as_deref().and_then(|text| duration::parse(text).ok());
-            Files::new(started, timeout.unwrap_or(DEFAULT_TIMEOUT))
-        };
-        let files = files_for(&flags);
-        let Spec { mut shared, checks, secrets } =
-            Spec::read(flags, spec_file, environment, &files, reports).map_err(|problem| vec![problem])?;
-        let files = files_for(&shared);
+        let written = Options::deserialize(spec).map_err(|error| vec![json_file::explain(&error)])?;
+        let files = files_for(&written, started);
+        let spec = Spec::join(Options::default(), written, secrets, &files).map_err(|problem| vec![problem])?;
+        Self::read(spec, started, environment, catalogue)
+    }
+
+    fn read(
+        spec: Spec,
+        started: Instant,
+        environment: &Environment,
+        catalogue: &Catalogue,
+    ) -> Result<Self, Vec<Problem>> {
+        let Spec { mut shared, checks, secrets } = spec;
+        let files = files_for(&shared, started);
         let (rules, rule_files) =
             (shared.rules.take().unwrap_or_default(), shared.rule_files.take().unwrap_or_default());
         let own = OwnRules::read(rules, &rule_files, &files).map_err(|problem| vec![problem])?;
@@ -109,6 +120,12 @@ impl Request {
     pub fn of(environment: &Environment, catalogue: &Catalogue) -> Self {
         Self::new(Options::default(), None, environment, catalogue).unwrap()
     }
+}
+
+/// A mistake in the timeout is reported later, with all the others.
+fn files_for(options: &Options, started: Instant) -> Files {
+    let timeout = options.timeout.as_deref().and_then(|text| duration::parse(text).ok());
+    Files::new(started, timeout.unwrap_or(DEFAULT_TIMEOUT))
 }
 
 fn output(options: &Options) -> Result<Output, Problem> {

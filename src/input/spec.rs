@@ -1,13 +1,10 @@
 //! Joins the flags and a spec into what the user asked for.
 
-use std::collections::HashMap;
-
-use serde::Deserialize;
-
 use super::files::Files;
 use super::json_file;
 use super::options::Options;
 use super::refusal::Reports;
+use super::secrets::Secrets;
 use crate::model::environment::Environment;
 use crate::text::Problem;
 use crate::text::file;
@@ -23,16 +20,6 @@ pub struct Spec {
     pub shared: Options,
     pub checks: Vec<Options>,
     pub secrets: Secrets,
-}
-
-/// `STATECHECK_SECRETS`: the parts of requests that must stay out of a spec, by check name.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Secrets {
-    pub headers: HashMap<String, HashMap<String, String>>,
-    pub queries: HashMap<String, String>,
-    /// Text, or JSON.
-    pub bodies: HashMap<String, serde_json::Value>,
 }
 
 impl Spec {
@@ -52,7 +39,7 @@ impl Spec {
             *reports = Reports::in_spec(&text);
             parse(text)
         };
-        let mut written: Options = match (path, variable) {
+        let written: Options = match (path, variable) {
             (Some(path), _) if path.trim_start().starts_with('{') => {
                 return Err(Problem::new("--spec takes a file, not JSON")
                     .hint("put the text in STATECHECK_SPEC, or pipe it to `--spec -`"));
@@ -70,6 +57,10 @@ impl Spec {
                 ));
             }
         };
+        Self::join(flags, written, Secrets::of(environment)?, files)
+    }
+
+    pub fn join(mut flags: Options, mut written: Options, secrets: Secrets, files: &Files) -> Result<Self, Problem> {
         let mut checks = written.checks.take().unwrap_or_default();
         checks.splice(0..0, written.take_targets());
         checks.extend(flags.take_targets());
@@ -80,7 +71,7 @@ impl Spec {
         if flags.name.is_some() || written.name.is_some() {
             return Err(Problem::new("`name` belongs beside a target").hint("move it into the check that it names"));
         }
-        Ok(Self { shared: flags.or(&written), checks, secrets: secrets(environment)? })
+        Ok(Self { shared: flags.or(&written), checks, secrets })
     }
 }
 
@@ -112,14 +103,4 @@ fn parse(text: String) -> Result<Options, Problem> {
         }
         _ => Ok(spec),
     }
-}
-
-fn secrets(environment: &Environment) -> Result<Secrets, Problem> {
-    // The parser's own message could quote a secret.
-    environment.get("STATECHECK_SECRETS").map_or(Ok(Secrets::default()), |text| {
-        serde_json::from_str(text).map_err(|error| {
-            Problem::new(format!("STATECHECK_SECRETS has a mistake at line {} column {}", error.line(), error.column()))
-                .hint(r#"write {"headers": {"CHECK": {"NAME": "VALUE"}}, "queries": {"CHECK": "sig=..."}, "bodies": {"CHECK": {}}}"#)
-        })
-    })
 }

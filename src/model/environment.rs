@@ -48,6 +48,10 @@ const VARIABLES: &[(&[&str], &str)] = &[
     ),
     (&["ARM_USE_MSI", "ARM_MSI_ENDPOINT", "ARM_USE_AKS_WORKLOAD_IDENTITY"], "Terraform's managed or workload identity"),
     (
+        &["ARM_USE_CLI", "ARM_METADATA_HOSTNAME"],
+        "For the Terraform provider: whether az may serve, and a cloud that needs STATECHECK_ENDPOINT",
+    ),
+    (
         &["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH", "AZURE_CLIENT_CERTIFICATE_PATH"],
         "Mark a certificate, which is not supported",
     ),
@@ -67,6 +71,7 @@ const VARIABLES: &[(&[&str], &str)] = &[
     ),
     (&["TF_BUILD", "AGENT_TEMPDIRECTORY"], "Turn on the reports for Azure Pipelines, and say where the summary goes"),
     (&["PATH", "SYSTEMROOT"], "Where az and azd are found"),
+    (&["HOME", "APPDATA"], "Where `terraform install` puts the provider"),
     (&["NO_COLOR", "TERM", "CI"], "Turn off colour; TERM=dumb or CI turns off the live view"),
 ];
 
@@ -83,6 +88,10 @@ impl Environment {
     pub fn get(&self, name: &str) -> Option<&str> {
         debug_assert!(VARIABLES.iter().any(|(names, _)| names.contains(&name)), "{name} is not in --help");
         self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn set(&mut self, name: &'static str, value: String) {
+        self.0.insert(name, value);
     }
 
     /// The first of these that is set.

@@ -6,7 +6,7 @@ use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
 use crate::text::duration::display;
-use crate::text::{Problem, counted, shell_word};
+use crate::text::{Problem, counted, first_few, shell_word};
 
 const FAILURES_IN_FULL: usize = 3;
 const ERRORS_IN_A_PIPELINE: usize = 10;
@@ -40,6 +40,25 @@ pub fn for_a_pipeline(outcome: &Outcome) -> Vec<(String, Problem)> {
         last.details.insert(0, format!("and {} not ready, in the summary", counted(left_out, "more check")));
     }
     kept
+}
+
+/// One for each check that is not ready. It is never empty for a run that is not.
+pub fn each(outcome: &Outcome) -> Vec<Problem> {
+    let problems: Vec<Problem> = all(outcome).map(|(_, problem)| problem).collect();
+    if problems.is_empty() {
+        vec![Problem::new(format!("the run ended as {}", outcome.status().word()))]
+    } else {
+        problems
+    }
+}
+
+/// Why it is ready or is not, with no time in it, so that it stays the same from one look to the next.
+pub fn in_a_sentence(outcome: &Outcome) -> String {
+    let checks = outcome.worst_first();
+    let telling = checks.iter().filter(|state| state.status != Status::Ready || outcome.status() == Status::Ready);
+    let told: Vec<String> =
+        telling.map(|state| format!("{}: {}", Label::of(&state.check), words::reason(state))).collect();
+    first_few(told.into_iter(), "; ")
 }
 
 pub fn explain(state: &CheckOutcome, outcome: &Outcome) -> Problem {

@@ -6,7 +6,7 @@ pub mod changes;
 mod closing;
 pub mod console;
 mod dry_run;
-mod failures;
+pub mod failures;
 mod gaps;
 mod github;
 mod junit;
@@ -58,6 +58,8 @@ pub struct Reporters {
     /// These two finish last, when it is known whether the result reached its reader.
     last_words: Vec<Box<dyn Reporter>>,
     pipelines: Vec<Box<dyn Reporter>>,
+    /// Those that the run has told of.
+    warnings: Vec<String>,
 }
 
 impl Reporters {
@@ -85,11 +87,21 @@ impl Reporters {
             let (console, is_quiet) = (console.clone(), output.is_quiet);
             pipelines.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet }));
         }
-        Self { files, streams, last_words, pipelines }
+        Self { files, streams, last_words, pipelines, warnings: Vec::new() }
     }
 
     pub fn for_a_dry_run(console: &Console) -> Self {
         Self { streams: vec![Box::new(dry_run::Notes(console.clone()))], ..Self::default() }
+    }
+
+    /// For a caller that tells the ending itself.
+    pub fn for_a_log(console: &Console) -> Self {
+        Self { streams: vec![Box::new(progress::Progress::new(console.clone()))], ..Self::default() }
+    }
+
+    /// All that such a caller should warn of.
+    pub fn warnings(self, outcome: &Outcome) -> Vec<String> {
+        [self.warnings, gaps::for_a_pipeline(outcome)].concat()
     }
 
     /// Finds out before the wait whether the reports can be written, and leaves no earlier run's standing.
@@ -109,6 +121,9 @@ impl Reporters {
     }
 
     pub fn notice(&mut self, event: &Event, outcome: &Outcome) {
+        if let Event::Warning(warning) = event {
+            self.warnings.push(words::warning(warning));
+        }
         self.streams.iter_mut().for_each(|reporter| reporter.notice(event, outcome));
     }
 

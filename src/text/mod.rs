@@ -2,6 +2,7 @@
 
 pub mod duration;
 pub mod file;
+mod flags;
 pub mod json;
 mod pattern;
 mod problem;
@@ -11,6 +12,7 @@ pub mod time;
 
 use std::fmt::Write;
 
+pub use flags::{Flag, camel_case, rename_flags};
 pub use pattern::Pattern;
 pub use problem::Problem;
 pub use safe_url::SafeUrl;

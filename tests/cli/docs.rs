@@ -24,7 +24,7 @@ fn matches(pattern: &str, text: &str) -> BTreeSet<String> {
 
 fn help() -> String {
     let world = World::new();
-    [&[][..], &["changes"], &["rules"], &["show"]]
+    [&[][..], &["changes"], &["rules"], &["show"], &["terraform", "install"]]
         .map(|command| world.run(&[command, &["--help"]].concat()).exits(0).stdout)
         .concat()
 }
@@ -66,8 +66,10 @@ fn the_catalogue_page_is_generated_from_the_rules() {
 
 #[test]
 fn the_reference_has_every_flag_and_variable_and_the_manual_invents_none() {
-    let (help, reference) =
-        (help(), ["reference", "signing-in", "pipelines"].map(|name| page(&format!("docs/{name}.md"))).concat());
+    let (help, reference) = (
+        help(),
+        ["reference", "signing-in", "pipelines", "terraform"].map(|name| page(&format!("docs/{name}.md"))).concat(),
+    );
     let flags = matches(r"(--[a-z-]+)", &help);
     let variables = matches(r"\b([A-Z]+(?:_[A-Z]+)+)\b", &help);
     assert!(flags.len() > 40 && variables.len() > 20);

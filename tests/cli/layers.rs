@@ -22,8 +22,8 @@ const LAYERS: [(&str, &[&str]); 13] = [
     ("report", &["text", "condition", "catalogue", "model"]),
     ("wait", &["model", "run", "observe", "report"]),
 ];
-/// These may use all the others.
-const ON_TOP: [&str; 2] = ["command", "rule_cases"];
+/// These may use all the others, and the provider may use `command` too.
+const ON_TOP: [&str; 3] = ["command", "provider", "rule_cases"];
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -1,6 +1,7 @@
 //! Bicep, the bootstrap, the image and Terraform, with the real tools. `scripts/check.sh` runs this.
 
 mod azure;
+mod azurerm;
 mod azurite;
 mod bicep;
 mod bootstrap;
@@ -10,6 +11,7 @@ mod identity;
 mod installing;
 mod laptop;
 mod one_file;
+mod provider;
 mod publishing;
 mod registry;
 mod rehearsal;
@@ -20,6 +22,7 @@ mod task;
 mod task_engine;
 mod templates;
 mod terraform;
+mod tofu;
 mod trial;
 mod wheel;
 

@@ -1,0 +1,89 @@
+//! A block's arguments, as a spec.
+
+use rmpv::Value;
+use serde_json::{Map, Value as Json, json};
+
+use super::block::{self, Block};
+use super::diagnostic::Place;
+use super::schema::{Attribute, CHECKS, DESTROY_CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, OF_WAITING};
+use crate::text::camel_case;
+
+/// What one wait is asked for.
+pub struct Arguments<'a> {
+    /// The spec's own keys.
+    pub shared: Vec<Key<'a>>,
+    pub checks: Vec<WrittenCheck<'a>>,
+}
+
+pub struct WrittenCheck<'a> {
+    pub place: Place,
+    /// None where it is no object, or is not known yet.
+    pub keys: Option<Vec<Key<'a>>>,
+    pub is_unknown: bool,
+}
+
+/// One key of a spec, with the place where the user wrote it.
+pub struct Key<'a> {
+    pub name: String,
+    pub value: &'a Value,
+    pub place: Place,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn to_be_ready(block: &'a Block) -> Self {
+        let mut checks = written_checks(block, CHECKS);
+        let keys = keys_of(block, OF_THE_RESOURCE);
+        if !keys.is_empty() {
+            // Last, so that a message's "check 2" is the second of `checks`.
+            checks.push(WrittenCheck { place: Place::of("resource_id"), keys: Some(keys), is_unknown: false });
+        }
+        Self { shared: keys_of(block, OF_ALL_CHECKS.into_iter().chain(OF_WAITING)), checks }
+    }
+
+    pub fn on_destroy(block: &'a Block) -> Self {
+        let rules = OF_ALL_CHECKS.into_iter().filter(|(name, ..)| *name == "rules");
+        Self { shared: keys_of(block, rules.chain(OF_WAITING)), checks: written_checks(block, DESTROY_CHECKS) }
+    }
+
+    /// `value_of` gives a key's value, or none if it cannot be had.
+    pub fn spec(&self, value_of: impl Fn(&Key<'_>) -> Option<Json>) -> Option<Json> {
+        let object = |keys: &[Key<'_>]| -> Option<Map<String, Json>> {
+            keys.iter().map(|key| Some((key.name.clone(), value_of(key)?))).collect()
+        };
+        let checks: Option<Vec<_>> = self.checks.iter().map(|check| object(check.keys.as_ref()?)).collect();
+        let mut spec = object(&self.shared)?;
+        spec.extend([("checks".to_owned(), json!(checks?)), ("auth".to_owned(), json!("terraform"))]);
+        Some(spec.into())
+    }
+
+    /// The names that its checks were given. None while one is not known.
+    pub fn names(&self) -> Option<Vec<&str>> {
+        let mut names = Vec::new();
+        for check in &self.checks {
+            if let Some(name) = check.keys.as_ref()?.iter().find(|key| key.name == "name" && !key.value.is_nil()) {
+                names.push(name.value.as_str()?);
+            }
+        }
+        Some(names)
+    }
+}
+
+fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Vec<Key<'_>> {
+    let given = attributes.into_iter().filter(|(name, ..)| block.has(name));
+    given.map(|(name, ..)| Key { name: camel_case(name), value: block.get(name), place: Place::of(name) }).collect()
+}
+
+/// A null among them is left out, so that `condition ? check : null` works.
+fn written_checks(block: &Block, (attribute, ..): Attribute) -> Vec<WrittenCheck<'_>> {
+    let mut checks = Vec::new();
+    for (index, check) in block::elements(block.get(attribute)).into_iter().enumerate() {
+        let place = Place::of(attribute).index(index);
+        let keys =
+            block::members(check).map(|(name, value)| Key { name: name.to_owned(), value, place: place.key(name) });
+        let keys = check.is_map().then(|| keys.collect());
+        if !check.is_nil() {
+            checks.push(WrittenCheck { place, keys, is_unknown: block::is_unknown(check) });
+        }
+    }
+    checks
+}

@@ -1,0 +1,90 @@
+//! A block's attributes, as Terraform sends them: in msgpack, and some perhaps not known yet.
+
+use std::collections::BTreeMap;
+
+use rmpv::Value;
+use serde_json::Value as Json;
+
+use super::protocol::DynamicValue;
+
+#[derive(Clone, Default)]
+pub struct Block(BTreeMap<String, Value>);
+
+impl Block {
+    /// None for null, which is how a resource that does not exist is sent.
+    pub fn read(sent: Option<&DynamicValue>) -> Option<Self> {
+        let value = rmpv::decode::read_value(&mut sent?.msgpack.as_slice()).ok()?;
+        // Each is kept with its type, so that it can be sent back as it came.
+        let attribute = |(name, value): &(Value, Value)| Some((name.as_str()?.to_owned(), value.clone()));
+        value.as_map()?.iter().map(attribute).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn write(block: Option<Self>) -> Option<DynamicValue> {
+        let as_a_map = |block: Self| block.0.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        let mut msgpack = Vec::new();
+        rmpv::encode::write_value(&mut msgpack, &block.map_or(Value::Nil, |block| Value::Map(as_a_map(block)))).ok()?;
+        Some(DynamicValue { msgpack, json: Vec::new() })
+    }
+
+    /// Null where it is not set.
+    pub fn get(&self, name: &str) -> &Value {
+        self.0.get(name).map_or(&Value::Nil, without_its_type)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_nil()
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.0.insert(name.to_owned(), value.into());
+    }
+
+    pub fn set_unknown(&mut self, name: &str) {
+        self.set(name, Value::Ext(0, vec![0]));
+    }
+}
+
+/// A value whose type the schema leaves open comes as a pair, with that type first.
+fn without_its_type(value: &Value) -> &Value {
+    match value.as_array().map(Vec::as_slice) {
+        Some([Value::Binary(_), inner]) => without_its_type(inner),
+        _ => value,
+    }
+}
+
+/// Of an object or a map. Anything else has none.
+pub fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let pairs = value.as_map().into_iter().flatten();
+    pairs.map(|(name, value)| (name.as_str().unwrap_or_default(), without_its_type(value)))
+}
+
+/// Of a list. Anything else but null is its own one element, as in a spec.
+pub fn elements(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::Nil => Vec::new(),
+        Value::Array(items) => items.iter().map(without_its_type).collect(),
+        lone => vec![lone],
+    }
+}
+
+/// Terraform sends what it does not know yet as an extension, of a number that depends on what it can say of it.
+pub fn is_unknown(value: &Value) -> bool {
+    value.is_ext()
+}
+
+/// None if any part of it is not known yet.
+pub fn known(value: &Value) -> Option<Json> {
+    Some(match without_its_type(value) {
+        Value::Ext(..) | Value::Binary(_) => return None,
+        Value::Nil => Json::Null,
+        Value::Boolean(switch) => Json::Bool(*switch),
+        Value::Integer(number) => number.as_i64().map_or_else(|| number.as_u64().into(), Json::from),
+        Value::F32(number) => Json::from(*number),
+        Value::F64(number) => Json::from(*number),
+        Value::String(text) => Json::from(text.as_str()),
+        Value::Array(items) => Json::Array(items.iter().map(known).collect::<Option<_>>()?),
+        object @ Value::Map(_) => Json::Object(
+            members(object).map(|(name, value)| Some((name.to_owned(), known(value)?))).collect::<Option<_>>()?,
+        ),
+    })
+}

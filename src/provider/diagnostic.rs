@@ -1,0 +1,89 @@
+//! Problems as Terraform shows them, with arguments in place of flags.
+
+use std::fmt;
+
+use super::protocol::{AttributePath, Diagnostic, ERROR, Step, WARNING};
+use super::schema;
+use crate::text::{Flag, Problem, printable, rename_flags};
+
+/// An argument, or a part of one, such as `checks[0].until[1]`.
+#[derive(Clone, Default)]
+pub struct Place(Vec<Step>);
+
+impl Place {
+    pub fn of(attribute: &str) -> Self {
+        Self::default().key(attribute)
+    }
+
+    pub fn key(&self, name: &str) -> Self {
+        self.then(Step { attribute: Some(name.to_owned()), index: None })
+    }
+
+    pub fn index(&self, index: usize) -> Self {
+        self.then(Step { attribute: None, index: index.try_into().ok() })
+    }
+
+    fn then(&self, step: Step) -> Self {
+        Self([self.0.clone(), vec![step]].concat())
+    }
+
+    pub fn to_path(&self) -> AttributePath {
+        AttributePath { steps: self.0.clone() }
+    }
+
+    /// Terraform points at the argument's line, and the summary has the rest of the way.
+    pub fn error(&self, problem: Problem) -> Diagnostic {
+        if self.0.is_empty() {
+            return error(problem);
+        }
+        Diagnostic { attribute: Some(self.to_path()), ..error(problem.within(&self.to_string())) }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match (&step.attribute, step.index) {
+                (Some(name), _) => write!(out, "{}{name}", if position == 0 { "" } else { "." })?,
+                (None, index) => write!(out, "[{}]", index.unwrap_or_default())?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn error(problem: Problem) -> Diagnostic {
+    let hint = problem.hint.as_deref().map(in_terraforms_words);
+    let details = problem.details.iter().map(|detail| printable(detail)).collect::<Vec<_>>().join("\n");
+    let paragraphs: Vec<String> = hint.into_iter().chain([details]).filter(|text| !text.is_empty()).collect();
+    let summary = in_terraforms_words(&problem.reason);
+    Diagnostic { severity: ERROR, summary, detail: paragraphs.join("\n\n"), attribute: None }
+}
+
+pub fn warning(text: &str) -> Diagnostic {
+    Diagnostic { severity: WARNING, ..error(Problem::new(text)) }
+}
+
+pub fn in_terraforms_words(text: &str) -> String {
+    printable(&rename_flags(text, name_of))
+}
+
+fn name_of(flag: &Flag<'_>) -> String {
+    let argument = flag.name.replace('-', "_");
+    let name = match flag.name {
+        "verbose" => return "TF_LOG=DEBUG".to_owned(),
+        "output" => return "`skipped`".to_owned(),
+        "auth" => return "the provider's arguments".to_owned(),
+        "identity" => "client_id".to_owned(),
+        "subscription" => "subscription_id".to_owned(),
+        "cloud" => "environment".to_owned(),
+        "endpoint" => "STATECHECK_ENDPOINT".to_owned(),
+        _ if schema::shared().any(|(name, ..)| name == argument) => argument,
+        _ => return format!("a check's {}", assignment(&flag.key(), flag.value)),
+    };
+    assignment(&name, flag.value)
+}
+
+fn assignment(name: &str, value: Option<&str>) -> String {
+    value.map_or_else(|| format!("`{name}`"), |value| format!("`{name} = \"{value}\"`"))
+}

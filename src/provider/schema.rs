@@ -1,0 +1,141 @@
+//! The attributes of the provider, its resource and its data source.
+
+use super::protocol::{NamedSchema, Schema, SchemaAttribute, SchemaBlock, Schemas};
+
+/// The version of `statecheck_wait`'s state. A change that old states cannot be read under needs a new one, and a step
+/// in `wait_resource::upgrade`.
+pub const STATE_VERSION: i64 = 1;
+
+pub const TEXT: &str = r#""string""#;
+pub const SWITCH: &str = r#""bool""#;
+const TEXTS: &str = r#"["list","string"]"#;
+const MAP: &str = r#"["map","string"]"#;
+/// Not an object type: Terraform would drop a misspelt key in silence.
+const ANY: &str = r#""dynamic""#;
+
+/// A name, a type and a description.
+pub type Attribute = (&'static str, &'static str, &'static str);
+
+/// Together these are one check. Like those of the next two lists, each is a spec's key in snake case.
+pub const OF_THE_RESOURCE: [Attribute; 6] = [
+    ("resource_id", TEXT, "The resource to wait for, by the rule for its type."),
+    ("also", TEXTS, "Conditions that must hold for resource_id beside its rule."),
+    ("until", TEXTS, "Conditions for resource_id in place of its rule."),
+    ("fail_on", TEXTS, "Conditions of which any one means that resource_id has failed."),
+    ("capture", MAP, "Paths in the ready answer of resource_id, by the name that each gets in values."),
+    ("api_version", TEXT, "The api-version to read resource_id with."),
+];
+
+/// What ready means, for resource_id and for each of the checks.
+pub const OF_ALL_CHECKS: [Attribute; 7] = [
+    ("depth", TEXT, "How far to follow a resource: shallow, normal or deep."),
+    ("settle", TEXT, "How long after its last write a resource may need more proof, such as 10m, or off."),
+    ("stable_for", TEXT, "Ready only after it has stayed ready this long."),
+    ("on_stopped", TEXT, "What a stopped resource means: wait, fail or accept."),
+    ("tolerate_failure", SWITCH, "Keep waiting through a failure state."),
+    ("strict", SWITCH, "Fail if anything is skipped or cannot be checked."),
+    ("rules", ANY, "Your own rules, which replace the built-in ones for their types."),
+];
+
+/// How to wait, also on destroy. A change to these starts no wait.
+pub const OF_WAITING: [Attribute; 4] = [
+    (
+        "timeout",
+        TEXT,
+        "How long to wait, such as 45m. A resource waits for 1h by default, and a data source looks once.",
+    ),
+    ("interval", TEXT, "A fixed pause between looks."),
+    ("retry_on", TEXTS, "HTTP statuses and error codes that count as pending."),
+    ("keep_going", SWITCH, "Let the other checks finish when one fails."),
+];
+
+pub const CHECKS: Attribute =
+    ("checks", ANY, "A list of checks, in a spec's keys, such as [{ url = \"https://...\" }].");
+pub const DESTROY_CHECKS: Attribute = (
+    "destroy_checks",
+    ANY,
+    "Checks to wait for on destroy: after what depends on this, and before what this depends on.",
+);
+pub const TRIGGERS: Attribute = ("triggers", ANY, "Values whose change makes it wait again.");
+
+pub const SECRETS: [Attribute; 3] = [
+    ("secret_headers", r#"["map",["map","string"]]"#, "Headers that stay out of the state, by check name."),
+    ("secret_queries", MAP, "Query strings that stay out of the state, by check name."),
+    ("secret_bodies", MAP, "Request bodies that stay out of the state, by check name."),
+];
+
+const READY_ID: Attribute = ("ready_id", TEXT, "resource_id, once it is ready.");
+const VALUES: Attribute = ("values", MAP, "What was captured: text as it is, and anything else as JSON.");
+/// What each wait finds anew.
+pub const RESULTS: [Attribute; 3] = [
+    VALUES,
+    ("proof", TEXT, "The least that was seen of any resource: exists, aged, provisioned, state or serving."),
+    ("skipped", TEXTS, "The ids that a check found and left out."),
+];
+
+/// azurerm's arguments, each with its type and the variable that it takes the place of.
+pub const SIGN_IN: [(&str, &str, &str); 17] = [
+    ("subscription_id", TEXT, "ARM_SUBSCRIPTION_ID"),
+    ("tenant_id", TEXT, "ARM_TENANT_ID"),
+    ("environment", TEXT, "ARM_ENVIRONMENT"),
+    ("client_id", TEXT, "ARM_CLIENT_ID"),
+    ("client_id_file_path", TEXT, "ARM_CLIENT_ID_FILE_PATH"),
+    ("client_secret", TEXT, "ARM_CLIENT_SECRET"),
+    ("client_secret_file_path", TEXT, "ARM_CLIENT_SECRET_FILE_PATH"),
+    ("use_oidc", SWITCH, "ARM_USE_OIDC"),
+    ("oidc_token", TEXT, "ARM_OIDC_TOKEN"),
+    ("oidc_token_file_path", TEXT, "ARM_OIDC_TOKEN_FILE_PATH"),
+    ("oidc_request_url", TEXT, "ARM_OIDC_REQUEST_URL"),
+    ("oidc_request_token", TEXT, "ARM_OIDC_REQUEST_TOKEN"),
+    ("ado_pipeline_service_connection_id", TEXT, "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID"),
+    ("use_msi", SWITCH, "ARM_USE_MSI"),
+    ("msi_endpoint", TEXT, "ARM_MSI_ENDPOINT"),
+    ("use_aks_workload_identity", SWITCH, "ARM_USE_AKS_WORKLOAD_IDENTITY"),
+    ("use_cli", SWITCH, "ARM_USE_CLI"),
+];
+
+/// Those that the resource and the data source both have.
+pub fn shared() -> impl Iterator<Item = Attribute> {
+    OF_THE_RESOURCE.into_iter().chain(OF_ALL_CHECKS).chain(OF_WAITING).chain([CHECKS])
+}
+
+pub fn all() -> Schemas {
+    let sign_in = SIGN_IN.map(|(name, kind, variable)| SchemaAttribute {
+        description: format!("As for azurerm. The default is {variable}."),
+        sensitive: name.ends_with("_secret") || name.ends_with("_token"),
+        ..argument((name, kind, ""))
+    });
+    let provider = sign_in.into_iter().chain(SECRETS.map(secret));
+
+    let arguments = shared().chain([DESTROY_CHECKS, TRIGGERS]).map(argument);
+    let secrets = SECRETS.map(|attribute| SchemaAttribute { write_only: true, ..secret(attribute) });
+    let wait = arguments.chain(secrets).chain([result(READY_ID)]).chain(RESULTS.map(result));
+
+    let answers = [("ready", SWITCH, "Whether every check is ready."), ("reason", TEXT, "Why, or why not."), VALUES];
+    let ready = shared().map(argument).chain(answers.map(result));
+
+    let named = |name: &str, schema| vec![NamedSchema { name: name.to_owned(), schema }];
+    Schemas {
+        provider: schema(0, "Signs in as azurerm does.", provider),
+        resources: named("statecheck_wait", schema(STATE_VERSION, "Waits until resources are really ready.", wait)),
+        data_sources: named("statecheck_ready", schema(0, "Says whether resources are ready now.", ready)),
+    }
+}
+
+fn schema(version: i64, description: &str, attributes: impl Iterator<Item = SchemaAttribute>) -> Option<Schema> {
+    let block = SchemaBlock { attributes: attributes.collect(), description: description.to_owned() };
+    Some(Schema { version, block: Some(block) })
+}
+
+fn argument((name, kind, description): Attribute) -> SchemaAttribute {
+    let (name, kind, description) = (name.to_owned(), kind.to_owned(), description.to_owned());
+    SchemaAttribute { name, kind, description, optional: true, ..SchemaAttribute::default() }
+}
+
+fn secret(attribute: Attribute) -> SchemaAttribute {
+    SchemaAttribute { sensitive: true, ..argument(attribute) }
+}
+
+fn result(attribute: Attribute) -> SchemaAttribute {
+    SchemaAttribute { optional: false, computed: true, ..argument(attribute) }
+}

@@ -1,0 +1,165 @@
+//! The plugin's life: the handshake, the connections, and which call goes where.
+
+use std::convert::Infallible;
+use std::io::Write;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hyper::body::Incoming;
+use hyper::server::conn::http2;
+use hyper_util::rt::TokioIo;
+use prost::Message;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
+use tokio::task::spawn_local;
+use tokio::time::sleep;
+use tokio_rustls::TlsAcceptor;
+use tonic::server::Grpc;
+use tonic_prost::ProstCodec;
+
+use super::block::Block;
+use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty};
+use super::wait_resource::{self, WaitResource};
+use super::waiter::Waiter;
+use super::{ready_source, schema, tls};
+use crate::command::{cannot, log_requests};
+use crate::model::environment::Environment;
+use crate::report::console::Console;
+use crate::text::Problem;
+
+/// As much as a spec in a file may have.
+const LARGEST_REQUEST: usize = 64 << 20;
+/// For the last answer and the last lines of the log to leave.
+const A_MOMENT: Duration = Duration::from_millis(20);
+
+type Request = hyper::Request<Incoming>;
+type Response = hyper::Response<tonic::body::Body>;
+
+struct Provider {
+    waiter: Waiter,
+    resource: WaitResource,
+    shutdown: Notify,
+}
+
+pub async fn serve() -> Result<(), Problem> {
+    // The log is Terraform's, whatever the environment says of a deployment script or a terminal.
+    let console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
+    let _log = log_requests(console.clone());
+    let (waiter, resource) = (Waiter::new(console.clone()), WaitResource::default());
+    let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });
+
+    let (acceptor, certificate) = tls::acceptor(&std::env::var("PLUGIN_CLIENT_CERT").unwrap_or_default())?;
+    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
+    let address = listener.local_addr().map_err(cannot("listen on loopback"))?;
+    let certificate = azure_core::base64::encode(certificate);
+    writeln!(std::io::stdout(), "1|6|tcp|{address}|grpc|{}", certificate.trim_end_matches('='))
+        .map_err(cannot("greet Terraform"))?;
+
+    let mut orphaned = std::pin::pin!(terraform_has_gone());
+    loop {
+        tokio::select! {
+            // Ctrl-C reaches this process too, but it is for Terraform to say when to stop.
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            Ok((stream, _)) = listener.accept() => drop(spawn_local(converse(stream, acceptor.clone(), provider.clone()))),
+            () = provider.shutdown.notified() => break,
+            () = &mut orphaned => break,
+        }
+    }
+    sleep(A_MOMENT).await;
+    console.drain(A_MOMENT);
+    Ok(())
+}
+
+/// A Terraform that is killed says nothing, and its children get another parent.
+#[cfg(unix)]
+async fn terraform_has_gone() {
+    let terraform = std::os::unix::process::parent_id();
+    while std::os::unix::process::parent_id() == terraform {
+        sleep(Duration::from_secs(1)).await;
+    }
+}
+
+#[cfg(not(unix))]
+async fn terraform_has_gone() {
+    std::future::pending().await
+}
+
+async fn converse(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provider>) {
+    let _ = stream.set_nodelay(true);
+    let Ok(stream) = acceptor.accept(stream).await else {
+        return;
+    };
+    let service = hyper::service::service_fn(move |request| {
+        let provider = Rc::clone(&provider);
+        async move { Ok::<_, Infallible>(provider.answer(request).await) }
+    });
+    // Terraform runs as many blocks at once as its -parallelism says.
+    let _ = http2::Builder::new(OnThisThread)
+        .max_concurrent_streams(None)
+        .serve_connection(TokioIo::new(stream), service)
+        .await;
+}
+
+/// A run is not `Send`.
+#[derive(Clone)]
+struct OnThisThread;
+
+impl<F: Future + 'static> hyper::rt::Executor<F> for OnThisThread {
+    fn execute(&self, call: F) {
+        spawn_local(call);
+    }
+}
+
+impl Provider {
+    async fn answer(&self, request: Request) -> Response {
+        let Self { waiter, resource, shutdown } = self;
+        let path = request.uri().path().to_owned();
+        match path.trim_start_matches("/tfplugin6.Provider/") {
+            "GetProviderSchema" => call(request, async |Empty {}| schema::all()).await,
+            "ValidateProviderConfig" => acknowledge(request).await,
+            "ConfigureProvider" => {
+                let configure = async |sent: BlockRequest| {
+                    waiter.configure(&Block::read(sent.block.as_ref()).unwrap_or_default());
+                    Empty {}
+                };
+                call(request, configure).await
+            }
+            "ValidateResourceConfig" => call(request, async |sent| told(wait_resource::validate(&sent))).await,
+            "UpgradeResourceState" => call(request, async |sent| wait_resource::upgrade(sent)).await,
+            "ReadResource" => call(request, async |sent| resource.refresh(sent)).await,
+            "PlanResourceChange" => call(request, async |sent| resource.plan(&sent)).await,
+            "ApplyResourceChange" => call(request, async |sent| wait_resource::apply(&sent, waiter).await).await,
+            "ValidateDataResourceConfig" => call(request, async |sent| told(ready_source::validate(&sent))).await,
+            "ReadDataSource" => call(request, async |sent| ready_source::read(&sent, waiter).await).await,
+            "StopProvider" => {
+                waiter.stop();
+                acknowledge(request).await
+            }
+            "/plugin.GRPCController/Shutdown" => {
+                shutdown.notify_one();
+                acknowledge(request).await
+            }
+            _ => tonic::Status::unimplemented("statecheck has no such call").into_http(),
+        }
+    }
+}
+
+fn told(validated: Result<(), Vec<Diagnostic>>) -> Diagnostics {
+    Diagnostics { diagnostics: validated.err().unwrap_or_default() }
+}
+
+async fn acknowledge(request: Request) -> Response {
+    call(request, async |Empty {}| Empty {}).await
+}
+
+async fn call<In, Out>(request: Request, handle: impl AsyncFn(In) -> Out) -> Response
+where
+    In: Message + Default + 'static,
+    Out: Message + 'static,
+{
+    let handle = &handle;
+    let service = tower::service_fn(|sent: tonic::Request<In>| async move {
+        Ok(tonic::Response::new(handle(sent.into_inner()).await))
+    });
+    Grpc::new(ProstCodec::default()).max_decoding_message_size(LARGEST_REQUEST).unary(service, request).await
+}

@@ -1,0 +1,53 @@
+//! The provider's own block, laid over the environment.
+
+use super::block::{self, Block};
+use super::schema::SIGN_IN;
+use super::secrets;
+use crate::input::Secrets;
+use crate::model::environment::Environment;
+use crate::text::Problem;
+
+/// An argument for one of a pair sets the other's variable aside, which could otherwise choose another identity.
+const ALTERNATIVES: [(&str, &str); 3] = [
+    ("ARM_CLIENT_ID_FILE_PATH", "ARM_CLIENT_ID"),
+    ("ARM_CLIENT_SECRET_FILE_PATH", "ARM_CLIENT_SECRET"),
+    ("ARM_OIDC_TOKEN_FILE_PATH", "ARM_OIDC_TOKEN"),
+];
+
+pub struct Settings {
+    pub environment: Environment,
+    /// For whichever waits have checks of their names.
+    pub secrets: Secrets,
+}
+
+impl Settings {
+    /// A problem here is told only if a check is to be run: while Terraform plans, an argument may not be known yet.
+    pub fn read(block: &Block, mut environment: Environment) -> Result<Self, Problem> {
+        let not_known = |what: &str| {
+            Problem::new(format!("the provider's {what} is not known yet"))
+                .hint("add `depends_on` for what gives it, so that this is read while Terraform applies")
+        };
+        // As for azurerm, which knows no other variable for it.
+        environment.set("AZURE_SUBSCRIPTION_ID", String::new());
+        for (_, other) in ALTERNATIVES.iter().filter(|(chosen, _)| is_given(block, chosen)) {
+            environment.set(other, String::new());
+        }
+        for (argument, _, variable) in SIGN_IN.into_iter().filter(|(argument, ..)| block.has(argument)) {
+            let value = block::known(block.get(argument)).ok_or_else(|| not_known(&format!("`{argument}`")))?;
+            environment.set(variable, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        }
+        // The token would otherwise go to the public cloud, and the answers come from there.
+        if environment.get("ARM_METADATA_HOSTNAME").is_some() && environment.get("STATECHECK_ENDPOINT").is_none() {
+            return Err(Problem::new("ARM_METADATA_HOSTNAME names a cloud that statecheck cannot look up").hint(
+                "set STATECHECK_ENDPOINT to its Resource Manager, and AZURE_AUTHORITY_HOST to its sign-in host",
+            ));
+        }
+        let mut secrets = Secrets::of(&environment)?;
+        secrets.extend(secrets::of(block).ok_or_else(|| not_known("secret"))?);
+        Ok(Self { environment, secrets })
+    }
+}
+
+fn is_given(block: &Block, variable: &str) -> bool {
+    SIGN_IN.iter().any(|(argument, _, its_variable)| *its_variable == variable && block.has(argument))
+}

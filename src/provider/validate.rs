@@ -1,0 +1,117 @@
+//! Checks all that is known while Terraform plans. Nothing is read from Azure.
+
+use serde_json::{Value as Json, json};
+
+use super::arguments::{Arguments, Key};
+use super::block::{self, Block};
+use super::diagnostic::{self, Place};
+use super::protocol::Diagnostic;
+use super::schema::OF_THE_RESOURCE;
+use super::secrets;
+use crate::catalogue::Catalogue;
+use crate::input::request::Request;
+use crate::input::{Secrets, problems_of_one_key};
+use crate::model::environment::Environment;
+use crate::text::Problem;
+
+const A_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
+/// A deployment's id goes with every option that any id does.
+const A_DEPLOYMENT: &str =
+    "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/g/providers/Microsoft.Resources/deployments/d";
+/// A target that is not known yet is checked as if it were one of these, so that the rest of its check can be.
+const STAND_INS: [(&str, &str); 7] = [
+    ("resourceId", A_DEPLOYMENT),
+    ("ids", A_DEPLOYMENT),
+    ("deployment", A_DEPLOYMENT),
+    ("scope", "/subscriptions/00000000-0000-0000-0000-000000000000"),
+    ("url", "https://later.invalid"),
+    ("dns", "later.invalid"),
+    ("tcp", "later.invalid:1"),
+];
+/// Under these keys `-` means standard input, which a provider does not have.
+const READS_A_FILE: [&str; 5] = ["ids", "whatIf", "terraformState", "fromFile", "body"];
+
+/// `others` are the arguments, beside `resource_id` and `checks`, that give it something to do.
+pub fn has_a_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic>> {
+    if let Some((name, ..)) = OF_THE_RESOURCE.iter().find(|(name, ..)| block.has(name) && !block.has("resource_id")) {
+        let problem = Problem::new("it is for `resource_id`, which is not set");
+        return Err(vec![Place::of(name).error(problem.hint("set that, or move this into one of `checks`"))]);
+    }
+    let is_given = |name: &&str| block::elements(block.get(name)).iter().any(|target| !target.is_nil());
+    if !["resource_id", "checks"].iter().chain(others).any(is_given) {
+        let problem = Problem::new("there is nothing to wait for").hint("set `resource_id` or `checks`");
+        return Err(vec![diagnostic::error(problem)]);
+    }
+    Ok(())
+}
+
+pub fn arguments(arguments: &Arguments<'_>) -> Result<(), Vec<Diagnostic>> {
+    let mut mistakes: Vec<Diagnostic> = arguments.shared.iter().flat_map(mistakes_in).collect();
+    for check in arguments.checks.iter().filter(|check| !check.is_unknown) {
+        match &check.keys {
+            Some(keys) => mistakes.extend(keys.iter().flat_map(mistakes_in)),
+            None => {
+                mistakes.push(check.place.error(Problem::new("it is no object").hint("write { resourceId = ... }")))
+            }
+        }
+    }
+    if mistakes.is_empty() && !arguments.checks.is_empty() {
+        mistakes = mistakes_in_the_whole(arguments);
+    }
+    if mistakes.is_empty() { Ok(()) } else { Err(mistakes) }
+}
+
+/// What is wrong with a key whatever the others are.
+fn mistakes_in(key: &Key<'_>) -> Vec<Diagnostic> {
+    if let Some(problem) = secrets::would_be_saved(key) {
+        return vec![key.place.error(problem)];
+    }
+    let is_standard_input = |value: &&rmpv::Value| matches!(value.as_str().map(str::trim), Some("-" | "@-"));
+    if READS_A_FILE.contains(&key.name.as_str()) && block::elements(key.value).iter().any(is_standard_input) {
+        return vec![key.place.error(Problem::new("a provider has no standard input"))];
+    }
+    let at = |place: &Place, value: Json| -> Vec<Diagnostic> {
+        problems_of_one_key(&key.name, value).into_iter().map(|problem| place.error(problem)).collect()
+    };
+    // With no value, only the key's spelling is checked.
+    let mut mistakes = at(&key.place, Json::Null);
+    match key.value {
+        _ if !mistakes.is_empty() => {}
+        rmpv::Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                mistakes
+                    .extend(block::known(item).into_iter().flat_map(|item| at(&key.place.index(index), json!([item]))));
+            }
+        }
+        value => mistakes.extend(block::known(value).into_iter().flat_map(|value| at(&key.place, value))),
+    }
+    mistakes
+}
+
+/// What does not go together. While an option is not known, that is left until Terraform asks again, as it applies.
+fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
+    let stand_in =
+        |key: &Key<'_>| STAND_INS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target));
+    let Some(spec) = arguments.spec(|key| block::known(key.value).or_else(|| stand_in(key))) else {
+        return Vec::new();
+    };
+    let of_the_whole = problems_of(&spec);
+    if of_the_whole.is_empty() {
+        return Vec::new();
+    }
+    // A problem belongs to a check if that has it on its own too.
+    let mut mistakes = Vec::new();
+    for (index, check) in arguments.checks.iter().enumerate() {
+        let mut alone = spec.clone();
+        alone["checks"] = json!([spec["checks"][index]]);
+        let is_real = |own: &Problem| of_the_whole.iter().any(|problem| problem.reason.ends_with(&own.reason));
+        mistakes.extend(problems_of(&alone).into_iter().filter(is_real).map(|problem| check.place.error(problem)));
+    }
+    if mistakes.is_empty() { of_the_whole.into_iter().map(diagnostic::error).collect() } else { mistakes }
+}
+
+fn problems_of(spec: &Json) -> Vec<Problem> {
+    // The provider's own block is not known yet, and az must not be asked in its place.
+    let environment = Environment::from_iter([("ARM_SUBSCRIPTION_ID", A_SUBSCRIPTION.to_owned())]);
+    Request::of_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
+}

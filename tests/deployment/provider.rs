@@ -1,0 +1,413 @@
+//! The Terraform provider, run by OpenTofu against the simulator.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+use crate::tofu::*;
+use crate::{static_binary, tool};
+
+const DESTROY: [&str; 2] = ["destroy", "-auto-approve"];
+
+/// A wait with these arguments, and something that depends on it.
+fn wait_with(arguments: &str) -> String {
+    format!(
+        r#"resource "statecheck_wait" "it" {{
+             interval = "10ms"
+             {arguments}
+           }}
+           resource "terraform_data" "dependant" {{ triggers_replace = statecheck_wait.it.ready_id }}
+           output "it" {{ value = {{ for key in ["ready_id", "values", "proof", "skipped"] : key => statecheck_wait.it[key] }} }}"#
+    )
+}
+
+#[test]
+fn it_waits_hands_values_on_and_then_plans_nothing() {
+    let world = with_the_provider();
+    configure(&world, &wait_with("resource_id = \"HUB\"\n capture = { state = \"routingState\", ips = \"ips\" }"));
+    let ready =
+        properties(json!({"provisioningState": "Succeeded", "routingState": "Provisioned", "ips": ["10.0.0.1"]}));
+    world.serve(HUB, [hub("Provisioning"), hub("Provisioning"), ready]);
+    tofu(&world, &["plan"]).exits(0).says("ready_id = (known after apply)");
+    assert_eq!(world.request_count(), 0);
+
+    tofu(&world, &APPLY).exits(0).says("2 added").hides("Warning");
+    let values = json!({"state": "Provisioned", "ips": r#"["10.0.0.1"]"#});
+    assert_eq!(output(&world, "it"), json!({"ready_id": HUB, "values": values, "proof": "state", "skipped": []}));
+    tofu(&world, &["plan", "-detailed-exitcode"]).exits(0).says("No changes");
+    tofu(&world, &DESTROY).exits(0);
+    assert_eq!(world.requests(HUB).len(), 3);
+}
+
+#[test]
+fn a_failure_is_one_error_for_each_check_and_the_next_apply_waits_again() {
+    let world = with_the_provider();
+    let arguments =
+        "resource_id = \"HUB\"\n checks = [{ url = \"SIMULATOR/health\", maxIterations = 2 }]\n keep_going = true";
+    configure(&world, &wait_with(arguments));
+    world.serve(HUB, [hub("Failed")]).serve("/health", [text(503, "")]);
+    let failed = tofu(&world, &APPLY).exits(1).hides("dependant: Creating").hides("--timeout");
+    let failed =
+        failed.says(r#"Error: virtual hub "hub" failed after"#).says("allow it longer with `timeout`").says("HTTP 503");
+    assert_eq!(failed.stderr.matches("Error: ").count(), 2, "{failed:?}");
+
+    world.serve(HUB, [hub("Provisioned")]).serve("/health", [text(200, "")]);
+    tofu(&world, &APPLY).exits(0).says("2 added");
+}
+
+#[test]
+fn a_change_waits_again_in_place_and_a_new_timeout_does_not() {
+    let arguments = |tag: &str, timeout: &str| {
+        let on_destroy = r#"destroy_checks = [{ url = "SIMULATOR/gone" }]"#;
+        wait_with(&format!(
+            "resource_id = \"HUB\"\n triggers = {{ tag = \"{tag}\" }}\n timeout = \"{timeout}\"\n {on_destroy}"
+        ))
+    };
+    let world = with_the_provider();
+    world.serve(HUB, [hub("Provisioned")]);
+    let apply = |tag, timeout| {
+        configure(&world, &arguments(tag, timeout));
+        tofu(&world, &APPLY)
+    };
+    apply("a", "1m").exits(0);
+    apply("b", "1m").exits(0).says("0 added, 1 changed, 0 destroyed");
+    apply("b", "2m").exits(0).says("0 added, 1 changed, 0 destroyed");
+    assert_eq!(world.requests(HUB).len(), 2);
+
+    world.serve(HUB, [hub("Failed")]);
+    apply("c", "2m").exits(1).says("routingState is Failed");
+    apply("b", "2m").exits(1).says("routingState is Failed");
+    world.serve(HUB, [hub("Provisioned")]);
+    apply("c", "2m").exits(0).says("0 added, 1 changed, 0 destroyed");
+    assert!(world.requests("/gone").is_empty());
+}
+
+#[test]
+fn a_target_that_is_made_anew_under_the_same_id_is_waited_for_again() {
+    let world = with_the_provider();
+    let apply = |timeout: &str, more: &[&str]| {
+        let wait = wait_with(&format!("resource_id = terraform_data.hub.output\n timeout = \"{timeout}\""));
+        configure(&world, &format!("resource \"terraform_data\" \"hub\" {{ input = \"HUB\" }}\n{wait}"));
+        tofu(&world, &[&APPLY, more].concat())
+    };
+    world.serve(HUB, [hub("Provisioned")]);
+    apply("1m", &[]).exits(0);
+    world.serve(HUB, [hub("Failed")]);
+    apply("1m", &["-replace=terraform_data.hub"]).exits(1).says("updated in-place").hides("dependant: Creating");
+    apply("1m", &[]).exits(1).says("routingState is Failed");
+    world.serve(HUB, [hub("Provisioned")]);
+    apply("1m", &[]).exits(0);
+    world.serve(HUB, [hub("Failed")]);
+    apply("2m", &["-replace=terraform_data.hub"]).exits(1).says("routingState is Failed");
+}
+
+#[test]
+fn on_destroy_it_waits_between_the_dependant_and_the_target() {
+    let world = with_the_provider();
+    let subnet = id("Microsoft.Network/virtualNetworks/net/subnets/apps");
+    let wait = r#"resource "statecheck_wait" "it" {
+        interval       = "10ms"
+        destroy_checks = [{ resourceId = terraform_data.subnet.output, deletable = true, maxIterations = 3 }]
+    }"#;
+    let around = format!(
+        r#"resource "terraform_data" "subnet" {{ input = "{subnet}" }}
+           resource "terraform_data" "app" {{ depends_on = [statecheck_wait.it] }}"#
+    );
+    configure(&world, &format!("{wait}\n{around}"));
+    tofu(&world, &APPLY).exits(0);
+    assert_eq!(world.request_count(), 0);
+
+    let with_links =
+        |links: Value| properties(json!({"provisioningState": "Succeeded", "serviceAssociationLinks": links}));
+    world.serve(&id("Microsoft.Network/virtualNetworks/net"), [with_links(json!([]))]);
+    world.serve(&format!("{subnet}/providers/Microsoft.Authorization/locks"), [list(&[])]);
+    world.serve(&subnet, [with_links(json!([{"id": "a", "name": "AppServiceLink"}]))]);
+    tofu(&world, &DESTROY)
+        .exits(1)
+        .says("app: Destruction complete")
+        .says("AppServiceLink")
+        .hides("subnet: Destroying");
+    world.serve(&subnet, [with_links(json!([{"id": "a", "name": "AppServiceLink"}])), with_links(json!([]))]);
+    tofu(&world, &DESTROY).exits(0).says("2 destroyed");
+}
+
+#[test]
+fn what_is_skipped_is_a_warning_and_a_result() {
+    let world = with_the_provider();
+    let (main, policy) =
+        (id("Microsoft.Resources/deployments/main"), id("Microsoft.KeyVault/vaults/v/accessPolicies/add"));
+    configure(&world, &wait_with(&format!("resource_id = \"{main}\"")));
+    world.serve(&main, [deployed(&[HUB, &policy])]).serve(HUB, [hub("Provisioned")]);
+    tofu(&world, &APPLY).exits(0).says("Warning: skipped access policy");
+    assert_eq!(output(&world, "it")["skipped"], json!([policy]));
+}
+
+#[test]
+fn the_plan_names_the_place_of_each_mistake_also_beside_unknown_values() {
+    let world = with_the_provider();
+    let plan = |arguments: &str| {
+        let arguments = arguments.replace("LATER", "terraform_data.later.id");
+        configure(&world, &format!("resource \"terraform_data\" \"later\" {{}}\n{}", wait_with(&arguments)));
+        tofu(&world, &["plan"])
+    };
+    for fine in [
+        "resource_id = LATER\n also = [LATER]\n timeout = LATER\n triggers = LATER",
+        r#"checks = [{ resourceId = LATER, property = "a", desired = LATER }, null, { url = LATER, method = "POST", body = "{}" }]"#,
+        r#"checks = [{ resourceId = LATER, method = "POST" }, { resourceId = LATER, since = "5m" }, { resourceGroup = "g", scope = LATER == "" ? null : null, deployment = "main" }]"#,
+        "checks = jsondecode(LATER)",
+    ] {
+        plan(fine).exits(0);
+    }
+    for (arguments, said) in [
+        ("resource_id = LATER\n also = [LATER, \"a == (\", \"$[\"]", "Error: also[2]: "),
+        ("resource_id = \"hub\"", "Error: resource_id: \"hub\""),
+        ("resource_id = LATER\n timeout = \"soon\"", "Error: timeout: "),
+        ("resource_id = LATER\n depth = \"deeper\"", "is not one of shallow, normal, deep"),
+        ("resource_id = LATER\n until = [\"a == b\"]\n depth = \"deep\"", "`also`"),
+        ("checks = [{ tcp = \"a:1\" }, { resourceId = LATER, untill = LATER }]", "checks[1].untill: unknown key"),
+        ("checks = [{ tcp = \"a:1\" }, { url = LATER, deleted = true }]", "Error: checks[1]: "),
+        ("checks = [\"HUB\"]", "checks[0]: it is no object"),
+        ("checks = [{ ids = \"-\" }]", "checks[0].ids: a provider has no standard input"),
+        ("destroy_checks = [{ resourceId = LATER, stableFor = \"x\" }]", "destroy_checks[0].stableFor: "),
+        ("until = [\"a == b\"]\n checks = [{ tcp = \"a:1\" }]", "until: it is for `resource_id`"),
+        ("checks = []", "there is nothing to wait for"),
+    ] {
+        plan(arguments).exits(1).says(said).says("on main.tf line");
+    }
+    assert_eq!(world.request_count(), 0);
+}
+
+#[test]
+fn the_data_source_answers_a_check_block_and_fails_only_on_an_error() {
+    let world = with_the_provider();
+    configure(
+        &world,
+        r#"check "hub" {
+             data "statecheck_ready" "hub" { resource_id = "HUB" }
+             assert {
+               condition     = data.statecheck_ready.hub.ready
+               error_message = data.statecheck_ready.hub.reason
+             }
+           }"#,
+    );
+    for state in ["Provisioning", "Failed"] {
+        world.serve(HUB, [hub(state)]);
+        tofu(&world, &["plan"]).exits(0).says("Check block assertion failed").says(&format!("routingState is {state}"));
+    }
+    assert_eq!(world.requests(HUB).len(), 2);
+    world.serve(HUB, [hub("Provisioned")]);
+    tofu(&world, &["plan"]).exits(0).hides("Warning");
+
+    let source = "data \"statecheck_ready\" \"hub\" {\n resource_id = \"HUB\"\n capture = { is = \"routingState\" }\n timeout = \"1m\"\n interval = \"10ms\"\n }";
+    configure(&world, &format!("{source}\noutput \"is\" {{ value = data.statecheck_ready.hub.values.is }}"));
+    world.serve(HUB, [hub("Provisioning"), hub("Provisioned")]);
+    tofu(&world, &["plan"]).exits(0).says(r#"is = "Provisioned""#);
+    world.serve(HUB, [Reply::error(401, "InvalidAuthenticationTokenTenant")]);
+    tofu(&world, &["plan"]).exits(1).says("another tenant");
+}
+
+/// Those that run a file in the world's folder, as the provider does.
+fn processes_of(world: &World) -> usize {
+    let programs = std::fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| entry.path().join("exe").read_link());
+    programs.filter(|program| program.starts_with(world.folder.path())).count()
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
+    let world = with_the_provider();
+    configure(&world, &wait_with("resource_id = \"HUB\""));
+    world.serve(HUB, [fault(Fault::Hang)]);
+    // A terminal signals the whole group. A kill reaches OpenTofu alone.
+    for (signal, sign) in [("-INT", "-"), ("-KILL", "")] {
+        let looks = world.requests(HUB).len();
+        let mut apply = start(&world, &APPLY);
+        wait_until(|| world.requests(HUB).len() > looks);
+        assert_eq!(processes_of(&world), 1);
+        Run::of(tool(&world, "kill").args([signal, "--", &format!("{sign}{}", apply.id())])).exits(0);
+        apply.wait().unwrap();
+        wait_until(|| processes_of(&world) == 0);
+        if signal == "-INT" {
+            finish(apply).exits(1).says("when the run was interrupted").hides("dependant: Creating");
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_sent_and_is_in_no_file_afterwards() {
+    let mut world = with_the_provider();
+    let checks = r#"
+        checks         = [{ name = "health", url = "SIMULATOR/health", method = "POST", maxIterations = 2 }]
+        destroy_checks = [{ name = "drained", url = "SIMULATOR/drained" }]
+        secret_headers = { health = { "x-key" = "${var.key}-header" } }
+        secret_queries = { health = "code=${var.key}-query" }
+        secret_bodies  = { health = jsonencode({ word = "${var.key}-body" }) }"#;
+    let provider = r#"
+        variable "key" { ephemeral = true }
+        provider "statecheck" {
+          client_secret  = var.key
+          secret_headers = { drained = { "x-key" = var.key } }
+        }"#;
+    configure(&world, &(wait_with(checks) + provider));
+    world.set("TF_VAR_key", "correct-horse").set("TF_LOG", "TRACE").set("TF_LOG_PATH", "tofu.log");
+    world.serve("/health", [text(401, "correct-horse is wrong")]).serve("/drained", [text(200, "")]);
+    tofu(&world, &APPLY).exits(1).says("HTTP 401").hides("correct-horse");
+    world.serve("/health", [text(200, "")]);
+    tofu(&world, &["plan", "-out=saved"]).exits(0).hides("correct-horse");
+    Run::of(tool(&world, "tofu").args(["apply", "saved"])).exits(0).hides("correct-horse");
+    tofu(&world, &DESTROY).exits(0).hides("correct-horse");
+
+    let sent = world.requests("/health").pop().unwrap();
+    let sent = [&sent.headers["x-key"], &sent.query["code"], &sent.body];
+    assert_eq!(sent, ["correct-horse-header", "correct-horse-query", r#"{"word":"correct-horse-body"}"#]);
+    assert_eq!(world.requests("/drained")[0].headers["x-key"], "correct-horse");
+    assert!(world.read("tofu.log").contains("/health: 401"), "each request is in the log");
+    Run::of(tool(&world, "/usr/bin/python3").args(["-m", "zipfile", "--extract", "saved", "unpacked"])).exits(0);
+    let files_with = |word| Run::of(tool(&world, "grep").args(["-rl", "--exclude=terraform-provider-*", word, "."]));
+    files_with("/drained").says("unpacked/tfplan").says("terraform.tfstate.backup");
+    assert_eq!(files_with("correct-horse").stdout, "");
+}
+
+#[test]
+fn a_secret_in_an_ordinary_argument_is_refused() {
+    let world = with_the_provider();
+    world.file("variables.tf", "variable \"key\" {\n default = \"correct-horse\"\n sensitive = true\n }");
+    for (check, argument) in [
+        (r#"url = "https://a.test", headers = { "x-anything" = var.key }"#, "secret_headers"),
+        (r#"url = "https://a.test/?code=${var.key}""#, "secret_queries"),
+        (r#"url = "https://a.test", method = "POST", body = { password = var.key }"#, "secret_bodies"),
+    ] {
+        configure(&world, &wait_with(&format!("checks = [{{ {check} }}]")));
+        tofu(&world, &["plan"]).exits(1).says(argument).hides("correct-horse");
+    }
+    let headers = r#"checks = [{ url = "https://a.test", headers = { Accept = "text/plain" } }]"#;
+    configure(&world, &wait_with(&format!("{headers}\n secret_queries = {{ other = var.key }}")));
+    tofu(&world, &["plan"]).exits(1).says(r#"none of `checks` has the name "other""#);
+}
+
+#[test]
+fn it_signs_in_as_azurerm_does_with_az_last() {
+    let mut world = with_the_provider();
+    let entra = world.serve_trusted_tls("127.0.0.1");
+    world
+        .set("AZURE_AUTHORITY_HOST", &format!("https://{entra}"))
+        .unset("ARM_USE_MSI")
+        .serve(HUB, [hub("Provisioned")]);
+    let answer =
+        json!({"accessToken": format!("{TOKEN_PREFIX}az"), "expires_on": 4_000_000_000_u64, "tokenType": "Bearer"});
+    world.script("az", &format!("echo '{answer}'"));
+    let path = format!("{}:{}", world.path(""), std::env::var("PATH").unwrap());
+    let plan = |world: &World, arguments: &str| {
+        configure(
+            world,
+            &format!(
+                "provider \"statecheck\" {{\n{arguments}\n}}\ndata \"statecheck_ready\" \"it\" {{ resource_id = \"HUB\" }}"
+            ),
+        );
+        Run::of(tool(world, "tofu").env("PATH", &path).args(["plan", "-no-color"]))
+    };
+    let last_token = |world: &World| world.requests(HUB).pop().unwrap().headers["authorization"].clone();
+
+    plan(&world, "use_oidc = true").exits(0);
+    assert!(last_token(&world).ends_with("az"));
+    plan(&world, "use_cli = false").exits(1).says("ARM_CLIENT_ID");
+
+    world
+        .set("ARM_TENANT_ID", "tenant")
+        .set("ARM_CLIENT_ID", "of-the-variable")
+        .set("ARM_CLIENT_SECRET", "correct-horse");
+    plan(&world, "client_id = \"of-the-block\"").exits(0);
+    let asked = world.requests("/tenant/oauth2/v2.0/token").pop().unwrap().body;
+    assert!(asked.contains("of-the-block") && asked.contains("correct-horse") && !last_token(&world).ends_with("az"));
+    plan(&world, "client_secret_file_path = \"absent\"").exits(1).says("ARM_CLIENT_SECRET_FILE_PATH");
+}
+
+#[test]
+fn ten_waits_run_at_once_with_one_token() {
+    let world = with_the_provider();
+    configure(
+        &world,
+        "resource \"statecheck_wait\" \"it\" {\n count = 10\n resource_id = \"HUB${count.index}\"\n interval = \"50ms\"\n }",
+    );
+    world.serve(&format!("{HUB}*"), [hub("Provisioning")]);
+    let apply = start(&world, &APPLY);
+    wait_until(|| (0..10).all(|index| !world.requests(&format!("{HUB}{index}")).is_empty()));
+    world.serve(&format!("{HUB}*"), [hub("Provisioned")]);
+    finish(apply).exits(0).says("10 added");
+    assert_eq!(world.requests(METADATA).len(), 1);
+}
+
+#[test]
+fn a_state_of_the_first_version_opens_and_a_newer_one_is_refused() {
+    let world = with_the_provider();
+    let arguments =
+        "resource_id = \"HUB\"\n triggers = { tag = \"a\" }\n checks = [{ resourceId = \"HUB\", exists = true }]";
+    configure(&world, &wait_with(arguments));
+    let saved = std::fs::read_to_string(in_project("tests/fixtures/provider-state-version-1.json")).unwrap();
+    world.file("terraform.tfstate", &saved);
+    tofu(&world, &["plan", "-detailed-exitcode"]).exits(0);
+    world.file("terraform.tfstate", saved.replace(r#""schema_version": 1"#, r#""schema_version": 99"#));
+    tofu(&world, &["plan"]).exits(1).says("newer provider version");
+}
+
+#[test]
+fn each_example_in_the_manual_is_valid() {
+    let (world, page) = (with_the_provider(), std::fs::read_to_string(in_project("docs/terraform.md")).unwrap());
+    let examples = page.split("```hcl").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let ours: Vec<&str> = examples.filter(|example| example.contains("\"statecheck")).collect();
+    let references = regex_lite::Regex::new(r"azurerm_[\w.]+|var\.\w+").unwrap();
+    let configuration = references.replace_all(&ours.concat(), "terraform_data.later.id").into_owned();
+    configure(&world, &(configuration + r#"resource "terraform_data" "later" {}"#));
+    tofu(&world, &["plan"]).exits(0).says("5 to add");
+}
+
+#[test]
+fn a_releases_archive_installs_from_a_mirror() {
+    let (world, version) = (World::new(), env!("CARGO_PKG_VERSION"));
+    let (mirror, release) =
+        ("mirror/example.test/owner/statecheck", format!("terraform-provider-statecheck_{version}"));
+    std::fs::copy(static_binary(), world.path("statecheck-linux-x86_64")).unwrap();
+    world.file("statecheck-windows-x86_64.exe", "another platform's");
+    let pack = |binaries: &[&str]| Run::of(tool(&world, in_project("scripts/provider.sh")).arg(mirror).args(binaries));
+    pack(&["statecheck-linux-x86_64", "statecheck"]).exits(2).fails_in_one_line("is not named as a released binary");
+    pack(&["statecheck-linux-x86_64", "statecheck-windows-x86_64.exe"]).exits(0);
+    let sums = Run::of(
+        tool(&world, "sha256sum").current_dir(world.path(mirror)).args(["--check", &format!("{release}_SHA256SUMS")]),
+    );
+    sums.exits(0).says("_linux_amd64.zip: OK").says("_windows_amd64.zip: OK").says("_manifest.json: OK");
+
+    let required =
+        json!({"terraform": {"required_providers": {"statecheck": {"source": "example.test/owner/statecheck"}}}});
+    world.file("providers.tf.json", required.to_string());
+    configure(&world, &wait_with("resource_id = \"HUB\""));
+    tofu(&world, &["init", "-plugin-dir=mirror"]).exits(0);
+    tofu(&world, &["validate"]).exits(0).says("The configuration is valid");
+}
+
+#[test]
+fn only_the_holder_of_terraforms_key_may_call() {
+    let world = World::new();
+    let new_key = |name: &str| {
+        let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-521 -nodes -subj /CN=localhost".split(' ');
+        Run::of(tool(&world, "openssl").args(request).args(["-keyout", &format!("{name}.key"), "-out", name])).exits(0);
+    };
+    ["terraform", "stranger"].into_iter().for_each(new_key);
+    let program = world.path("terraform-provider-statecheck");
+    std::os::unix::fs::symlink(static_binary(), &program).unwrap();
+    let mut command = world.command(&program);
+    command.env("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
+    Run::of(&mut command).exits(3).says("Terraform sent no certificate");
+
+    let mut provider = command.env("PLUGIN_CLIENT_CERT", world.read("terraform")).spawn().unwrap();
+    let greeting =
+        std::io::BufRead::lines(std::io::BufReader::new(provider.stdout.take().unwrap())).next().unwrap().unwrap();
+    let url = format!("https://{}/tfplugin6.Provider/GetProviderSchema", greeting.split('|').nth(3).unwrap());
+    world.file("empty-message", [0; 5]);
+    let call = |identity: &[&str]| {
+        let grpc = ["--noproxy", "*", "--insecure", "--http2", "--data-binary", "@empty-message", &url];
+        Run::of(tool(&world, "curl").args(grpc).args(identity))
+    };
+    call(&[]).hides("statecheck_wait");
+    call(&["--cert", "stranger", "--key", "stranger.key"]).hides("statecheck_wait");
+    call(&["--cert", "terraform", "--key", "terraform.key"]).exits(0).says("statecheck_wait");
+    provider.kill().unwrap();
+    provider.wait().unwrap();
+}
