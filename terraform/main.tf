@@ -1,4 +1,4 @@
-# Waits until resources are really ready, in place of time_sleep. Make whatever needs them depend on this module.
+# Waits until resources are really ready, for those who may not add the provider. Make what needs them depend on this.
 
 terraform {
   required_version = ">= 1.4"
@@ -41,11 +41,13 @@ variable "environment" {
 }
 
 locals {
-  spec = jsonencode(merge(var.options, { timeout = var.timeout, checks = var.checks }))
+  # Terraform repeats a failed command's output, so a pipeline would get each annotation twice.
+  spec = jsonencode(merge({ ci = "none" }, var.options, { timeout = var.timeout, checks = var.checks }))
 }
 
 resource "terraform_data" "wait" {
-  triggers_replace = [var.checks, var.triggers]
+  # This goes into the state, and a check may hold a secret.
+  triggers_replace = sha256(jsonencode([var.checks, var.triggers]))
 
   lifecycle {
     precondition {
@@ -62,8 +64,7 @@ resource "terraform_data" "wait" {
   provisioner "local-exec" {
     interpreter = [var.executable]
     command     = "--output=text"
-    # Terraform repeats a failed command's output, so Azure Pipelines would get each of its lines twice, once cut.
-    environment = merge({ TF_BUILD = "" }, var.environment, { STATECHECK_SPEC = local.spec })
+    environment = merge(var.environment, { STATECHECK_SPEC = local.spec })
   }
 }
 

@@ -5,16 +5,11 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::*;
+use crate::tofu::{AZURERM, tofu};
 use crate::{static_binary, tool};
-
-const AZURERM: &str = "registry.terraform.io/hashicorp/azurerm";
 
 fn shell(world: &World, line: &str) -> Run {
     Run::of(tool(world, "bash").env("BINARY", static_binary()).args(["-c", line]))
-}
-
-fn tofu(world: &World, arguments: &[&str]) -> Run {
-    Run::of(tool(world, "tofu").args(arguments).arg("-no-color"))
 }
 
 /// A world whose folder is this configuration, initialised, with the module as `./module`.
@@ -73,11 +68,29 @@ fn a_sensitive_value_brings_no_warning_and_a_misspelt_key_beside_it_is_named() {
 }
 
 #[test]
-fn a_failure_in_azure_pipelines_prints_no_logging_command() {
+fn a_failure_in_a_pipeline_prints_no_logging_command() {
     let module = json!({"source": "./module", "executable": static_binary(), "checks": [{"resourceId": HUB}]});
     let mut world = configured(&json!({"module": {"wait": module}}));
-    world.set("TF_BUILD", "True").serve(HUB, [hub("Failed")]);
-    tofu(&world, &["apply", "-auto-approve"]).exits(1).says("routingState is Failed").hides("##vso");
+    world.set("TF_BUILD", "True").set("GITHUB_ACTIONS", "true").serve(HUB, [hub("Failed")]);
+    tofu(&world, &["apply", "-auto-approve"]).exits(1).says("routingState is Failed").hides("##vso").hides("::error");
+}
+
+#[test]
+fn the_state_has_only_a_hash_of_the_checks() {
+    let module = |key: &str| {
+        let check = json!({"url": "${var.url}", "headers": {"x-key": key}});
+        let module = json!({"source": "./module", "executable": static_binary(), "checks": [check]});
+        json!({"variable": {"url": {}}, "module": {"wait": module}})
+    };
+    let mut world = configured(&module("correct-horse"));
+    let url = format!("{}/health", world.url);
+    world.set("TF_VAR_url", &url).serve("/health", [text(200, "")]);
+    tofu(&world, &["apply", "-auto-approve"]).exits(0);
+    assert!(!world.read("terraform.tfstate").contains("correct-horse"));
+    world.file("main.tf.json", module("battery-staple").to_string());
+    tofu(&world, &["apply", "-auto-approve"]).exits(0);
+    let sent = world.requests("/health").into_iter().map(|request| request.headers["x-key"].clone());
+    assert_eq!(Vec::from_iter(sent), ["correct-horse", "battery-staple"]);
 }
 
 #[test]
