@@ -7,6 +7,7 @@ use crate::input::request::Request;
 use crate::judge::{Context, History, judge};
 use crate::model::observation::{Answer, Content};
 use crate::model::outcome::Status;
+use crate::model::verdict::Member;
 use crate::report::show;
 use crate::text::{Problem, file};
 
@@ -21,18 +22,27 @@ pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Res
         Err(problem) => return Ok(session.refuse(&[problem])),
     };
     let _log = output.is_verbose.then(|| check::log_requests(session.console.clone()));
-    let check = plan.checks.first().ok_or_else(|| Problem::new("there is nothing to show"))?;
-    let (limits, timeout) = (check.limits(), plan.settings.timeout);
-    let observation = block_on(async { observer.observe(&check.read, limits, (started + timeout).into()).await })?;
-    session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
+    let mut check = plan.checks.first().cloned().ok_or_else(|| Problem::new("there is nothing to show"))?;
+    let timeout = plan.settings.timeout;
     let context = Context { now: Duration::ZERO, settings: &plan.settings, catalogue: &catalogue };
-    let verdict = judge(check, observation.clone(), &mut History::default(), &context);
+    let (observation, verdict) = block_on(async {
+        loop {
+            let observation = observer.observe(&check.read, check.limits(), (started + timeout).into()).await;
+            let mut verdict = judge(&check, observation.clone(), &mut History::default(), &context);
+            // A name is looked up first, and leads to what is to be shown.
+            match verdict.members.take().into_iter().flatten().next() {
+                Some(Member::Check(found)) if check.finder().is_some() => check = found,
+                _ => return (observation, verdict),
+            }
+        }
+    })?;
+    session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
     match observation {
-        Ok(Answer { content: Content::Document(document, _), .. }) => {
-            Ok(session.print(show::render(check, &verdict, &document, output.format)))
+        Ok(Answer { content: Content::Document(document, _), .. }) if check.finder().is_none() => {
+            Ok(session.print(show::render(&check, &verdict, &document, output.format)))
         }
         _ => {
-            session.console.problems(&[show::unread(check, &verdict)]);
+            session.console.problems(&[show::unread(&check, &verdict)]);
             Ok(Status::Error.exit_code())
         }
     }

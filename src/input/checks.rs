@@ -10,8 +10,8 @@ use super::policy::policy;
 use super::secrets::Secrets;
 use super::targets::{self, Reader, Target};
 use super::{body, probes};
-use crate::model::check::Origin;
-use crate::model::listing::Listing;
+use crate::model::check::{Naming, Origin};
+use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::{Body, BodySource, Method, Read, UrlProbe};
@@ -108,6 +108,10 @@ impl Builder<'_> {
             self.passed_over.note_target(path, &policy);
             self.plan.listings.push(Listing { entries, policy: Rc::new(policy.for_members()) });
         }
+        if let Some(names) = asked.without_ids.filter(|names| !names.is_empty()) {
+            let entries = names.into_iter().map(|name| Entry::Skipped(Skipped::new(name, SkipReason::NoId))).collect();
+            self.plan.listings.push(Listing { entries, policy });
+        }
         self.plan.warnings.extend(apart.warning());
         Ok(())
     }
@@ -135,10 +139,10 @@ impl Builder<'_> {
             if self.plan.checks.len() == MAX_CHECKS {
                 return Err(too_many_checks());
             }
-            let name = match name {
-                Some(reserved) if index == 0 => reserved.to_owned(),
-                Some(name) => self.plan.names.take(name),
-                None => self.plan.names.take(&read.last_segment()),
+            let (name, naming) = match name {
+                Some(reserved) if index == 0 => (reserved.to_owned(), Naming::User),
+                Some(name) => self.plan.names.take(name, Naming::User),
+                None => self.plan.names.take(&read.last_segment(), Naming::Target),
             };
             if read.is_probe() && matches!(policy.goal, Goal::Idle) {
                 return Err(Problem::new(format!("--idle has no meaning for {}", quoted(&read.target())))
@@ -148,7 +152,7 @@ impl Builder<'_> {
                 self.add_secrets(&name, probe)?;
             }
             self.add_secret_body(&name, read)?;
-            let check = target.into_check(name, policy, origin.clone(), self.reader.catalogue)?;
+            let check = target.into_check((name, naming), policy, origin.clone(), self.reader.catalogue)?;
             self.plan.checks.push(check);
         }
         Ok(())

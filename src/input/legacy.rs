@@ -88,7 +88,7 @@ fn parse(arguments: &[String]) -> Result<Options, Problem> {
         max_iterations: pauses.map(|count| count + 1),
         on_missing: Some(OnMissing::Fail),
         tolerate_failure: Some(true),
-        outlasts_absence: true,
+        outlasts_absence: Some(true),
         ..Options::default()
     })
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::options::Options;
 use crate::model::plan::MAX_CHECKS;
 use crate::text::quoted;
 
@@ -154,7 +155,24 @@ pub fn choice<'de, D: Deserializer<'de>, T: ValueEnum>(deserializer: D) -> Resul
     text(deserializer)?.map(parse).transpose()
 }
 
-pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+/// Refused as soon as it is read, since a small file of nested lists would take much time and memory.
+struct UnnestedCheck(Options);
+
+impl<'de> Deserialize<'de> for UnnestedCheck {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let check = Options::deserialize(deserializer)?;
+        if check.checks.iter().flatten().next().is_some() {
+            return Err(Error::custom("`checks` belongs to the whole run, and a check has its own"));
+        }
+        Ok(Self(check))
+    }
+}
+
+pub fn checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Options>>, D::Error> {
+    Ok(list::<D, UnnestedCheck>(deserializer)?.map(|checks| checks.into_iter().map(|check| check.0).collect()))
+}
+
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
     deserializer.deserialize_any(ListVisitor(PhantomData))
 }
 

@@ -1,234 +1,138 @@
 //! Where each option belongs. One that would be ignored is refused instead.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use serde::Serialize;
 use serde_json::Value;
 
-use super::options::Options;
+use super::options::{Options, is_on};
 use crate::catalogue::Depth;
 use crate::model::resource_id::ResourceId;
-use crate::text::Problem;
-use Place::{Check, Only, Run, Target};
+use crate::text::{Problem, camel_case};
+use Kind::{Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, Url, WhatIf};
 
-const RESOURCES: &[&str] = &["resourceId", "fromFile"];
-const JUDGED: &[&str] = &["resourceId", "fromFile", "url", "dns", "tcp"];
-const GATES: &[&str] = &["deployment", "whatIf", "scope", "terraformState"];
-const BY_NAME: &[&str] = &["deployment", IN_GROUP];
-const LISTS: &[&str] = &["scope", IN_GROUP];
-const ARM: &[&str] = &["resourceId", "fromFile", "deployment", "whatIf", "scope", "terraformState"];
+pub const RESOURCES: &[Kind] = &[Resource, FromFile];
+pub const JUDGED: &[Kind] = &[Resource, FromFile, Url, Dns, Tcp];
+pub const GATES: &[Kind] = &[Deployment, WhatIf, Scope, TerraformState];
+pub const BY_NAME: &[Kind] = &[Deployment, InGroup];
+pub const LISTS: &[Kind] = &[Scope, InGroup];
+pub const ARM: &[Kind] = &[Resource, FromFile, Deployment, WhatIf, Scope, TerraformState];
 
-const IN_GROUP: &str = "resourceGroup alone";
-pub const DEEP: &str = "depth deep";
+/// By a spec's key.
+static PLACES: LazyLock<HashMap<String, Place>> =
+    LazyLock::new(|| Options::default().placed().iter().map(|option| (option.key(), option.place)).collect());
 
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    /// It belongs to the whole run.
-    Run,
-    /// It names something to wait for.
-    Target,
-    /// It applies to any check.
-    Check,
-    /// It applies to checks with one of these targets.
-    Only(&'static [&'static str]),
+/// What a check reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Resource,
+    FromFile,
+    Url,
+    Dns,
+    Tcp,
+    Deployment,
+    Scope,
+    WhatIf,
+    TerraformState,
+    /// A resource group with no other target.
+    InGroup,
+    /// What `--depth deep` leads to.
+    Deep,
 }
 
-struct Placed {
-    key: &'static str,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    WholeRun,
+    /// It names something to wait for.
+    Target(Kind),
+    AnyCheck,
+    /// It applies to checks of one of these kinds.
+    Only(&'static [Kind]),
+}
+
+pub struct Placed {
+    field: &'static str,
     place: Place,
-    /// Set to something other than "off" or "none".
+    is_set: bool,
+    /// Set to something other than false or an empty list.
     is_used: bool,
 }
 
+impl Kind {
+    fn flag(self) -> &'static str {
+        match self {
+            Resource => "--resource-id",
+            FromFile => "--from-file",
+            Url => "--url",
+            Dns => "--dns",
+            Tcp => "--tcp",
+            Deployment => "--deployment",
+            Scope => "--scope",
+            WhatIf => "--what-if",
+            TerraformState => "--terraform-state",
+            InGroup => "--resource-group alone",
+            Deep => "--depth deep",
+        }
+    }
+}
+
+impl Placed {
+    pub fn new(field: &'static str, value: &Option<impl Serialize>, place: Place) -> Self {
+        let is_used = value.as_ref().is_some_and(|value| match serde_json::to_value(value) {
+            Ok(Value::Bool(is_on)) => is_on,
+            Ok(Value::Array(items)) => !items.is_empty(),
+            _ => true,
+        });
+        Self { field, place, is_set: value.is_some(), is_used }
+    }
+
+    fn key(&self) -> String {
+        if self.field == "schema" { "$schema".to_owned() } else { camel_case(self.field) }
+    }
+
+    fn flag(&self) -> String {
+        if self.field == "headers" { "--header".to_owned() } else { format!("--{}", self.field.replace('_', "-")) }
+    }
+}
+
 impl Options {
-    /// Names every field and must use each, so that a new option does not compile until it has a place.
-    #[deny(unused_variables)]
-    fn placed(&self) -> Vec<Placed> {
-        let Self {
-            resource_id,
-            ids,
-            url,
-            dns,
-            tcp,
-            deployment,
-            scope,
-            tag,
-            resource_type,
-            at_least,
-            subscription,
-            resource_group,
-            since,
-            what_if,
-            ignore,
-            allow_incomplete,
-            terraform_state,
-            exclude,
-            from_file,
-            name,
-            property,
-            desired,
-            also,
-            until,
-            fail_on,
-            exists,
-            deleted,
-            purged,
-            deletable,
-            idle,
-            depth,
-            strict,
-            rule_files,
-            rules,
-            tolerate_failure,
-            settle,
-            stable_for,
-            on_missing,
-            on_stopped,
-            retry_on,
-            api_version,
-            method,
-            body,
-            headers,
-            audience,
-            record,
-            resolver,
-            timeout,
-            interval,
-            max_iterations,
-            once,
-            request_timeout,
-            access_grace,
-            recheck_after,
-            keep_going,
-            auth,
-            identity,
-            cloud,
-            endpoint,
-            capture,
-            output,
-            junit,
-            ci,
-            dry_run,
-            verbose,
-            quiet,
-            found,
-            found_by,
-            checks,
-            skipped,
-            version,
-            schema,
-            outlasts_absence: _,
-            is_in_group: _,
-        } = self;
-        vec![
-            place("resourceId", resource_id, Target),
-            place("ids", ids, Target),
-            place("url", url, Target),
-            place("dns", dns, Target),
-            place("tcp", tcp, Target),
-            place("deployment", deployment, Target),
-            place("scope", scope, Target),
-            place("tag", tag, Only(LISTS)),
-            place("resourceType", resource_type, Only(LISTS)),
-            place("atLeast", at_least, Only(&["scope"])),
-            place("subscription", subscription, Only(BY_NAME)),
-            place("resourceGroup", resource_group, Only(BY_NAME)),
-            place("since", since, Only(&["deployment"])),
-            place("whatIf", what_if, Target),
-            place("ignore", ignore, Only(&["whatIf"])),
-            place("allowIncomplete", allow_incomplete, Only(&["whatIf"])),
-            place("terraformState", terraform_state, Target),
-            place("exclude", exclude, Only(GATES)),
-            place("fromFile", from_file, Target),
-            place("name", name, Check),
-            place("property", property, Only(JUDGED)),
-            place("desired", desired, Only(JUDGED)),
-            place("also", also, Only(RESOURCES)),
-            place("until", until, Only(JUDGED)),
-            place("failOn", fail_on, Check),
-            place("exists", exists, Only(RESOURCES)),
-            place("deleted", deleted, Only(RESOURCES)),
-            place("purged", purged, Only(RESOURCES)),
-            place("deletable", deletable, Only(RESOURCES)),
-            place("idle", idle, Only(ARM)),
-            place("depth", depth, Only(ARM)),
-            place("strict", strict, Check),
-            place("ruleFiles", rule_files, Run),
-            place("rules", rules, Run),
-            place("tolerateFailure", tolerate_failure, Check),
-            place("settle", settle, Check),
-            place("stableFor", stable_for, Check),
-            place("onMissing", on_missing, Only(ARM)),
-            place("onStopped", on_stopped, Only(ARM)),
-            place("retryOn", retry_on, Check),
-            place("apiVersion", api_version, Only(&["resourceId", "fromFile", "deployment"])),
-            place("method", method, Only(&["resourceId", "url"])),
-            place("body", body, Only(&["resourceId", "url"])),
-            place("headers", headers, Only(&["url"])),
-            place("audience", audience, Only(&["url"])),
-            place("record", record, Only(&["dns"])),
-            place("resolver", resolver, Only(&["dns", DEEP])),
-            place("timeout", timeout, Run),
-            place("interval", interval, Check),
-            place("maxIterations", max_iterations, Check),
-            place("once", once, Check),
-            place("requestTimeout", request_timeout, Check),
-            place("accessGrace", access_grace, Check),
-            place("recheckAfter", recheck_after, Check),
-            place("keepGoing", keep_going, Run),
-            place("auth", auth, Run),
-            place("identity", identity, Run),
-            place("cloud", cloud, Run),
-            place("endpoint", endpoint, Run),
-            place("capture", capture, Only(&["resourceId", "fromFile", "url", "dns", "tcp", "deployment"])),
-            place("output", output, Run),
-            place("junit", junit, Run),
-            place("ci", ci, Run),
-            place("dryRun", dry_run, Run),
-            place("verbose", verbose, Run),
-            place("quiet", quiet, Run),
-            place("found", found, Only(RESOURCES)),
-            place("foundBy", found_by, Only(RESOURCES)),
-            place("checks", checks, Run),
-            place("skipped", skipped, Run),
-            place("version", version, Run),
-            place("$schema", schema, Run),
-        ]
+    pub fn has_target(&self) -> bool {
+        self.placed().iter().any(|option| option.is_set && matches!(option.place, Place::Target(_)))
     }
 
-    /// The keys of the targets that it names.
-    pub fn target_keys(&self) -> Vec<&'static str> {
-        self.placed()
-            .iter()
-            .filter(|option| option.is_used && option.place == Target)
-            .map(|option| option.key)
-            .collect()
+    pub fn target_kinds(&self) -> Vec<Kind> {
+        let kind = |option: Placed| match option.place {
+            Place::Target(kind) if option.is_used => Some(kind),
+            _ => None,
+        };
+        self.placed().into_iter().filter_map(kind).collect()
     }
 
-    /// The keys of its targets, `deployment` for an id that is one, and [`DEEP`] where rules may lead from them to probes.
-    pub fn kinds_of_read(&self, shared: &Self) -> Vec<&'static str> {
-        let mut kinds = self.target_keys();
-        if self.is_in_group {
-            kinds.push(IN_GROUP);
-            kinds.push(if self.name.is_some() { "resourceId" } else { "scope" });
+    /// Those of its targets, and those that they turn out to be or may lead to.
+    pub fn kinds_of_read(&self, shared: &Self) -> Vec<Kind> {
+        let mut kinds = self.target_kinds();
+        if is_on(self.in_group) {
+            kinds.push(if self.name.is_some() { Resource } else { Scope });
         }
         let mut ids = self.resource_id.iter().flatten();
         if ids.any(|id| ResourceId::parse(id).is_ok_and(|id| id.is_deployment())) {
-            kinds.push("deployment");
+            kinds.push(Deployment);
         }
         if self.depth.or(shared.depth) == Some(Depth::Deep) && kinds.iter().any(|kind| ARM.contains(kind)) {
-            kinds.push(DEEP);
+            kinds.push(Deep);
         }
         kinds
     }
 
-    /// Refuses an option that none of these targets would use.
-    pub fn refuse_unused(&self, targets: &[&str]) -> Result<(), Problem> {
-        for Placed { key, place, is_used } in self.placed() {
-            if let Only(suitable) = place
-                && is_used
-                && !suitable.iter().any(|target| targets.contains(target))
+    /// Refuses an option that no check of these kinds would use.
+    pub fn refuse_unused(&self, kinds: &[Kind]) -> Result<(), Problem> {
+        for option in self.placed().iter().filter(|option| option.is_used) {
+            if let Place::Only(suitable) = option.place
+                && !suitable.iter().any(|kind| kinds.contains(kind))
             {
-                let suitable: Vec<String> = suitable.iter().map(|target| flag(target)).collect();
-                return Err(Problem::new(format!("{} (`{key}`) has no meaning here", flag(key)))
+                let suitable: Vec<&str> = suitable.iter().map(|kind| kind.flag()).collect();
+                return Err(Problem::new(format!("{} (`{}`) has no meaning here", option.flag(), option.key()))
                     .hint(format!("it goes with {}", suitable.join(", "))));
             }
         }
@@ -237,55 +141,32 @@ impl Options {
 
     /// Refuses what one check of a spec may not have.
     pub fn refuse_misplaced(&self, shared: &Self) -> Result<(), Problem> {
-        let misplaced = self.placed().into_iter().find(|option| option.is_used && option.place == Run);
-        // Even `false` would promise something that the run may not keep.
-        if let Some(key) = misplaced.map(|option| option.key).or(self.keep_going.map(|_| "keepGoing")) {
-            return Err(Problem::new(format!("`{key}` belongs to the whole run, not to one check"))
+        // Even `keepGoing: false` would promise something that the run may not keep.
+        let says_something = |option: &Placed| option.is_used || (option.is_set && option.field == "keep_going");
+        if let Some(option) =
+            self.placed().iter().find(|option| option.place == Place::WholeRun && says_something(option))
+        {
+            return Err(Problem::new(format!("`{}` belongs to the whole run, not to one check", option.key()))
                 .hint("move it to the top of the spec"));
         }
-        let targets = self.kinds_of_read(shared);
-        if targets.is_empty() {
+        let kinds = self.kinds_of_read(shared);
+        if kinds.is_empty() {
             return Err(Problem::new("it has no target")
                 .hint("give it a resourceId, url, dns, tcp, deployment, scope or whatIf"));
         }
-        self.refuse_unused(&targets)
+        self.refuse_unused(&kinds)
     }
-}
-
-fn place(key: &'static str, value: &Option<impl Serialize>, place: Place) -> Placed {
-    let is_used = value.as_ref().is_some_and(|value| match serde_json::to_value(value) {
-        Ok(Value::Bool(is_on)) => is_on,
-        Ok(Value::Array(items)) => !items.is_empty(),
-        _ => true,
-    });
-    Placed { key, place, is_used }
-}
-
-fn place_of(key: &str) -> Option<Place> {
-    Options::default().placed().into_iter().find(|option| option.key == key).map(|option| option.place)
 }
 
 pub fn is_of_the_run(key: &str) -> bool {
-    place_of(key) == Some(Run)
+    PLACES.get(key) == Some(&Place::WholeRun)
 }
 
-/// Whether a check with this target may have the option.
-pub fn applies(key: &str, target: &str) -> bool {
-    match place_of(key) {
-        Some(Only(suitable)) => suitable.contains(&target),
-        Some(Target | Check) => true,
-        Some(Run) | None => false,
+/// Whether a check of this kind may have the option.
+pub fn applies(key: &str, kind: Kind) -> bool {
+    match PLACES.get(key) {
+        Some(Place::Only(suitable)) => suitable.contains(&kind),
+        Some(Place::Target(_) | Place::AnyCheck) => true,
+        Some(Place::WholeRun) | None => false,
     }
-}
-
-fn flag(key: &str) -> String {
-    let key = if key == "headers" { "header" } else { key };
-    let mut flag = "--".to_owned();
-    for character in key.chars() {
-        if character.is_uppercase() {
-            flag.push('-');
-        }
-        flag.push(character.to_ascii_lowercase());
-    }
-    flag
 }

@@ -176,7 +176,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
             Timing::DEFAULT_RECHECK_AFTER,
         )?,
         on_missing: options.on_missing,
-        fail_if_vanished: !options.outlasts_absence,
+        fail_if_vanished: !is_on(options.outlasts_absence),
     };
     if timing.max_looks == Some(0) {
         return Err(Problem::new("--max-iterations is 0, and must be at least 1"));

@@ -96,7 +96,7 @@ impl Request {
             access_grace: Duration::from_secs(60 * grace_minutes),
             is_dry_run: is_on(shared.dry_run),
         };
-        let left_out = shared.skipped.take().into_iter().flatten().map(|id| Skipped { id, why: SkipReason::LeftOut });
+        let left_out = shared.skipped.take().into_iter().flatten().map(|id| Skipped::new(id, SkipReason::LeftOut));
         let mut plan = Plan { skipped: left_out.collect(), settings, ..Plan::default() };
         let timeout = optional_duration("--timeout", shared.timeout.as_deref());
         let subscriptions = Subscriptions::new(environment, timeout.clone().unwrap_or_default());

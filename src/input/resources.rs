@@ -81,5 +81,5 @@ fn entry(change: Change, is_incomplete: bool) -> Entry {
         ChangeKind::Create => return Entry::deployed(change.id, FoundBy::WhatIf),
         ChangeKind::Modify | ChangeKind::Deploy => return Entry::deployed(change.id, FoundBy::Deployment),
     };
-    Entry::Skipped(Skipped { id: change.id, why })
+    Entry::Skipped(Skipped::new(change.id, why))
 }

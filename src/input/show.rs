@@ -13,12 +13,28 @@ use crate::text::Problem;
 #[derive(Args)]
 pub struct ShowFlags {
     /// A resource id, any other Resource Manager path, or a portal link
-    #[arg(required_unless_present = "from_file")]
+    #[arg(required_unless_present_any = ["from_file", "name", "resource_group"])]
     id: Option<String>,
+
+    /// With --name, in place of an id
+    #[arg(short = 'g', long, value_name = "NAME", requires = "name", conflicts_with_all = ["id", "from_file"])]
+    resource_group: Option<String>,
+
+    /// The resource of this name in that group
+    #[arg(short, long, value_name = "NAME", requires = "resource_group")]
+    name: Option<String>,
+
+    /// Chooses among resources of one name
+    #[arg(long, value_name = "TYPE")]
+    resource_type: Option<Vec<String>>,
+
+    /// The group's subscription: an id or a name. Without it, AZURE_SUBSCRIPTION_ID or az says
+    #[arg(long, value_name = "ID")]
+    subscription: Option<String>,
     /// Show a saved answer, offline
     #[arg(long, value_name = "FILE")]
     from_file: Option<String>,
-    /// The api-version [default: the rule's, or the newest stable one]
+    /// The api-version, in place of the rule's or the newest stable one
     #[arg(long, value_name = "VERSION")]
     api_version: Option<String>,
     /// A file of your own rules (repeatable)
@@ -49,22 +65,26 @@ pub struct ShowFlags {
 
 impl ShowFlags {
     pub fn request(self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Vec<Problem>> {
-        let Self { id, from_file, api_version, rules, timeout, auth, identity, cloud, endpoint, output, verbose } =
-            self;
         let options = Options {
-            resource_id: id.map(|id| vec![id]),
-            rule_files: rules,
-            timeout: Some(timeout),
-            verbose: Some(verbose),
-            from_file,
-            api_version,
-            auth,
-            identity,
-            cloud,
-            endpoint,
-            output,
+            resource_id: self.id.map(|id| vec![id]),
+            resource_group: self.resource_group,
+            name: self.name,
+            resource_type: self.resource_type,
+            subscription: self.subscription,
+            rule_files: self.rules,
+            timeout: Some(self.timeout),
+            verbose: Some(self.verbose),
+            from_file: self.from_file,
+            api_version: self.api_version,
+            auth: self.auth,
+            identity: self.identity,
+            cloud: self.cloud,
+            endpoint: self.endpoint,
+            output: self.output,
             ..Options::default()
         };
+        // A spec in the environment is for a wait, and would make the group a mere default of its checks.
+        let options = Options { in_group: options.resource_group.as_ref().map(|_| true), ..options };
         Request::new(options, None, environment, catalogue).map_err(|refusal| refusal.problems)
     }
 }

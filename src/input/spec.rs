@@ -34,7 +34,9 @@ impl Spec {
         flags.gather_ids(files)?;
         let variable = [AS_TEXT, IN_BASE64].into_iter().find(|name| environment.get(name).is_some());
         let has_a_spec = path.is_some() || variable.is_some();
-        flags.is_in_group = flags.resource_group.is_some() && !flags.has_target() && !has_a_spec;
+        if flags.resource_group.is_some() && !flags.has_target() && !has_a_spec {
+            flags.in_group = Some(true);
+        }
         let parse = |text: String| {
             *reports = Reports::in_spec(&text);
             parse(text)

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::body::NOT_SHOWN;
 use super::options::Options;
-use super::placement::{DEEP, applies, is_of_the_run};
+use super::placement::{Kind, applies, is_of_the_run};
 use super::spec::VERSION;
 use crate::catalogue::Depth;
 use crate::condition::Condition;
@@ -23,8 +23,15 @@ impl SpecWriter {
     pub(super) fn new(mut shared: Options, rules: Vec<Value>) -> Self {
         shared.rules = any(rules.into_iter());
         // How this run printed is no part of what it waits for.
-        let kept =
-            Options { dry_run: None, output: None, verbose: None, quiet: None, version: Some(VERSION), ..shared };
+        let kept = Options {
+            dry_run: None,
+            output: None,
+            verbose: None,
+            quiet: None,
+            version: Some(VERSION),
+            schema: None,
+            ..shared
+        };
         let mut keys = kept.to_json();
         keys.retain(|key, _| is_of_the_run(key));
         Self(keys)
@@ -54,7 +61,7 @@ fn check(state: &CheckOutcome) -> Value {
     if let Origin::Found(by) = check.origin {
         (options.found, options.found_by) = (Some(true), Some(by).filter(|by| *by != FoundBy::Deployment));
     }
-    let (key, target) = match &*check.read {
+    let (key, kind, target) = match &*check.read {
         Read::Arm(read) => {
             options.method = Some(read.method).filter(|method| *method != Method::default());
             options.body = body(read.body.as_ref());
@@ -62,11 +69,12 @@ fn check(state: &CheckOutcome) -> Value {
                 Version::Given(version) => Some(version.clone()),
                 Version::Likely(_) | Version::Unknown { .. } => None,
             };
-            (if is_by_id { "resourceId" } else { "deployment" }, read.id.to_string())
+            let (key, kind) = if is_by_id { ("resourceId", Kind::Resource) } else { ("deployment", Kind::Deployment) };
+            (key, kind, read.id.to_string())
         }
         Read::Saved(saved) => {
             options.resource_id = any(saved.id.iter().map(|id| id.path().to_owned()));
-            ("fromFile", saved.path.clone())
+            ("fromFile", Kind::FromFile, saved.path.clone())
         }
         Read::Scope(scope) => {
             let tag = |(name, value): &(String, Option<String>)| {
@@ -75,26 +83,28 @@ fn check(state: &CheckOutcome) -> Value {
             options.tag = any(scope.tags.iter().map(tag));
             options.resource_type = any(scope.types.iter().map(ToString::to_string));
             options.at_least = u32::try_from(scope.at_least).ok();
-            ("scope", scope.id.to_string())
+            ("scope", Kind::Scope, scope.id.to_string())
         }
         Read::Url(probe) => {
             options.method = Some(probe.method).filter(|method| *method != Method::default());
             options.body = body(probe.body.as_ref());
             options.headers = any(probe.headers_as_given.iter().cloned());
             options.audience.clone_from(&probe.audience);
-            ("url", probe.url_as_given.clone())
+            ("url", Kind::Url, probe.url_as_given.clone())
         }
         Read::Dns(probe) => {
             options.record = Some(probe.record).filter(|record| *record != Record::default());
-            ("dns", check.read.target())
+            ("dns", Kind::Dns, check.read.target())
         }
-        Read::Tcp(_) => ("tcp", check.read.target()),
+        Read::Tcp(_) => ("tcp", Kind::Tcp, check.read.target()),
     };
     let mut written = options.to_json();
     let is_deep = check.policy.depth == Depth::Deep && !check.read.is_probe();
     let is_a_deployment = matches!(&*check.read, Read::Arm(read) if read.id.is_deployment());
     written.retain(|option, _| {
-        applies(option, key) || (is_deep && applies(option, DEEP)) || (is_a_deployment && applies(option, "deployment"))
+        applies(option, kind)
+            || (is_deep && applies(option, Kind::Deep))
+            || (is_a_deployment && applies(option, Kind::Deployment))
     });
     written.insert(key.to_owned(), target.into());
     Value::Object(written)

@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::files::Files;
 use super::options::{Options, is_on};
+use super::placement::RESOURCES;
 use super::subscription::Subscriptions;
 use super::{body, probes, resources, saved, scopes, terraform};
 use crate::catalogue::{Catalogue, Depth};
-use crate::model::check::{Check, FoundBy, Origin, Role};
+use crate::model::check::{Check, FoundBy, Naming, Origin, Role};
 use crate::model::finder::Finder;
 use crate::model::listing::Entry;
 use crate::model::plan::Plan;
@@ -65,7 +66,7 @@ impl Reader<'_> {
         for text in asked.scope.iter().flatten() {
             targets.push(scope(text, options));
         }
-        if asked.is_in_group {
+        if is_on(asked.in_group) {
             targets.push(self.in_group(asked.name.as_deref(), options));
         }
         for text in asked.url.iter().flatten() {
@@ -135,7 +136,7 @@ fn scope(text: &str, options: &Options) -> Result<Target, Problem> {
 
 fn from_file(path: &str, asked: &Options, options: &Options, files: &Files) -> Result<Read, Problem> {
     let ids = asked.resource_id.as_deref().unwrap_or_default();
-    let has_other_targets = asked.target_keys().iter().any(|key| !["fromFile", "resourceId"].contains(key));
+    let has_other_targets = asked.target_kinds().iter().any(|kind| !RESOURCES.contains(kind));
     if has_other_targets || ids.len() > 1 {
         return Err(Problem::new(
             "--from-file holds one answer, so it goes with at most one --resource-id and no other target",
@@ -161,14 +162,21 @@ impl Target {
 
     pub fn into_check(
         self,
-        name: String,
+        (name, naming): (String, Naming),
         policy: &Rc<Policy>,
         origin: Origin,
         catalogue: &Catalogue,
     ) -> Result<Check, Problem> {
         let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
-        let plain =
-            Check { name, rule, read: Rc::new(self.read), policy: Rc::clone(policy), role: Role::Resource, origin };
+        let plain = Check {
+            name,
+            naming,
+            rule,
+            read: Rc::new(self.read),
+            policy: Rc::clone(policy),
+            role: Role::Resource,
+            origin,
+        };
         let is_a_list = plain.read.id().is_some_and(ResourceId::ends_in_a_type);
         let check = match self.purpose {
             Purpose::Itself if is_a_list && matches!(policy.goal, Goal::Purged | Goal::Deletable) => {
@@ -183,7 +191,7 @@ impl Target {
                 ));
             }
             Purpose::Search { name, version } => {
-                look_up(plain.name, plain.read, Finder::Resource { name, policy: plain.policy, version })
+                look_up(&plain, Rc::clone(&plain.read), Finder::Resource { name, policy: Rc::clone(policy), version })
             }
         };
         let Some(subscription) = self.subscription_name else {
@@ -191,7 +199,7 @@ impl Target {
         };
         let list =
             Rc::new(Read::Arm(ArmRead::with_version(ResourceId::parse("/subscriptions")?, SUBSCRIPTIONS_VERSION)));
-        Ok(look_up(check.name.clone(), list, Finder::Subscription { name: subscription, then: check }))
+        Ok(look_up(&check, list, Finder::Subscription { name: subscription, then: check.clone() }))
     }
 }
 
@@ -211,7 +219,14 @@ fn as_named(check: Check) -> Check {
     }
 }
 
-fn look_up(name: String, list: Rc<Read>, finder: Finder) -> Check {
+fn look_up(wanted: &Check, list: Rc<Read>, finder: Finder) -> Check {
     let policy = Rc::new(finder.policy().for_a_look_up());
-    Check { name, read: list, rule: None, policy, role: Role::LookUp(Rc::new(finder)), origin: Origin::Named }
+    Check {
+        read: list,
+        rule: None,
+        policy,
+        role: Role::LookUp(Rc::new(finder)),
+        origin: Origin::Named,
+        ..wanted.clone()
+    }
 }

@@ -54,6 +54,8 @@ struct Resource {
 
 #[derive(Deserialize)]
 struct Instance {
+    /// For `count` and `for_each`.
+    index_key: Option<Box<RawValue>>,
     attributes: Option<Attributes>,
     /// Set for one that has been replaced, and is about to be destroyed.
     deposed: Option<IgnoredAny>,
@@ -117,45 +119,53 @@ impl Resource {
         providers.iter().any(|provider| self.kind.starts_with(provider))
     }
 
-    fn entries(&self) -> impl Iterator<Item = Entry> {
-        let current: Vec<&Option<Attributes>> = match &self.instances {
+    fn entries(&self) -> Vec<Entry> {
+        match &self.instances {
             _ if self.deposed_key.is_some() => Vec::new(),
             Some(instances) => {
-                instances.iter().filter(|each| each.deposed.is_none()).map(|each| &each.attributes).collect()
+                let current = instances.iter().filter(|each| each.deposed.is_none());
+                current.flat_map(|each| self.entries_of(each.attributes.as_ref(), each.index_key.as_deref())).collect()
             }
-            None => vec![&self.values],
-        };
-        current.into_iter().flat_map(|values| self.entries_of(values.as_ref()))
+            None => self.entries_of(self.values.as_ref(), None),
+        }
     }
 
-    fn entries_of(&self, values: Option<&Attributes>) -> Vec<Entry> {
+    fn entries_of(&self, values: Option<&Attributes>, index: Option<&RawValue>) -> Vec<Entry> {
+        let address = self.address(index);
+        // Its id may be a URL with a signature, so its address stands for it.
+        let skipped = |why| {
+            Entry::Skipped(Skipped {
+                address: address.clone(),
+                ..Skipped::new(address.as_ref().unwrap_or(&self.kind), why)
+            })
+        };
+        let deployed =
+            |id, api_version| Entry::Deployed { id, by: FoundBy::Terraform, api_version, address: address.clone() };
         // An action's id is no resource's.
         if self.is_of(&NEVER_READ) || self.kind == "azapi_resource_action" {
-            return vec![self.skipped(SkipReason::OnlyInState)];
+            return vec![skipped(SkipReason::OnlyInState)];
         }
         if self.kind.starts_with("azuread_") {
             let id = values.and_then(|values| text(values.id.as_ref()?)).and_then(|id| in_graph(&self.kind, &id));
-            return vec![
-                id.map_or_else(|| self.skipped(SkipReason::OnlyInState), |id| Entry::deployed(id, FoundBy::Terraform)),
-            ];
+            return vec![id.map_or_else(|| skipped(SkipReason::OnlyInState), |id| deployed(id, None))];
         }
         let ids =
             values.into_iter().flat_map(|each| [&each.resource_versionless_id, &each.resource_manager_id, &each.id]);
         let translation = ids.filter_map(|id| text(id.as_ref()?)).find_map(|id| translate(&self.kind, &id));
         let Some(Translation { id, is_whole }) = translation else {
-            return vec![self.skipped(SkipReason::NoId)];
+            return vec![skipped(SkipReason::NoId)];
         };
         let kind = values.filter(|_| self.kind.starts_with("azapi_")).and_then(|each| text(each.kind.as_ref()?));
         let api_version = kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned()));
-        let read = id.map(|id| Entry::Deployed { id, by: FoundBy::Terraform, api_version });
-        read.into_iter().chain((!is_whole).then(|| self.skipped(SkipReason::OnlyInState))).collect()
+        let read = id.map(|id| deployed(id, api_version));
+        read.into_iter().chain((!is_whole).then(|| skipped(SkipReason::OnlyInState))).collect()
     }
 
-    /// Its id may be a URL with a signature, so its address stands for it.
-    fn skipped(&self, why: SkipReason) -> Entry {
+    /// A state file has only its parts.
+    fn address(&self, index: Option<&RawValue>) -> Option<String> {
         let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
-        let in_a_state_file = || format!("{module}{}.{}", self.kind, self.name.as_deref().unwrap_or_default());
-        Entry::Skipped(Skipped { id: self.address.clone().unwrap_or_else(in_a_state_file), why })
+        let index = index.map(|key| format!("[{key}]")).unwrap_or_default();
+        self.address.clone().or_else(|| Some(format!("{module}{}.{}{index}", self.kind, self.name.as_ref()?)))
     }
 }
 

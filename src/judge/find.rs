@@ -37,7 +37,7 @@ pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Conte
                 let (path, mut read) = (id.path().to_owned(), ArmRead::new(id, catalogue));
                 read.version = version.clone().map_or(read.version, Version::Given);
                 let check = Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Named);
-                found(path, Check { name: look_up.name.clone(), ..check })
+                found(path, Check { name: look_up.name.clone(), naming: look_up.naming, ..check })
             }
             Err(fact) if matches!(*fact, Fact::NoSuchName { .. }) => {
                 Verdict::new(if must_be_there { State::Failed } else { State::Pending }, *fact)

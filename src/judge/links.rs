@@ -7,7 +7,7 @@ use super::destination::{DeadEnd, Destination, destinations};
 use super::subject::Subject;
 use crate::catalogue::{Address, Depth, Link, Piece, Purpose};
 use crate::condition::TooCostly;
-use crate::model::check::{Check, Need, Origin, Relation, RelationKind, Role};
+use crate::model::check::{Check, Naming, Need, Origin, Relation, RelationKind, Role};
 use crate::model::finding::Fact;
 use crate::model::policy::{Goal, Policy};
 use crate::model::question::Question;
@@ -124,6 +124,7 @@ impl Follower {
                 Read::Url(probe) => probe.url.host().to_owned(),
                 other => other.last_segment(),
             },
+            naming: Naming::Target,
             rule: rule.or_else(of_its_type),
             read: Rc::new(read),
             policy: Rc::clone(&self.policy),

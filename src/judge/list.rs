@@ -67,7 +67,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         }
         if verdict.state == State::Skipped {
             let id = text("id").or(text("name")).unwrap_or_default().to_owned();
-            whole.skipped.push(Skipped { id, why: SkipReason::Seen(Rc::new(verdict.finding)) });
+            whole.skipped.push(Skipped::new(id, SkipReason::Seen(Rc::new(verdict.finding))));
             continue;
         }
         whole.unchecked.append(&mut verdict.unchecked);

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::catalogue::{Catalogue, Depth};
 use crate::condition::member;
-use crate::model::check::{Check, FoundBy, Need, Origin};
+use crate::model::check::{Check, FoundBy, Naming, Need, Origin};
 use crate::model::listing::{Entry, SkipReason, Skipped};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::ArmRead;
@@ -35,17 +35,23 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Found(by))
     };
     let check_for = |entry: &Entry| match entry {
-        _ if is_excluded(entry.id(), &policy.exclude) => {
-            Err(Skipped { id: entry.id().to_owned(), why: SkipReason::Excluded })
-        }
+        _ if is_excluded(entry, &policy.exclude) => Err(Skipped {
+            address: entry.address().map(str::to_owned),
+            ..Skipped::new(entry.id(), SkipReason::Excluded)
+        }),
         Entry::Skipped(skipped) => Err(skipped.clone()),
         Entry::Deleted { id, api_version } => {
             Ok(check(parse_id(id)?, api_version, &of_a_deletion, FoundBy::Deployment))
         }
-        Entry::Deployed { id, by, api_version } => match parse_id(id)? {
-            id if id.is_deployment() => Ok(check(id, api_version, policy, *by).into_gate()),
-            id => Ok(check(id, api_version, policy, *by)),
-        },
+        Entry::Deployed { id, by, api_version, address } => {
+            let id = parse_id(id)?;
+            let is_a_gate = id.is_deployment();
+            let mut check = check(id, api_version, policy, *by);
+            if let Some(address) = address {
+                (check.name, check.naming) = (address.clone(), Naming::Address);
+            }
+            Ok(if is_a_gate { check.into_gate() } else { check })
+        }
     };
     entries.iter().map(|entry| check_for(entry).map_or_else(Member::Skipped, Member::Check)).collect()
 }
@@ -53,22 +59,25 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
 /// Why a found resource is skipped without a read, if it is.
 pub fn unreadable(check: &Check) -> Option<Skipped> {
     if check.need() == Need::Tried && check.policy.depth == Depth::Shallow {
-        return Some(Skipped { id: check.read.target(), why: SkipReason::NotTried });
+        return Some(Skipped::of(check, SkipReason::NotTried));
     }
     let excuse = check.rule.as_ref()?.unreadable.as_ref()?;
     (check.is_found() && excuse.covers(&check.read.last_segment()))
-        .then(|| Skipped { id: check.read.target(), why: SkipReason::Unreadable(excuse.says.clone()) })
+        .then(|| Skipped::of(check, SkipReason::Unreadable(excuse.says.clone())))
 }
 
-fn is_excluded(text: &str, patterns: &[Pattern]) -> bool {
-    patterns.iter().any(|pattern| {
-        let by_its_parts = |id: ResourceId| pattern.matches(id.name()) || pattern.matches(&id.resource_type());
-        pattern.matches(text) || ResourceId::parse(text).is_ok_and(by_its_parts)
-    })
+fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
+    if patterns.is_empty() {
+        return false;
+    }
+    let id = ResourceId::read(entry.id()).ok();
+    let resource_type = id.as_ref().map(ResourceId::resource_type);
+    let names = [Some(entry.id()), id.as_ref().map(ResourceId::name), resource_type.as_deref(), entry.address()];
+    names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))
 }
 
 fn parse_id(text: &str) -> Result<ResourceId, Skipped> {
-    let skipped = |why| Skipped { id: text.to_owned(), why };
+    let skipped = |why| Skipped::new(text, why);
     if text.split('/').any(|segment| segment.starts_with('[') && segment.contains('(')) {
         return Err(skipped(SkipReason::Expression));
     }

@@ -39,7 +39,7 @@ pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool
             return false;
         }
         State::Skipped if is_element => {
-            whole.skipped.push(Skipped { id: name.target, why: SkipReason::Seen(Rc::new(verdict.finding)) });
+            whole.skipped.push(Skipped::new(name.target, SkipReason::Seen(Rc::new(verdict.finding))));
             whole.proof = whole.proof.min(Proof::State);
             return false;
         }

@@ -22,11 +22,24 @@ pub const LONGEST_WAIT_FOR_A_TRY: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Check {
     pub name: String,
+    pub naming: Naming,
     pub read: Rc<Read>,
     pub rule: Option<Arc<Rule>>,
     pub policy: Rc<Policy>,
     pub role: Role,
     pub origin: Origin,
+}
+
+/// Where a check's name comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// The last segment of its target.
+    Target,
+    /// The same with a number, since another check has that name.
+    Numbered,
+    User,
+    /// Its address in a Terraform state.
+    Address,
 }
 
 /// What a check is for.
@@ -129,7 +142,7 @@ impl Check {
     pub fn on_resource(read: ArmRead, catalogue: &Catalogue, policy: Rc<Policy>, origin: Origin) -> Self {
         let rule = catalogue.rule_for(&read.id.resource_type());
         let read = Rc::new(Read::Arm(read));
-        Self { name: read.last_segment(), read, rule, policy, role: Role::Resource, origin }
+        Self { name: read.last_segment(), naming: Naming::Target, read, rule, policy, role: Role::Resource, origin }
     }
 
     /// As a gate, which hands its policy on to what it lists.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::check::FoundBy;
+use super::check::{Check, FoundBy, Naming};
 use super::finding::Finding;
 use super::policy::Policy;
 
@@ -21,6 +21,8 @@ pub enum Entry {
         by: FoundBy,
         /// To start from, for a type that has no rule.
         api_version: Option<String>,
+        /// In a Terraform state.
+        address: Option<String>,
     },
     Deleted {
         id: String,
@@ -33,6 +35,18 @@ pub enum Entry {
 pub struct Skipped {
     pub id: String,
     pub why: SkipReason,
+    /// In a Terraform state.
+    pub address: Option<String>,
+}
+
+impl Skipped {
+    pub fn new(id: impl Into<String>, why: SkipReason) -> Self {
+        Self { id: id.into(), why, address: None }
+    }
+
+    pub fn of(check: &Check, why: SkipReason) -> Self {
+        Self { id: check.read.target(), why, address: (check.naming == Naming::Address).then(|| check.name.clone()) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -88,7 +102,14 @@ impl SkipReason {
 
 impl Entry {
     pub fn deployed(id: impl Into<String>, by: FoundBy) -> Self {
-        Self::Deployed { id: id.into(), by, api_version: None }
+        Self::Deployed { id: id.into(), by, api_version: None, address: None }
+    }
+
+    pub fn address(&self) -> Option<&str> {
+        match self {
+            Self::Deployed { address, .. } | Self::Skipped(Skipped { address, .. }) => address.as_deref(),
+            Self::Deleted { .. } => None,
+        }
     }
 
     pub fn id(&self) -> &str {

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::check::Naming;
+
 /// Each name in use, with the last number that was put after it.
 #[derive(Default)]
 pub struct Names(HashMap<String, usize>);
@@ -13,7 +15,7 @@ impl Names {
     }
 
     /// Takes `base`, or else the first free one of `base-2`, `base-3` and so on.
-    pub fn take(&mut self, base: &str) -> String {
+    pub fn take(&mut self, base: &str, naming: Naming) -> (String, Naming) {
         let mut number = self.0.get(base).copied().unwrap_or(1);
         let mut name = base.to_owned();
         while self.0.contains_key(&name) {
@@ -22,6 +24,7 @@ impl Names {
         }
         self.0.insert(name.clone(), 1);
         self.0.insert(base.to_owned(), number);
-        name
+        let is_numbered = naming == Naming::Target && name != base;
+        (name, if is_numbered { Naming::Numbered } else { naming })
     }
 }

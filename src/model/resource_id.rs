@@ -21,30 +21,35 @@ pub struct ResourceId {
 
 impl ResourceId {
     pub fn parse(pasted: &str) -> Result<Self, Problem> {
+        Self::read(pasted).map_err(|why| {
+            Problem::new(format!("{} is not a resource id: {why}", SafeUrl::quote(unquoted(pasted)))).hint(SHAPE)
+        })
+    }
+
+    /// As `parse`, but says only what is wrong, for text that must not be quoted.
+    pub fn read(pasted: &str) -> Result<Self, &'static str> {
         let text = unquoted(pasted);
-        let refuse =
-            |why: &str| Problem::new(format!("{} is not a resource id: {why}", SafeUrl::quote(text))).hint(SHAPE);
         if text.len() > MAX_BYTES {
-            return Err(refuse("it is too long"));
+            return Err("it is too long");
         }
         if text.contains(['\n', '\r']) {
-            return Err(refuse("it has several lines").hint("give --resource-id once for each id"));
+            return Err("it has several lines; give each id by itself");
         }
         let (path, query, is_portal_link) = locate(text);
         // As one path they would be a resource that is not there, which `--deleted` would take for gone.
         if holds_a_second_id(&path) {
-            return Err(refuse("it is several ids joined together").hint("give each id by itself"));
+            return Err("it is several ids joined together; give each by itself");
         }
-        let path = percent_decode_str(&path).decode_utf8().map_err(|_| refuse("its percent-encoding is broken"))?;
+        let path = percent_decode_str(&path).decode_utf8().map_err(|_| "its percent-encoding is broken")?;
         let path = entra::with_key_apart(&path);
         let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
         // A portal link ends with the name of the page that was open.
         if is_portal_link && !segments.len().is_multiple_of(2) {
             segments.pop();
         }
-        check_segments(&segments).map_err(refuse)?;
+        check_segments(&segments)?;
         if query.contains(is_unprintable) {
-            return Err(refuse("its query has a control character"));
+            return Err("its query has a control character");
         }
         Ok(Self { path: format!("/{}", segments.join("/")), query: query.to_owned() })
     }
@@ -196,6 +201,9 @@ fn unquoted(pasted: &str) -> &str {
 fn locate(text: &str) -> (String, &str, bool) {
     let lower = text.to_ascii_lowercase();
     let is_url = lower.starts_with("https://") || lower.starts_with("http://");
+    if let Some(workspace) = of_a_studio(text).filter(|_| is_url) {
+        return (workspace, "", false);
+    }
     if let Some((_, fragment)) = text.split_once('#').filter(|_| is_url) {
         // Some pages of the portal carry the id as one encoded segment.
         let encoded =
@@ -208,6 +216,16 @@ fn locate(text: &str) -> (String, &str, bool) {
     let has_drive = lower.get(1..3).is_some_and(|start| start == ":/" || start == ":\\");
     let path = if is_url || has_drive { from_root(&path.replace('\\', "/")).to_owned() } else { path.to_owned() };
     (path, query, false)
+}
+
+/// Foundry's and Machine Learning's links have the id in `wsid`. The older ones leave out its provider.
+fn of_a_studio(link: &str) -> Option<String> {
+    let query = link.split_once('?')?.1.split('#').next()?;
+    let (_, id) = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "wsid")?;
+    Some(match id.to_ascii_lowercase().contains("/providers/") {
+        true => id.into_owned(),
+        false => id.replacen("/workspaces/", "/providers/Microsoft.MachineLearningServices/workspaces/", 1),
+    })
 }
 
 fn from_root(text: &str) -> &str {
@@ -277,10 +295,18 @@ mod tests {
             format!("https://management.azure.com:443{HUB}?api-version=1"),
             format!("https://portal.azure.com/?l=de#@contoso.com/resource{HUB}/overview"),
             format!("https://portal.azure.com/#resource{HUB}"),
+            format!("https://ml.azure.com/runs?tid=t&wsid={HUB}#metrics"),
+            format!("https://ai.azure.com/build/overview?wsid={}&tid=t", HUB.replace('/', "%2F")),
             format!("https://portal.azure.com/#view/Hubs/Blade/~/overview/id/{}/tab/1", HUB.replace('/', "%2F")),
         ] {
             assert_eq!(ResourceId::parse(&pasted).unwrap().path(), HUB, "{pasted}");
         }
+    }
+
+    #[test]
+    fn an_older_studio_link_gets_its_provider() {
+        let id = ResourceId::parse(&format!("https://ml.azure.com/?wsid={GROUP}/workspaces/lab")).unwrap();
+        assert_eq!(id.resource_type(), "Microsoft.MachineLearningServices/workspaces");
     }
 
     #[test]

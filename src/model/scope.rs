@@ -64,8 +64,9 @@ impl Scope {
             let value = member(element, "tags").and_then(|tags| member(tags, name)?.as_str());
             value.is_some_and(|value| wanted.as_ref().is_none_or(|wanted| eq_ignoring_case(value, wanted)))
         };
-        let is_of_type = |wanted: &Pattern| ResourceId::parse(id).is_ok_and(|id| wanted.matches(&id.resource_type()));
-        let is_meant = self.tags.iter().all(has_tag) && (self.types.is_empty() || self.types.iter().any(is_of_type));
+        let is_of_a_wanted_type = |id: ResourceId| Pattern::any_matches(&self.types, &id.resource_type());
+        let is_meant = self.tags.iter().all(has_tag)
+            && (self.types.is_empty() || ResourceId::read(id).is_ok_and(is_of_a_wanted_type));
         is_meant.then_some(id)
     }
 

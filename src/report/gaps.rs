@@ -4,7 +4,6 @@ use super::console::Console;
 use super::words::{self, Label};
 use crate::model::listing::{SkipReason, Skipped};
 use crate::model::outcome::Outcome;
-use crate::model::resource_id::ResourceId;
 use crate::text::{cut, quoted};
 
 const MOST_IN_A_LOG: usize = 15;
@@ -40,10 +39,8 @@ fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool) -> Vec<String> {
     gaps
 }
 
-pub fn of_skipped(Skipped { id, why }: &Skipped, has_whole_id: bool) -> String {
-    let what = match ResourceId::parse(id) {
-        Ok(id) if !has_whole_id => Label::of_id(&id).to_string(),
-        _ => quoted(id),
-    };
+pub fn of_skipped(skipped: &Skipped, has_whole_id: bool) -> String {
+    let (what, why) =
+        (if has_whole_id { quoted(&skipped.id) } else { Label::of_skipped(skipped).to_string() }, &skipped.why);
     cut(&format!("skipped {what}: {}", words::why_skipped(why)), LONGEST)
 }

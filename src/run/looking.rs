@@ -200,7 +200,7 @@ impl Run {
     pub(super) fn start_over(&mut self, index: usize) {
         let (now, node, state) = (self.now(), &mut self.nodes[index], &mut self.outcome.checks[index]);
         if !matches!(node.life, Life::Unread) {
-            state.standing.gave_up = None;
+            (state.standing.gave_up, node.was_rechecked) = (None, false);
             node.schedule.start_over(state.check.policy.timing);
             node.tree.forget_answers();
             let due = now.max(node.not_before);

@@ -146,7 +146,7 @@ impl Run {
             return;
         }
         if source.is_some() {
-            check.name = self.names.take(&check.name);
+            (check.name, check.naming) = self.names.take(&check.name, check.naming);
         }
         if matches!(*check.read, Read::Arm(_)) && check.finder().is_none() {
             self.listed.checked.insert(check.read.target().to_lowercase());

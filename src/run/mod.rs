@@ -104,6 +104,8 @@ struct Node {
     /// What its own answers name as the causes of a failure.
     own_causes: Vec<Cause>,
     captured_bytes: usize,
+    /// Once is all: among thousands of resources, each further round would find one that blips, and call for another.
+    was_rechecked: bool,
 }
 
 impl Run {
@@ -204,7 +206,7 @@ impl Run {
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.skipped);
             if let (Status::Skipped, Some(finding)) = (state.status, state.standing.last_look.clone()) {
-                self.outcome.skipped.push(Skipped { id: state.check.read.target(), why: SkipReason::Seen(finding) });
+                self.outcome.skipped.push(Skipped::of(&state.check, SkipReason::Seen(finding)));
             }
         }
         // A look-up by name has given way to the check that it found.
@@ -233,6 +235,7 @@ impl Run {
             found_by,
             own_causes: Vec::new(),
             captured_bytes: 0,
+            was_rechecked: false,
         });
         self.named_gates += usize::from(!check.is_resource() && check.origin == Origin::Named);
         let is_looked_at = !check.is_resource() || !self.settings.is_dry_run;

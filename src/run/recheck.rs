@@ -59,6 +59,7 @@ impl Run {
         }
         self.recheck.began = now;
         for (index, pass) in stale {
+            self.nodes[index].was_rechecked = true;
             self.nodes[index].tree.forget_answers();
             self.recheck_at(index, pass, now.max(self.nodes[index].not_before), None);
         }
@@ -74,7 +75,7 @@ impl Run {
         let is_final = check.rule.as_ref().is_some_and(|rule| rule.is_final);
         let is_old = check.policy.timing.recheck_after.is_some_and(|age| pass.seen_at + age < self.now());
         // A scope is listed one last time, for what has appeared meanwhile.
-        let is_worth_it = check.is_scope() || (is_by_rule && !is_final && is_old);
+        let is_worth_it = check.is_scope() || (is_by_rule && !is_final && is_old && !node.was_rechecked);
         (is_worth_it && node.schedule.has_looks_left()).then_some(pass)
     }
 

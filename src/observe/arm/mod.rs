@@ -28,7 +28,7 @@ use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::text::cut;
 use crate::text::json::{self, Unparsed};
-use negotiate::Provider;
+use negotiate::{Provider, Versions};
 use pacing::{Pacer, Turn};
 pub use pages::next_link;
 
@@ -42,7 +42,9 @@ pub struct Arm {
     pacer: Pacer,
     /// For the pages of all lists that are still being read. One permit is one byte.
     room_for_pages: Semaphore,
-    /// By lower-case namespace.
+    /// What any subscription has told of a provider's versions, by lower-case namespace.
+    versions: RefCell<HashMap<String, Versions>>,
+    /// By lower-case subscription and namespace, so that one subscription never waits for another's answer.
     providers: RefCell<HashMap<String, Rc<Mutex<Provider>>>>,
     /// The versions that errors have taught us, by lower-case type.
     learned: RefCell<HashMap<String, String>>,
@@ -64,6 +66,7 @@ impl Arm {
             tokens,
             pacer: Pacer::new(),
             room_for_pages: Semaphore::new(pages::ROOM),
+            versions: RefCell::default(),
             providers: RefCell::default(),
             learned: RefCell::default(),
         }
@@ -117,7 +120,7 @@ impl Arm {
         let mut request = Request::new(method, url.into(), Route::Pooled);
         request.authorize(&token.bearer);
         request.carry(resource.body.as_ref());
-        let response = Box::pin(request.send(&*self.transport, attempt.limits.request)).await?;
+        let response = Box::pin(turn.send(request.send(&*self.transport, attempt.limits.request))).await?;
         let answer = Answer {
             content: interpret(&response, resource, &token, &turn)?,
             retry_after: response.retry_after(),

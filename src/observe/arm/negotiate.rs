@@ -12,9 +12,13 @@ const MAX_VERSION_SWITCHES: usize = 3;
 /// After this many faults, discovery gives way to learning from the resource's own error.
 const MAX_DISCOVERY_FAULTS: u32 = 3;
 
+/// The newest version of each of a provider's types.
+pub type Versions = Rc<HashMap<String, String>>;
+
+/// As one subscription knows it.
 #[derive(Default)]
 pub struct Provider {
-    versions: Option<HashMap<String, String>>,
+    versions: Option<Versions>,
     faults: u32,
 }
 
@@ -68,8 +72,12 @@ impl Arm {
     async fn discover(&self, kind: &str, resource: &ArmRead, attempt: &Attempt) -> Result<Discovery, Fault> {
         let written = resource.id.resource_type();
         let (namespace, _) = written.split_once('/').unwrap_or_default();
-        let provider = Rc::clone(self.providers.borrow_mut().entry(namespace.to_ascii_lowercase()).or_default());
+        let key = format!("{}/{namespace}", resource.id.subscription().unwrap_or_default()).to_ascii_lowercase();
+        let provider = Rc::clone(self.providers.borrow_mut().entry(key).or_default());
         let mut provider = provider.lock().await;
+        if let Some(known) = self.versions.borrow().get(&namespace.to_ascii_lowercase()) {
+            provider.versions = Some(Rc::clone(known));
+        }
         // Groups, subscriptions and their lists belong to no provider.
         if provider.versions.is_none() && resource.id.segments().any(|segment| segment.eq_ignore_ascii_case(namespace))
         {
@@ -78,8 +86,11 @@ impl Arm {
                 self.url(scope.chain(["providers", namespace]), &format!("api-version={}", api_version::FIRST_GUESS));
             let reply = self.send(Method::Get, url, resource, attempt).await;
             provider.learn_from(&reply);
-            if provider.versions.is_none() {
+            let Some(versions) = &provider.versions else {
                 return reply.map(Discovery::Refused);
+            };
+            if !versions.is_empty() {
+                self.versions.borrow_mut().insert(namespace.to_ascii_lowercase(), Rc::clone(versions));
             }
         }
         let (_, within) = kind.split_once('/').unwrap_or_default();
@@ -95,12 +106,12 @@ impl Provider {
         let retry_after = match reply {
             Ok(Reply { answer, .. }) => match &answer.content {
                 Content::Document(provider, _) => {
-                    self.versions = Some(api_version::by_type(provider));
+                    self.versions = Some(api_version::by_type(provider).into());
                     return;
                 }
                 Content::Status(answer) if answer.error.has_code("InvalidResourceNamespace") => return,
                 Content::Status(answer) if !matches!(answer.status, 401 | 408 | 429 | 500..) => {
-                    self.versions = Some(HashMap::new());
+                    self.versions = Some(Versions::default());
                     return;
                 }
                 _ => answer.retry_after,
@@ -110,7 +121,7 @@ impl Provider {
         };
         self.faults += 1;
         if self.faults > MAX_DISCOVERY_FAULTS && retry_after.is_none() {
-            self.versions = Some(HashMap::new());
+            self.versions = Some(Versions::default());
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use tokio::time::{Instant, sleep_until};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio::time::{Instant, sleep, sleep_until};
 
 /// Azure's bucket holds 250 and gains 25 a second. Requests bunch on the way, so the exact figures get 429s.
 const RESERVE: f64 = 10.0;
@@ -14,6 +15,10 @@ const BURST: f64 = 250.0 - RESERVE;
 const READS_PER_SECOND: f64 = 24.5;
 /// Below the promised 64, since the pool can open a spare while it waits for one to come free.
 const CONCURRENT_REQUESTS: usize = 52;
+/// A request that takes longer counts only against its own subscription, so that it holds up no other.
+const SLOW: Duration = Duration::from_millis(500);
+/// With the others and the probes, this stays within the usual limit of 1,024 open files.
+const SLOW_REQUESTS: usize = 768;
 
 #[derive(Clone, Copy)]
 struct Bucket {
@@ -32,19 +37,22 @@ struct Lane {
     /// When the request that brought that report was sent.
     reported_for: Cell<Instant>,
     paused_until: Cell<Instant>,
-    in_flight: Cell<u32>,
+    connections: Arc<Semaphore>,
 }
 
 pub struct Pacer {
     lanes: RefCell<HashMap<String, Rc<Lane>>>,
     connections: Semaphore,
+    slow_connections: Semaphore,
 }
 
 /// Leave to send one request.
 pub struct Turn<'a> {
     lane: Rc<Lane>,
     sent: Instant,
-    _connection: Option<SemaphorePermit<'a>>,
+    pacer: &'a Pacer,
+    _of_the_lane: Option<OwnedSemaphorePermit>,
+    of_all_lanes: Cell<Option<SemaphorePermit<'a>>>,
 }
 
 impl Bucket {
@@ -70,7 +78,7 @@ impl Lane {
             reported: full,
             reported_for: now.clone(),
             paused_until: now,
-            in_flight: Cell::new(0),
+            connections: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)),
         }
     }
 
@@ -81,7 +89,11 @@ impl Lane {
 
 impl Pacer {
     pub fn new() -> Self {
-        Self { lanes: RefCell::default(), connections: Semaphore::new(CONCURRENT_REQUESTS) }
+        Self {
+            lanes: RefCell::default(),
+            connections: Semaphore::new(CONCURRENT_REQUESTS),
+            slow_connections: Semaphore::new(SLOW_REQUESTS),
+        }
     }
 
     /// Gives none in place of sitting out a pause that is longer than `longest_pause`.
@@ -89,6 +101,7 @@ impl Pacer {
         let key = subscription.unwrap_or_default().to_ascii_lowercase();
         let lane = Rc::clone(self.lanes.borrow_mut().entry(key).or_insert_with(|| Rc::new(Lane::new())));
         let _head = lane.queue.lock().await;
+        let of_the_lane = Arc::clone(&lane.connections).acquire_owned().await.ok();
         loop {
             if longest_pause.is_some_and(|longest| lane.paused_until.get() > Instant::now() + longest) {
                 return None;
@@ -102,18 +115,33 @@ impl Pacer {
                 for bucket in [&lane.own, &lane.reported] {
                     bucket.set(Bucket::holding(bucket.get().now() - 1.0));
                 }
-                lane.in_flight.set(lane.in_flight.get() + 1);
-                return Some(Turn { lane: Rc::clone(&lane), sent: Instant::now(), _connection: connection });
+                let (lane, of_all_lanes) = (Rc::clone(&lane), Cell::new(connection));
+                return Some(Turn { lane, sent: Instant::now(), pacer: self, _of_the_lane: of_the_lane, of_all_lanes });
             }
         }
     }
 }
 
 impl Turn<'_> {
+    /// Waits for the request's answer, and makes way for other subscriptions if that is slow to come.
+    pub async fn send<T>(&self, request: impl Future<Output = T>) -> T {
+        let make_way = async {
+            sleep(SLOW).await;
+            self.of_all_lanes.set(self.pacer.slow_connections.acquire().await.ok());
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            answer = request => answer,
+            never = make_way => never,
+        }
+    }
+
     /// Heeds the remaining-reads header. A slow answer's stale figure may lower the estimate, but not raise it.
     pub fn heed(&self, remaining: u32) {
         let lane = &self.lane;
-        let estimate = f64::from(remaining) - RESERVE - f64::from(lane.in_flight.get() - 1);
+        let others_under_way = CONCURRENT_REQUESTS - lane.connections.available_permits() - 1;
+        let estimate = f64::from(remaining) - RESERVE - others_under_way as f64;
         if self.sent > lane.reported_for.get() || estimate < lane.reported.get().now() {
             lane.reported.set(Bucket::holding(estimate));
             lane.reported_for.set(lane.reported_for.get().max(self.sent));
@@ -129,11 +157,5 @@ impl Turn<'_> {
         let until = self.lane.paused_until.get().max(Instant::now() + wait);
         self.lane.paused_until.set(until);
         self.lane.own.set(Bucket { reads: 1.0, at: until });
-    }
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.lane.in_flight.set(self.lane.in_flight.get() - 1);
     }
 }

@@ -4,9 +4,8 @@ use super::{Label, part, standing};
 use crate::model::finding::Fact;
 use crate::model::outcome::CheckOutcome;
 use crate::model::related::{Cause, Related};
-use crate::model::resource_id::ResourceId;
 use crate::model::verdict::State;
-use crate::text::{Problem, counted, first_few, quoted};
+use crate::text::{Problem, counted, first_few};
 
 const MOST_PARTS: usize = 3;
 const MOST_CAUSES: usize = 10;
@@ -61,9 +60,9 @@ fn explanations(state: &CheckOutcome) -> impl Iterator<Item = String> {
 
 fn cause(cause: &Cause) -> String {
     let why = if cause.error.is_empty() { "Azure gives no reason".to_owned() } else { cause.error.to_string() };
-    match ResourceId::parse(&cause.target) {
-        _ if cause.is_summary => format!("Azure says: {why}"),
-        Ok(id) => format!("{} failed: {why}", Label::of_id(&id)),
-        Err(_) => format!("{} failed: {why}", quoted(&cause.target)),
+    if cause.is_summary {
+        format!("Azure says: {why}")
+    } else {
+        format!("{} failed: {why}", Label::of_id(&cause.target))
     }
 }

@@ -2,15 +2,22 @@
 
 use std::fmt;
 
-use crate::model::check::Check;
+use crate::catalogue::{Catalogue, Rule};
+use crate::model::check::{Check, Naming};
 use crate::model::finder::Finder;
+use crate::model::listing::Skipped;
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
-use crate::text::{is_guid, quoted};
+use crate::text::{is_guid, one_line, quoted};
+
+thread_local! {
+    /// For what is no check, and so has no rule at hand to say what its kind is called.
+    static CATALOGUE: Catalogue = Catalogue::built_in();
+}
 
 pub struct Label {
-    /// Such as `subnet`.
-    pub kind: String,
+    /// Such as `subnet`. A Terraform address says that by itself.
+    kind: Option<String>,
     /// Such as `spoke/default`.
     pub name: String,
 }
@@ -19,34 +26,40 @@ impl Label {
     pub fn of(check: &Check) -> Self {
         if let Some(finder) = check.finder() {
             let kind = if matches!(finder, Finder::Subscription { .. }) { "subscription" } else { "resource" };
-            return Self { kind: kind.to_owned(), name: finder.name().to_owned() };
+            return Self { kind: Some(kind.to_owned()), name: finder.name().to_owned() };
         }
         let id = check.read.id();
-        let name = match (number_after(&check.name, &check.read.last_segment()), id) {
-            (None, _) => check.name.clone(),
-            (Some(number), Some(id)) => with_parents(id, !number.is_empty()),
-            (Some(_), None) => check.read.target(),
+        let name = match (check.naming, id) {
+            (Naming::Address, _) => return Self { kind: None, name: check.name.clone() },
+            (Naming::User, _) => check.name.clone(),
+            (naming, Some(id)) => with_parents(id, naming == Naming::Numbered),
+            (_, None) => check.read.target(),
         };
-        Self { kind: kind(check, id), name }
+        Self { kind: Some(kind(check, id)), name }
     }
 
     /// For a resource that is no check, such as one that made a deployment fail.
-    pub fn of_id(id: &ResourceId) -> Self {
-        Self { kind: noun(&id.resource_type()), name: with_parents(id, false) }
+    pub fn of_id(text: &str) -> Self {
+        let Ok(id) = ResourceId::read(text) else {
+            return Self { kind: None, name: quoted(text) };
+        };
+        let resource_type = id.resource_type();
+        let rule = CATALOGUE.with(|catalogue| catalogue.rule_for(&resource_type));
+        Self { kind: Some(called(&resource_type, rule.as_deref())), name: with_parents(&id, false) }
+    }
+
+    pub fn of_skipped(skipped: &Skipped) -> Self {
+        skipped.address.clone().map_or_else(|| Self::of_id(&skipped.id), |name| Self { kind: None, name })
     }
 }
 
 impl fmt::Display for Label {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} {}", self.kind, quoted(&self.name))
+        match &self.kind {
+            Some(kind) => write!(out, "{kind} {}", quoted(&self.name)),
+            None => out.write_str(&one_line(&self.name, 300)),
+        }
     }
-}
-
-/// What was added to a default name to keep it apart, which may be nothing. A name that the user chose gives `None`.
-fn number_after<'a>(name: &'a str, default: &str) -> Option<&'a str> {
-    let rest = name.strip_prefix(default)?;
-    let is_number = rest.strip_prefix('-').is_some_and(|digits| digits.parse::<u32>().is_ok());
-    (rest.is_empty() || is_number).then_some(rest)
 }
 
 /// The names from the top resource down. The group or subscription leads where the rest would not tell it apart.
@@ -70,16 +83,14 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
         Read::Tcp(_) => "port".to_owned(),
         // A list, an action or a view, which its last segment names.
         _ if id.is_some_and(ResourceId::ends_in_a_type) => "path".to_owned(),
-        read => {
-            // The types under `also` go by their own names.
-            let called = check
-                .rule
-                .as_ref()
-                .filter(|rule| check.rule_name() == Some(&rule.resource_type))
-                .and_then(|rule| rule.called.clone());
-            called.or(read.resource_type().as_deref().map(noun)).unwrap_or("saved answer".to_owned())
-        }
+        read => read.resource_type().map_or("saved answer".to_owned(), |kind| called(&kind, check.rule.as_deref())),
     }
+}
+
+fn called(resource_type: &str, rule: Option<&Rule>) -> String {
+    // The types under `also` go by their own names.
+    let is_its_own = |rule: &&Rule| rule.type_like(resource_type).is_none_or(|kind| kind == rule.resource_type);
+    rule.filter(is_its_own).and_then(|rule| rule.called.clone()).unwrap_or_else(|| noun(resource_type))
 }
 
 /// `Microsoft.Network/virtualHubs` gives `virtual hub`.
