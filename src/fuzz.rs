@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::catalogue::{Catalogue, Rule, Template};
 use crate::condition::{Budget, Condition, Quantifier};
-use crate::input::request::Request;
+use crate::input::job::Job;
 use crate::input::what_if::{Noise, WhatIf};
 use crate::input::{json_file, legacy, rules, terraform};
 use crate::judge::{Context, History, judge};
@@ -67,7 +67,7 @@ pub fn duration(text: &str) {
 pub fn script_parameters(text: &str) {
     let arguments: Vec<String> = text.lines().map(str::to_owned).collect();
     legacy::starts_with(text);
-    if let Ok(request) = legacy::request(&arguments, &Environment::default(), &Catalogue::built_in()) {
+    if let Ok(request) = legacy::job(&arguments, &Environment::default(), &Catalogue::built_in()) {
         assert!(matches!(&request.plan.checks[..], [only] if only.policy.timing.max_looks != Some(0)), "{text:?}");
     }
 }
@@ -120,7 +120,7 @@ pub fn link_template(text: &str) {
 
 fn judged_by(rule: Rule, answer: Value) -> Verdict {
     let spec = json!({"resourceId": WIDGET, "depth": "deep"}).to_string();
-    let mut request = Request::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in());
+    let mut request = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in());
     let check = Check { rule: Some(rule.into()), ..request.plan.checks.remove(0) };
     let context = Context { now: Default::default(), settings: &request.plan.settings, catalogue: &request.catalogue };
     judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)

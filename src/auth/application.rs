@@ -16,10 +16,10 @@ use crate::model::observation::Fault;
 pub struct Application {
     pub client_id: String,
     pub tenant: String,
-    pub proof: Proof,
+    pub signed_with: SignedWith,
 }
 
-pub enum Proof {
+pub enum SignedWith {
     Secret(String),
     Assertion(Source),
 }
@@ -44,16 +44,16 @@ impl Application {
 #[async_trait(?Send)]
 impl Credential for SigningIn {
     async fn fetch(&self, audience: &str, _: Option<&str>) -> Result<Grant, Fault> {
-        let Application { client_id, tenant, proof } = &self.application;
-        match proof {
-            Proof::Secret(secret) => {
+        let Application { client_id, tenant, signed_with } = &self.application;
+        match signed_with {
+            SignedWith::Secret(secret) => {
                 let credential = |client_options| {
                     let options = ClientSecretCredentialOptions { client_options };
                     ClientSecretCredential::new(tenant, client_id.clone(), secret.clone().into(), Some(options))
                 };
                 self.sdk.fetch(audience, secret, credential).await
             }
-            Proof::Assertion(source) => {
+            SignedWith::Assertion(source) => {
                 // An assertion lives only minutes, so each token gets a new one.
                 let assertion = source.fetch(&self.sdk).await?;
                 let credential = |client_options| {

@@ -1,6 +1,6 @@
 //! An application with a secret.
 
-use super::application::{Application, Proof};
+use super::application::{Application, SignedWith};
 use super::{Auth, Credential, Setting, Way};
 use crate::text::Problem;
 
@@ -13,5 +13,5 @@ pub const WAY: Way =
 
 fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     let [secret, client_id, tenant] = setting.variables(WITH, [VARIABLE, "AZURE_CLIENT_ID", "AZURE_TENANT_ID"])?;
-    Ok(Application { client_id, tenant, proof: Proof::Secret(secret) }.credential(setting, WITH, HINT))
+    Ok(Application { client_id, tenant, signed_with: SignedWith::Secret(secret) }.credential(setting, WITH, HINT))
 }

@@ -28,7 +28,7 @@ pub use cache::{Token, Tokens};
 pub use developer_tools::default_subscription;
 use past_the_host::PastTheHost;
 
-use crate::http::SharedTransport;
+use crate::http::Transport;
 use crate::model::cloud::Cloud;
 use crate::model::environment::Environment;
 use crate::model::observation::Fault;
@@ -108,7 +108,7 @@ struct Setting<'a> {
     environment: &'a Environment,
     identity: Option<&'a str>,
     cloud: &'a Cloud,
-    transport: &'a Arc<dyn SharedTransport>,
+    transport: &'a Arc<dyn Transport>,
 }
 
 impl SignIn {
@@ -139,7 +139,7 @@ impl SignIn {
         &self,
         environment: &Environment,
         cloud: &Cloud,
-        transport: Arc<dyn SharedTransport>,
+        transport: Arc<dyn Transport>,
     ) -> Result<Tokens, Problem> {
         let setting = Setting { environment, identity: self.identity.as_deref(), cloud, transport: &transport };
         let mut credential = self.build(self.way, &setting)?;

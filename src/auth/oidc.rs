@@ -1,6 +1,6 @@
 //! A pipeline's own OIDC, which gives a new assertion for as long as the job runs.
 
-use super::application::{Application, Proof};
+use super::application::{Application, SignedWith};
 use super::assertion::Source;
 use super::{Auth, Credential, Setting, Way};
 use crate::model::environment::Environment;
@@ -48,8 +48,8 @@ fn azure_pipelines(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem
     let [connection, client_id, tenant, url, request_token] = setting.variables(WITH, names).map_err(|problem| {
         problem.hint("run it in an AzureCLI task whose env has SYSTEM_ACCESSTOKEN: $(System.AccessToken)")
     })?;
-    let proof = Proof::Assertion(Source::azure_pipelines(&url, &request_token, &connection)?);
-    Ok(Application { client_id, tenant, proof }.credential(setting, WITH, HINT))
+    let signed_with = SignedWith::Assertion(Source::azure_pipelines(&url, &request_token, &connection)?);
+    Ok(Application { client_id, tenant, signed_with }.credential(setting, WITH, HINT))
 }
 
 fn github(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
@@ -59,6 +59,6 @@ fn github(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     let [url, request_token, client_id, tenant] = setting.variables(WITH, names).map_err(|problem| {
         problem.hint("give the job the permission `id-token: write`, and the step AZURE_CLIENT_ID and AZURE_TENANT_ID")
     })?;
-    let proof = Proof::Assertion(Source::github(&url, &request_token, setting.cloud)?);
-    Ok(Application { client_id, tenant, proof }.credential(setting, WITH, HINT))
+    let signed_with = SignedWith::Assertion(Source::github(&url, &request_token, setting.cloud)?);
+    Ok(Application { client_id, tenant, signed_with }.credential(setting, WITH, HINT))
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use azure_core::cloud::CustomConfiguration;
 use azure_core::credentials::TokenCredential;
-use azure_core::http::{ClientOptions, Transport};
+use azure_core::http::ClientOptions;
 
 use super::managed_identity::Host;
 use super::sdk_transport::SdkTransport;
 use super::{Grant, Setting};
-use crate::http::{Request, Response, SharedTransport};
+use crate::http::{Request, Response, Transport};
 use crate::model::observation::Fault;
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
@@ -26,7 +26,7 @@ pub struct Sdk {
     name: Option<String>,
     managed: Option<Host>,
     authority: String,
-    transport: Arc<dyn SharedTransport>,
+    transport: Arc<dyn Transport>,
 }
 
 impl Sdk {
@@ -55,7 +55,7 @@ impl Sdk {
         let mut cloud = CustomConfiguration::default();
         cloud.authority_host.clone_from(&self.authority);
         let options = ClientOptions {
-            transport: Some(Transport::new(transport.clone())),
+            transport: Some(azure_core::http::Transport::new(transport.clone())),
             cloud: Some(Arc::new(cloud.into())),
             ..ClientOptions::default()
         };
@@ -68,7 +68,7 @@ impl Sdk {
 
     /// For a request that comes before the one for a token.
     pub async fn send(&self, request: Request) -> Result<Response, Fault> {
-        self.transport.exchange(request).await.map_err(|fault| self.blocked(fault))
+        self.transport.send(request).await.map_err(|fault| self.blocked(fault))
     }
 
     pub fn cannot_start(&self, problem: Problem) -> Fault {

@@ -15,18 +15,18 @@ use reqwest::header::{HeaderName, HeaderValue};
 use serde_json::Value;
 
 use super::managed_identity::Host;
-use crate::http::{Request, Response, Route, SharedTransport};
+use crate::http::{Request, Response, Route, Transport};
 use crate::model::observation::Fault;
 use crate::model::read::Method;
 
 pub struct SdkTransport {
-    transport: Arc<dyn SharedTransport>,
+    transport: Arc<dyn Transport>,
     managed: Option<Host>,
     failure: Mutex<Option<Result<Response, Fault>>>,
 }
 
 impl SdkTransport {
-    pub fn new(transport: Arc<dyn SharedTransport>, managed: Option<Host>) -> Arc<Self> {
+    pub fn new(transport: Arc<dyn Transport>, managed: Option<Host>) -> Arc<Self> {
         Arc::new(Self { transport, managed, failure: Mutex::default() })
     }
 
@@ -63,7 +63,7 @@ impl fmt::Debug for SdkTransport {
 #[async_trait]
 impl HttpClient for SdkTransport {
     async fn execute_request(&self, request: &azure_core::http::Request) -> azure_core::Result<AsyncRawResponse> {
-        let result = self.transport.exchange(self.translate(request)).await;
+        let result = self.transport.send(self.translate(request)).await;
         if let Some(body) = result.as_ref().ok().and_then(|response| token_body(response, self.managed.is_some())) {
             return Ok(AsyncRawResponse::from_bytes(StatusCode::Ok, Headers::new(), body));
         }
@@ -74,7 +74,7 @@ impl HttpClient for SdkTransport {
 
 /// A successful answer in the one shape that the SDK reads, whether its times came as text or numbers.
 fn token_body(response: &Response, is_managed: bool) -> Option<String> {
-    let json: Value = crate::text::json::parse(&response.unpacked().ok()?).ok().filter(|_| response.status == 200)?;
+    let json: Value = crate::text::json::parse(response.unpacked().ok()?).ok().filter(|_| response.status == 200)?;
     let seconds =
         |name| json.get(name).and_then(|value: &Value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
     let now = jiff::Timestamp::now().as_second();

@@ -1,6 +1,6 @@
 //! The `ARM_` variables, tried in the azurerm provider's own order.
 
-use super::application::{Application, Proof};
+use super::application::{Application, SignedWith};
 use super::assertion::{Source, read_secret};
 use super::{
     Auth, Credential, Setting, Way, developer_tools, given_token, lacks, managed_identity, no_certificates, workload,
@@ -69,7 +69,7 @@ fn build_or_ask_az(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem
 fn application(setting: &Setting<'_>, client_id: Option<String>) -> Result<Application, Problem> {
     match (client_id, setting.environment.get("ARM_TENANT_ID")) {
         (Some(client_id), Some(tenant)) => {
-            Ok(Application { client_id, tenant: tenant.to_owned(), proof: proof(setting)? })
+            Ok(Application { client_id, tenant: tenant.to_owned(), signed_with: signed_with(setting)? })
         }
         (Some(_), None) => Err(lacks(WITH, "ARM_TENANT_ID")),
         (None, Some(_)) => Err(lacks(WITH, "ARM_CLIENT_ID")),
@@ -77,14 +77,14 @@ fn application(setting: &Setting<'_>, client_id: Option<String>) -> Result<Appli
     }
 }
 
-fn proof(setting: &Setting<'_>) -> Result<Proof, Problem> {
+fn signed_with(setting: &Setting<'_>) -> Result<SignedWith, Problem> {
     if let Some(secret) = value_or_file(setting.environment, "ARM_CLIENT_SECRET", "ARM_CLIENT_SECRET_FILE_PATH")? {
-        return Ok(Proof::Secret(secret));
+        return Ok(SignedWith::Secret(secret));
     }
     if !setting.environment.is_true("ARM_USE_OIDC") {
         return Err(lacks(WITH, "ARM_CLIENT_SECRET, ARM_USE_OIDC or ARM_USE_MSI"));
     }
-    assertion_source(setting).map(Proof::Assertion)
+    assertion_source(setting).map(SignedWith::Assertion)
 }
 
 fn assertion_source(setting: &Setting<'_>) -> Result<Source, Problem> {

@@ -1,6 +1,6 @@
 //! An application with an OIDC assertion in a file.
 
-use super::application::{Application, Proof};
+use super::application::{Application, SignedWith};
 use super::assertion::Source;
 use super::{Auth, Credential, Setting, Way};
 use crate::text::Problem;
@@ -18,5 +18,6 @@ pub const WAY: Way = Way {
 
 fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     let [path, client_id, tenant] = setting.variables(WITH, [VARIABLE, "AZURE_CLIENT_ID", "AZURE_TENANT_ID"])?;
-    Ok(Application { client_id, tenant, proof: Proof::Assertion(Source::File(path)) }.credential(setting, WITH, HINT))
+    Ok(Application { client_id, tenant, signed_with: SignedWith::Assertion(Source::File(path)) }
+        .credential(setting, WITH, HINT))
 }

@@ -180,9 +180,10 @@ pub struct CauseSource {
 }
 
 /// How much a ready answer shows, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Proof {
+    #[default]
     Exists,
     /// It was waited out, and not seen.
     #[serde(skip_deserializing)]

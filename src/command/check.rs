@@ -1,6 +1,5 @@
 //! The main job: plan, wait, report.
 
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,8 +11,8 @@ use tracing_subscriber::layer::SubscriberExt;
 use super::{Session, block_on, cannot, signals};
 use crate::auth::SignIn;
 use crate::http::{Network, read_roots};
+use crate::input::job::Job;
 use crate::input::refusal::Refusal;
-use crate::input::request::Request;
 use crate::model::cloud::Cloud;
 use crate::model::environment::Environment;
 use crate::model::outcome::{RunError, Signal, Status};
@@ -33,9 +32,9 @@ const LAST_WORDS_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4600);
 /// However late it is, a reader that keeps up gets this long.
 const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
-pub fn run(session: &mut Session, request: Result<Request, Refusal>) -> Result<u8, Problem> {
-    let Request { started, plan, catalogue, cloud, sign_in, output, spec_writer } = match request {
-        Ok(request) => request,
+pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Problem> {
+    let Job { started, plan, catalogue, cloud, sign_in, output, spec_writer } = match job {
+        Ok(job) => job,
         Err(refusal) => return Ok(refuse(session, refusal.output(&session.arguments).as_ref(), refusal.problems)),
     };
     session.console.configure(&output);
@@ -116,7 +115,7 @@ pub fn observer(
     }
     let network = Arc::new(Network::new(roots)?);
     let tokens = sign_in.tokens(environment, cloud, network.clone())?;
-    Ok(Observer::new(cloud, Rc::new(network), tokens))
+    Ok(Observer::new(cloud, network, tokens))
 }
 
 /// Only this crate's events are shown: a dependency's could hold a header or a query.

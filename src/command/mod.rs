@@ -24,6 +24,7 @@ use crate::model::environment::Environment;
 use crate::model::outcome::Status;
 use crate::report::console::Console;
 use crate::report::result::to_json;
+use crate::report::words::OptionNames;
 use crate::text::Problem;
 
 /// How long a stalled log may hold the process once its result is out.
@@ -54,6 +55,7 @@ pub fn dispatch(arguments: &[OsString]) -> u8 {
             return Status::Error.exit_code();
         }
     };
+    session.console.option_names = OptionNames::of(arguments, &session.environment);
     let script_parameters = script_parameters(arguments);
     let ran = match &script_parameters {
         Some(parameters) => session.run_as_the_script(parameters),
@@ -90,7 +92,7 @@ fn names_a_command(arguments: &[OsString]) -> bool {
 
 impl Session {
     fn run_as_the_script(&mut self, parameters: &[String]) -> Result<u8, Problem> {
-        check::run(self, legacy::request(parameters, &self.environment, &self.catalogue))
+        check::run(self, legacy::job(parameters, &self.environment, &self.catalogue))
     }
 
     fn run(&mut self, arguments: &[OsString]) -> Result<u8, Problem> {
@@ -106,8 +108,8 @@ impl Session {
             Err(error) => return check::run(self, Err(flags::explain(&error, arguments).into())),
         };
         Ok(match flags.command {
-            None => check::run(self, flags.request(&self.environment, &self.catalogue))?,
-            Some(Command::Show(flags)) => show::run(self, flags.request(&self.environment, &self.catalogue))?,
+            None => check::run(self, flags.job(&self.environment, &self.catalogue))?,
+            Some(Command::Show(flags)) => show::run(self, flags.job(&self.environment, &self.catalogue))?,
             Some(Command::Legacy { parameters }) => self.run_as_the_script(&parameters)?,
             Some(Command::Demo { scene }) => demo::run(self, scene, arguments.first())?,
             Some(Command::Rules { wanted, rules, markdown }) => rules::run(self, wanted.as_deref(), &rules, markdown),

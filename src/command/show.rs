@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Session, block_on, check};
-use crate::input::request::Request;
+use crate::input::job::Job;
 use crate::judge::{Context, History, judge};
 use crate::model::observation::{Answer, Content};
 use crate::model::outcome::Status;
@@ -11,9 +11,9 @@ use crate::model::verdict::Member;
 use crate::report::show;
 use crate::text::{Problem, file};
 
-pub fn run(session: &mut Session, request: Result<Request, Vec<Problem>>) -> Result<u8, Problem> {
-    let Request { started, plan, catalogue, cloud, sign_in, output, .. } = match request {
-        Ok(request) => request,
+pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, Problem> {
+    let Job { started, plan, catalogue, cloud, sign_in, output, .. } = match job {
+        Ok(job) => job,
         Err(problems) => return Ok(session.refuse(&problems)),
     };
     session.console.configure(&output);

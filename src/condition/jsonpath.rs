@@ -37,7 +37,7 @@ pub enum Filter {
     Not(Box<Filter>),
     Exists(Query),
     Compare(Term, Operator, Term),
-    Matches(Term, Pattern),
+    Matches(Term, Regexp),
 }
 
 #[derive(Debug)]
@@ -56,7 +56,7 @@ pub enum Term {
 }
 
 #[derive(Debug)]
-pub struct Pattern {
+pub struct Regexp {
     pub regex: Regex,
     /// Matching takes time in proportion to the text times this.
     pub weight: usize,
@@ -210,7 +210,7 @@ fn query(parsed: model::FnArg) -> Checked<Query> {
     Err("this function takes a path".to_owned())
 }
 
-fn pattern(parsed: model::FnArg, whole: bool) -> Checked<Pattern> {
+fn pattern(parsed: model::FnArg, whole: bool) -> Checked<Regexp> {
     let model::FnArg::Literal(model::Literal::String(source)) = parsed else {
         return Err("the pattern of match() or search() must be a quoted string".to_owned());
     };
@@ -219,6 +219,6 @@ fn pattern(parsed: model::FnArg, whole: bool) -> Checked<Pattern> {
     let build = |source: &str, size| RegexBuilder::new(source).crlf(true).size_limit(size).build();
     build(&source, 1 << 17).map_err(unusable)?;
     let source = if whole { format!("^(?:{source})$") } else { source };
-    let sized = |size: usize| build(&source, size).map(|regex| Pattern { regex, weight: size / 128 });
+    let sized = |size: usize| build(&source, size).map(|regex| Regexp { regex, weight: size / 128 });
     sized(1 << 11).or_else(|_| sized(1 << 14)).or_else(|_| sized(1 << 17)).map_err(unusable)
 }

@@ -6,16 +6,16 @@ mod network;
 mod p521;
 mod tls;
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderValue};
 
 use crate::model::observation::Fault;
 use crate::model::read::{Body, Method};
 use crate::model::trouble::Trouble;
-use crate::text::SafeUrl;
-use crate::text::duration;
+use crate::text::{SafeUrl, duration, time};
 
 pub use names::addresses_of;
 pub use network::{Network, is_out_of_files};
@@ -48,15 +48,10 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
-#[async_trait(?Send)]
-pub trait Transport {
-    async fn send(&self, request: Request) -> Result<Response, Fault>;
-}
-
-/// A transport that other threads may share, as azure_identity demands of its own.
+/// azure_identity demands that other threads may share it.
 #[async_trait]
-pub trait SharedTransport: Send + Sync {
-    async fn exchange(&self, request: Request) -> Result<Response, Fault>;
+pub trait Transport: Send + Sync {
+    async fn send(&self, request: Request) -> Result<Response, Fault>;
 }
 
 impl Request {
@@ -100,8 +95,8 @@ impl Response {
         self.headers.get(name)?.to_str().ok().map(str::trim)
     }
 
-    pub fn date(&self, header: &str) -> Option<SystemTime> {
-        httpdate::parse_http_date(self.header(header)?).ok()
+    pub fn date(&self, header: &str) -> Option<Timestamp> {
+        time::http_date(self.header(header)?)
     }
 
     /// The longest wait that any of Azure's three headers asks for.
@@ -111,8 +106,8 @@ impl Response {
             (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(duration::LONGEST))
         };
         // Measured on the server's clock where it gives one, since ours may differ.
-        let until_date =
-            || self.date("retry-after")?.duration_since(self.date("date").unwrap_or_else(SystemTime::now)).ok();
+        let now = || self.date("date").unwrap_or_else(Timestamp::now);
+        let until_date = || self.date("retry-after")?.duration_since(now()).try_into().ok();
         let asked = [
             amount("retry-after", 1.0).or_else(until_date),
             amount("retry-after-ms", 0.001),

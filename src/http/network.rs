@@ -6,13 +6,14 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use reqwest::Client;
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderValue};
 use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use tokio::sync::Semaphore;
 
 use super::names::Names;
 use super::tls;
-use super::{MAX_ANSWER_BYTES, Request, Response, Route, SharedTransport, Transport};
+use super::{MAX_ANSWER_BYTES, Request, Response, Route, Transport};
 use crate::model::observation::Fault;
 use crate::model::read::Method;
 use crate::model::trouble::Trouble;
@@ -61,8 +62,8 @@ impl Network {
 }
 
 #[async_trait]
-impl SharedTransport for Network {
-    async fn exchange(&self, request: Request) -> Result<Response, Fault> {
+impl Transport for Network {
+    async fn send(&self, request: Request) -> Result<Response, Fault> {
         let host = request.url.host().to_owned();
         let failed = |error: reqwest::Error| classify(&error.without_url(), host.clone());
         let client = self
@@ -72,13 +73,25 @@ impl SharedTransport for Network {
             Method::Get => client.get(request.url.expose().clone()),
             Method::Post => client.post(request.url.expose().clone()).body(request.body),
         };
+        // Some servers compress unasked, and a user's header may ask for it.
+        let outgoing = outgoing.header(ACCEPT_ENCODING, "identity");
         let mut response = outgoing.headers(request.headers).send().await.map_err(failed)?;
         let most = response.content_length().unwrap_or(MAX_ANSWER_BYTES as u64);
         if most > MAX_ANSWER_BYTES as u64 {
             return Err(Fault::lasting(Trouble::TooLarge));
         }
         let (mut body, mut share) = (Vec::new(), None);
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        loop {
+            let chunk = match response.chunk().await {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => break,
+                Err(error) if causes_of(&error).any(|cause| cause.is::<hyper::Error>()) => return Err(failed(error)),
+                // It came whole, and is not what its header says. Its status can still be judged.
+                Err(_) => {
+                    response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("broken gzip or deflate"));
+                    break;
+                }
+            };
             if body.len() + chunk.len() > MAX_ANSWER_BYTES {
                 return Err(Fault::lasting(Trouble::TooLarge));
             }
@@ -94,20 +107,16 @@ impl SharedTransport for Network {
     }
 }
 
-#[async_trait(?Send)]
-impl Transport for Arc<Network> {
-    async fn send(&self, request: Request) -> Result<Response, Fault> {
-        self.exchange(request).await
-    }
+fn causes_of(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> + Clone {
+    // An io::Error's `source` skips the error that it wraps, which is where rustls puts its own.
+    std::iter::successors(Some(error as &(dyn Error + 'static)), |cause| match cause.downcast_ref::<io::Error>() {
+        Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+        None => (*cause).source(),
+    })
 }
 
 fn classify(error: &reqwest::Error, host: String) -> Fault {
-    // An io::Error's `source` skips the error that it wraps, which is where rustls puts its own.
-    let causes =
-        std::iter::successors(Some(error as &(dyn Error + 'static)), |cause| match cause.downcast_ref::<io::Error>() {
-            Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-            None => (*cause).source(),
-        });
+    let causes = causes_of(error);
     if let Some(rustls::Error::InvalidCertificate(problem)) = causes.clone().find_map(|cause| cause.downcast_ref()) {
         return Fault::lasting(Trouble::Certificate { host, flaw: tls::flaw(problem) });
     }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
+use super::job::Job;
 use super::options::Options;
 use super::refusal::Refusal;
-use super::request::Request;
 use super::show::ShowFlags;
 use crate::catalogue::Catalogue;
 use crate::model::environment::{self, Environment};
@@ -66,13 +66,13 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn request(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Refusal> {
+    pub fn job(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Job, Refusal> {
         let sends_secrets = self.options.headers.is_some() || self.options.body.is_some();
         for word in self.bare_ids {
             refuse_stray(&word, sends_secrets)?;
             self.options.ids.get_or_insert_default().push(word);
         }
-        Request::new(self.options, self.spec.as_deref(), environment, catalogue)
+        Job::new(self.options, self.spec.as_deref(), environment, catalogue)
     }
 }
 

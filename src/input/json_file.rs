@@ -43,10 +43,10 @@ pub fn too_dense() -> Problem {
 
 /// Blanks what a tool printed above its JSON, such as Bicep's upgrade notice. Line numbers stay as they are.
 pub fn without_notices(text: String) -> String {
-    let starts_json = |line: &str| match line.trim_start_matches('\u{feff}').strip_prefix('[') {
+    let starts_json = |line: &str| match line.strip_prefix('[') {
         // A notice may start like `[WARN]`.
         Some(rest) => rest.trim_start().chars().next().is_none_or(|next| "{]".contains(next)),
-        None => line.trim_start_matches('\u{feff}').starts_with('{'),
+        None => line.starts_with('{'),
     };
     let first_line = text.trim_start().lines().next().unwrap_or_default();
     if starts_json(first_line) || first_line.starts_with('/') {
@@ -80,7 +80,7 @@ fn deserialize<T: DeserializeOwned>(
 }
 
 fn without_comments(text: String) -> Vec<u8> {
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\x1a']);
+    let text = text.trim_end_matches(['\0', '\x1a']);
     // A lone CR ends a comment and a line too. Inside a string neither character is allowed.
     let text =
         if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { Cow::from(text) };

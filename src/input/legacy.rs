@@ -1,8 +1,8 @@
 //! The parameters of Invoke-AzResourceStateCheck.ps1, bound the way PowerShell binds them.
 
+use super::job::Job;
 use super::options::Options;
 use super::refusal::Refusal;
-use super::request::Request;
 use crate::catalogue::Catalogue;
 use crate::model::environment::Environment;
 use crate::model::policy::OnMissing;
@@ -65,8 +65,8 @@ pub fn starts_with(argument: &str) -> bool {
     })
 }
 
-pub fn request(arguments: &[String], environment: &Environment, catalogue: &Catalogue) -> Result<Request, Refusal> {
-    Request::new(parse(arguments)?, None, environment, catalogue)
+pub fn job(arguments: &[String], environment: &Environment, catalogue: &Catalogue) -> Result<Job, Refusal> {
+    Job::new(parse(arguments)?, None, environment, catalogue)
 }
 
 fn parse(arguments: &[String]) -> Result<Options, Problem> {

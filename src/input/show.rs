@@ -2,8 +2,8 @@
 
 use clap::Args;
 
+use super::job::Job;
 use super::options::Options;
-use super::request::Request;
 use crate::auth::Auth;
 use crate::catalogue::Catalogue;
 use crate::model::environment::Environment;
@@ -64,7 +64,7 @@ pub struct ShowFlags {
 }
 
 impl ShowFlags {
-    pub fn request(self, environment: &Environment, catalogue: &Catalogue) -> Result<Request, Vec<Problem>> {
+    pub fn job(self, environment: &Environment, catalogue: &Catalogue) -> Result<Job, Vec<Problem>> {
         let options = Options {
             resource_id: self.id.map(|id| vec![id]),
             resource_group: self.resource_group,
@@ -85,6 +85,6 @@ impl ShowFlags {
         };
         // A spec in the environment is for a wait, and would make the group a mere default of its checks.
         let options = Options { in_group: options.resource_group.as_ref().map(|_| true), ..options };
-        Request::new(options, None, environment, catalogue).map_err(|refusal| refusal.problems)
+        Job::new(options, None, environment, catalogue).map_err(|refusal| refusal.problems)
     }
 }

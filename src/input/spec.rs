@@ -80,7 +80,7 @@ impl Spec {
 fn text_in(environment: &Environment) -> Result<String, Problem> {
     match (environment.get(AS_TEXT), environment.get(IN_BASE64)) {
         (Some(_), Some(_)) => Err(Problem::new(format!("{IN_BASE64} is set too")).hint("unset one of them")),
-        (text, None) => Ok(text.unwrap_or_default().to_owned()),
+        (text, None) => file::decode(text.unwrap_or_default().as_bytes()),
         (None, Some(encoded)) => {
             // The `base64` command breaks its lines.
             let bytes = azure_core::base64::decode(encoded.split_whitespace().collect::<String>());
@@ -92,7 +92,7 @@ fn text_in(environment: &Environment) -> Result<String, Problem> {
 }
 
 fn parse(text: String) -> Result<Options, Problem> {
-    if text.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with('[') {
+    if text.trim_start().starts_with('[') {
         // Malformed JSON is the likelier mistake, and has a line to report.
         json_file::skim::<serde::de::IgnoredAny>(text)?;
         return Err(Problem::new("line 1 starts a list, but a spec is an object").hint(r#"wrap it: {"checks": [...]}"#));

@@ -15,13 +15,14 @@ pub fn weigh(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
     if !has_ended || !subject.id.is_some_and(|id| id.is_deployment()) {
         return verdict;
     }
-    match (ended(subject.document), subject.policy.since) {
-        (Some(ended), Some(since)) if ended < since => {
-            Verdict { ended: Some(ended), ..Verdict::new(State::Pending, Fact::TooOld { ended, since }) }
-        }
+    let ended = ended(subject.document);
+    let mut verdict = match (ended, subject.policy.since) {
+        (Some(ended), Some(since)) if ended < since => Verdict::new(State::Pending, Fact::TooOld { ended, since }),
         (None, Some(_)) if verdict.state == State::Ready => Verdict::new(State::Error, Fact::Undated),
-        (ended, _) => Verdict { ended, ..verdict },
-    }
+        _ => verdict,
+    };
+    verdict.seen.ended = ended;
+    verdict
 }
 
 fn ended(document: &Value) -> Option<Timestamp> {

@@ -9,7 +9,7 @@ use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
 use crate::catalogue::Proof;
 use crate::condition::{Condition, Quantifier};
-use crate::model::finding::{Fact, Reading};
+use crate::model::finding::{Fact, Tested};
 use crate::model::verdict::{State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judged {
@@ -43,17 +43,17 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
         let least = if also.iter().any(|each| each.met_a_failure()) { State::Failed } else { State::Pending };
         (verdict.state, verdict.finding) = (verdict.state.max(least), Fact::AlsoUnmet(unmet, of_the_goal).into());
     } else if verdict.state == State::Ready {
-        let met = also.iter().map(|each| Reading::from(subject.evidence(each)));
+        let met = also.iter().map(|each| Tested::from(subject.evidence(each)));
         match &mut verdict.finding.fact {
             Fact::Met(readings) => readings.extend(met),
             fact @ (Fact::Exists | Fact::OnlyProvisioned(_)) => *fact = Fact::Met(met.collect()),
             _ => {}
         }
-        verdict.proof = verdict.proof.max(Proof::by(conditions.iter().map(Rc::as_ref)));
+        verdict.seen.proof = verdict.seen.proof.max(Proof::by(conditions.iter().map(Rc::as_ref)));
     }
     Ok(verdict)
 }
 
-fn failed(subject: &Subject<'_>, reading: Reading) -> Judged {
+fn failed(subject: &Subject<'_>, reading: Tested) -> Judged {
     by_rule::explained(subject, Verdict::new(State::Failed, Fact::Failure(reading)))
 }

@@ -10,13 +10,15 @@ use super::subject::{Judged, Subject};
 use super::{LAG, generic, idle, recency};
 use crate::catalogue::{Line, OnStopped, Proof, Rest, Rule};
 use crate::condition::{Path, Quantifier, TooCostly};
-use crate::model::finding::{Fact, Phrase, Reading, Spell};
+use crate::model::finding::{Fact, Phrase, Spell, Tested};
 use crate::model::policy::Goal;
-use crate::model::service_error::ServiceError;
+use crate::model::service_error::{LONGEST_SHOWN, ServiceError};
 use crate::model::verdict::{State, Verdict};
+use crate::text::FEW;
 
 static USUAL_REASON: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
 const MOST_REASONS: usize = 20;
+const LONGEST_FURTHER_REASON: usize = 300;
 const HEALS_WITHIN: Duration = Duration::from_secs(600);
 
 /// As the goal asks: whether it is ready, or whether it is idle.
@@ -36,7 +38,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(provisioning::reading(subject)?)));
     }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
-        return explained(subject, Verdict::failing_after(HEALS_WITHIN, Spell::Ailing, Fact::Failure(failure)));
+        return explained(subject, Verdict::failing_after(HEALS_WITHIN, Spell::MayHeal, Fact::Failure(failure)));
     }
     if let Some(verdict) = at_rest(subject, &layers)? {
         return explained(subject, verdict);
@@ -146,7 +148,7 @@ fn add_layers<'a>(subject: &Subject<'a>, rule: &'a Rule, layers: &mut Vec<&'a Ru
 pub fn first_that_holds<'a>(
     subject: &Subject<'a>,
     lines: impl Iterator<Item = &'a Line>,
-) -> Result<Option<Reading>, TooCostly> {
+) -> Result<Option<Tested>, TooCostly> {
     for line in lines {
         if subject.evaluate(&line.when, Quantifier::Any)?.holds {
             return read(subject, line, Quantifier::Any).map(Some);
@@ -155,7 +157,7 @@ pub fn first_that_holds<'a>(
     Ok(None)
 }
 
-pub fn first_that_fails<'a>(subject: &Subject<'a>, lines: &'a [Line]) -> Result<Option<Reading>, TooCostly> {
+pub fn first_that_fails<'a>(subject: &Subject<'a>, lines: &'a [Line]) -> Result<Option<Tested>, TooCostly> {
     for line in lines {
         if !subject.evaluate(&line.when, Quantifier::All)?.holds {
             return read(subject, line, Quantifier::All).map(Some);
@@ -164,13 +166,13 @@ pub fn first_that_fails<'a>(subject: &Subject<'a>, lines: &'a [Line]) -> Result<
     Ok(None)
 }
 
-fn read<'a>(subject: &Subject<'a>, line: &'a Line, default: Quantifier) -> Result<Reading, TooCostly> {
+fn read<'a>(subject: &Subject<'a>, line: &'a Line, default: Quantifier) -> Result<Tested, TooCostly> {
     let evaluation = subject.evaluate(&line.when, default)?;
     let words = match if evaluation.holds { &line.says } else { &line.otherwise } {
         Some(template) => subject.fill(template)?,
         None => None,
     };
-    Ok(Reading { evidence: subject.evidence(&evaluation), words })
+    Ok(Tested { evidence: subject.evidence(&evaluation), words })
 }
 
 /// Adds Azure's reason and the rule's hint to a verdict that is not ready.
@@ -193,6 +195,9 @@ pub fn what_azure_says(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCo
             }
         }
     }
+    // Only the first few are shown, and the others counted.
+    let limits = [LONGEST_SHOWN].into_iter().chain([LONGEST_FURTHER_REASON; FEW - 1]).chain(std::iter::repeat(0));
+    said.iter_mut().zip(limits).for_each(|(reason, limit)| reason.keep_what_is_shown(limit));
     Ok(said)
 }
 

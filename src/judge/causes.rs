@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use super::by_rule::layers;
 use super::subject::Subject;
 use crate::condition::TooCostly;
-use crate::model::check::Check;
-use crate::model::related::{Cause, Explanation};
+use crate::model::check::{Check, Need};
+use crate::model::related::{Cause, CauseKind, Explanation};
 use crate::model::resource_id::ResourceId;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
 /// `whole` is what failed where the answer names nothing more exact.
 pub(super) fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &mut Verdict) -> Result<(), TooCostly> {
+    if verdict.state == State::Pending && subject.relation.is_some_and(|relation| relation.need == Need::Informing) {
+        return add_what_is_under_way(subject, verdict);
+    }
     if verdict.state != State::Failed {
         return Ok(());
     }
@@ -32,17 +35,24 @@ pub(super) fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &m
             if errors.is_empty() && named.is_some() {
                 errors.push(ServiceError::default());
             }
-            let (target, is_summary) = (target.unwrap_or_default(), source.target.is_none());
-            verdict.causes.extend(errors.into_iter().map(|error| Cause {
-                target: target.to_owned(),
-                error,
-                is_summary,
-            }));
+            let kind = if source.target.is_some() { CauseKind::Failure } else { CauseKind::Summary };
+            let target = target.unwrap_or_default();
+            verdict.causes.extend(errors.into_iter().map(|error| Cause { target: target.to_owned(), error, kind }));
         }
     }
     // The causes say the same, without the wrappers.
     if !verdict.causes.is_empty() {
         verdict.finding.said.clear();
+    }
+    Ok(())
+}
+
+/// A step that has not ended names its resource in the same place as one that failed.
+fn add_what_is_under_way(subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
+    let sources = layers(subject)?.into_iter().flat_map(|layer| &layer.causes).filter(|source| source.each.is_none());
+    for path in sources.filter_map(|source| source.target.as_ref()) {
+        let cause = |target| Cause { target, error: ServiceError::default(), kind: CauseKind::UnderWay };
+        verdict.causes.extend(subject.texts(path)?.into_iter().map(cause));
     }
     Ok(())
 }
@@ -70,9 +80,11 @@ pub fn most_exact(own: &[Cause], informants: &[(&Check, &Verdict)]) -> Vec<Cause
     };
     let mut exact = Vec::new();
     for (source, causes) in [("", own)].into_iter().chain(found.iter().map(|(path, causes)| (path.as_str(), *causes))) {
-        exact.extend(causes.iter().filter(|cause| !cause.is_summary && !is_explained_below(cause, source)));
+        exact.extend(
+            causes.iter().filter(|cause| cause.kind != CauseKind::Summary && !is_explained_below(cause, source)),
+        );
     }
-    if exact.is_empty() {
+    if exact.iter().all(|cause| cause.kind == CauseKind::UnderWay) {
         exact.extend(own);
     }
     let mut seen = HashSet::new();

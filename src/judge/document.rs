@@ -82,7 +82,7 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
         (verdict.state, verdict.patience, verdict.finding.is_tolerated) = (State::Pending, None, true);
     }
     if verdict.state == State::Ready {
-        verdict.captured = capture(subject, &check.policy.captures)?;
+        verdict.seen.captured = capture(subject, &check.policy.captures)?;
     }
     // It has a budget of its own, so that a warning never turns a verdict into an error.
     verdict.mistyped =
@@ -127,7 +127,7 @@ fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
     causes::add(subject, subject.id, &mut verdict)?;
     Follower::of(check).follow(subject, &mut verdict)?;
     if matches!(*check.read, Read::Saved(_)) && verdict.state == State::Ready && is_deployment(check) {
-        verdict.unchecked.push(Unchecked::new(PartName::unread("resources"), WhyUnchecked::SavedDeployment));
+        verdict.seen.unchecked.push(Unchecked::new(PartName::unread("resources"), WhyUnchecked::SavedDeployment));
     }
     Ok(verdict)
 }

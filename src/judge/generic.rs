@@ -43,7 +43,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         None => return Ok(Verdict::new(State::Error, Fact::NoState(fields.into_iter().next()))),
     };
     if let Some(field) = fields.into_iter().find(|field| field.word.as_deref().is_some_and(is_troubling)) {
-        verdict.unchecked.push(Unchecked::new(PartName::unread(&field.path), WhyUnchecked::NoRule(field)));
+        verdict.seen.unchecked.push(Unchecked::new(PartName::unread(&field.path), WhyUnchecked::NoRule(field)));
     }
     Ok(verdict)
 }

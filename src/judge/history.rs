@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::model::finding::{Finding, Note, Spell};
+use crate::model::finding::{Finding, Spell, TimeLimit};
 use crate::model::verdict::{Limit, Presence, Recency, State, Verdict};
 
 #[derive(Clone, Default)]
@@ -63,11 +63,11 @@ impl History {
             Limit::AnswersRunning(_) => {}
             Limit::Time(limit) if now >= streak.since + limit => {
                 verdict.state = patience.then;
-                verdict.finding.note = (!limit.is_zero()).then_some(Note::Lasted(patience.spell, limit));
+                verdict.finding.time_limit = (!limit.is_zero()).then_some(TimeLimit::Lasted(patience.spell, limit));
             }
             Limit::Time(limit) => {
                 verdict.decided_at = Some(streak.since + limit);
-                verdict.finding.note = Some(Note::Gets(patience.spell, limit));
+                verdict.finding.time_limit = Some(TimeLimit::Gets(patience.spell, limit));
             }
         }
         verdict

@@ -5,7 +5,7 @@ use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
 use crate::catalogue::{Line, Proof, Rule};
 use crate::condition::TooCostly;
-use crate::model::finding::{Fact, Reading};
+use crate::model::finding::{Fact, Tested};
 use crate::model::verdict::{State, Verdict};
 
 pub fn judge(subject: &Subject<'_>) -> Judged {
@@ -18,14 +18,14 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     // With no word on the last write, only a state that the rule knows shows that it is over.
     let is_settled = by_rule.is_failing() || matches!(by_rule.finding.fact, Fact::AtRest { .. });
     Ok(match by_rule.state {
-        State::Ready => Verdict::ready(Fact::Idle, by_rule.proof),
+        State::Ready => Verdict::ready(Fact::Idle, by_rule.seen.proof),
         _ if has_a_last_write => Verdict::ready(Fact::Idle, Proof::Provisioned),
         _ if is_settled => Verdict::ready(Fact::Idle, Proof::State),
         _ => by_rule,
     })
 }
 
-pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Reading>, TooCostly> {
+pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Tested>, TooCostly> {
     if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
         return Ok(Some(sign));
     }

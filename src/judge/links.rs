@@ -113,7 +113,7 @@ impl Follower {
         };
         match need {
             Need::Tried => verdict.misses.push(Unchecked::of_a_try(part, why)),
-            _ => verdict.unchecked.push(Unchecked::new(part, why)),
+            _ => verdict.seen.unchecked.push(Unchecked::new(part, why)),
         }
     }
 

@@ -67,11 +67,11 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         }
         if verdict.state == State::Skipped {
             let id = text("id").or(text("name")).unwrap_or_default().to_owned();
-            whole.skipped.push(Skipped::new(id, SkipReason::Seen(Rc::new(verdict.finding))));
+            whole.seen.skipped.push(Skipped::new(id, SkipReason::Seen(Rc::new(verdict.finding))));
             continue;
         }
-        whole.unchecked.append(&mut verdict.unchecked);
-        whole.proof = whole.proof.min(verdict.proof);
+        whole.seen.unchecked.append(&mut verdict.seen.unchecked);
+        whole.seen.proof = whole.seen.proof.min(verdict.seen.proof);
         ready += usize::from(verdict.state == State::Ready);
         // Of two that are pending, the one whose time runs out is worse off.
         if (verdict.state, verdict.patience.is_some()) > (whole.state, whole.patience.is_some()) {
@@ -79,8 +79,8 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
             worst = Some((text("name").map(str::to_owned), Rc::new(verdict.finding)));
         }
     }
-    if whole.skipped.len() == total {
-        whole.proof = Proof::Exists;
+    if whole.seen.skipped.len() == total {
+        whole.seen.proof = Proof::Exists;
     }
     Ok(Verdict { finding: Fact::List { ready, total, worst }.into(), ..whole })
 }

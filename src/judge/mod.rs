@@ -32,7 +32,7 @@ pub use history::History;
 use crate::catalogue::Catalogue;
 use crate::model::check::{Check, Need};
 use crate::model::finding::{Fact, Finding};
-use crate::model::observation::{Answer, Content, Fault, Observation, Remark, StatusAnswer};
+use crate::model::observation::{Answer, Content, Fault, Observation, ProbeDetail, StatusAnswer};
 use crate::model::plan::Settings;
 use crate::model::policy::Goal;
 use crate::model::related::Miss;
@@ -64,7 +64,7 @@ pub fn judge(check: &Check, observation: Observation, history: &mut History, con
 fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: &Context<'_>) -> Verdict {
     let is_a_try = check.need() == Need::Tried;
     let mut verdict = match &answer.content {
-        Content::Document(_, Some(Remark::UnreadBody(trouble))) if probe::needs_the_body(check) && !is_a_try => {
+        Content::Document(_, Some(ProbeDetail::UnreadBody(trouble))) if probe::needs_the_body(check) && !is_a_try => {
             // What answers while a site starts may differ from the site, so the next body may be readable.
             let state = if matches!(**trouble, Trouble::Undecodable(_)) { State::Fault } else { State::Error };
             Verdict::new(state, Fact::Trouble(Trouble::clone(trouble)))
@@ -73,9 +73,9 @@ fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: 
             true => tries::missed(Miss::NoAnswer, Fact::NoResource),
             false => Verdict::new(State::Fault, Fact::NoResource),
         },
-        Content::Document(document, remark) => {
+        Content::Document(document, probe_detail) => {
             let verdict = document::judge(check, document, answer, history, context);
-            let finding = Finding { remark: remark.clone(), ..verdict.finding };
+            let finding = Finding { probe_detail: probe_detail.clone(), ..verdict.finding };
             Verdict { presence: Presence::Present, finding, ..verdict }
         }
         // A list that is not there is an empty one.

@@ -13,7 +13,7 @@ use crate::model::check::{Check, Relation};
 use crate::model::finding::Fact;
 use crate::model::policy::Goal;
 use crate::model::read::Read;
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{Seen, State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     let (mut passes, mut fact) = by_default(&check.read, subject.document);
@@ -36,14 +36,15 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
         _ => Verdict::new(if passes { State::Ready } else { State::Pending }, fact),
     };
     // Waiting for a port to close or a name to go sees a state, but nothing that serves.
-    Ok(Verdict { proof: if passes { Proof::Serving } else { Proof::State }, ..verdict })
+    let proof = if passes { Proof::Serving } else { Proof::State };
+    Ok(Verdict { seen: Seen { proof, ..verdict.seen }, ..verdict })
 }
 
 fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
     let mut verdict = by_rule::judge(subject)?;
     Follower::of(check).follow(subject, &mut verdict)?;
     // An answer that leaves something unchecked, such as a sign-in page, does not show that the resource serves.
-    verdict.proof = if verdict.unchecked.is_empty() { Proof::Serving } else { Proof::Exists };
+    verdict.seen.proof = if verdict.seen.unchecked.is_empty() { Proof::Serving } else { Proof::Exists };
     Ok(verdict)
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::subject::Subject;
 use crate::condition::{Condition, Path, Quantifier, TooCostly};
-use crate::model::finding::Reading;
+use crate::model::finding::Tested;
 
 pub const NAME: &str = "provisioningState";
 pub static SUCCEEDED: LazyLock<Condition> = LazyLock::new(|| Condition::equality(Path::named(NAME), "Succeeded"));
@@ -53,7 +53,7 @@ pub fn last_write(subject: &Subject<'_>) -> Result<Option<Write>, TooCostly> {
 }
 
 /// The state, as a message shows it.
-pub fn reading(subject: &Subject<'_>) -> Result<Reading, TooCostly> {
+pub fn reading(subject: &Subject<'_>) -> Result<Tested, TooCostly> {
     Ok(subject.evidence(&subject.evaluate(&SUCCEEDED, Quantifier::All)?).into())
 }
 

@@ -83,7 +83,7 @@ fn row(check: &Check, verdict: &Verdict, seen: u32) -> Option<Row> {
     let in_a_row = rule.and_then(|rule| rule.in_a_row);
     let wanted = match check.policy.goal {
         _ if matches!(check.question(), Some(Question::Locks(_))) => LOOKS_WITHOUT_A_LOCK,
-        _ if check.need() == Need::Tried && verdict.proof == Proof::Serving => in_a_row.unwrap_or(LEAST_IN_A_ROW),
+        _ if check.need() == Need::Tried && verdict.seen.proof == Proof::Serving => in_a_row.unwrap_or(LEAST_IN_A_ROW),
         Goal::BuiltIn | Goal::Idle => in_a_row?,
         Goal::Deleted | Goal::Purged => rule?.gone_in_a_row?,
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,

@@ -14,6 +14,7 @@ use crate::model::plan::Settings;
 use crate::model::policy::OnMissing;
 use crate::model::question::Question;
 use crate::model::read::{Method, Read};
+use crate::model::resource_id::ResourceId;
 use crate::model::verdict::{Limit, Patience, Presence, State, Verdict};
 
 /// A single answer can be a stray one.
@@ -53,7 +54,7 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settin
     let is_absent = answer.status == 404 && !matches!(state, State::Denied | State::Error);
     let presence = if is_absent { Presence::Absent } else { Presence::Unknown };
     // The only ready answer here is that a resource is gone, which is all the state that it has.
-    Verdict { presence, patience, proof: Proof::State, ..Verdict::new(state, Fact::Status(answer, meaning)) }
+    Verdict { state, presence, patience, ..Verdict::ready(Fact::Status(answer.into_shown(), meaning), Proof::State) }
 }
 
 fn treatment(check: &Check, meaning: &Meaning, status: u16, history: &History, settings: &Settings) -> Treatment {
@@ -69,7 +70,7 @@ fn treatment(check: &Check, meaning: &Meaning, status: u16, history: &History, s
         Meaning::BadToken(_) | Meaning::Forbidden(_) | Meaning::UnknownSubscription(_) => {
             Until(State::Denied, Spell::Denied, grace, State::Error)
         }
-        Meaning::NotFound | Meaning::Vanished => when_missing(check, history),
+        Meaning::NotFound | Meaning::NotInTheSubscription | Meaning::Vanished => when_missing(check, history),
         Meaning::OnlyListed if !history.was_seen || history.is_unlisted => Excused(Spell::Missing),
         Meaning::OnlyListed => Until(State::Pending, Spell::Missing, LAG, State::Excused),
         Meaning::NotOffered => Excused(Spell::NotOffered),
@@ -142,12 +143,17 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
 
 fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meaning {
     let is_of_a_scope = check.origin == Origin::Found(FoundBy::Scope);
+    let is_in_no_group =
+        |id: &ResourceId| id.is_deployment() && id.subscription().is_some() && id.resource_group().is_none();
     match check.policy.goal.is_a_teardown() {
         true if !says_absent => Meaning::UnclearAbsence,
         true if history.was_seen => Meaning::Gone,
         true => Meaning::GoneUnseen,
         _ if is_of_a_scope && (says_absent || history.is_unlisted) => Meaning::OnlyListed,
         _ if history.was_seen => Meaning::Vanished,
+        _ if check.origin == Origin::Named && check.read.id().is_some_and(is_in_no_group) => {
+            Meaning::NotInTheSubscription
+        }
         _ => Meaning::NotFound,
     }
 }

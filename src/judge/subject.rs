@@ -135,7 +135,9 @@ impl<'a> Subject<'a> {
         for piece in &template.pieces {
             let (placeholder, filter) = match piece {
                 Piece::Text(text) => {
-                    fragments.push(Fragment::Text(text.clone()));
+                    let predicate = text.strip_prefix("it ").filter(|_| fragments.is_empty());
+                    fragments.extend(predicate.map(|_| Fragment::It));
+                    fragments.push(Fragment::Text(predicate.unwrap_or(text).to_owned()));
                     continue;
                 }
                 Piece::Value(placeholder, filter) => (placeholder, *filter),

@@ -13,7 +13,7 @@ use super::{Context, History, document, idle};
 use crate::catalogue::Proof;
 use crate::condition::{Budget, Condition, Path, Quantifier, member};
 use crate::model::check::{Check, Need, Relation, RelationKind};
-use crate::model::finding::{Fact, Reading};
+use crate::model::finding::{Fact, Tested};
 use crate::model::question::Question;
 use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
@@ -31,7 +31,7 @@ pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
     let mut state = None;
     for condition in STATES.iter() {
         if let Some(word) = subject.elements(condition.path())?.find_map(Value::as_str) {
-            state = Some((word, Reading::from(subject.evidence(&subject.evaluate(condition, Quantifier::All)?))));
+            state = Some((word, Tested::from(subject.evidence(&subject.evaluate(condition, Quantifier::All)?))));
             break;
         }
     }

@@ -13,7 +13,7 @@ use super::{Context, History};
 use crate::catalogue::{Depth, Proof, Rule};
 use crate::condition::{Budget, TooCostly};
 use crate::model::check::{Check, LONGEST_WAIT_FOR_A_TRY};
-use crate::model::finding::{Fact, Finding, Note, Spell, StatusMeaning};
+use crate::model::finding::{Fact, Finding, Spell, StatusMeaning, TimeLimit};
 use crate::model::observation::{Fault, StatusAnswer};
 use crate::model::policy::{Policy, least};
 use crate::model::question::Question;
@@ -68,7 +68,7 @@ pub fn of_a_status(check: &Check, answer: Box<StatusAnswer>, context: &Context<'
         (401 | 403, _) => (Miss::Refused, StatusMeaning::Forbidden(super::status::access(check))),
         _ => (Miss::NoAnswer, StatusMeaning::Retried),
     };
-    missed(miss, Fact::Status(answer, meaning))
+    missed(miss, Fact::Status(answer.into_shown(), meaning))
 }
 
 pub fn of_a_fault(fault: Fault) -> Verdict {
@@ -138,23 +138,23 @@ pub fn weigh_misses(verdict: &mut Verdict, rule: Option<&Rule>, policy: &Policy,
         let why = Box::new(first.clone());
         match fresh_until {
             Some(_) => (verdict.state, verdict.finding) = (State::Pending, Fact::Aging(settle, why).into()),
-            None => (verdict.proof, verdict.finding) = (Proof::Aged, Fact::Aged(settle, why).into()),
+            None => (verdict.seen.proof, verdict.finding) = (Proof::Aged, Fact::Aged(settle, why).into()),
         }
     } else {
-        return verdict.unchecked.extend(misses);
+        return verdict.seen.unchecked.extend(misses);
     }
     verdict.decided_at = least(verdict.decided_at, fresh_until);
 }
 
 /// Why the miss holds its resource, if it does. `settle` is set while that is fresh.
 fn held_by(miss: &Unchecked, policy: &Policy, settle: Option<Duration>) -> Option<Finding> {
-    let (finding, note) = match (&miss.why, policy.depth, settle) {
+    let (finding, time_limit) = match (&miss.why, policy.depth, settle) {
         (WhyUnchecked::Missed(Miss::NoAnswer | Miss::ShutOut, finding), Depth::Deep, _) => (finding, None),
         (WhyUnchecked::Missed(Miss::NoAnswer, finding), _, Some(settle)) => {
-            (finding, Some(Note::Gets(Spell::Unanswered, settle)))
+            (finding, Some(TimeLimit::Gets(Spell::Unanswered, settle)))
         }
         _ => return None,
     };
     let fact = Fact::Part { part: miss.part.clone(), state: State::Pending, finding: Rc::clone(finding) };
-    Some(Finding { note, ..fact.into() })
+    Some(Finding { time_limit, ..fact.into() })
 }

@@ -15,12 +15,12 @@ use crate::model::verdict::{Row, State, Verdict};
 /// Folds a part's verdict into its parent's. True if the part decides; between equals, the parent's finding stands.
 pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool {
     let (name, is_element) = (PartName::of(part), part.is_linked_as(RelationKind::Element));
-    whole.unchecked.append(&mut verdict.unchecked);
+    whole.seen.unchecked.append(&mut verdict.seen.unchecked);
     whole.causes.append(&mut verdict.causes);
-    whole.skipped.append(&mut verdict.skipped);
+    whole.seen.skipped.append(&mut verdict.seen.skipped);
     whole.decided_at = least(whole.decided_at, verdict.decided_at);
     whole.misses.append(&mut verdict.misses);
-    let has_seen_it_serve = part.need() == Need::Tried && verdict.proof == Proof::Serving;
+    let has_seen_it_serve = part.need() == Need::Tried && verdict.seen.proof == Proof::Serving;
     // A try is held to a row if the resource that it is for calls for one.
     let is_due = has_seen_it_serve && whole.recency.calls_for_a_row();
     let row = verdict.row.map(|row| Row { is_due: row.is_due || is_due, ..row });
@@ -34,26 +34,27 @@ pub fn add_part(whole: &mut Verdict, part: &Check, mut verdict: Verdict) -> bool
             whole.finding = Fact::GoneWithTwin(verdict.finding.hint.take()).into();
         }
         State::Excused => {
-            whole.unchecked.push(Unchecked::new(name, WhyUnchecked::NotOffered(Rc::new(verdict.finding))));
-            whole.proof = if is_element { Proof::Exists } else { whole.proof };
+            whole.seen.unchecked.push(Unchecked::new(name, WhyUnchecked::NotOffered(Rc::new(verdict.finding))));
+            whole.seen.proof = if is_element { Proof::Exists } else { whole.seen.proof };
             return false;
         }
         State::Skipped if is_element => {
-            whole.skipped.push(Skipped::new(name.target, SkipReason::Seen(Rc::new(verdict.finding))));
-            whole.proof = whole.proof.min(Proof::State);
+            whole.seen.skipped.push(Skipped::new(name.target, SkipReason::Seen(Rc::new(verdict.finding))));
+            whole.seen.proof = whole.seen.proof.min(Proof::State);
             return false;
         }
         // What the try saw tells more than that the resource is there.
         State::Ready if has_seen_it_serve && whole.finding.fact == Fact::Exists => {
             whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(verdict.finding) }.into();
-            whole.proof = Proof::Serving;
+            whole.seen.proof = Proof::Serving;
             return false;
         }
         State::Ready if is_element => count_as_ready(&mut whole.finding),
         _ => {}
     }
     // A list shows only as much as its least element; any other part adds to what is known.
-    whole.proof = if is_element { whole.proof.min(verdict.proof) } else { whole.proof.max(verdict.proof) };
+    whole.seen.proof =
+        if is_element { whole.seen.proof.min(verdict.seen.proof) } else { whole.seen.proof.max(verdict.seen.proof) };
     if verdict.state <= whole.state {
         return false;
     }
@@ -104,12 +105,13 @@ fn refuse_gaps(check: &Check, verdict: &mut Verdict) {
         return;
     }
     let own = matches!(verdict.state, State::Excused | State::Skipped).then(|| Rc::new(verdict.finding.clone()));
-    let of_elements = verdict.skipped.iter().filter_map(|element| match &element.why {
+    let of_elements = verdict.seen.skipped.iter().filter_map(|element| match &element.why {
         SkipReason::Seen(finding) => Some(Rc::clone(finding)),
         _ => None,
     });
     let not_accepted = own.into_iter().chain(of_elements).find(|finding| !finding.is_accepted());
     let unchecked = verdict
+        .seen
         .unchecked
         .iter()
         .find(|each| minds_tries || !each.is_a_try)

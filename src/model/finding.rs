@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::observation::{Remark, StatusAnswer};
+use super::observation::{ProbeDetail, StatusAnswer};
 use super::related::{PartName, Unchecked};
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
@@ -19,15 +19,15 @@ pub struct Finding {
     pub said: Vec<ServiceError>,
     /// The rule's advice.
     pub hint: Option<Phrase>,
-    pub remark: Option<Remark>,
+    pub probe_detail: Option<ProbeDetail>,
     /// It is a failure, which the user chose to wait through.
     pub is_tolerated: bool,
-    pub note: Option<Note>,
+    pub time_limit: Option<TimeLimit>,
 }
 
 /// What time adds to a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Note {
+pub enum TimeLimit {
     /// It may last this long.
     Gets(Spell, Duration),
     /// It has lasted this long, which decided it.
@@ -43,7 +43,7 @@ pub enum Spell {
     Refused,
     NotOffered,
     /// A failure state that this type has been seen to leave unaided.
-    Ailing,
+    MayHeal,
     SwitchedOff,
     /// A failure in an answer that may be from before the user's change.
     Outdated,
@@ -56,15 +56,15 @@ pub enum Spell {
 pub enum Fact {
     Exists,
     /// With its state, if it has one.
-    StillExists(Option<Reading>),
+    StillExists(Option<Tested>),
     /// It was being deleted, and is now in this state.
-    DeletionFailed(Reading),
+    DeletionFailed(Tested),
     /// A soft-deleted twin keeps its name.
     Twin,
     /// The same, told of a resource that only had to be gone. With the rule's advice.
     GoneWithTwin(Option<Phrase>),
     /// Something uses it, so that it cannot be deleted.
-    Held(Reading),
+    Held(Tested),
     /// The names of the locks that hold it.
     Locked(Vec<String>),
     Deletable,
@@ -75,23 +75,23 @@ pub enum Fact {
     /// It could not be tried, and is older than this.
     Aged(Duration, Box<Unchecked>),
     /// The conditions for ready hold.
-    Met(Vec<Reading>),
+    Met(Vec<Tested>),
     /// The generic rule holds.
-    OnlyProvisioned(Reading),
+    OnlyProvisioned(Tested),
     /// These of a rule's conditions stand in the way.
-    Unmet(Vec<Reading>),
+    Unmet(Vec<Tested>),
     /// These of the user's own do not, and may be mistyped.
     OwnUnmet(Vec<Evidence>),
-    Failure(Reading),
+    Failure(Tested),
     AtRest {
-        reading: Reading,
+        reading: Tested,
         /// The user chose to go on without it.
         is_accepted: bool,
     },
     /// These conditions of `--also` do not hold. The finding is the rule's, unless that is met.
     AlsoUnmet(Vec<Evidence>, Option<Rc<Finding>>),
     Idle,
-    Busy(Reading),
+    Busy(Tested),
     /// It is gone, and its rule says in these words that Azure removes it by itself.
     Removed(String),
     /// There is no rule, and no `provisioningState`.
@@ -172,7 +172,7 @@ pub enum Fact {
 
 /// One condition as it was tried, with the rule's own words for it if it has any.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
+pub struct Tested {
     pub evidence: Evidence,
     pub words: Option<Phrase>,
 }
@@ -183,6 +183,8 @@ pub struct Phrase(pub Vec<Fragment>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fragment {
+    /// The word that a rule's sentence starts with where the resource is its subject.
+    It,
     Text(String),
     /// One or more values, which come from Azure or a user.
     Values(Vec<String>),
@@ -209,6 +211,8 @@ pub enum StatusMeaning {
     UnclearAbsence,
     Vanished,
     NotFound,
+    /// The same, for a deployment that was looked for outside any group.
+    NotInTheSubscription,
     Throttled,
     ServerFault,
     Redirect,
@@ -238,9 +242,15 @@ pub struct StateField {
 }
 
 impl Phrase {
+    /// The rest of it, if the resource is its subject.
+    pub fn predicate(&self) -> Option<Self> {
+        (self.0.first() == Some(&Fragment::It)).then(|| Self(self.0[1..].to_vec()))
+    }
+
     /// As it is, for a request. A message takes more care.
     pub fn text(&self) -> String {
         let text = |fragment: &Fragment| match fragment {
+            Fragment::It => "it ".to_owned(),
             Fragment::Text(text) => text.clone(),
             Fragment::Values(values) => values.join(", "),
         };
@@ -254,6 +264,18 @@ impl Finding {
         match &self.fact {
             Fact::List { worst: Some((_, finding)), .. } => finding.azures_words(),
             _ => &self.said,
+        }
+    }
+
+    /// Of a 401 or a 403, also if it was a part that got it.
+    pub fn refusal(&self) -> Option<(&StatusAnswer, &Access)> {
+        use StatusMeaning::{BadToken, Forbidden, UnknownSubscription};
+        match &self.fact {
+            Fact::Status(answer, Forbidden(access) | BadToken(access) | UnknownSubscription(access)) => {
+                Some((answer, access))
+            }
+            Fact::Part { finding, .. } => finding.refusal(),
+            _ => None,
         }
     }
 
@@ -289,11 +311,11 @@ impl Finding {
 
 impl From<Fact> for Finding {
     fn from(fact: Fact) -> Self {
-        Self { fact, said: Vec::new(), hint: None, remark: None, is_tolerated: false, note: None }
+        Self { fact, said: Vec::new(), hint: None, probe_detail: None, is_tolerated: false, time_limit: None }
     }
 }
 
-impl From<Evidence> for Reading {
+impl From<Evidence> for Tested {
     fn from(evidence: Evidence) -> Self {
         Self { evidence, words: None }
     }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::caller::Caller;
-use super::service_error::ServiceError;
+use super::service_error::{LONGEST_SHOWN, ServiceError};
 use super::trouble::Trouble;
 
 pub type Observation = Result<Answer, Fault>;
@@ -27,7 +27,7 @@ pub struct Answer {
 #[derive(Clone, Debug)]
 pub enum Content {
     /// Resource Manager's 200, or a probe's document.
-    Document(Rc<Value>, Option<Remark>),
+    Document(Rc<Value>, Option<ProbeDetail>),
     /// Any other status from Resource Manager.
     Status(Box<StatusAnswer>),
     /// A probe reached nothing, which tells of its target all the same.
@@ -53,7 +53,7 @@ pub struct OfferedVersions {
 
 /// What a probe saw beside its document, and may show.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Remark {
+pub enum ProbeDetail {
     ErrorCodes(Vec<String>),
     Addresses(Vec<String>),
     /// The document has no `body`, for this reason.
@@ -105,5 +105,13 @@ pub fn retry_after(observation: &Observation) -> Option<Duration> {
     match observation {
         Ok(answer) => answer.retry_after,
         Err(fault) => fault.retry_after,
+    }
+}
+
+impl StatusAnswer {
+    /// For keeping, once it has been judged.
+    pub fn into_shown(mut self: Box<Self>) -> Box<Self> {
+        self.error.keep_what_is_shown(LONGEST_SHOWN);
+        self
     }
 }

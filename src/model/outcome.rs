@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::check::Check;
+use super::latest::Latest;
 use super::listing::Skipped;
-use super::related::{Cause, Explanation, Related, Unchecked};
-use super::standing::Standing;
+use super::related::{Cause, Explanation, Related};
+use super::verdict::Seen;
 use crate::catalogue::Proof;
 use crate::text::Problem;
 
@@ -69,17 +69,14 @@ pub enum RunError {
 pub struct CheckOutcome {
     pub check: Rc<Check>,
     pub status: Status,
-    pub standing: Standing,
-    /// How much was seen, once it is ready.
-    pub proof: Option<Proof>,
+    pub latest: Latest,
+    /// By the last look that got an answer.
+    pub seen: Seen,
     pub related: Vec<Related>,
-    pub unchecked: Vec<Unchecked>,
-    /// The elements of a list that are passed over.
-    pub skipped: Vec<Skipped>,
-    /// When a deployment ended.
-    pub ended: Option<Timestamp>,
     pub explanations: Vec<Explanation>,
     pub causes: Vec<Cause>,
+    /// The ids of what a running deployment is waiting on.
+    pub under_way: Vec<String>,
     /// Of the last answer that had one.
     pub request_id: Option<String>,
     pub looks: u32,
@@ -87,7 +84,6 @@ pub struct CheckOutcome {
     pub began: Duration,
     pub elapsed: Duration,
     pub ended_on_not_found: bool,
-    pub captured: Vec<(String, Value)>,
 }
 
 impl Status {
@@ -121,29 +117,30 @@ impl CheckOutcome {
         Self {
             check,
             status: Status::Pending,
-            standing: Standing::default(),
-            proof: None,
+            latest: Latest::default(),
+            seen: Seen::default(),
             related: Vec::new(),
-            unchecked: Vec::new(),
-            skipped: Vec::new(),
-            ended: None,
             explanations: Vec::new(),
             causes: Vec::new(),
+            under_way: Vec::new(),
             request_id: None,
             looks: 0,
             began,
             elapsed: began,
             ended_on_not_found: false,
-            captured: Vec::new(),
         }
     }
 
-    /// Only a ready check has a proof and captured values.
+    /// Only a ready check has captured values.
     pub fn set_status(&mut self, status: Status) {
         self.status = status;
         if status != Status::Ready {
-            (self.proof, self.captured) = (None, Vec::new());
+            self.seen.captured.clear();
         }
+    }
+
+    pub fn proof(&self) -> Option<Proof> {
+        (self.status == Status::Ready).then_some(self.seen.proof)
     }
 }
 
@@ -184,6 +181,16 @@ impl Outcome {
 
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &CheckOutcome> {
         self.checks.iter().filter(move |check| check.status == status)
+    }
+
+    /// The worst first.
+    pub fn unready(&self) -> impl Iterator<Item = &CheckOutcome> {
+        self.worst_first().into_iter().filter(|state| state.status > Status::Ready)
+    }
+
+    /// What is counted. A gate only leads to these.
+    pub fn resources(&self) -> impl Iterator<Item = &CheckOutcome> {
+        self.checks.iter().filter(|state| !state.check.is_gate() && state.status != Status::Skipped)
     }
 
     /// Failures first, and otherwise in the order given.

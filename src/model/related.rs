@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::check::{Check, RelationKind};
 use super::finding::{Finding, Phrase};
+use super::resource_id::ResourceId;
 use super::service_error::ServiceError;
 use super::verdict::State;
 
@@ -116,11 +117,27 @@ pub struct Explanation {
     pub said: Vec<ServiceError>,
 }
 
-/// One thing that made a deployment fail.
+/// One thing that made a deployment fail, or that it is waiting on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
     pub target: String,
     pub error: ServiceError,
+    pub kind: CauseKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CauseKind {
+    Failure,
     /// It comes from the deployment's own error, which may not say what failed.
-    pub is_summary: bool,
+    Summary,
+    /// It is still being deployed.
+    UnderWay,
+}
+
+impl Cause {
+    /// Where all that is known is that a deployment failed, the resource that Azure's error names in it.
+    pub fn culprit(&self) -> &str {
+        let is_a_deployment = ResourceId::read(&self.target).is_ok_and(|id| id.is_deployment());
+        self.error.target.as_deref().filter(|_| is_a_deployment).unwrap_or(&self.target)
+    }
 }

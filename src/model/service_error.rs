@@ -4,12 +4,15 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::resource_id::ResourceId;
 use crate::condition::member;
-use crate::text::{cut, first_few, json, one_line};
+use crate::text::{cut, first_few_of, json, one_line};
 
 const MESSAGE_LENGTH: usize = 600;
 const MAX_WRAPPERS: usize = 64;
-/// How much of one error is kept, details included. Every check may hold one, and the rest would never be shown.
+/// How many characters of one error are shown, details included. Each of 10,000 checks may hold one.
+pub const LONGEST_SHOWN: usize = 1400;
+/// How much of one error is read.
 const MOST_BYTES: usize = 32 << 10;
 const BYTES_PER_DETAIL: usize = 128;
 
@@ -20,6 +23,10 @@ pub struct ServiceError {
     pub inner_code: Option<String>,
     pub message: String,
     pub details: Vec<ServiceError>,
+    /// The resource that it is about, if it names one.
+    pub target: Option<String>,
+    /// Its message is safe to print, and has taken in the details.
+    pub is_worded: bool,
 }
 
 impl ServiceError {
@@ -46,7 +53,8 @@ impl ServiceError {
             code: text_of(error, &["code", "error"], MESSAGE_LENGTH),
             inner_code: member(error, "innerError").and_then(|inner| text_of(inner, &["code"], MESSAGE_LENGTH)),
             message: message.or(error.as_str().map(|text| cut(text, longest))).unwrap_or_default(),
-            details: Vec::new(),
+            target: text_of(error, &["target"], 2048).filter(|target| ResourceId::read(target).is_ok()),
+            ..Self::default()
         };
         // A long message must leave room for the details, which say more.
         *room = room.saturating_sub(BYTES_PER_DETAIL + own.message.len().min(MOST_BYTES / 4));
@@ -99,6 +107,7 @@ impl ServiceError {
         }
         for mut detail in inner {
             detail.code = detail.code.or_else(|| self.code.clone());
+            detail.target = detail.target.or_else(|| self.target.clone());
             detail.collect_innermost(levels_left - 1, leaves);
         }
     }
@@ -108,10 +117,35 @@ impl ServiceError {
         (self.code.is_none() || self.code == outer.code) && (self.message.is_empty() || self.message == outer.message)
     }
 
-    fn headline(&self) -> String {
+    /// Words it once, in at most `limit` characters, and lets go of the rest.
+    pub fn keep_what_is_shown(&mut self, limit: usize) {
+        self.message = self.words(limit);
+        (self.details, self.target, self.is_worded) = (Vec::new(), None, true);
+    }
+
+    /// The message, and the first few details.
+    fn words(&self, limit: usize) -> String {
+        let mut details = Vec::new();
+        self.collect_details(&mut details);
+        details.retain(|detail| !detail.repeats(self));
+        let message = one_line(&self.message, limit.min(MESSAGE_LENGTH));
+        if details.is_empty() {
+            return message;
+        }
+        // The first detail is often the real cause, so it gets the most room.
+        let mut room = limit.saturating_sub(message.len());
+        let headlines = details.iter().map(|detail| {
+            let message = one_line(&detail.message, (room * 2 / 3).min(MESSAGE_LENGTH));
+            room = room.saturating_sub(message.len());
+            detail.after_its_codes(&message)
+        });
+        format!("{message} ({})", first_few_of(details.len(), headlines, "; ")).trim_start().to_owned()
+    }
+
+    fn after_its_codes(&self, words: &str) -> String {
         let codes = self.codes().map(|code| one_line(code, 80)).collect::<Vec<_>>().join(" / ");
-        let parts = [codes, one_line(&self.message, MESSAGE_LENGTH)];
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+        let separator = if words.starts_with('(') { " " } else { ": " };
+        [codes.as_str(), words].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
     }
 
     fn collect_details<'a>(&'a self, all: &mut Vec<&'a Self>) {
@@ -134,14 +168,8 @@ fn text_of(object: &Value, names: &[&str], longest: usize) -> Option<String> {
 
 impl fmt::Display for ServiceError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut details = Vec::new();
-        self.collect_details(&mut details);
-        details.retain(|detail| !detail.repeats(self));
-        out.write_str(&self.headline())?;
-        if !details.is_empty() {
-            write!(out, " ({})", first_few(details.into_iter().map(Self::headline), "; "))?;
-        }
-        Ok(())
+        let words = if self.is_worded { self.message.clone() } else { self.words(LONGEST_SHOWN) };
+        out.write_str(&self.after_its_codes(&words))
     }
 }
 
@@ -178,6 +206,10 @@ mod tests {
         let error = ServiceError::from_json(&huge);
         assert!(error.has_code("Outer") && error.details[0].has_code("Inner"));
         assert!(format!("{error:?}").len() < 2 * MOST_BYTES);
+        let mut kept = error.clone();
+        kept.keep_what_is_shown(LONGEST_SHOWN);
+        assert_eq!(kept.to_string(), error.to_string());
+        assert!(format!("{kept:?}").len() < LONGEST_SHOWN + 300 && kept.to_string().contains("(Inner: xxx"));
     }
 
     #[test]

@@ -21,21 +21,13 @@ pub struct Verdict {
     pub patience: Option<Patience>,
     /// When that patience ends, if the answers stay as they are.
     pub decided_at: Option<Duration>,
-    /// How much the answer shows, if it is ready.
-    pub proof: Proof,
-    /// From a ready answer only.
-    pub captured: Vec<(String, Value)>,
+    pub seen: Seen,
     /// What a gate lists, where the answer has its list.
     pub members: Option<Vec<Member>>,
     /// The reads that this answer leads to.
     pub parts: Vec<Check>,
     pub causes: Vec<Cause>,
-    /// The elements of a list that are passed over.
-    pub skipped: Vec<Skipped>,
-    /// When a deployment ended.
-    pub ended: Option<Timestamp>,
     pub mistyped: Vec<Mistyped>,
-    pub unchecked: Vec<Unchecked>,
     /// Set where it is a try that showed nothing.
     pub miss: Option<Miss>,
     /// Its tries that showed nothing. What that counts for depends on the resource that they were for.
@@ -43,6 +35,20 @@ pub struct Verdict {
     pub recency: Recency,
     /// Of a ready answer, and of its parts the one that has the most looks to go.
     pub row: Option<Row>,
+}
+
+/// The part of a verdict that goes into the result as it is.
+#[derive(Clone, Default)]
+pub struct Seen {
+    /// How much the answer shows, if it is ready.
+    pub proof: Proof,
+    /// From a ready answer only.
+    pub captured: Vec<(String, Value)>,
+    pub unchecked: Vec<Unchecked>,
+    /// The elements of a list that are passed over.
+    pub skipped: Vec<Skipped>,
+    /// When a deployment ended.
+    pub ended: Option<Timestamp>,
 }
 
 /// How new a resource is.
@@ -127,17 +133,13 @@ impl Verdict {
             state,
             finding: finding.into(),
             presence: Presence::Unknown,
-            proof: Proof::Exists,
-            captured: Vec::new(),
+            seen: Seen::default(),
             patience: None,
             decided_at: None,
             members: None,
             parts: Vec::new(),
             mistyped: Vec::new(),
-            ended: None,
-            skipped: Vec::new(),
             causes: Vec::new(),
-            unchecked: Vec::new(),
             miss: None,
             misses: Vec::new(),
             recency: Recency::default(),
@@ -146,7 +148,7 @@ impl Verdict {
     }
 
     pub fn ready(finding: impl Into<Finding>, proof: Proof) -> Self {
-        Self { proof, ..Self::new(State::Ready, finding) }
+        Self { seen: Seen { proof, ..Seen::default() }, ..Self::new(State::Ready, finding) }
     }
 
     /// Pending, until it has lasted so long that it is a failure.

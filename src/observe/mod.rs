@@ -6,6 +6,7 @@ mod saved;
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -47,7 +48,7 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(cloud: &Cloud, transport: Rc<dyn Transport>, tokens: Tokens) -> Self {
+    pub fn new(cloud: &Cloud, transport: Arc<dyn Transport>, tokens: Tokens) -> Self {
         let tokens = Rc::new(tokens);
         let service = |endpoint: &Url| arm::Arm::new(endpoint.clone(), transport.clone(), tokens.clone());
         Self {

@@ -11,19 +11,19 @@ use crate::text::camel_case;
 /// What one wait is asked for.
 pub struct Arguments<'a> {
     /// The spec's own keys.
-    pub shared: Vec<Key<'a>>,
+    pub shared: Vec<WrittenKey<'a>>,
     pub checks: Vec<WrittenCheck<'a>>,
 }
 
 pub struct WrittenCheck<'a> {
     pub place: Place,
     /// None where it is no object, or is not known yet.
-    pub keys: Option<Vec<Key<'a>>>,
+    pub keys: Option<Vec<WrittenKey<'a>>>,
     pub is_unknown: bool,
 }
 
 /// One key of a spec, with the place where the user wrote it.
-pub struct Key<'a> {
+pub struct WrittenKey<'a> {
     pub name: String,
     pub value: &'a Value,
     pub place: Place,
@@ -46,8 +46,8 @@ impl<'a> Arguments<'a> {
     }
 
     /// `value_of` gives a key's value, or none if it cannot be had.
-    pub fn spec(&self, value_of: impl Fn(&Key<'_>) -> Option<Json>) -> Option<Json> {
-        let object = |keys: &[Key<'_>]| -> Option<Map<String, Json>> {
+    pub fn spec(&self, value_of: impl Fn(&WrittenKey<'_>) -> Option<Json>) -> Option<Json> {
+        let object = |keys: &[WrittenKey<'_>]| -> Option<Map<String, Json>> {
             keys.iter().map(|key| Some((key.name.clone(), value_of(key)?))).collect()
         };
         let checks: Option<Vec<_>> = self.checks.iter().map(|check| object(check.keys.as_ref()?)).collect();
@@ -68,9 +68,11 @@ impl<'a> Arguments<'a> {
     }
 }
 
-fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Vec<Key<'_>> {
+fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Vec<WrittenKey<'_>> {
     let given = attributes.into_iter().filter(|(name, ..)| block.has(name));
-    given.map(|(name, ..)| Key { name: camel_case(name), value: block.get(name), place: Place::of(name) }).collect()
+    given
+        .map(|(name, ..)| WrittenKey { name: camel_case(name), value: block.get(name), place: Place::of(name) })
+        .collect()
 }
 
 /// A null among them is left out, so that `condition ? check : null` works.
@@ -78,8 +80,11 @@ fn written_checks(block: &Block, (attribute, ..): Attribute) -> Vec<WrittenCheck
     let mut checks = Vec::new();
     for (index, check) in block::elements(block.get(attribute)).into_iter().enumerate() {
         let place = Place::of(attribute).index(index);
-        let keys =
-            block::members(check).map(|(name, value)| Key { name: name.to_owned(), value, place: place.key(name) });
+        let keys = block::members(check).map(|(name, value)| WrittenKey {
+            name: name.to_owned(),
+            value,
+            place: place.key(name),
+        });
         let keys = check.is_map().then(|| keys.collect());
         if !check.is_nil() {
             checks.push(WrittenCheck { place, keys, is_unknown: block::is_unknown(check) });

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::arguments::{Arguments, Key};
+use super::arguments::{Arguments, WrittenKey};
 use super::block::{self, Block};
 use super::diagnostic::Place;
 use super::protocol::Diagnostic;
@@ -25,7 +25,7 @@ const HARMLESS_HEADERS: [&str; 9] = [
 ];
 
 /// Refuses a key that may hold a secret, without quoting it.
-pub fn would_be_saved(key: &Key<'_>) -> Option<Problem> {
+pub fn would_be_saved(key: &WrittenKey<'_>) -> Option<Problem> {
     let text_of = |value| block::known(value).map(|json| json.as_str().map_or_else(|| json.to_string(), str::to_owned));
     let has_a_secret = |value| text_of(value).is_some_and(|text| without_secrets(&text) != text);
     let (what, argument) = match key.name.as_str() {

@@ -2,14 +2,14 @@
 
 use serde_json::{Value as Json, json};
 
-use super::arguments::{Arguments, Key};
+use super::arguments::{Arguments, WrittenKey};
 use super::block::{self, Block};
 use super::diagnostic::{self, Place};
 use super::protocol::Diagnostic;
 use super::schema::OF_THE_RESOURCE;
 use super::secrets;
 use crate::catalogue::Catalogue;
-use crate::input::request::Request;
+use crate::input::job::Job;
 use crate::input::{Secrets, problems_of_one_key};
 use crate::model::environment::Environment;
 use crate::text::Problem;
@@ -62,7 +62,7 @@ pub fn arguments(arguments: &Arguments<'_>) -> Result<(), Vec<Diagnostic>> {
 }
 
 /// What is wrong with a key whatever the others are.
-fn mistakes_in(key: &Key<'_>) -> Vec<Diagnostic> {
+fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
     if let Some(problem) = secrets::would_be_saved(key) {
         return vec![key.place.error(problem)];
     }
@@ -91,7 +91,7 @@ fn mistakes_in(key: &Key<'_>) -> Vec<Diagnostic> {
 /// What does not go together. While an option is not known, that is left until Terraform asks again, as it applies.
 fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
     let stand_in =
-        |key: &Key<'_>| STAND_INS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target));
+        |key: &WrittenKey<'_>| STAND_INS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target));
     let Some(spec) = arguments.spec(|key| block::known(key.value).or_else(|| stand_in(key))) else {
         return Vec::new();
     };
@@ -113,5 +113,5 @@ fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
 fn problems_of(spec: &Json) -> Vec<Problem> {
     // The provider's own block is not known yet, and az must not be asked in its place.
     let environment = Environment::from_iter([("ARM_SUBSCRIPTION_ID", A_SUBSCRIPTION.to_owned())]);
-    Request::of_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
+    Job::of_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
 }

@@ -136,7 +136,7 @@ async fn until_ready(arguments: &Arguments<'_>, config: &Block, waiter: &Waiter)
 
 fn with_results(mut state: Block, outcome: &Outcome) -> Block {
     let resources = outcome.checks.iter().filter(|state| state.check.is_resource());
-    let proof = resources.filter_map(|state| state.proof).min().and_then(|proof| serde_json::to_value(proof).ok());
+    let proof = resources.filter_map(|state| state.proof()).min().and_then(|proof| serde_json::to_value(proof).ok());
     state.set("ready_id", state.get("resource_id").clone());
     state.set("values", waiter::values(outcome));
     state.set("proof", proof.as_ref().and_then(|proof| proof.as_str()).map_or(Value::Nil, Value::from));

@@ -14,7 +14,7 @@ use super::{diagnostic, secrets};
 use crate::auth::{Auth, SignIn};
 use crate::catalogue::Catalogue;
 use crate::command::observer;
-use crate::input::request::Request;
+use crate::input::job::Job;
 use crate::model::environment::Environment;
 use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
@@ -64,16 +64,15 @@ impl Waiter {
         more: &[(&str, bool)],
     ) -> Result<Waited, Vec<Diagnostic>> {
         let told = |problems: Vec<Problem>| Vec::from_iter(problems.into_iter().map(diagnostic::error));
-        let (request, observer) = self.prepare(arguments, with_secrets, more).map_err(told)?;
-        let run =
-            Run::new(request.plan, request.catalogue, fastrand::u64(..)).map_err(|problem| told(vec![problem]))?;
+        let (job, observer) = self.prepare(arguments, with_secrets, more).map_err(told)?;
+        let run = Run::new(job.plan, job.catalogue, fastrand::u64(..)).map_err(|problem| told(vec![problem]))?;
         let mut is_stopped = self.is_stopped.subscribe();
         let interruption = async {
             let _ = is_stopped.wait_for(|is_stopped| *is_stopped).await;
             Signal::Interrupt
         };
         let mut reporters = Reporters::for_a_log(&self.console);
-        let outcome = wait(run, request.started.into(), &observer, &mut reporters, interruption).await;
+        let outcome = wait(run, job.started.into(), &observer, &mut reporters, interruption).await;
         let warnings = reporters.warnings(&outcome).iter().map(|text| diagnostic::warning(text)).collect();
         Ok(Waited { outcome, warnings })
     }
@@ -83,7 +82,7 @@ impl Waiter {
         arguments: &Arguments<'_>,
         with_secrets: &Block,
         more: &[(&str, bool)],
-    ) -> Result<(Request, Rc<Observer>), Vec<Problem>> {
+    ) -> Result<(Job, Rc<Observer>), Vec<Problem>> {
         let too_early =
             || vec![Problem::new("Terraform asked for the checks to be run before it had sent all of them")];
         let settings = self.settings.get().ok_or_else(too_early)?.as_ref().map_err(|problem| vec![problem.clone()])?;
@@ -91,16 +90,16 @@ impl Waiter {
         more.iter().for_each(|(key, switch)| spec[key] = Json::Bool(*switch));
         let mut secrets = settings.secrets.for_checks(&arguments.names().unwrap_or_default());
         secrets.extend(secrets::of(with_secrets).ok_or_else(too_early)?);
-        let request = Request::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
-        let observer = self.observer_for(&request, &settings.environment).map_err(|problem| vec![problem])?;
-        Ok((request, observer))
+        let job = Job::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
+        let observer = self.observer_for(&job, &settings.environment).map_err(|problem| vec![problem])?;
+        Ok((job, observer))
     }
 
-    fn observer_for(&self, request: &Request, environment: &Environment) -> Result<Rc<Observer>, Problem> {
-        let new = |sign_in| observer(environment, &self.console, &request.cloud, sign_in).map(Rc::new);
+    fn observer_for(&self, job: &Job, environment: &Environment) -> Result<Rc<Observer>, Problem> {
+        let new = |sign_in| observer(environment, &self.console, &job.cloud, sign_in).map(Rc::new);
         // Checks that need no token are not held to the settings of one.
-        if request.sign_in.auth() != Auth::Terraform {
-            return new(&request.sign_in);
+        if job.sign_in.auth() != Auth::Terraform {
+            return new(&job.sign_in);
         }
         let mut shared = self.observer.borrow_mut();
         let observer = match shared.take() {
@@ -118,6 +117,6 @@ pub fn values(outcome: &Outcome) -> rmpv::Value {
         Json::String(text) => text.as_str().into(),
         other => other.to_string().into(),
     };
-    let captured = outcome.checks.iter().flat_map(|state| &state.captured);
+    let captured = outcome.checks.iter().flat_map(|state| &state.seen.captured);
     rmpv::Value::Map(captured.map(|(name, value)| (name.as_str().into(), as_text(value))).collect())
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::console::Console;
 use super::words::{self, Label};
-use super::{Reporter, failures, gaps};
+use super::{Reporter, failures, gaps, table};
 use crate::catalogue::Proof;
 use crate::model::check::Origin;
 use crate::model::listing::Skipped;
@@ -14,7 +14,7 @@ use crate::model::read::Read;
 use crate::text::duration::{self, display};
 use crate::text::{FEW, Problem, cut, printable, shell_word};
 
-const TABLE_ROWS: usize = 15;
+const MOST_LINES: usize = 15;
 
 pub struct Closing(pub Console);
 
@@ -29,7 +29,7 @@ impl Reporter for Closing {
                 gaps::print(outcome, console);
             }
             _ => {
-                print_table(&outcome.worst_first(), console);
+                table::print(outcome, console);
                 print_ages(outcome, console);
                 print_proofs(outcome, console);
                 print_groups(outcome, console);
@@ -48,7 +48,7 @@ impl Reporter for Closing {
 }
 
 fn print_the_only(state: &CheckOutcome, console: &Console) {
-    let (Status::Ready, Some(proof)) = (state.status, state.proof) else {
+    let (Status::Ready, Some(proof)) = (state.status, state.proof()) else {
         return;
     };
     let text = format!("{} after {}: {}", Label::of(&state.check), display(state.elapsed), words::reason(state));
@@ -59,27 +59,10 @@ fn print_the_only(state: &CheckOutcome, console: &Console) {
     console.progress(&format!("  proof: {}", seen(proof)));
 }
 
-fn print_table(checks: &[&CheckOutcome], console: &Console) {
-    let rows = &checks[..checks.len().min(TABLE_ROWS)];
-    let name = |state: &CheckOutcome| cut(&printable(&Label::of(&state.check).to_string()), 56);
-    let name_width = rows.iter().map(|state| name(state).chars().count()).max().unwrap_or(0);
-    let status_width = rows.iter().map(|state| state.status.word().len()).max().unwrap_or(0);
-    let width = if console.is_live { super::live::window().0 } else { 160 };
-    for state in rows {
-        let status = console.style.paint(state.status, &format!("{:status_width$}", state.status.word()));
-        let rest =
-            format!("{:name_width$} {:>6}  {}", name(state), display(state.elapsed), printable(&words::reason(state)));
-        console.progress(&format!("  {status}  {}", cut(&rest, width.saturating_sub(status_width + 6))));
-    }
-    if checks.len() > rows.len() {
-        console.progress(&format!("  … and {} more; --output json has them all", checks.len() - rows.len()));
-    }
-}
-
 /// For a ready check in a report: its reason, its proof, and the parts that were not seen.
 pub fn what_was_seen(state: &CheckOutcome) -> Vec<String> {
-    let proof = state.proof.map(|proof| format!(" ({})", seen(proof))).unwrap_or_default();
-    let unseen = state.unchecked.iter().take(FEW).map(|unchecked| {
+    let proof = state.proof().map(|proof| format!(" ({})", seen(proof))).unwrap_or_default();
+    let unseen = state.seen.unchecked.iter().take(FEW).map(|unchecked| {
         format!(
             "not seen: its {}, as {}",
             words::part::name(&unchecked.part),
@@ -101,8 +84,8 @@ fn seen(proof: Proof) -> &'static str {
 
 /// A deployment of the same name may be left from weeks ago.
 fn print_ages(outcome: &Outcome, console: &Console) {
-    for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(TABLE_ROWS) {
-        if let Some(ended) = state.ended {
+    for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(MOST_LINES) {
+        if let Some(ended) = state.seen.ended {
             let age = Timestamp::now().duration_since(ended).try_into().unwrap_or_default();
             console.progress(&printable(&format!(
                 "  {} ended {} ago",
@@ -118,20 +101,21 @@ fn print_proofs(outcome: &Outcome, console: &Console) {
     let resources = || outcome.with_status(Status::Ready).filter(|state| state.check.is_resource());
     let mut counts = Vec::new();
     for proof in [Proof::Serving, Proof::State, Proof::Provisioned, Proof::Aged, Proof::Exists] {
-        let count = resources().filter(|state| state.proof == Some(proof)).count();
+        let count = resources().filter(|state| state.proof() == Some(proof)).count();
         if count > 0 {
             counts.push(format!("{count} {}", seen(proof)));
         }
     }
-    if !counts.is_empty() {
-        console.progress(&format!("  proof: {}", counts.join(", ")));
+    // Two to a line fit 80 columns.
+    for (index, some) in counts.chunks(2).enumerate() {
+        console.progress(&format!("  {} {}", if index == 0 { "proof:" } else { "      " }, some.join(", ")));
     }
 }
 
 /// A group is Succeeded from its first moment, whatever is in it.
 fn print_groups(outcome: &Outcome, console: &Console) {
     let named = outcome.with_status(Status::Ready).filter(|state| state.check.origin == Origin::Named);
-    for state in named.filter(|state| state.check.policy.goal == Goal::BuiltIn).take(TABLE_ROWS) {
+    for state in named.filter(|state| state.check.policy.goal == Goal::BuiltIn).take(MOST_LINES) {
         if let Read::Arm(read) = &*state.check.read
             && read.id.is_scope()
         {
@@ -143,7 +127,7 @@ fn print_groups(outcome: &Outcome, console: &Console) {
 
 fn print_left_out(skipped: &[Skipped], console: &Console) {
     let left_out: Vec<&Skipped> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
-    let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(TABLE_ROWS) };
+    let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(MOST_LINES) };
     for each in &left_out[..shown] {
         console.progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose))));
     }
@@ -154,13 +138,14 @@ fn print_left_out(skipped: &[Skipped], console: &Console) {
 
 pub fn summary(outcome: &Outcome) -> String {
     let statuses = [Status::Failed, Status::Error, Status::TimedOut, Status::Pending, Status::Ready];
-    let counts = statuses.map(|status| (outcome.with_status(status).count(), status.word()));
+    let counts =
+        statuses.map(|status| (outcome.resources().filter(|state| state.status == status).count(), status.word()));
     let counts: Vec<String> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
     let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
     format!(
         "{} checked{counts}, {} skipped, after {}",
-        outcome.checks.len(),
+        outcome.resources().count(),
         outcome.skipped.len(),
         display(outcome.elapsed)
     )

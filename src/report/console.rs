@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::pipe::{Kind, Pipe};
 use super::style::Style;
+use super::words::OptionNames;
 use crate::model::environment::Environment;
 use crate::model::outcome::Status;
 use crate::model::output::{Format, Output};
@@ -28,6 +29,7 @@ pub struct Console {
     pub(super) is_live: bool,
     pub(super) is_verbose: bool,
     pub(super) style: Style,
+    pub option_names: OptionNames,
 }
 
 impl Console {
@@ -45,6 +47,7 @@ impl Console {
             in_script,
             is_live: is_terminal && environment.get("CI").is_none(),
             is_verbose: false,
+            option_names: OptionNames::default(),
             style: Style { has_colour: is_terminal && environment.get("NO_COLOR").is_none() },
         })
     }
@@ -138,7 +141,7 @@ impl Console {
         let (pipe, other) = if stream == Stream::Out { (&self.out, &self.err) } else { (&self.err, &self.out) };
         // Both often lead to one terminal or log, where the order matters.
         other.catch_up();
-        pipe.send(kind, text);
+        pipe.send(kind, if kind == Kind::Data { text } else { self.option_names.reword(text) });
     }
 }
 

@@ -1,7 +1,11 @@
 //! The errors that end a run: what was watched, what was last seen, and what to do.
 
+use std::collections::HashSet;
+
+use super::alike;
 use super::console::Console;
 use super::words::{self, Label};
+use crate::model::finding::Access;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
@@ -14,42 +18,38 @@ const ERRORS_IN_A_PIPELINE: usize = 10;
 pub fn print(outcome: &Outcome, console: &Console) {
     let most = if console.in_script { 1 } else { FAILURES_IN_FULL };
     let least = if outcome.signal.is_some() { Status::Pending } else { Status::TimedOut };
-    let mut unready = outcome.worst_first();
-    unready.retain(|state| state.status >= least);
+    let groups = alike::groups(outcome.unready().filter(|state| state.status >= least));
     let mut problems: Vec<Problem> = outcome.error.iter().map(words::run_error).collect();
-    problems.extend(unready.iter().take(most).map(|state| explain(state, outcome)));
-    if let Some(last) = problems.last_mut().filter(|_| unready.len() > most) {
-        last.reason += &format!(" (and {} not ready)", counted(unready.len() - most, "more check"));
+    problems.extend(groups.iter().take(most).map(|group| explain_all(group, outcome)));
+    let untold: usize = groups.iter().skip(most).map(Vec::len).sum();
+    if let Some(last) = problems.last_mut().filter(|_| untold > 0) {
+        last.reason += &format!(" (and {} not ready)", counted(untold, "more check"));
     }
     console.problems(&problems);
 }
 
-/// The run's own error, and then every check that is not ready, the worst first. Each has a title.
-fn all(outcome: &Outcome) -> impl Iterator<Item = (String, Problem)> {
-    let of_the_run = outcome.error.iter().map(|error| ("the run".to_owned(), words::run_error(error)));
-    let unready = outcome.worst_first().into_iter().filter(|state| state.status != Status::Ready);
-    of_the_run.chain(unready.map(|state| (Label::of(&state.check).to_string(), explain(state, outcome))))
-}
-
-/// As many as a pipeline keeps of a step's errors. If there are more, the last one counts them.
+/// As many as a pipeline keeps of a step's errors, each with a title. If there are more, the last one counts them.
 pub fn for_a_pipeline(outcome: &Outcome) -> Vec<(String, Problem)> {
-    let unready = outcome.checks.iter().filter(|state| state.status != Status::Ready).count();
-    let mut kept: Vec<_> = all(outcome).take(ERRORS_IN_A_PIPELINE).collect();
-    let left_out = unready + usize::from(outcome.error.is_some()) - kept.len();
-    if let Some((_, last)) = kept.last_mut().filter(|_| left_out > 0) {
-        last.details.insert(0, format!("and {} not ready, in the summary", counted(left_out, "more check")));
+    let mut kept = Vec::from_iter(outcome.error.iter().map(|error| ("the run".to_owned(), words::run_error(error))));
+    let (groups, room) = (alike::groups(outcome.unready()), ERRORS_IN_A_PIPELINE - kept.len());
+    kept.extend(groups.iter().take(room).map(|group| (title(group), explain_all(group, outcome))));
+    let untold: usize = groups.iter().skip(room).map(Vec::len).sum();
+    if let Some((_, last)) = kept.last_mut().filter(|_| untold > 0) {
+        last.details.insert(0, format!("and {} not ready, in the summary", counted(untold, "more check")));
     }
     kept
 }
 
-/// One for each check that is not ready. It is never empty for a run that is not.
+/// One for each check that the user wrote, and for each trouble of what those found. Never none for a run that failed.
 pub fn each(outcome: &Outcome) -> Vec<Problem> {
-    let problems: Vec<Problem> = all(outcome).map(|(_, problem)| problem).collect();
+    let (found, named): (Vec<_>, Vec<_>) = outcome.unready().partition(|state| state.check.is_found());
+    let mut problems: Vec<Problem> = outcome.error.iter().map(words::run_error).collect();
+    problems.extend(named.into_iter().map(|state| explain(state, outcome)));
+    problems.extend(alike::groups(found).iter().map(|group| explain_all(group, outcome)));
     if problems.is_empty() {
-        vec![Problem::new(format!("the run ended as {}", outcome.status().word()))]
-    } else {
-        problems
+        problems.push(Problem::new(format!("the run ended as {}", outcome.status().word())));
     }
+    problems
 }
 
 /// Why it is ready or is not, with no time in it, so that it stays the same from one look to the next.
@@ -62,14 +62,53 @@ pub fn in_a_sentence(outcome: &Outcome) -> String {
 }
 
 pub fn explain(state: &CheckOutcome, outcome: &Outcome) -> Problem {
-    let what = match state.status {
-        Status::Failed => "failed",
-        Status::Error => "could not be checked",
-        Status::Pending if outcome.signal.is_some() => "was still pending when the run was interrupted",
-        Status::Pending => "was still pending when the run ended",
-        _ => "is not ready",
+    explain_all(&[state], outcome)
+}
+
+/// For checks that are alike, of which the first stands for all.
+fn explain_all(group: &[&CheckOutcome], outcome: &Outcome) -> Problem {
+    let (first, is_one) = (group[0], group.len() == 1);
+    let (is, was) = if is_one { ("is", "was") } else { ("are", "were") };
+    let what = match first.status {
+        Status::Failed => "failed".to_owned(),
+        Status::Error => "could not be checked".to_owned(),
+        Status::Pending if outcome.signal.is_some() => format!("{was} still pending when the run was interrupted"),
+        Status::Pending => format!("{was} still pending when the run ended"),
+        _ => format!("{is} not ready"),
     };
-    in_detail(state, outcome).within(&format!("{} {what} after {}", Label::of(&state.check), display(state.elapsed)))
+    let heading = format!("{} {what} after {}", title(group), display(first.elapsed));
+    let mut problem = in_detail(first, outcome);
+    if is_one {
+        return problem.within(&heading);
+    }
+    let others = group[1..].iter().map(|state| Label::of(&state.check).to_string());
+    problem.details.push(format!("the others: {}", first_few(others, ", ")));
+    problem.hint = one_role_for_all(group).or(problem.hint);
+    problem.within(&format!("{heading}, such as {}", Label::of(&first.check)))
+}
+
+fn title(group: &[&CheckOutcome]) -> String {
+    if let [only] = group {
+        return Label::of(&only.check).to_string();
+    }
+    match resource_groups(group) {
+        0 => counted(group.len(), "check"),
+        groups => format!("{} in {}", counted(group.len(), "resource"), counted(groups, "group")),
+    }
+}
+
+fn resource_groups(group: &[&CheckOutcome]) -> usize {
+    let names = group.iter().filter_map(|state| state.check.read.id()?.resource_group());
+    names.map(str::to_lowercase).collect::<HashSet<_>>().len()
+}
+
+/// A role on the first one's group would leave the others refused.
+fn one_role_for_all(group: &[&CheckOutcome]) -> Option<String> {
+    let latest = &group[0].latest;
+    let (answer, access) = latest.earlier_denial.as_deref().or(latest.finding())?.refusal()?;
+    let subscription = group[0].check.read.id()?.subscription().filter(|_| resource_groups(group) > 1)?;
+    let access = Access { scope: format!("/subscriptions/{subscription}"), ..access.clone() };
+    Some(words::status::grant(&access, answer.caller.principal.as_deref()))
 }
 
 /// az reads the log of its default subscription, whichever one the id names.

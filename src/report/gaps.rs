@@ -25,7 +25,7 @@ fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool) -> Vec<String> {
     let mut skipped: Vec<&Skipped> = outcome.skipped.iter().filter(|each| !each.why.is_on_purpose()).collect();
     // What was read and then passed over is news, so it comes first.
     skipped.sort_by_key(|each| !matches!(each.why, SkipReason::Seen(_)));
-    let unchecked = outcome.checks.iter().flat_map(|state| state.unchecked.iter().map(move |part| (state, part)));
+    let unchecked = outcome.checks.iter().flat_map(|state| state.seen.unchecked.iter().map(move |part| (state, part)));
     let total = skipped.len() + unchecked.clone().count();
     let of_parts = unchecked.map(|(state, unchecked)| {
         let (part, why) = (words::part::name(&unchecked.part), words::part::why_unchecked(unchecked).reason);

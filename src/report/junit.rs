@@ -1,7 +1,11 @@
 //! `--junit`: a test case for each check, for a pipeline's page of test results.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Reporter, closing, failures, unfinished, words};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
@@ -15,6 +19,7 @@ struct Case {
     time: Duration,
     /// `failure`, `error` or `skipped`, unless it passed.
     ending: Option<&'static str>,
+    /// Made printable, which leaves no character that XML forbids.
     lines: Vec<String>,
 }
 
@@ -27,29 +32,40 @@ impl Reporter for JUnit {
         let path = Path::new(&self.0);
         // A fresh checkout seldom has the folder for its test results.
         let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder.and_then(|()| file::write_atomically(path, render(outcome))).map_err(|error| {
+        folder.and_then(|()| file::write_atomically(path, render(outcome)?)).map_err(|error| {
             Problem::new(format!("the JUnit report cannot be written to {}: {error}", quoted(&self.0)))
                 .hint("check that the folder of --junit may be written to, and has room")
         })
     }
 }
 
-fn render(outcome: &Outcome) -> String {
+fn render(outcome: &Outcome) -> io::Result<String> {
     let cases = cases(outcome);
-    let count = |ending| cases.iter().filter(|case| case.ending == Some(ending)).count();
-    let totals = format!(
-        r#"name="statecheck" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.1}""#,
-        cases.len(),
-        count("failure"),
-        count("error"),
-        count("skipped"),
-        outcome.elapsed.as_secs_f64()
-    );
-    let started = outcome.ended_at.checked_sub(outcome.elapsed).unwrap_or(outcome.ended_at);
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n");
-    xml += &format!("  <testsuite {totals} timestamp=\"{started:.0}\">\n");
-    xml.extend(cases.iter().map(Case::render));
-    xml + "  </testsuite>\n</testsuites>\n"
+    let count = |ending| cases.iter().filter(|case| case.ending == Some(ending)).count().to_string();
+    let (tests, time) = (cases.len().to_string(), seconds(outcome.elapsed));
+    let [failures, errors, skipped] = ["failure", "error", "skipped"].map(count);
+    let totals = [
+        ("name", "statecheck"),
+        ("tests", &tests),
+        ("failures", &failures),
+        ("errors", &errors),
+        ("skipped", &skipped),
+        ("time", &time),
+    ];
+    let started = format!("{:.0}", outcome.ended_at.checked_sub(outcome.elapsed).unwrap_or(outcome.ended_at));
+
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").with_attributes(totals).write_inner_content(|xml| {
+        let suite =
+            xml.create_element("testsuite").with_attributes(totals).with_attribute(("timestamp", started.as_str()));
+        suite.write_inner_content(|xml| cases.into_iter().try_for_each(|case| case.write(xml))).map(drop)
+    })?;
+    Ok(String::from_utf8(xml.into_inner()).map_err(io::Error::other)? + "\n")
+}
+
+fn seconds(time: Duration) -> String {
+    format!("{:.1}", time.as_secs_f64())
 }
 
 fn cases(outcome: &Outcome) -> Vec<Case> {
@@ -63,8 +79,9 @@ fn cases(outcome: &Outcome) -> Vec<Case> {
     let mut cases = Vec::new();
     cases.extend(outcome.error.iter().map(|error| unchecked("the run", "error", words::run_error(error).lines())));
     cases.extend(outcome.worst_first().into_iter().map(|state| checked(state, outcome)));
-    cases
-        .extend(outcome.skipped.iter().map(|each| unchecked(&each.id, "skipped", vec![words::why_skipped(&each.why)])));
+    cases.extend(outcome.skipped.iter().map(|each| {
+        unchecked(each.address.as_ref().unwrap_or(&each.id), "skipped", vec![printable(&words::why_skipped(&each.why))])
+    }));
     cases
 }
 
@@ -76,31 +93,34 @@ fn checked(state: &CheckOutcome, outcome: &Outcome) -> Case {
         _ => Some("error"),
     };
     Case {
-        name: state.check.name.clone(),
+        name: words::Label::of(&state.check).name,
         class: state.check.read.resource_type().unwrap_or("statecheck".to_owned()),
         time: state.elapsed.saturating_sub(state.began),
-        lines: if ending.is_none() { closing::what_was_seen(state) } else { failures::explain(state, outcome).lines() },
+        lines: if ending.is_none() {
+            closing::what_was_seen(state).iter().map(|line| printable(line)).collect()
+        } else {
+            failures::explain(state, outcome).lines()
+        },
         ending,
     }
 }
 
 impl Case {
-    fn render(&self) -> String {
-        let lines: Vec<String> = self.lines.iter().map(|line| escape(line)).collect();
-        let (message, text) = (lines.first().cloned().unwrap_or_default(), lines.join("\n"));
-        let inside = match self.ending {
-            None => format!("<system-out>{text}</system-out>"),
-            Some("skipped") => format!(r#"<skipped message="{message}"/>"#),
-            Some(ending) => format!(r#"<{ending} message="{message}">{text}</{ending}>"#),
-        };
-        let (name, class, time) = (escape(&self.name), escape(&self.class), self.time.as_secs_f64());
-        format!(
-            "    <testcase name=\"{name}\" classname=\"{class}\" time=\"{time:.1}\">\n      {inside}\n    </testcase>\n"
-        )
+    fn write(self, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+        let (name, class, time) = (printable(&self.name), printable(&self.class), seconds(self.time));
+        let case =
+            xml.create_element("testcase").with_attributes([("name", &*name), ("classname", &class), ("time", &time)]);
+        let (message, text) = (self.lines.first().map_or("", String::as_str), self.lines.join("\n"));
+        let text = BytesText::new(&text);
+        case.write_inner_content(|xml| {
+            let inside = xml.create_element(self.ending.unwrap_or("system-out"));
+            match self.ending {
+                None => inside.write_text_content(text),
+                Some("skipped") => inside.with_attribute(("message", message)).write_empty(),
+                Some(_) => inside.with_attribute(("message", message)).write_text_content(text),
+            }
+            .map(drop)
+        })
+        .map(drop)
     }
-}
-
-/// `printable` has dealt with the characters that XML forbids.
-fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

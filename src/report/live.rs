@@ -36,17 +36,15 @@ pub fn frame(outcome: &Outcome, timeout: Duration, style: Style, (width, height)
     if pending.len() > shown.len() && height > 2 {
         lines.push(fit(format!("  … and {} more", pending.len() - shown.len())));
     }
-    let (total, ready) = (
-        outcome.checks.len() - outcome.with_status(Status::Skipped).count(),
-        outcome.with_status(Status::Ready).count(),
-    );
-    let given_up = match total - ready - pending.len() {
+    let count = |status| outcome.resources().filter(|state| state.status == status).count();
+    let (total, ready, waiting) = (outcome.resources().count(), count(Status::Ready), count(Status::Pending));
+    let given_up = match total - ready - waiting {
         0 => String::new(),
         count => format!(", {count} given up"),
     };
     let figures = fit(format!(" {ready}/{total} ready{given_up}, {} of {}", elapsed(Duration::ZERO), display(timeout)));
     let length = width.saturating_sub(figures.chars().count() + 1).min(30);
-    let filled = length * (total - pending.len()) / total.max(1);
+    let filled = length * (total - waiting) / total.max(1);
     let colour = if given_up.is_empty() { Status::Ready } else { Status::Failed };
     lines.push(format!("{}{}{figures}", style.paint(colour, &"█".repeat(filled)), "░".repeat(length - filled)));
     lines
@@ -72,17 +70,17 @@ mod tests {
 
     use super::*;
     use crate::catalogue::Catalogue;
-    use crate::input::request::Request;
+    use crate::input::job::Job;
     use crate::model::related::{PartName, Related};
-    use crate::model::{finding::Fact, standing::Standing, trouble::Trouble};
+    use crate::model::{finding::Fact, latest::Latest, trouble::Trouble};
 
     #[test]
     fn thousands_of_checks_fit_any_window() {
         let ports: Vec<String> = (1..=5000).map(|port| format!("localhost:{port}")).collect();
         let spec = serde_json::json!({"tcp": ports}).to_string();
-        let plan = Request::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in()).plan;
-        let mut standing = Standing::default();
-        standing.record(State::Pending, Fact::Trouble(Trouble::DnsSettings("a long reason\n".repeat(30))).into());
+        let plan = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in()).plan;
+        let mut latest = Latest::default();
+        latest.record(State::Pending, Fact::Trouble(Trouble::DnsSettings("a long reason\n".repeat(30))).into());
         let part = PartName {
             target: "r".to_owned(),
             called: "revision".to_owned(),
@@ -93,7 +91,7 @@ mod tests {
             Related { part, level: 1, state: State::Pending, finding: Rc::new(Fact::StillExists(None).into()) };
         let state = |(index, check)| CheckOutcome {
             status: if index < 1000 { Status::Ready } else { Status::Pending },
-            standing: standing.clone(),
+            latest: latest.clone(),
             related: vec![related.clone(); 5],
             ..CheckOutcome::new(Rc::new(check), Duration::ZERO)
         };

@@ -1,5 +1,6 @@
 //! Puts a run into words, for each of its readers.
 
+mod alike;
 mod azure_pipelines;
 pub mod catalogue;
 pub mod changes;
@@ -21,6 +22,7 @@ pub mod show;
 mod stdout;
 mod style;
 mod summary;
+mod table;
 pub mod words;
 
 use std::time::Duration;
@@ -67,7 +69,7 @@ impl Reporters {
         let variable = |name| environment.get(name).map(str::to_owned);
         let mut files: Vec<Box<dyn Reporter>> = Vec::new();
         if let Some(path) = variable("AZ_SCRIPTS_OUTPUT_PATH") {
-            files.push(Box::new(outputs_file::OutputsFile(path)));
+            files.push(Box::new(outputs_file::OutputsFile(path, console.option_names)));
         }
         if let Some(path) = &output.junit_file {
             files.push(Box::new(junit::JUnit(path.clone())));

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use super::words::OptionNames;
 use super::{Reporter, result, unfinished};
 use crate::model::outcome::Outcome;
 use crate::text::{Problem, file, quoted};
 
-pub struct OutputsFile(pub String);
+pub struct OutputsFile(pub String, pub OptionNames);
 
 impl Reporter for OutputsFile {
     fn begin(&mut self) -> Result<(), Problem> {
@@ -14,7 +15,7 @@ impl Reporter for OutputsFile {
     }
 
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
-        file::write_atomically(Path::new(&self.0), result::render(outcome)).map_err(|error| {
+        file::write_atomically(Path::new(&self.0), result::render(outcome, self.1)).map_err(|error| {
             Problem::new(format!("the outputs cannot be written to {}: {error}", quoted(&self.0)))
                 .hint("check that the folder of AZ_SCRIPTS_OUTPUT_PATH exists and has room")
         })

@@ -1,10 +1,13 @@
 //! What is shown while waiting: a line per change and a heartbeat, or the live view.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::console::Console;
 use super::words::{self, Label};
-use super::{Reporter, live};
+use super::{Reporter, alike, live};
 use crate::model::event::Event;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::text::Problem;
@@ -15,6 +18,7 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 const FRAME: Duration = Duration::from_millis(200);
 /// With more checks than this, the live view logs only failures; its rows and the closing table have the rest.
 const FEW_CHECKS: usize = 3;
+const MOST_HINTS: usize = 10;
 const UNDER_THE_TIME: &str = "           ";
 
 pub struct Progress {
@@ -22,11 +26,17 @@ pub struct Progress {
     timeout: Duration,
     last_line_at: Duration,
     lines_drawn: usize,
+    /// How many checks have been seen with each trouble.
+    seen: HashMap<u64, usize>,
+    /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
+    untold: BTreeMap<u64, (String, HashSet<usize>)>,
+    hints: HashSet<String>,
 }
 
 impl Progress {
     pub fn new(console: Console) -> Self {
-        Self { console, timeout: Duration::ZERO, last_line_at: Duration::ZERO, lines_drawn: 0 }
+        let (timeout, last_line_at, seen, untold, hints) = Default::default();
+        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints }
     }
 
     /// Takes the live view off the screen.
@@ -42,22 +52,69 @@ impl Progress {
         self.console.progress(&format!("[{:>6}] {}", display(outcome.elapsed), printable(text)));
     }
 
-    fn log_change(&mut self, outcome: &Outcome, state: &CheckOutcome, related: &[usize]) {
+    fn log_change(&mut self, outcome: &Outcome, index: usize, related: &[usize]) {
+        let state = &outcome.checks[index];
         // A lone check's ending is told by the closing words, straight after.
-        let is_told_next = outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource();
+        if outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource() {
+            return;
+        }
         let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
-        if !is_told_next && !is_in_a_row {
-            let status =
-                if state.status == Status::Pending { String::new() } else { format!(" {}", state.status.word()) };
+        if !is_in_a_row && !self.counts_as_one_more(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
-            // That a name was found does not make its resource ready.
-            let status =
-                if state.check.finder().is_some() && state.status == Status::Ready { " found" } else { &status };
-            self.log(outcome, &format!("{}{status}: {}", Label::of(&state.check), cut(&reason, 300)));
+            self.log(outcome, &format!("{}{}: {}", Label::of(&state.check), status(state), cut(&reason, 300)));
             for related in related.iter().take(FEW).filter_map(|index| state.related.get(*index)) {
-                self.console.progress(&format!("{UNDER_THE_TIME}{}", printable(&cut(&words::part::row(related), 300))));
+                self.log_below(&cut(&words::part::row(related), 300));
             }
         }
+        self.log_any_hint(outcome, state, is_in_a_row);
+    }
+
+    fn log_below(&self, text: &str) {
+        self.console.progress(&format!("{UNDER_THE_TIME}{}", printable(text)));
+    }
+
+    /// Whether enough others have been told of with the same trouble, so that this one is only counted.
+    fn counts_as_one_more(&mut self, outcome: &Outcome, index: usize) -> bool {
+        let state = &outcome.checks[index];
+        if state.status <= Status::Ready || outcome.checks.len() <= alike::TOLD_APART {
+            return false;
+        }
+        let likeness = alike::likeness(state);
+        let seen = self.seen.entry(likeness).or_default();
+        *seen += 1;
+        if *seen > alike::TOLD_APART {
+            let words = || format!("{}{}: {}", Label::of(&state.check), status(state), cut(&words::reason(state), 300));
+            self.untold.entry(likeness).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
+        }
+        *seen > alike::TOLD_APART
+    }
+
+    fn log_counts(&mut self, outcome: &Outcome) {
+        for (words, checks) in std::mem::take(&mut self.untold).into_values() {
+            let others =
+                if checks.len() > 1 { format!(" (and {} more like it)", checks.len() - 1) } else { String::new() };
+            self.log(outcome, &format!("{words}{others}"));
+        }
+    }
+
+    /// What the user can do about it while the wait goes on. Each is told once.
+    fn log_any_hint(&mut self, outcome: &Outcome, state: &CheckOutcome, needs_its_name: bool) {
+        let is_old_news = || self.seen.get(&alike::likeness(state)).is_some_and(|seen| *seen > alike::TOLD_APART);
+        if state.status != Status::Pending || self.hints.len() == MOST_HINTS || is_old_news() {
+            return;
+        }
+        let Some(hint) = words::hint_while_waiting(state).filter(|hint| self.hints.insert(hint.clone())) else {
+            return;
+        };
+        if needs_its_name {
+            self.log(outcome, &format!("{}: {}", Label::of(&state.check), cut(&words::reason(state), 300)));
+        }
+        if let Some(until) = state.latest.role_awaited_until {
+            let left = until.min(self.timeout).saturating_sub(outcome.elapsed);
+            let time = Timestamp::now().checked_add(left).unwrap_or(Timestamp::MAX);
+            self.log_below(&format!("waiting for a role until {} UTC", time.strftime("%H:%M:%S")));
+        }
+        self.log_below(&format!("hint: {hint}"));
     }
 
     fn heartbeat(&mut self, outcome: &Outcome) {
@@ -68,11 +125,20 @@ impl Progress {
             _ => format!(
                 "{} of {}: {}",
                 pending.len(),
-                outcome.checks.len(),
+                outcome.resources().count().max(pending.len()),
                 first_few(pending.iter().map(|state| Label::of(&state.check).to_string()), ", ")
             ),
         };
         self.log(outcome, &format!("still waiting for {text}"));
+    }
+}
+
+fn status(state: &CheckOutcome) -> String {
+    match state.status {
+        Status::Pending => String::new(),
+        // That a name was found does not make its resource ready.
+        Status::Ready if state.check.finder().is_some() => " found".to_owned(),
+        other => format!(" {}", other.word()),
     }
 }
 
@@ -82,12 +148,14 @@ impl Reporter for Progress {
     }
 
     fn notice(&mut self, event: &Event, outcome: &Outcome) {
+        if matches!(event, Event::Tick) {
+            self.log_counts(outcome);
+        }
         match *event {
             Event::Started { timeout } => {
                 self.timeout = timeout;
                 let what = match &outcome.checks[..] {
-                    [only] if only.check.finder().is_some() => Label::of(&only.check).to_string(),
-                    [only] => only.check.read.target(),
+                    [only] => Label::of(&only.check).to_string(),
                     all => counted(all.len(), "check"),
                 };
                 let is_once = outcome.checks.iter().all(|state| state.check.policy.timing.once);
@@ -101,7 +169,7 @@ impl Reporter for Progress {
                 );
             }
             Event::Warning(ref warning) => self.log(outcome, &format!("warning: {}", words::warning(warning))),
-            Event::Changed { check, ref related } => self.log_change(outcome, &outcome.checks[check], related),
+            Event::Changed { check, ref related } => self.log_change(outcome, check, related),
             Event::Rechecking(count) => {
                 self.log(outcome, &format!("rechecking {}, last seen ready a while ago", counted(count, "resource")));
             }
@@ -115,7 +183,8 @@ impl Reporter for Progress {
         }
     }
 
-    fn finish(&mut self, _: &Outcome) -> Result<(), Problem> {
+    fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
+        self.log_counts(outcome);
         self.clear();
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::words;
+use super::words::{self, OptionNames};
 use crate::catalogue::Proof;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
@@ -75,7 +75,7 @@ struct UncheckedRow<'a> {
     reason: String,
 }
 
-pub fn render(outcome: &Outcome) -> String {
+pub fn render(outcome: &Outcome, options: OptionNames) -> String {
     let error = outcome.error.as_ref().map(|error| without_secrets(&words::run_error(error).reason));
     to_json(&Document {
         status: outcome.status(),
@@ -89,12 +89,12 @@ pub fn render(outcome: &Outcome) -> String {
             .iter()
             .map(|skipped| (skipped.id.as_str(), without_secrets(&words::why_skipped(&skipped.why))))
             .collect(),
-        checks: outcome.checks.iter().map(row).collect(),
+        checks: outcome.checks.iter().map(|state| row(state, options)).collect(),
     })
 }
 
 fn values(outcome: &Outcome) -> BTreeMap<&str, &Value> {
-    outcome.checks.iter().flat_map(|state| &state.captured).map(|(name, value)| (name.as_str(), value)).collect()
+    outcome.checks.iter().flat_map(|state| &state.seen.captured).map(|(name, value)| (name.as_str(), value)).collect()
 }
 
 pub fn values_on_one_line(outcome: &Outcome) -> String {
@@ -142,7 +142,7 @@ fn property_state(outcome: &Outcome, error: Option<&str>) -> String {
     }
 }
 
-fn row(state: &CheckOutcome) -> Row<'_> {
+fn row(state: &CheckOutcome, options: OptionNames) -> Row<'_> {
     let check = &state.check;
     let rule = match check.policy.goal {
         _ if check.is_scope() => "generic",
@@ -151,21 +151,25 @@ fn row(state: &CheckOutcome) -> Row<'_> {
         }
         _ => "custom",
     };
-    let standing = words::in_full(state);
+    let problem = words::in_full(state);
     Row {
         name: &check.name,
         target: check.read.target(),
         resource_type: check.read.resource_type(),
         status: state.status,
-        proof: state.proof.filter(|_| state.status == Status::Ready),
+        proof: state.proof(),
         rule,
-        reason: without_secrets(&standing.on_one_line()),
-        hint: standing.hint.as_deref().filter(|_| state.status != Status::Ready).map(without_secrets),
+        reason: without_secrets(&problem.on_one_line()),
+        hint: problem
+            .hint
+            .as_deref()
+            .filter(|_| state.status != Status::Ready)
+            .map(|hint| options.reword(without_secrets(hint))),
         looks: state.looks,
         elapsed_seconds: seconds(state.elapsed),
         request_id: state.request_id.as_deref().filter(|_| state.status != Status::Ready),
         related: state.related.iter().map(related_row).collect(),
-        unchecked: state.unchecked.iter().map(unchecked_row).collect(),
+        unchecked: state.seen.unchecked.iter().map(unchecked_row).collect(),
         causes: state.causes.iter().map(cause_row).collect(),
     }
 }
@@ -183,7 +187,7 @@ fn related_row(related: &Related) -> RelatedRow<'_> {
 
 fn cause_row(cause: &Cause) -> CauseRow<'_> {
     let code = excerpt(cause.error.code.as_deref().unwrap_or_default(), LONGEST_MESSAGE);
-    CauseRow { target: &cause.target, code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
+    CauseRow { target: cause.culprit(), code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
 }
 
 fn unchecked_row(unchecked: &Unchecked) -> UncheckedRow<'_> {

@@ -38,8 +38,9 @@ pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format
     let (states, others): (paths::Paths, paths::Paths) =
         paths::of(document).into_iter().partition(|(_, values)| !values.is_empty());
     let parts = verdict.parts.iter().filter(|part| part.need() != Need::Informing);
-    let parts =
-        parts.map(PartName::of).chain(verdict.unchecked.iter().chain(&verdict.misses).map(|each| each.part.clone()));
+    let parts = parts
+        .map(PartName::of)
+        .chain(verdict.seen.unchecked.iter().chain(&verdict.misses).map(|each| each.part.clone()));
     let shown = Shown {
         target: check.read.target(),
         rule: check.rule_name().unwrap_or("generic"),

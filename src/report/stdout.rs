@@ -14,7 +14,7 @@ pub struct Stdout {
 impl Reporter for Stdout {
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
         match self.format {
-            Format::Json => self.console.data(result::render(outcome)),
+            Format::Json => self.console.data(result::render(outcome, self.console.option_names)),
             // A deployment script hands its values over in the outputs file, and stdout is only its log.
             Format::Text if self.console.in_script => self.console.aside(&captured(outcome)),
             Format::Text => self.console.data(captured(outcome)),
@@ -25,6 +25,6 @@ impl Reporter for Stdout {
 
 /// The captured values are cut short, as only the JSON result has them whole.
 fn captured(outcome: &Outcome) -> String {
-    let values = outcome.checks.iter().flat_map(|state| &state.captured);
+    let values = outcome.checks.iter().flat_map(|state| &state.seen.captured);
     values.map(|(name, value)| escaped(&format!("{name} = {}", cut(&value.to_string(), 200))) + "\n").collect()
 }

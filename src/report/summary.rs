@@ -35,11 +35,14 @@ pub fn render(outcome: &Outcome) -> String {
 
 /// What is not ready comes first, then what was skipped.
 fn rows(outcome: &Outcome) -> impl Iterator<Item = String> {
-    let unready = outcome.worst_first().into_iter().filter(|state| state.status != Status::Ready).map(|state| {
+    let unready = outcome.unready().map(|state| {
         let status = format!("**{}**", state.status.word());
         row(&status, Label::of(&state.check).to_string(), &failures::in_detail(state, outcome).lines())
     });
-    let skipped = outcome.skipped.iter().map(|each| row("skipped", each.id.clone(), &[words::why_skipped(&each.why)]));
+    let skipped = outcome
+        .skipped
+        .iter()
+        .map(|each| row("skipped", Label::of_skipped(each).to_string(), &[words::why_skipped(&each.why)]));
     let ready = outcome
         .with_status(Status::Ready)
         .map(|state| row("ready", Label::of(&state.check).to_string(), &closing::what_was_seen(state)));

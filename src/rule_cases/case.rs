@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::catalogue::Catalogue;
-use crate::input::request::Request;
+use crate::input::job::Job;
 use crate::model::observation::{Answer, Content, Observation, StatusAnswer};
 use crate::model::outcome::Status;
 use crate::model::read::{Body, Method, Read};
@@ -97,7 +97,7 @@ impl CaseFile {
         case.reads.iter().for_each(|reads| patch(&mut answers, reads));
         let mut spec = json!({"resourceId": self.id, "once": true});
         case.options.iter().for_each(|options| patch(&mut spec, options));
-        let request = Request::of(&[("STATECHECK_SPEC", spec.to_string())].into_iter().collect(), catalogue);
+        let request = Job::of(&[("STATECHECK_SPEC", spec.to_string())].into_iter().collect(), catalogue);
         let mut run = Run::new(request.plan, request.catalogue, 0).unwrap();
         let (mut effects, mut reads) = (VecDeque::from(run.step(Duration::ZERO, Input::Clock)), Vec::new());
         while let Some(effect) = effects.pop_front() {
@@ -121,13 +121,13 @@ impl CaseFile {
             };
         };
         // That there was only one look is the test's doing, and needs no hint.
-        state.standing.gave_up = None;
+        state.latest.gave_up = None;
         let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);
         Ending {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
-            proof: state.proof.map(|proof| json!(proof)),
+            proof: state.proof().map(|proof| json!(proof)),
             message: problem.on_one_line().replace(&self.id, "{id}"),
-            unchecked: state.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
+            unchecked: state.seen.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
             hint: problem.hint.filter(|_| !is_ready),
             links: reads.split_off(1),
         }

@@ -12,10 +12,10 @@ use crate::judge::{Context, causes};
 use crate::model::check::Need;
 use crate::model::event::{Event, Warning};
 use crate::model::finding::Fact;
+use crate::model::latest::Hold;
 use crate::model::observation::Observation;
 use crate::model::outcome::Status;
-use crate::model::related::Related;
-use crate::model::standing::Hold;
+use crate::model::related::{CauseKind, Related};
 use crate::model::verdict::{Member, Presence, State, Verdict};
 use crate::text::json;
 
@@ -78,7 +78,13 @@ impl Run {
             self.conclude(index, summary, moment);
         } else if look.is_none() && !self.nodes[index].tree.awaits_an_informant() {
             self.unexplained.remove(&index);
+            let state = &self.outcome.checks[index];
+            let before = (state.under_way.clone(), state.causes.len());
             self.explain(index);
+            let state = &self.outcome.checks[index];
+            if is_pending && before != (state.under_way.clone(), state.causes.len()) {
+                self.effects.push(Effect::Tell(Event::Changed { check: index, related: Vec::new() }));
+            }
         }
     }
 
@@ -104,7 +110,7 @@ impl Run {
 
     /// Captured values are kept to the end of the run, so all the checks share one budget for them.
     fn admit_captures(&mut self, index: usize, verdict: &mut Verdict) {
-        let weight: usize = verdict.captured.iter().map(|(_, value)| json::weight_of(value)).sum();
+        let weight: usize = verdict.seen.captured.iter().map(|(_, value)| json::weight_of(value)).sum();
         let node = &mut self.nodes[index];
         let of_the_others = self.captured_bytes - node.captured_bytes;
         if of_the_others + weight > ROOM_FOR_CAPTURES {
@@ -118,15 +124,15 @@ impl Run {
     pub(super) fn advance(&mut self, index: usize, summary: Summary, moment: Moment) {
         let Judged { verdict, seen_at, .. } = &summary.whole;
         let (step, hold) = self.nodes[index].schedule.advance(verdict, moment);
-        let (seen_at, mut before) = (*seen_at, self.outcome.checks[index].standing.clone());
+        let (seen_at, mut before) = (*seen_at, self.outcome.checks[index].latest.clone());
         // One more good look in a row is no news.
         if matches!((before.hold, hold), (Some(Hold::Row(_)), Some(Hold::Row(_)))) {
             before.hold = hold;
         }
         let (members, changed) = self.record(index, summary);
         let state = &mut self.outcome.checks[index];
-        (state.standing.hold, state.elapsed) = (hold, moment.now);
-        let has_changed = state.standing != before || !changed.is_empty();
+        (state.latest.hold, state.elapsed) = (hold, moment.now);
+        let has_changed = state.latest != before || !changed.is_empty();
         if has_changed || !matches!(step, Step::LookAt(_)) {
             self.effects.push(Effect::Tell(Event::Changed { check: index, related: changed }));
         }
@@ -138,7 +144,7 @@ impl Run {
             Step::Pass(status) => self.pass(index, Pass { status, seen_at }, members),
             Step::End(status) => self.end(index, Life::Ended(status)),
             Step::GiveUp(why) => {
-                state.standing.gave_up = Some(why);
+                state.latest.gave_up = Some(why);
                 self.end(index, Life::GivenUp(self.status_out_of_time(index)));
             }
         }
@@ -153,15 +159,15 @@ impl Run {
             }
         }
         let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
-        state.standing.record(verdict.state, verdict.finding);
-        (state.looks, state.ended) = (node.schedule.looks, verdict.ended);
-        (state.captured, state.proof) = (verdict.captured, Some(verdict.proof));
+        state.latest.record(verdict.state, verdict.finding);
+        state.latest.role_awaited_until = verdict.decided_at.filter(|_| verdict.state == State::Denied);
+        state.looks = node.schedule.looks;
         state.ended_on_not_found = verdict.presence == Presence::Absent;
         state.request_id = request_id.or(state.request_id.take());
         let mut changed = Vec::new();
         if let Some(related) = related {
             changed = changes(&state.related, &related);
-            (state.related, state.unchecked, state.skipped) = (related, verdict.unchecked, verdict.skipped);
+            (state.related, state.seen) = (related, verdict.seen);
             node.own_causes = verdict.causes;
             self.explain(index);
         }
@@ -174,6 +180,8 @@ impl Run {
         let informants = node.tree.informants();
         state.explanations = causes::explanations(&informants);
         state.causes = causes::most_exact(&node.own_causes, &informants);
+        let under_way = state.causes.extract_if(.., |cause| cause.kind == CauseKind::UnderWay);
+        state.under_way = under_way.map(|cause| cause.target).collect();
     }
 
     pub(super) fn pass(&mut self, index: usize, pass: Pass, members: Vec<Member>) {
@@ -200,7 +208,7 @@ impl Run {
     pub(super) fn start_over(&mut self, index: usize) {
         let (now, node, state) = (self.now(), &mut self.nodes[index], &mut self.outcome.checks[index]);
         if !matches!(node.life, Life::Unread) {
-            (state.standing.gave_up, node.was_rechecked) = (None, false);
+            (state.latest.gave_up, node.was_rechecked) = (None, false);
             node.schedule.start_over(state.check.policy.timing);
             node.tree.forget_answers();
             let due = now.max(node.not_before);

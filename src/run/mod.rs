@@ -17,6 +17,7 @@ use crate::catalogue::Catalogue;
 use crate::judge::members::members;
 use crate::model::check::{Check, Origin};
 use crate::model::event::{Event, Mistyped};
+use crate::model::latest::GiveUp;
 use crate::model::listing::{Listing, SkipReason, Skipped};
 use crate::model::names::Names;
 use crate::model::observation::Observation;
@@ -24,7 +25,6 @@ use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
 use crate::model::read::{Limits, Read};
 use crate::model::related::Cause;
-use crate::model::standing::GiveUp;
 use crate::text::Problem;
 use life::{Counts, Life, Turn};
 use members::{Listed, Source};
@@ -204,8 +204,8 @@ impl Run {
         }
         self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
-            self.outcome.skipped.append(&mut state.skipped);
-            if let (Status::Skipped, Some(finding)) = (state.status, state.standing.last_look.clone()) {
+            self.outcome.skipped.append(&mut state.seen.skipped);
+            if let (Status::Skipped, Some(finding)) = (state.status, state.latest.last_look.clone()) {
                 self.outcome.skipped.push(Skipped::of(&state.check, SkipReason::Seen(finding)));
             }
         }
@@ -251,7 +251,7 @@ impl Run {
             self.outcome.signal = Some(signal);
             for index in 0..self.nodes.len() {
                 if matches!(self.nodes[index].life, Life::Rechecking(..)) {
-                    self.outcome.checks[index].standing.gave_up = Some(GiveUp::RecheckInterrupted);
+                    self.outcome.checks[index].latest.gave_up = Some(GiveUp::RecheckInterrupted);
                     self.enter(index, Life::GivenUp(Status::Pending));
                 }
             }

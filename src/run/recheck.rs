@@ -91,10 +91,10 @@ impl Run {
     pub(super) fn let_stand(&mut self, index: usize, pass: Pass, trouble: Option<Finding>) {
         let state = &mut self.outcome.checks[index];
         let gap = Unchecked::new(PartName::unread("latest state"), WhyUnchecked::NotRechecked(trouble.map(Rc::new)));
-        state.unchecked.retain(|earlier| earlier.part != gap.part);
-        state.unchecked.push(gap.clone());
+        state.seen.unchecked.retain(|earlier| earlier.part != gap.part);
+        state.seen.unchecked.push(gap.clone());
         if state.check.policy.is_strict && pass.status == Status::Ready {
-            state.standing.record(State::Error, Fact::Unchecked(Box::new(gap)).into());
+            state.latest.record(State::Error, Fact::Unchecked(Box::new(gap)).into());
             self.enter(index, Life::Ended(Status::Error));
         } else {
             self.enter(index, Life::Passed(pass, None));

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 
+use crate::model::latest::{GiveUp, Hold};
 use crate::model::outcome::Status;
 use crate::model::plan::Settings;
 use crate::model::policy::Timing;
-use crate::model::standing::{GiveUp, Hold};
 use crate::model::verdict::{State, Verdict};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);

@@ -341,7 +341,7 @@ impl Part {
     fn stays_ready(&self) -> bool {
         let is_ready = |verdict: &Verdict| {
             let has_held = verdict.row.is_none_or(|row| !row.is_due || row.looks_to_go() == 0);
-            verdict.state == State::Ready && verdict.unchecked.is_empty() && verdict.misses.is_empty() && has_held
+            verdict.state == State::Ready && verdict.seen.unchecked.is_empty() && verdict.misses.is_empty() && has_held
         };
         self.answer.as_ref().is_some_and(|answer| is_ready(&answer.verdict))
             && self.children.is_empty()

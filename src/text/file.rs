@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 use crate::text::{Problem, quoted};
 
@@ -46,10 +46,11 @@ pub fn write_atomically(path: &Path, text: String) -> io::Result<()> {
     if fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
         return within(TO_WRITE_TO_A_PIPE, move || fs::write(path, text));
     }
-    let draft = path.with_extension(format!("{}.tmp", std::process::id()));
-    let written =
-        File::create(&draft).and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    // tempfile's own files are for their owner alone, and another user's agent may have to read this one.
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft.into_temp_path().persist(path)?)
 }
 
 /// Whether it is a pipe or a device, or stands for an open file, as `/dev/stdout` does.
@@ -65,15 +66,9 @@ fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> io::Result<
     result.recv_timeout(limit).map_err(|_| io::Error::from(io::ErrorKind::TimedOut))?
 }
 
-/// UTF-8 or UTF-16. A byte order mark decides, and is dropped.
+/// UTF-8, or UTF-16 with a byte order mark. A mark is dropped.
 pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
-    // JSON starts with an ASCII character, so without a mark a zero byte tells UTF-16.
-    let unmarked = match bytes {
-        [_, 0, ..] => UTF_16LE,
-        [0, _, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    let (text, _, is_broken) = unmarked.decode(bytes);
+    let (text, _, is_broken) = UTF_8.decode(bytes);
     if is_broken {
         let readable = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         let line = 1 + readable.matches('\n').count();

@@ -31,6 +31,9 @@ pub fn printable(text: &str) -> String {
 /// Escapes whatever could move a terminal's cursor, start a new log line or act as a pipeline's logging command.
 /// By itself it is only for what the user asked to see whole, such as a captured value.
 pub fn escaped(text: &str) -> String {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
+        return text.to_owned();
+    }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         if is_unprintable(character) {
@@ -99,7 +102,7 @@ pub fn shell_word(text: &str) -> String {
 }
 
 pub fn is_guid(text: &str) -> bool {
-    text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+    text.parse::<uuid::fmt::Hyphenated>().is_ok()
 }
 
 pub fn eq_ignoring_case(left: &str, right: &str) -> bool {

@@ -27,6 +27,9 @@ fn hide_words(text: &str) -> String {
         let follows_a_scheme = SCHEMES.iter().any(|scheme| previous.eq_ignore_ascii_case(scheme));
         if is_a_key(word) || (follows_a_scheme && looks_random(word)) {
             safe += HIDDEN;
+        } else if !word.contains(['@', '?', 'J']) {
+            // Most words need no more than this look.
+            safe += word;
         } else {
             safe += &hide_jwt(&hide_query(&hide_user(word)));
         }
@@ -44,9 +47,12 @@ fn is_a_key(word: &str) -> bool {
         && word.trim_end_matches('=').chars().all(|c| c.is_ascii_alphanumeric() || "+/".contains(c))
 }
 
-/// Tells a secret from the next word of a sentence.
+/// Tells a secret from the next word of a sentence, which may be a property's long path.
 fn looks_random(word: &str) -> bool {
-    word.len() >= 20 || (word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit()))
+    let is_camel_case =
+        word.starts_with(|c: char| c.is_ascii_lowercase()) && word.contains(|c: char| c.is_ascii_uppercase());
+    let is_a_path = word.contains('[') || (is_camel_case && word.chars().all(|c| c.is_ascii_alphabetic() || c == '.'));
+    !is_a_path && (word.len() >= 20 || (word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit())))
 }
 
 /// `user:password@host`, with or without a scheme before it.
@@ -82,11 +88,15 @@ fn hide_query(word: &str) -> String {
     }
 }
 
-/// Every JSON Web Token starts with these letters.
+/// A JSON Web Token starts with JSON in base64. A name such as `SurveyJobs` has its first letters, and nothing more.
 fn hide_jwt(word: &str) -> String {
-    match word.split_once("eyJ") {
-        Some((before, token)) if token.len() >= 16 => format!("{before}{HIDDEN}"),
-        _ => word.to_owned(),
+    let starts_a_token = |at: &usize| {
+        let json = word.get(*at..*at + 16).and_then(|start| azure_core::base64::decode_url_safe(start).ok());
+        json.is_some_and(|json| json.starts_with(b"{\"") && json.iter().all(|byte| (b' '..=b'~').contains(byte)))
+    };
+    match word.match_indices("eyJ").map(|(at, _)| at).find(starts_a_token) {
+        Some(at) => format!("{}{HIDDEN}", &word[..at]),
+        None => word.to_owned(),
     }
 }
 
@@ -165,6 +175,9 @@ mod tests {
             "signed in as me@example.org, for /users/me@example.org",
             "cannot pull app:1.0@sha256:0123",
             "$.tags[?@.key=='a'].key == b",
+            "/resourceGroups/SurveyJobs/providers/A.B/c/SurveyJobsProcessingQueue2",
+            r#"private endpoint "turkey": privateLinkServiceConnectionState.status is Pending"#,
+            r#"machine "my-token": statuses[0].code is Failed"#,
             "the Basic tier has no Bearer authentication",
         ] {
             assert_eq!(without_secrets(text), text);

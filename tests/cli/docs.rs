@@ -85,6 +85,26 @@ fn the_reference_has_every_flag_and_variable_and_the_manual_invents_none() {
 }
 
 #[test]
+fn each_default_in_the_help_can_be_typed() {
+    let (world, help) = (World::new(), World::new().run(&["--help"]).stdout);
+    let mut typed = 0;
+    for entry in Regex::new(r"(?m)^ +(?:-\w, )?--").unwrap().split(&help).skip(1) {
+        let (flag, words) =
+            (format!("--{}", entry.split(' ').next().unwrap()), entry.split_whitespace().collect::<Vec<_>>());
+        for default in matches(r"\[default: ([^]]*)]", &words.join(" ")) {
+            let targets = ["--resource-id", HUB, "--scope", GROUP, "--dns", "a.test", "--desired", "a", "--dry-run"];
+            world
+                .serve(&format!("{GROUP}/resources"), [listing(&[HUB])])
+                .run(&[&targets[..], &[&flag, &default]].concat())
+                .hides("is not")
+                .hides("invalid");
+            typed += 1;
+        }
+    }
+    assert!(typed > 10, "{typed}");
+}
+
+#[test]
 fn every_command_and_spec_in_the_manual_is_accepted() {
     let world = World::new();
     world.serve(HUB, [properties(json!({"routingState": "Provisioned"}))]);

@@ -27,11 +27,13 @@ mod outputs;
 mod outside_text;
 mod own_failures;
 mod own_rules;
+mod piped_ids;
 mod pipeline_reports;
 #[cfg(unix)]
 mod pipeline_sign_in;
 mod probes;
 #[cfg(unix)]
+mod reading;
 mod recipes;
 mod saved_files;
 mod show;

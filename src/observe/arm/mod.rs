@@ -12,6 +12,7 @@ mod scope;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -37,7 +38,7 @@ const PAUSE_WITHOUT_RETRY_AFTER: Duration = Duration::from_secs(2);
 pub struct Arm {
     endpoint: Url,
     audience: String,
-    transport: Rc<dyn Transport>,
+    transport: Arc<dyn Transport>,
     tokens: Rc<Tokens>,
     pacer: Pacer,
     /// For the pages of all lists that are still being read. One permit is one byte.
@@ -58,7 +59,7 @@ struct Reply {
 }
 
 impl Arm {
-    pub fn new(endpoint: Url, transport: Rc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
+    pub fn new(endpoint: Url, transport: Arc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
         Self {
             audience: endpoint.as_str().trim_end_matches('/').to_owned(),
             endpoint,
@@ -126,7 +127,7 @@ impl Arm {
             retry_after: response.retry_after(),
             caller: token.caller.principal.as_deref().map(Rc::from).filter(|_| self.tokens.serve_data_planes()),
             request_id: response.header("x-ms-request-id").or(response.header("request-id")).map(|id| cut(id, 200)),
-            time: response.date("date").and_then(|date| date.try_into().ok()).unwrap_or_else(Timestamp::now),
+            time: response.date("date").unwrap_or_else(Timestamp::now),
         };
         let location = response.header("location").filter(|address| !address.is_empty()).map(str::to_owned);
         Ok(Reply { answer, location })
@@ -170,7 +171,7 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
         let document = document(response).map_err(|fault| Fault { retry_after, ..fault })?;
         return Ok(Content::Document(document.into(), None));
     }
-    let mut error = ServiceError::from_body(&response.unpacked().unwrap_or_default());
+    let mut error = ServiceError::from_body(response.unpacked().unwrap_or_default());
     error.hide(&token.secret);
     resource.body.iter().for_each(|body| hide_body(&mut error, body));
     let is_a_refusal = error.says_unknown_subscription(&resource.id.resource_type());
@@ -191,16 +192,12 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
 /// A refusal may repeat any piece of the user's body, in any quoting, so only its codes are kept.
 fn hide_body(error: &mut ServiceError, body: &Body) {
     if body.source != BodySource::Rule {
-        (error.message, error.details) = (String::new(), Vec::new());
+        (error.message, error.details, error.target) = (String::new(), Vec::new(), None);
     }
 }
 
 fn document(response: &Response) -> Result<Value, Fault> {
-    let body = response.unpacked().map_err(|trouble| match trouble {
-        Trouble::TooLarge => Fault::lasting(trouble),
-        _ => Fault::passing(trouble),
-    })?;
-    json::parse(&body).map_err(|unparsed| match unparsed {
+    json::parse(response.unpacked().map_err(Fault::passing)?).map_err(|unparsed| match unparsed {
         Unparsed::NotJson => Fault::passing(Trouble::NotJson),
         Unparsed::TooDense => Fault::lasting(Trouble::TooDense),
     })

@@ -12,7 +12,7 @@ use hickory_resolver::proto::rr::{RData, RecordType};
 use serde_json::json;
 use tokio::time::timeout;
 
-use crate::model::observation::{Content, Fault, Remark};
+use crate::model::observation::{Content, Fault, ProbeDetail};
 use crate::model::read::{DnsProbe, Record};
 use crate::model::trouble::Trouble;
 
@@ -49,8 +49,8 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
             let has_addresses = matches!(probe.record, Record::A | Record::Aaaa) && !records.is_empty();
             // What has no address is neither private nor public.
             let private = has_addresses.then(|| records.iter().all(|record| record.parse().is_ok_and(is_private)));
-            let remark = has_addresses.then(|| Remark::Addresses(records.clone()));
-            Content::Document(json!({"records": records, "private": private}).into(), remark)
+            let probe_detail = has_addresses.then(|| ProbeDetail::Addresses(records.clone()));
+            Content::Document(json!({"records": records, "private": private}).into(), probe_detail)
         }
         Ok(Err(NetError::Dns(DnsError::NoRecordsFound(answer)))) => without_records(&answer, wanted),
         Ok(Err(error)) => Content::Unreachable(Trouble::DnsLookUp(error.to_string())),
@@ -59,16 +59,16 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
 }
 
 fn without_records(answer: &NoRecords, wanted: RecordType) -> Content {
-    let remark = match answer.response_code {
-        ResponseCode::NXDomain => Remark::NoSuchName,
+    let probe_detail = match answer.response_code {
+        ResponseCode::NXDomain => ProbeDetail::NoSuchName,
         // A server that knows the zone sends its SOA. Name servers alone mean "ask those".
         ResponseCode::NoError if answer.ns.is_some() && answer.soa.is_none() => {
             return Content::Unreachable(Trouble::DnsReferral);
         }
-        ResponseCode::NoError => Remark::NoSuchRecord(wanted.into()),
+        ResponseCode::NoError => ProbeDetail::NoSuchRecord(wanted.into()),
         other => return Content::Unreachable(Trouble::DnsLookUp(other.to_string())),
     };
-    Content::Document(json!({"records": [], "private": null}).into(), Some(remark))
+    Content::Document(json!({"records": [], "private": null}).into(), Some(probe_detail))
 }
 
 fn record_text(data: &RData) -> String {

@@ -5,6 +5,7 @@ mod page;
 mod tcp;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -19,13 +20,13 @@ use crate::model::trouble::Trouble;
 const CONCURRENT_PROBES: usize = 128;
 
 pub struct Probes {
-    transport: Rc<dyn Transport>,
+    transport: Arc<dyn Transport>,
     tokens: Rc<Tokens>,
     sockets: Semaphore,
 }
 
 impl Probes {
-    pub fn new(transport: Rc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
+    pub fn new(transport: Arc<dyn Transport>, tokens: Rc<Tokens>) -> Self {
         Self { transport, tokens, sockets: Semaphore::new(CONCURRENT_PROBES) }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::http::Response;
-use crate::model::observation::{Content, Remark};
+use crate::model::observation::{Content, ProbeDetail};
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::text::json::{self, Unparsed};
@@ -15,14 +15,14 @@ pub fn content(response: &Response) -> Content {
     if let Some(code) = codes.first() {
         document["errorCode"] = code.as_str().into();
     }
-    let remark = match text.and_then(|text| body(&text)) {
+    let probe_detail = match text.and_then(|text| body(&text)) {
         Ok(body) => {
             document["body"] = body;
-            (!codes.is_empty()).then_some(Remark::ErrorCodes(codes))
+            (!codes.is_empty()).then_some(ProbeDetail::ErrorCodes(codes))
         }
-        Err(trouble) => Some(Remark::UnreadBody(Box::new(trouble))),
+        Err(trouble) => Some(ProbeDetail::UnreadBody(Box::new(trouble))),
     };
-    Content::Document(document.into(), remark)
+    Content::Document(document.into(), probe_detail)
 }
 
 fn headers(response: &Response) -> Map<String, Value> {

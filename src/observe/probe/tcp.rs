@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use url::Host;
 
 use crate::http::{addresses_of, is_out_of_files};
-use crate::model::observation::{Content, Fault, Remark};
+use crate::model::observation::{Content, Fault, ProbeDetail};
 use crate::model::read::TcpProbe;
 use crate::model::trouble::Trouble;
 
@@ -38,11 +38,11 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
     while let Some(result) = tries.next().await {
         match result {
             Ok(Ok(_)) => return Ok(Content::Document(json!({"connected": true}).into(), None)),
-            Ok(Err(error)) if is_a_refusal(error.kind()) => refusal = Some(Remark::Socket(error.kind())),
+            Ok(Err(error)) if is_a_refusal(error.kind()) => refusal = Some(ProbeDetail::Socket(error.kind())),
             Ok(Err(error)) if is_out_of_files(&error) => has_run_out = true,
             // Such as no route for IPv6. An address that can be reached speaks for the host.
             Ok(Err(error)) => cause = error.to_string(),
-            Err(_) => refusal = Some(Remark::Silence(limit)),
+            Err(_) => refusal = Some(ProbeDetail::Silence(limit)),
         }
     }
     match refusal {

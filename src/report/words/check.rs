@@ -1,9 +1,9 @@
 //! Words for a whole check.
 
-use super::{Label, part, standing};
-use crate::model::finding::Fact;
-use crate::model::outcome::CheckOutcome;
-use crate::model::related::{Cause, Related};
+use super::{Label, finding, latest, part};
+use crate::model::finding::{Fact, Finding};
+use crate::model::outcome::{CheckOutcome, Status};
+use crate::model::related::{Cause, CauseKind, Related};
 use crate::model::verdict::State;
 use crate::text::{Problem, counted, first_few};
 
@@ -12,15 +12,18 @@ const MOST_CAUSES: usize = 10;
 
 /// Where it stands, for a row or a line of the log.
 pub fn reason(state: &CheckOutcome) -> String {
-    let mut problem = standing::explain(&state.standing);
-    problem.details.extend(explanations(state));
+    let mut problem = latest::explain(&state.latest);
+    problem.details.extend(explanations(state).chain(under_way(state)));
+    if state.status == Status::Pending && !state.causes.is_empty() {
+        let failed = state.causes.iter().map(|cause| Label::of_id(cause.culprit()).to_string());
+        problem.details.push(format!("already failed: {}", first_few(failed, ", ")));
+    }
     problem.on_one_line()
 }
 
 /// The same, for a line that has the rows of its parts below it.
 pub fn reason_above_parts(state: &CheckOutcome) -> String {
-    let latest = state.standing.trouble.as_ref().or(state.standing.last_look.as_ref());
-    match latest.map(|finding| &finding.fact) {
+    match state.latest.finding().map(|finding| &finding.fact) {
         Some(Fact::Part { part, state: part_state, finding }) if *part_state != State::Ready => {
             let headline = Problem::new(part::headline(part::last_step(part, finding), *part_state));
             Problem { details: explanations(state).collect(), ..headline }.on_one_line()
@@ -31,14 +34,14 @@ pub fn reason_above_parts(state: &CheckOutcome) -> String {
 
 /// Where it stands, with its causes and the other parts that are not ready.
 pub fn in_full(state: &CheckOutcome) -> Problem {
-    let mut problem = standing::explain(&state.standing);
-    let told = [&state.standing.trouble, &state.standing.last_look];
+    let mut problem = latest::explain(&state.latest);
+    let told = [&state.latest.trouble, &state.latest.last_look];
     let is_told = |related: &Related| told.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
     let others = state.related.iter().filter(|related| related.state != State::Ready && !is_told(related));
     for related in others.take(MOST_PARTS) {
         problem.details.push(format!("{}: {}", part::name(&related.part), part::reason(related)));
     }
-    problem.details.extend(explanations(state));
+    problem.details.extend(explanations(state).chain(under_way(state)));
     let mut causes: Vec<&Cause> = state.causes.iter().collect();
     // What was only cancelled is the result of another failure, which should be read first.
     causes.sort_by_key(|cause| cause.error.codes().any(|code| code.to_ascii_lowercase().contains("cancel")));
@@ -51,6 +54,18 @@ pub fn in_full(state: &CheckOutcome) -> Problem {
     problem
 }
 
+/// Advice that can help before the wait is over. A passing fault has none, nor has what only needs time.
+pub fn hint_while_waiting(state: &CheckOutcome) -> Option<String> {
+    let is_a_fault = state.latest.trouble.is_some() && state.latest.role_awaited_until.is_none();
+    let only_needs_time =
+        |finding: &Finding| matches!(finding.fact, Fact::Aging(..) | Fact::StillExists(_) | Fact::Http { .. });
+    let finding = state
+        .latest
+        .finding()
+        .filter(|finding| !is_a_fault && state.latest.hold.is_none() && !only_needs_time(finding))?;
+    finding::explain(finding).hint
+}
+
 fn explanations(state: &CheckOutcome) -> impl Iterator<Item = String> {
     state.explanations.iter().take(MOST_PARTS).map(|explanation| {
         let said = first_few(explanation.said.iter().map(ToString::to_string), "; ");
@@ -58,11 +73,17 @@ fn explanations(state: &CheckOutcome) -> impl Iterator<Item = String> {
     })
 }
 
+fn under_way(state: &CheckOutcome) -> Option<String> {
+    let names = state.under_way.iter().map(|id| Label::of_id(id).to_string());
+    // The list may be from before it ended.
+    (!state.under_way.is_empty() && state.status != Status::Failed)
+        .then(|| format!("still deploying {}", first_few(names, ", ")))
+}
+
 fn cause(cause: &Cause) -> String {
     let why = if cause.error.is_empty() { "Azure gives no reason".to_owned() } else { cause.error.to_string() };
-    if cause.is_summary {
-        format!("Azure says: {why}")
-    } else {
-        format!("{} failed: {why}", Label::of_id(&cause.target))
+    if cause.kind == CauseKind::Summary && cause.culprit().eq_ignore_ascii_case(&cause.target) {
+        return format!("Azure says: {why}");
     }
+    format!("{} failed: {why}", Label::of_id(cause.culprit()))
 }

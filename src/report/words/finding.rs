@@ -1,8 +1,9 @@
 //! Words for what one answer showed.
 
+use super::sentence::{Sentence, it, plain};
 use super::{evidence, part, status, trouble};
 use crate::condition::evidence::Evidence;
-use crate::model::finding::{Fact, Finding, Fragment, Note, Phrase, Reading, Spell, StateField};
+use crate::model::finding::{Fact, Finding, Fragment, Phrase, Spell, StateField, Tested, TimeLimit};
 use crate::text::duration::display;
 use crate::text::{Problem, SafeUrl, counted, first_few, one_line, printable, shell_word, shown};
 
@@ -11,44 +12,49 @@ const LISTS_LAG: &str =
 const LOOK_AT_IT_ALONE: &str = "use --depth shallow to judge the resource alone";
 
 pub fn explain(finding: &Finding) -> Problem {
-    let mut problem = fact(&finding.fact);
-    if let Some(remark) = &finding.remark {
-        problem.reason += &format!(" ({})", trouble::remark(remark));
+    sentence(finding).whole()
+}
+
+pub fn sentence(finding: &Finding) -> Sentence {
+    let mut sentence = fact(&finding.fact);
+    let problem = &mut sentence.problem;
+    if let Some(probe_detail) = &finding.probe_detail {
+        problem.reason += &format!(" ({})", trouble::probe_detail(probe_detail));
     }
     if finding.is_tolerated {
         problem.reason += " (a failure state, which is tolerated)";
     }
-    problem.reason.extend(finding.note.and_then(how_long));
+    problem.reason.extend(finding.time_limit.and_then(how_long));
     if !finding.said.is_empty() {
         problem.details.push(format!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
-    problem.hint = problem.hint.or(finding.hint.as_ref().map(phrase));
+    problem.hint = problem.hint.take().or(finding.hint.as_ref().map(phrase));
     if matches!(finding.fact, Fact::AtRest { .. }) {
-        let advice = problem.hint.map(|hint| hint + "; or ").unwrap_or_default();
+        let advice = problem.hint.take().map(|hint| hint + "; or ").unwrap_or_default();
         problem.hint = Some(format!("{advice}to go on without it, add --on-stopped accept"));
     }
-    problem
+    sentence
 }
 
-fn how_long(note: Note) -> Option<String> {
-    Some(match note {
-        Note::Gets(Spell::Ailing, limit) => format!(" (this may heal, and gets {})", display(limit)),
-        Note::Gets(Spell::Outdated, limit) => {
+fn how_long(time_limit: TimeLimit) -> Option<String> {
+    Some(match time_limit {
+        TimeLimit::Gets(Spell::MayHeal, limit) => format!(" (this may heal, and gets {})", display(limit)),
+        TimeLimit::Gets(Spell::Outdated, limit) => {
             format!(" (this may be from before your change, and gets {})", display(limit))
         }
-        Note::Gets(Spell::Unanswered, settle) => format!(" (waited for until the resource is {} old)", display(settle)),
-        Note::Gets(..) => return None,
-        Note::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
-        Note::Lasted(_, time) => format!(" (so for {})", display(time)),
+        TimeLimit::Gets(Spell::Unanswered, settle) => {
+            format!(" (waited for until the resource is {} old)", display(settle))
+        }
+        TimeLimit::Gets(Spell::Denied, grace) => format!(" (waiting for a role, for up to {})", display(grace)),
+        TimeLimit::Gets(..) => return None,
+        TimeLimit::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
+        TimeLimit::Lasted(_, time) => format!(" (so for {})", display(time)),
     })
 }
 
 pub fn of_an_element(name: Option<&str>, finding: &Finding) -> Problem {
-    let (name, problem) = (name.map_or("one".to_owned(), shown), explain(finding));
-    match problem.reason.strip_prefix("it ") {
-        Some(rest) => Problem { reason: format!("{name} {rest}"), ..problem },
-        None => problem.within(&name),
-    }
+    let name = name.map_or("one".to_owned(), shown);
+    sentence(finding).said_of(&name, |problem| problem.within(&name))
 }
 
 /// Without what the status would mean for a resource.
@@ -59,118 +65,116 @@ pub fn status_alone(finding: &Finding) -> String {
     }
 }
 
-fn fact(fact: &Fact) -> Problem {
+pub fn fact(fact: &Fact) -> Sentence {
     match fact {
-        Fact::Exists => Problem::new("it exists"),
+        Fact::Exists => it("exists"),
         Fact::StillExists(state) => {
             let state = state.as_ref().map(|state| format!(": {}", evidence::seen(&state.evidence)));
-            Problem::new(format!("it still exists{}", state.unwrap_or_default()))
+            it(format!("still exists{}", state.unwrap_or_default()))
                 .hint("check that its deletion was started; --deletable says what holds it")
         }
-        Fact::DeletionFailed(state) => {
-            Problem::new(format!("its deletion failed: {}", evidence::seen(&state.evidence)))
-        }
-        Fact::Twin => Problem::new("one of them keeps its name"),
+        Fact::DeletionFailed(state) => plain(format!("its deletion failed: {}", evidence::seen(&state.evidence))),
+        Fact::Twin => plain("one of them keeps its name"),
         Fact::GoneWithTwin(advice) => {
             let advice = advice.as_ref().map(|advice| format!("; {}", phrase(advice))).unwrap_or_default();
-            Problem::new(format!("it is gone, but a soft-deleted twin keeps its name{advice}"))
+            it(format!("is gone, but a soft-deleted twin keeps its name{advice}"))
         }
-        Fact::Held(holder) => Problem::new(each(std::slice::from_ref(holder), evidence::seen))
+        Fact::Held(holder) => each(std::slice::from_ref(holder), evidence::seen)
             .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
-        Fact::Locked(names) if names.is_empty() => Problem::new("none holds it"),
-        Fact::Locked(names) => {
-            Problem::new(format!("it is locked by {}", first_few(names.iter().map(|name| shown(name)), ", ")))
-                .hint("remove the lock; one that was just removed can take minutes to go")
-        }
-        Fact::Deletable => Problem::new("no write is under way, and nothing that can be read holds it"),
-        Fact::Permitted(true) => Problem::new("it is listed for the caller"),
-        Fact::Permitted(false) => Problem::new("it is not listed for the caller"),
-        Fact::Aging(settle, untried) => Problem::new(format!(
-            "it is waited out until it is {} old, as {}",
+        Fact::Locked(names) if names.is_empty() => plain("none holds it"),
+        Fact::Locked(names) => it(format!("is locked by {}", first_few(names.iter().map(|name| shown(name)), ", ")))
+            .hint("remove the lock; one that was just removed can take minutes to go"),
+        Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
+        Fact::Permitted(true) => it("is listed for the caller"),
+        Fact::Permitted(false) => it("is not listed for the caller"),
+        Fact::Aging(settle, untried) => it(format!(
+            "is waited out until it is {} old, as {}",
             display(*settle),
             part::why_unchecked(untried).reason
         ))
         .hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off"),
-        Fact::Aged(settle, untried) => Problem::new(format!(
-            "it is over {} old. That was waited out, and not seen to work, as {}",
+        Fact::Aged(settle, untried) => it(format!(
+            "is over {} old. That was waited out, and not seen to work, as {}",
             display(*settle),
             part::why_unchecked(untried).reason
         )),
-        Fact::Met(readings) => Problem::new(each(readings, evidence::seen)),
-        Fact::OnlyProvisioned(reading) => Problem::new(format!(
+        Fact::Met(readings) => each(readings, evidence::seen),
+        Fact::OnlyProvisioned(reading) => plain(format!(
             "{} (generic rule: this proves only that the last write finished, not that it can be used)",
             evidence::seen(&reading.evidence)
         )),
-        Fact::Unmet(readings) => Problem::new(each(readings, evidence::unmet)),
-        Fact::OwnUnmet(unmet) | Fact::AlsoUnmet(unmet, None) => own_unmet(unmet),
+        Fact::Unmet(readings) => each(readings, evidence::unmet),
+        Fact::OwnUnmet(unmet) | Fact::AlsoUnmet(unmet, None) => own_unmet(unmet).into(),
         Fact::AlsoUnmet(unmet, Some(of_the_rule)) => {
             let (own, of_the_rule) = (own_unmet(unmet), explain(of_the_rule));
             let reason = format!("{}; meanwhile {}", own.reason, of_the_rule.reason);
-            Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }
+            Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }.into()
         }
-        Fact::Failure(reading) => Problem::new(each(std::slice::from_ref(reading), evidence::seen)),
+        Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
         Fact::AtRest { reading, .. } => {
-            Problem::new(format!("{} (at rest)", each(std::slice::from_ref(reading), evidence::seen)))
+            let mut sentence = each(std::slice::from_ref(reading), evidence::seen);
+            sentence.problem.reason += " (at rest)";
+            sentence
         }
-        Fact::Removed(why) => Problem::new(format!("it is gone: {}", printable(why))),
+        Fact::Removed(why) => it(format!("is gone: {}", printable(why))),
         Fact::MayNotBeSkipped(finding) => {
             let hint = match finding.fact {
                 Fact::Status(..) | Fact::Removed(_) => "to leave it out on purpose, add --exclude",
                 _ => "to let it rest, add --on-stopped accept",
             };
-            explain(finding).within("--strict allows no gap, and it would be skipped").hint(hint)
+            explain(finding).within("--strict allows no gap, and it would be skipped").hint(hint).into()
         }
-        Fact::Idle => Problem::new("no write is under way"),
-        Fact::Busy(sign) => Problem::new(format!("it is busy: {}", each(std::slice::from_ref(sign), evidence::seen))),
-        Fact::NoState(None) => Problem::new("there is no built-in rule for its type, and it has no provisioningState")
+        Fact::Idle => plain("no write is under way"),
+        Fact::Busy(sign) => it(format!("is busy: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason)),
+        Fact::NoState(None) => plain("there is no built-in rule for its type, and it has no provisioningState")
             .hint("add --exists, or say what ready means with --until"),
         Fact::NoState(Some(field)) => {
             let now = field.word.as_ref().map(|word| format!(", which is {word}")).unwrap_or_default();
             let path = shown(&field.path);
-            Problem::new(format!("it has no provisioningState, and there is no built-in rule for its {path}{now}"))
+            it(format!("has no provisioningState, and there is no built-in rule for its {path}{now}"))
                 .hint(format!("{}, or add --exists", suggest_a_condition(field)))
         }
-        Fact::Expired(time) => Problem::new(format!("it expired at {time:.0}")).hint("renew it, and deploy it again"),
-        Fact::NoResource => Problem::new("the answer holds no resource").hint("check the id and the endpoint"),
-        Fact::TooCostly => Problem::new("its conditions are too costly to evaluate on this answer")
+        Fact::Expired(time) => it(format!("expired at {time:.0}")).hint("renew it, and deploy it again"),
+        Fact::NoResource => plain("the answer holds no resource").hint("check the id and the endpoint"),
+        Fact::TooCostly => plain("its conditions are too costly to evaluate on this answer")
             .hint("use exact paths in place of `..`, and fewer nested filters"),
-        Fact::TooMuchCaptured => Problem::new("its captured values take the run past the limit of 64 MiB of them")
+        Fact::TooMuchCaptured => plain("its captured values take the run past the limit of 64 MiB of them")
             .hint("capture single values in place of whole answers"),
-        Fact::EmptyList => Problem::new("the list is empty, waiting for at least one element"),
-        Fact::List { total: 0, .. } => Problem::new("there are none"),
+        Fact::EmptyList => plain("the list is empty, waiting for at least one element"),
+        Fact::List { total: 0, .. } => plain("there are none"),
         Fact::List { ready, total, worst } => {
             let tally = format!("{ready} of {} ready", counted(*total, "element"));
             match worst {
                 Some((name, finding)) => {
                     let element = of_an_element(name.as_deref(), finding);
-                    Problem { reason: format!("{tally}; {}", element.reason), ..element }
+                    Problem { reason: format!("{tally}; {}", element.reason), ..element }.into()
                 }
-                None => Problem::new(tally),
+                None => plain(tally),
             }
         }
-        Fact::Lists(count) => Problem::new(format!("it has succeeded, and lists {}", counted(*count, "resource"))),
+        Fact::Lists(count) => it(format!("has succeeded, and lists {}", counted(*count, "resource"))),
         Fact::TooOld { ended, since } => {
-            Problem::new(format!("it ended at {ended:.0}, waiting for a run that ends after {since:.0}"))
+            it(format!("ended at {ended:.0}, waiting for a run that ends after {since:.0}"))
                 .hint("check that this run's deployment was started, and under this name")
         }
-        Fact::Undated => Problem::new("its answer does not say when it ended").hint("leave out --since"),
+        Fact::Undated => plain("its answer does not say when it ended").hint("leave out --since"),
         Fact::Holds { count, at_least, is_narrowed } => {
             let holds =
-                format!("it holds {}", counted(*count, if *is_narrowed { "matching resource" } else { "resource" }));
+                format!("holds {}", counted(*count, if *is_narrowed { "matching resource" } else { "resource" }));
             match count < at_least {
-                true => Problem::new(format!("{holds}, waiting for at least {at_least}")).hint(LISTS_LAG),
-                false => Problem::new(holds),
+                true => it(format!("{holds}, waiting for at least {at_least}")).hint(LISTS_LAG),
+                false => it(holds),
             }
         }
         Fact::GroupDeleting => {
-            Problem::new("it is being deleted").hint("to wait until it is gone, give the group's id with --deleted")
+            it("is being deleted").hint("to wait until it is gone, give the group's id with --deleted")
         }
-        Fact::Named(id) => Problem::new(format!("it is {id}")),
+        Fact::Named(id) => it(format!("is {id}")),
         Fact::NoSuchName { is_subscription, closest } => {
             let problem = match is_subscription {
-                true => Problem::new("this identity sees no subscription of that name")
+                true => plain("this identity sees no subscription of that name")
                     .hint("`az account list --output table` shows them; or give the id"),
-                false => Problem::new("the group lists no resource of that name").hint(LISTS_LAG),
+                false => plain("the group lists no resource of that name").hint(LISTS_LAG),
             };
             match closest {
                 Some(closest) => problem.hint(format!("did you mean {}?", shown(closest))),
@@ -183,36 +187,34 @@ fn fact(fact: &Fact) -> Problem {
             } else {
                 "choose one with --resource-type"
             };
-            Problem::new(format!("several have that name: {}", first_few(by.iter().cloned(), ", "))).hint(hint)
+            plain(format!("several have that name: {}", first_few(by.iter().cloned(), ", "))).hint(hint)
         }
-        Fact::NoMemberList => {
-            Problem::new("it succeeded, but its answer has no list of resources, so they cannot be checked")
-                .hint("give their ids, or wait on the deployment alone: give its id with --depth shallow")
-        }
-        Fact::Http { status, has_token } => Problem::new(format!("HTTP {status}")).hint(http_hint(*status, *has_token)),
-        Fact::Records(count) => Problem::new(format!("it has {}", counted(*count, "record")))
+        Fact::NoMemberList => it("succeeded, but its answer has no list of resources, so they cannot be checked")
+            .hint("give their ids, or wait on the deployment alone: give its id with --depth shallow"),
+        Fact::Http { status, has_token } => plain(format!("HTTP {status}")).hint(http_hint(*status, *has_token)),
+        Fact::Records(count) => it(format!("has {}", counted(*count, "record")))
             .hint("check the record, and for a private zone its link to the network that this check runs in"),
-        Fact::OtherAddresses { own } => Problem::new(format!(
-            "it does not resolve to {}",
-            first_few(own.iter().map(|address| shown(address)), " or ")
-        ))
-        .hint("check the private DNS zone, and its link to the network that this check runs in"),
-        Fact::Port { is_open: true } => Problem::new("it accepts connections"),
-        Fact::Port { is_open: false } => Problem::new("it accepts no connection")
+        Fact::OtherAddresses { own } => {
+            it(format!("does not resolve to {}", first_few(own.iter().map(|address| shown(address)), " or ")))
+                .hint("check the private DNS zone, and its link to the network that this check runs in")
+        }
+        Fact::Port { is_open: true } => it("accepts connections"),
+        Fact::Port { is_open: false } => it("accepts no connection")
             .hint("check that the service listens, and that the firewall admits this network"),
         Fact::Status(answer, meaning) => status::explain(answer, meaning),
-        Fact::Trouble(cause) => trouble::explain(cause),
-        Fact::Part { part, state, finding } => part::explain(part, *state, finding),
-        Fact::PartUnnamed(called) => Problem::new(format!("it does not name its {called} yet")),
+        Fact::Trouble(cause) => trouble::explain(cause).into(),
+        Fact::Part { part, state, finding } => part::explain(part, *state, finding).into(),
+        Fact::PartUnnamed(called) => it(format!("does not name its {called} yet")),
         Fact::PartMisnamed { called, value } => {
-            Problem::new(format!("it names its {called} as {}, which cannot go into a path", SafeUrl::quote(value)))
+            it(format!("names its {called} as {}, which cannot go into a path", SafeUrl::quote(value)))
                 .hint(LOOK_AT_IT_ALONE)
         }
-        Fact::TooManyLinks => Problem::new("its links lead on for more than 32 steps").hint(LOOK_AT_IT_ALONE),
-        Fact::TooManyParts => Problem::new("its related reads take the run past the limit of 10,000 checks")
+        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(LOOK_AT_IT_ALONE),
+        Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_unchecked(unchecked)
-            .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part))),
+            .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part)))
+            .into(),
     }
 }
 
@@ -221,11 +223,16 @@ fn own_unmet(unmet: &[Evidence]) -> Problem {
     Problem { hint, ..Problem::new(first_few(unmet.iter().map(evidence::unmet), "; ")) }
 }
 
-fn each(readings: &[Reading], by_default: fn(&Evidence) -> String) -> String {
-    let words = |reading: &Reading| reading.words.as_ref().map_or_else(|| by_default(&reading.evidence), phrase);
+fn each(readings: &[Tested], by_default: fn(&Evidence) -> String) -> Sentence {
+    let words = |reading: &Tested| reading.words.as_ref().map_or_else(|| by_default(&reading.evidence), phrase);
     let mut all: Vec<String> = readings.iter().map(words).collect();
     all.dedup();
-    first_few(all.into_iter(), "; ")
+    let predicate = readings.first().and_then(|first| first.words.as_ref()?.predicate());
+    let mut sentence: fn(String) -> Sentence = plain;
+    if let (Some(predicate), Some(first)) = (predicate, all.first_mut()) {
+        (*first, sentence) = (phrase(&predicate), it);
+    }
+    sentence(first_few(all.into_iter(), "; "))
 }
 
 /// Between backticks a value is an argument of a command, and so is quoted for the shell.
@@ -233,6 +240,7 @@ pub fn phrase(phrase: &Phrase) -> String {
     let (mut words, mut is_in_command) = (String::new(), false);
     for fragment in &phrase.0 {
         match fragment {
+            Fragment::It => words += "it ",
             Fragment::Text(text) => {
                 is_in_command ^= text.matches('`').count() % 2 == 1;
                 words += text;

@@ -4,13 +4,16 @@ mod check;
 pub mod evidence;
 pub mod finding;
 mod label;
+mod latest;
+mod options;
 pub mod part;
-mod standing;
-mod status;
+mod sentence;
+pub mod status;
 mod trouble;
 
-pub use check::{in_full, reason, reason_above_parts};
+pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
+pub use options::OptionNames;
 
 use crate::model::event::{Mistyped, TargetKind, Warning};
 use crate::model::listing::SkipReason;

@@ -19,7 +19,7 @@ pub fn name(part: &PartName) -> String {
 
 /// A part's finding, told of its parent: "it could not start" becomes "its revision api--2 could not start".
 pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
-    let mut problem = match &finding.fact {
+    let sentence = match &finding.fact {
         // What is only a step on the way, such as a site's configuration, would lengthen the sentence and add nothing.
         Fact::Part { part: inner, state, finding } if part.called != Relation::ELEMENT => {
             return explain(inner, *state, finding);
@@ -29,15 +29,14 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
         }
         Fact::Locked(_) => return finding::explain(finding),
         // A tally of one tells nothing.
-        Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only),
-        _ => finding::explain(finding),
+        Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
+        _ => finding::sentence(finding),
     };
-    match problem.reason.strip_prefix("it ") {
-        Some(rest) if state.is_a_look() && !part.is_list => {
-            problem.reason = format!("its {} {rest}", name(part));
-            problem
-        }
-        _ => problem.within(&headline(part, state)),
+    let after_its_headline = |problem: Problem| problem.within(&headline(part, state));
+    if state.is_a_look() && !part.is_list {
+        sentence.said_of(&format!("its {}", name(part)), after_its_headline)
+    } else {
+        after_its_headline(sentence.whole())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Words for Resource Manager's answers other than 200.
 
+use super::sentence::Sentence;
 use crate::model::caller::{self, Caller};
 use crate::model::finding::{Access, StatusMeaning as Meaning};
 use crate::model::observation::StatusAnswer;
@@ -11,13 +12,14 @@ pub fn said(answer: &StatusAnswer) -> String {
     format!("HTTP {} {}", answer.status, answer.error).trim_end().to_owned()
 }
 
-pub fn explain(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
+pub fn explain(answer: &StatusAnswer, meaning: &Meaning) -> Sentence {
     let problem = interpret(answer, meaning);
     match meaning {
         Meaning::OtherTenant | Meaning::UnknownSubscription(_) | Meaning::BadToken(_) | Meaning::Forbidden(_) => {
-            with_caller(problem, &answer.caller)
+            with_caller(problem, &answer.caller).into()
         }
-        _ => problem,
+        Meaning::Gone | Meaning::GoneUnseen | Meaning::Vanished => Sentence::about_it(problem),
+        _ => problem.into(),
     }
 }
 
@@ -58,15 +60,18 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::NoStateYet => Problem::new(format!("HTTP {status}: there is no state to read yet")),
         Meaning::NotOffered => said.within("Azure offers no read of it"),
         Meaning::OnlyListed => said.within("the scope lists it, but it is not there"),
-        Meaning::Gone => said.within("it is gone"),
-        Meaning::GoneUnseen => said.within("it is not there, and was never seen"),
+        Meaning::Gone => said.within("is gone"),
+        Meaning::GoneUnseen => said.within("is not there, and was never seen"),
         Meaning::UnclearAbsence => {
             said.within("this 404 does not say that the resource is gone").hint("check the id and the endpoint")
         }
-        Meaning::Vanished => said.within("it is no longer there").hint("look in the activity log for who deleted it"),
+        Meaning::Vanished => said.within("is no longer there").hint("look in the activity log for who deleted it"),
         Meaning::NotFound => {
             said.within("not found").hint("check the id, and that the deployment that creates it has started")
         }
+        Meaning::NotInTheSubscription => said
+            .within("not found at the level of the subscription")
+            .hint("for a deployment to a group, add --resource-group; or check the name, and that it has been started"),
         Meaning::Throttled => {
             said.hint("Azure is throttling: use a longer --interval, or an identity that other jobs do not share")
         }
@@ -89,7 +94,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
 }
 
 /// A command is given only where all of it is known.
-fn grant(access: &Access, principal: Option<&str>) -> String {
+pub fn grant(access: &Access, principal: Option<&str>) -> String {
     if access.is_in_entra {
         let caller = principal.unwrap_or("the identity that signs in");
         return format!(

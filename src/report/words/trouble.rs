@@ -1,6 +1,6 @@
 //! Words for a read that got no answer.
 
-use crate::model::observation::Remark;
+use crate::model::observation::ProbeDetail;
 use crate::model::trouble::{CertificateFlaw, Trouble};
 use crate::text::duration::display;
 use crate::text::{Problem, first_few, one_line, shown};
@@ -104,14 +104,14 @@ fn certificate(host: &str, flaw: &CertificateFlaw) -> Problem {
     }
 }
 
-pub fn remark(remark: &Remark) -> String {
-    match remark {
-        Remark::ErrorCodes(codes) => codes.join(" / "),
-        Remark::Addresses(addresses) => first_few(addresses.iter().cloned(), ", "),
-        Remark::UnreadBody(_) => "its body could not be read".to_owned(),
-        Remark::NoSuchName => "the name does not exist".to_owned(),
-        Remark::NoSuchRecord(kind) => format!("the name has no {kind} record"),
-        Remark::Socket(error) => error.to_string(),
-        Remark::Silence(limit) => format!("no answer within {}", display(*limit)),
+pub fn probe_detail(probe_detail: &ProbeDetail) -> String {
+    match probe_detail {
+        ProbeDetail::ErrorCodes(codes) => codes.join(" / "),
+        ProbeDetail::Addresses(addresses) => first_few(addresses.iter().cloned(), ", "),
+        ProbeDetail::UnreadBody(_) => "its body could not be read".to_owned(),
+        ProbeDetail::NoSuchName => "the name does not exist".to_owned(),
+        ProbeDetail::NoSuchRecord(kind) => format!("the name has no {kind} record"),
+        ProbeDetail::Socket(error) => error.to_string(),
+        ProbeDetail::Silence(limit) => format!("no answer within {}", display(*limit)),
     }
 }

@@ -6,7 +6,6 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::model::outcome::{CheckOutcome, Status};
-use crate::report::result;
 
 const RUNS: u64 = 10_000;
 const LONGEST_LATENCY: f64 = 0.4;
@@ -51,8 +50,8 @@ struct Weather {
     azure: Simulated,
     setting: Setting,
     start: Instant,
-    random: RefCell<(Rng, usize)>,
-    log: RefCell<Vec<Exchange>>,
+    random: AtomicRefCell<(Rng, usize)>,
+    log: AtomicRefCell<Vec<Exchange>>,
 }
 
 /// The last four can end a run. Bodies that look ready sit where they must not count.
@@ -115,7 +114,7 @@ impl Weather {
     }
 }
 
-#[async_trait(?Send)]
+#[async_trait]
 impl Transport for Weather {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let (mut sent, drawn, latency, mut retry_after) = self.draw();
@@ -168,8 +167,8 @@ fn weather(seed: u64) -> (Weather, Value) {
             azure,
             setting,
             start: Instant::now(),
-            random: RefCell::new((random, first)),
-            log: RefCell::default(),
+            random: AtomicRefCell::new((random, first)),
+            log: AtomicRefCell::default(),
         },
         spec,
     )
@@ -229,7 +228,7 @@ fn check_run(outcome: &Outcome, setting: &Setting, log: &[Exchange]) -> Result<(
             return Err("a request before Retry-After");
         }
     }
-    let document: Value = serde_json::from_str(&result::render(outcome)).map_err(|_| "the result is not JSON")?;
+    let document: Value = serde_json::from_str(&rendered(outcome)).map_err(|_| "the result is not JSON")?;
     let has = |status: &str| {
         document["checks"].as_array().is_some_and(|checks| checks.iter().any(|check| check["status"] == status))
     };
@@ -247,14 +246,14 @@ async fn ten_thousand_random_runs_keep_every_promise() {
     let mut endings = std::collections::BTreeMap::new();
     for seed in 0..RUNS {
         let (weather, spec) = weather(seed);
-        let weather = Rc::new(weather);
+        let weather = Arc::new(weather);
         let outcome = run(&spec, weather.clone(), weather.azure.clone(), seed).await;
         let log = weather.log.borrow();
         if let Err(broken) = check_run(&outcome, &weather.setting, &log) {
             panic!(
                 "seed {seed}: {broken}\n{spec}, calm at {}\n{}\n{log:#?}",
                 weather.setting.calm_at,
-                result::render(&outcome)
+                rendered(&outcome)
             );
         }
         *endings.entry(outcome.status()).or_insert(0) += 1;

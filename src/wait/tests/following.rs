@@ -121,7 +121,7 @@ async fn a_recheck_renews_the_captures_and_needs_no_new_hold() {
     let spec = json!({"stableFor": 20, "capture": {"state": "routingState"}});
     let (outcome, times) = recheck(&[hub("Provisioned"), hub("PROVISIONED")], spec).await;
     assert_eq!((ending(&outcome), times), ((Status::Ready, 300), vec![0.0, 20.0, 300.0]));
-    assert_eq!(outcome.checks[0].captured[0].1, "PROVISIONED");
+    assert_eq!(outcome.checks[0].seen.captured[0].1, "PROVISIONED");
 }
 
 #[tokio::test(start_paused = true)]

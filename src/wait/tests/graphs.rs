@@ -6,7 +6,6 @@ use tokio::time::Instant;
 use super::*;
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::related::WhyUnchecked;
-use crate::report::result;
 
 const ROUNDING: f64 = 1e-6;
 
@@ -44,8 +43,8 @@ struct Weather {
     refuses_parts: bool,
     has_failures: bool,
     start: Instant,
-    random: RefCell<Rng>,
-    log: RefCell<Vec<Exchange>>,
+    random: AtomicRefCell<Rng>,
+    log: AtomicRefCell<Vec<Exchange>>,
 }
 
 fn is_part(path: &str) -> bool {
@@ -111,7 +110,7 @@ impl Weather {
     }
 }
 
-#[async_trait(?Send)]
+#[async_trait]
 impl Transport for Weather {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let path = request.url.expose().path().to_owned();
@@ -152,8 +151,8 @@ fn weather(seed: u64) -> (Weather, Value) {
         refuses_parts: random.u8(..4) == 0,
         has_failures: random.u8(..4) == 0,
         start: Instant::now(),
-        random: RefCell::new(random),
-        log: RefCell::default(),
+        random: AtomicRefCell::new(random),
+        log: AtomicRefCell::default(),
     };
     (weather, spec)
 }
@@ -232,7 +231,7 @@ fn check_ready(
     if !looks.chunk_by(goes_on).any(is_held) {
         return Err("ready without the same ready parts for the whole hold");
     }
-    for unchecked in check.unchecked.iter().filter(|each| !matches!(each.why, WhyUnchecked::NotRechecked(_))) {
+    for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyUnchecked::NotRechecked(_))) {
         if !log.iter().any(|read| read.path == unchecked.part.target && is_excused(read, log)) {
             return Err("unchecked, though Azure offers the read");
         }
@@ -280,15 +279,15 @@ async fn random_graphs_keep_every_promise() {
     let (mut endings, mut unchecked) = (std::collections::BTreeSet::new(), 0);
     for seed in seeds() {
         let (weather, spec) = weather(seed);
-        let weather = Rc::new(weather);
+        let weather = Arc::new(weather);
         let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;
         let log = weather.log.borrow();
         if let Err(broken) = check_run(&outcome, &weather, &log) {
             let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
-            panic!("seed {seed}: {broken}\n{spec}\n{}\n{}", result::render(&outcome), log.join("\n"));
+            panic!("seed {seed}: {broken}\n{spec}\n{}\n{}", rendered(&outcome), log.join("\n"));
         }
         endings.insert(outcome.status());
-        unchecked += outcome.checks.iter().filter(|check| !check.unchecked.is_empty()).count();
+        unchecked += outcome.checks.iter().filter(|check| !check.seen.unchecked.is_empty()).count();
     }
     assert!(endings.len() == 4 && unchecked > 0, "the runs are too alike: {endings:?}");
 }

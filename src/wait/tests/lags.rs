@@ -14,10 +14,10 @@ struct Replicas {
     late: Simulated,
     learn_at: [f64; 3],
     start: tokio::time::Instant,
-    random: RefCell<fastrand::Rng>,
+    random: AtomicRefCell<fastrand::Rng>,
 }
 
-#[async_trait(?Send)]
+#[async_trait]
 impl Transport for Replicas {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let replica = self.random.borrow_mut().usize(..self.learn_at.len());
@@ -62,8 +62,8 @@ async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_t
             let learn_at = [first, first + 60.0 * random.f64(), first + 60.0 * random.f64()];
             let (id, early, late) = thing(name);
             let (tokens, start) = (late.clone(), tokio::time::Instant::now());
-            let replicas = Replicas { early, late, learn_at, start, random: RefCell::new(random) };
-            let outcome = run(&json!({"resourceId": id}), Rc::new(replicas), tokens, seed).await;
+            let replicas = Replicas { early, late, learn_at, start, random: AtomicRefCell::new(random) };
+            let outcome = run(&json!({"resourceId": id}), Arc::new(replicas), tokens, seed).await;
             assert_eq!(outcome.status(), Status::Ready);
             runs.push((outcome.elapsed.as_secs_f64(), learn_at.into_iter().fold(0.0, f64::max)));
         }

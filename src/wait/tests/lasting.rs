@@ -4,7 +4,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::model::outcome::{Signal, Status};
-use crate::report::{result, words};
+use crate::report::words;
 
 fn main_deployment() -> String {
     id("Resources/deployments/main")
@@ -128,7 +128,7 @@ async fn each_lasting_answer_of_a_related_read() {
             status == expected.0 && (expected.1..expected.1 + 3).contains(&seconds),
             "{replies}: {status:?} at {seconds}"
         );
-        assert_eq!(outcome.checks[0].unchecked.len(), unchecked, "{replies}");
+        assert_eq!(outcome.checks[0].seen.unchecked.len(), unchecked, "{replies}");
     }
 }
 
@@ -205,7 +205,7 @@ async fn a_recheck_without_an_answer_is_told_in_the_result_and_is_a_gap_under_st
     for (is_strict, status, values) in [(false, "ready", json!({"state": "Provisioned"})), (true, "error", json!({}))] {
         let (azure, mut spec) = with_a_hanging_recheck();
         spec["strict"] = is_strict.into();
-        let result: Value = serde_json::from_str(&result::render(&azure.run(spec).await)).unwrap();
+        let result: Value = serde_json::from_str(&rendered(&azure.run(spec).await)).unwrap();
         assert_eq!((&result["status"], &result["checks"][0]["status"]), (&json!(status), &json!(status)));
         assert_eq!((&result["values"], result["azResourcePropertyState"] == "Ready"), (&values, !is_strict));
         assert!(result["checks"][0]["unchecked"][0]["reason"].as_str().unwrap().contains("the recheck got no answer"));
@@ -219,8 +219,8 @@ async fn a_signal_during_the_recheck_leaves_that_check_pending() {
         tokio::time::sleep(Duration::from_secs(310)).await;
         Signal::Terminate
     };
-    let outcome = run_until(&spec, Rc::new(azure.clone()), azure, 1, signal).await;
-    let result: Value = serde_json::from_str(&result::render(&outcome)).unwrap();
+    let outcome = run_until(&spec, Arc::new(azure.clone()), azure, 1, signal).await;
+    let result: Value = serde_json::from_str(&rendered(&outcome)).unwrap();
     assert_eq!((outcome.exit_code(), outcome.checks[0].status, &result["values"]), (143, Status::Pending, &json!({})));
     assert_eq!(result["azResourcePropertyState"], words::reason(&outcome.checks[0]));
     assert!(words::reason(&outcome.checks[0]).starts_with("its recheck had not ended"));
@@ -233,5 +233,5 @@ async fn a_check_that_fails_when_a_gate_lists_it_again_keeps_no_capture() {
         routes(json!({main_deployment(): [running, deployed(&[HUB])], HUB: [hub("Provisioned"), hub("Failed")]}));
     let checks = json!([{"resourceId": HUB, "capture": {"state": "routingState"}}, {"deployment": main_deployment()}]);
     let outcome = azure.run(json!({"checks": checks})).await;
-    assert_eq!((outcome.status(), outcome.checks[0].captured.len()), (Status::Failed, 0));
+    assert_eq!((outcome.status(), outcome.checks[0].seen.captured.len()), (Status::Failed, 0));
 }

@@ -13,11 +13,11 @@ mod sign_in;
 mod teardown;
 mod timing;
 
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use atomic_refcell::AtomicRefCell;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -107,6 +107,10 @@ fn routes(routes: Value) -> Simulated {
     Simulated::new(json!({"routes": routes}))
 }
 
+fn rendered(outcome: &Outcome) -> String {
+    crate::report::result::render(outcome, Default::default())
+}
+
 fn ending(outcome: &Outcome) -> (Status, u64) {
     (outcome.status(), outcome.elapsed.as_secs())
 }
@@ -117,11 +121,11 @@ fn until(seconds: f64, mut reply: Value) -> Value {
 }
 
 #[derive(Clone)]
-struct Simulated(Rc<RefCell<Scenario>>);
+struct Simulated(Arc<AtomicRefCell<Scenario>>);
 
 impl Simulated {
     fn new(scenario: Value) -> Self {
-        Self(Rc::new(RefCell::new(serde_json::from_value(scenario).unwrap())))
+        Self(Arc::new(AtomicRefCell::new(serde_json::from_value(scenario).unwrap())))
     }
 
     /// The seconds, from the first request of all, at which paths with this start were asked for.
@@ -147,13 +151,13 @@ impl Simulated {
             headers.collect(),
             String::from_utf8_lossy(&request.body).into_owned(),
         ));
-        let now = SystemTime::UNIX_EPOCH + START + scenario.log[0].at.elapsed();
-        reply.headers.entry("date".to_owned()).or_insert(httpdate::fmt_http_date(now));
+        let now = jiff::Timestamp::UNIX_EPOCH + START + scenario.log[0].at.elapsed();
+        reply.headers.entry("date".to_owned()).or_insert(now.strftime("%a, %d %b %Y %T GMT").to_string());
         reply
     }
 
     async fn run(&self, spec: Value) -> Outcome {
-        run(&spec, Rc::new(self.clone()), self.clone(), 1).await
+        run(&spec, Arc::new(self.clone()), self.clone(), 1).await
     }
 }
 
@@ -176,7 +180,7 @@ async fn deliver(reply: Reply, latency: Duration) -> Result<Response, observatio
     }
 }
 
-#[async_trait(?Send)]
+#[async_trait]
 impl Transport for Simulated {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let latency = Duration::from_millis(self.0.borrow().latency_ms);
@@ -199,13 +203,13 @@ impl Credential for Simulated {
     }
 }
 
-async fn run(spec: &Value, transport: Rc<dyn Transport>, tokens: Simulated, seed: u64) -> Outcome {
+async fn run(spec: &Value, transport: Arc<dyn Transport>, tokens: Simulated, seed: u64) -> Outcome {
     run_until(spec, transport, tokens, seed, std::future::pending()).await
 }
 
 async fn run_until(
     spec: &Value,
-    transport: Rc<dyn Transport>,
+    transport: Arc<dyn Transport>,
     tokens: Simulated,
     seed: u64,
     signal: impl Future<Output = Signal>,
@@ -218,7 +222,7 @@ async fn run_until(
     ];
     let environment: Environment = variables.into_iter().collect();
     let catalogue = Catalogue::built_in();
-    let request = crate::input::request::Request::of(&environment, &catalogue);
+    let request = crate::input::job::Job::of(&environment, &catalogue);
     let observer = Observer::new(&request.cloud, transport, Tokens::new(Box::new(tokens), "simulated", Vec::new()));
     let run = Run::new(request.plan, request.catalogue, seed).unwrap();
     wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), signal).await

@@ -89,7 +89,7 @@ fn one_of_each(age: u64) -> [Tried; 7] {
 }
 
 fn proof(outcome: &Outcome) -> (Status, Option<Proof>, u64) {
-    (outcome.status(), outcome.checks[0].proof, outcome.elapsed.as_secs())
+    (outcome.status(), outcome.checks[0].proof(), outcome.elapsed.as_secs())
 }
 
 #[tokio::test(start_paused = true)]
@@ -178,7 +178,7 @@ async fn a_runner_that_drops_packets_loses_five_seconds_to_an_old_resource() {
     for tried in one_of_each(DAY) {
         let outcome = tried.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": tried.id})).await;
         assert_eq!(ending(&outcome), (Status::Ready, 5), "{}", tried.id);
-        assert_ne!(outcome.checks[0].proof, Some(Proof::Serving));
+        assert_ne!(outcome.checks[0].proof(), Some(Proof::Serving));
     }
 }
 
@@ -214,7 +214,7 @@ async fn what_has_no_timestamp_is_fresh_from_when_it_was_last_not_ready() {
     registry.routes[&registry.id] = json!([until(100.0, state("Creating")), state("Succeeded")]);
     let azure = registry.answering(&[json!({"fault": "reset"})]);
     let outcome = azure.run(json!({"resourceId": registry.id, "interval": 30})).await;
-    assert_eq!((ending(&outcome), outcome.checks[0].unchecked.len()), ((Status::Ready, 690), 1));
+    assert_eq!((ending(&outcome), outcome.checks[0].seen.unchecked.len()), ((Status::Ready, 690), 1));
 }
 
 #[tokio::test(start_paused = true)]

@@ -6,7 +6,6 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::model::outcome::Status;
-use crate::report::result;
 
 /// A healthy member's odd answers are over by then, which is inside every patience.
 const SETTLED_AT: f64 = 100.0;
@@ -61,8 +60,8 @@ struct Weather {
     /// The share of answers that are stray ones.
     strays: f64,
     start: Instant,
-    random: RefCell<Rng>,
-    log: RefCell<Vec<Exchange>>,
+    random: AtomicRefCell<Rng>,
+    log: AtomicRefCell<Vec<Exchange>>,
 }
 
 impl Sent {
@@ -130,7 +129,7 @@ impl Weather {
     }
 }
 
-#[async_trait(?Send)]
+#[async_trait]
 impl Transport for Weather {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let reply = self.reply(request.url.expose().path(), self.start.elapsed().as_secs_f64());
@@ -175,8 +174,8 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
         deployed_at: if random.bool() { 0.0 } else { 200.0 * random.f64() },
         strays: if random.bool() { 0.0 } else { 0.1 },
         start: Instant::now(),
-        random: RefCell::new(random.fork()),
-        log: RefCell::default(),
+        random: AtomicRefCell::new(random.fork()),
+        log: AtomicRefCell::default(),
     };
     let at_rest = |phase: &str, kind: &str| json!({"when": format!("phase == {phase}"), "kind": kind});
     let rule = json!({
@@ -244,12 +243,12 @@ async fn random_gates_pass_only_what_they_saw() {
     let (folder, mut endings) = (TempDir::new().unwrap(), std::collections::BTreeMap::new());
     for seed in seeds() {
         let (weather, spec) = weather(seed, &folder);
-        let weather = Rc::new(weather);
+        let weather = Arc::new(weather);
         let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;
         let log = weather.log.borrow();
         if let Err(broken) = check_run(&outcome, &weather, &log) {
             let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
-            let (members, result) = (&weather.members, result::render(&outcome));
+            let (members, result) = (&weather.members, rendered(&outcome));
             panic!("seed {seed}: {broken}\n{spec}\n{members:#?}\n{result}\n{}", log.join("\n"));
         }
         *endings.entry((outcome.exit_code(), !outcome.skipped.is_empty())).or_insert(0) += 1;

@@ -98,3 +98,36 @@ async fn lists_whose_pages_do_not_fit_side_by_side_take_turns() {
     assert_eq!(azure.run(spec).await.status(), Status::Ready);
     assert_eq!(azure.times(&first).len(), 5, "three fit, and the fourth starts again when there is room");
 }
+
+#[tokio::test(start_paused = true)]
+async fn subscriptions_that_hang_do_not_slow_another() {
+    let silent = (0..5).flat_map(|number| ids(&HUB.replace("/s/", &format!("/silent-{number}/")), 60));
+    let all: Vec<String> = silent.chain(ids(HUB, 1000)).collect();
+    let routes = json!({"/subscriptions/silent-*": [{"fault": "hang"}], "/subscriptions/s/*": [hub("Provisioned")]});
+    let azure = Simulated::new(json!({"readLimit": true, "latencyMs": 100, "routes": routes}));
+    let outcome = azure.run(json!({"timeout": 120, "resourceId": all})).await;
+    assert!(outcome.checks[300..].iter().all(|check| check.status == Status::Ready && check.elapsed.as_secs() <= 34));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_throttled_subscription_does_not_hold_anothers_look_up_of_a_provider() {
+    let mut refusal = error(429, "SubscriptionRequestsThrottled");
+    refusal["headers"] = json!({"Retry-After": "600"});
+    let thing = id("Example/things/a");
+    let all: Vec<String> = ids(&thing.replace("/s/", "/busy/"), 2).into_iter().chain([thing.clone()]).collect();
+    let azure = routes(json!({"/subscriptions/busy/*": [refusal], thing: [hub("")]}));
+    let outcome = azure.run(json!({"timeout": 60, "resourceId": all})).await;
+    assert_eq!((outcome.checks[2].status, outcome.checks[2].elapsed), (Status::Ready, Duration::ZERO));
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_resource_is_rechecked_once_however_many_blip() {
+    let slow = |answers: usize| [vec![hub("Provisioning"); answers], vec![hub("Provisioned")]].concat();
+    let blipping = [slow(0), slow(30), slow(30), slow(30)].concat();
+    let azure = routes(
+        json!({HUB: slow(0), format!("{HUBS}/blips"): blipping, format!("{HUBS}/slow"): vec![slow(30); 4].concat()}),
+    );
+    let outcome = azure.run(json!({"resourceId": [HUB, format!("{HUBS}/blips"), format!("{HUBS}/slow")]})).await;
+    let looks: Vec<u32> = outcome.checks.iter().map(|check| check.looks).collect();
+    assert_eq!((outcome.status(), looks), (Status::Ready, vec![2, 32, 62]));
+}

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use tokio::time::Instant;
 
 use super::*;
-use crate::http::SharedTransport;
 use crate::model::outcome::Status;
 use crate::sim::scenario::TOKEN_PREFIX;
 
@@ -56,16 +55,9 @@ impl Services {
 }
 
 #[async_trait]
-impl SharedTransport for Services {
-    async fn exchange(&self, request: http::Request) -> Result<Response, observation::Fault> {
-        deliver(serde_json::from_value(self.answer(&request)).unwrap(), Duration::ZERO).await
-    }
-}
-
-#[async_trait(?Send)]
-impl Transport for Arc<Services> {
+impl Transport for Services {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
-        self.exchange(request).await
+        deliver(serde_json::from_value(self.answer(&request)).unwrap(), Duration::ZERO).await
     }
 }
 
@@ -79,12 +71,12 @@ async fn wait_for_hours(auth: &str, variables: &[(&'static str, &str)]) -> (Outc
     ];
     let environment: Environment =
         on_loopback.iter().chain(variables).map(|(name, value)| (*name, (*value).to_owned())).collect();
-    let request = crate::input::request::Request::of(&environment, &Catalogue::built_in());
+    let request = crate::input::job::Job::of(&environment, &Catalogue::built_in());
     // The first assertion is the one that the job got at its start.
     let services =
         Arc::new(Services { start: Instant::now(), assertions: vec![Instant::now()].into(), tokens: Mutex::default() });
     let tokens = request.sign_in.tokens(&environment, &request.cloud, services.clone()).unwrap();
-    let observer = Observer::new(&request.cloud, Rc::new(services.clone()), tokens);
+    let observer = Observer::new(&request.cloud, services.clone(), tokens);
     let run = Run::new(request.plan, request.catalogue, 1).unwrap();
     let outcome =
         wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), std::future::pending()).await;

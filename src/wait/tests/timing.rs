@@ -44,7 +44,7 @@ async fn mean_delay_in_noticing_readiness() {
     for seed in 0..200 {
         let ready_at = 900.0 * random.f64();
         let azure = serving(&[until(ready_at, hub("Provisioning")), hub("Provisioned")]);
-        total += run(&json!({"resourceId": HUB}), Rc::new(azure.clone()), azure, seed).await.elapsed.as_secs_f64()
+        total += run(&json!({"resourceId": HUB}), Arc::new(azure.clone()), azure, seed).await.elapsed.as_secs_f64()
             - ready_at;
     }
     // scripts/bench.sh reports this line.

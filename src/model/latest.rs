@@ -7,7 +7,7 @@ use super::finding::Finding;
 use super::verdict::{Row, State};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Standing {
+pub struct Latest {
     pub last_look: Option<Rc<Finding>>,
     /// The latest try since then that was no look.
     pub trouble: Option<Rc<Finding>>,
@@ -15,6 +15,8 @@ pub struct Standing {
     pub earlier_denial: Option<Rc<Finding>>,
     pub hold: Option<Hold>,
     pub gave_up: Option<GiveUp>,
+    /// Set while a 401 or a 403 is waited out. It counts from the run's start.
+    pub role_awaited_until: Option<Duration>,
     is_denied: bool,
 }
 
@@ -37,7 +39,11 @@ pub enum GiveUp {
     RecheckInterrupted,
 }
 
-impl Standing {
+impl Latest {
+    pub fn finding(&self) -> Option<&Finding> {
+        self.trouble.as_deref().or(self.last_look.as_deref())
+    }
+
     pub fn record(&mut self, state: State, finding: Finding) {
         let finding = Some(Rc::new(finding));
         if state.is_a_look() {

@@ -1,16 +1,16 @@
 //! Words for where a check stands.
 
 use super::finding;
-use crate::model::standing::{GiveUp, Hold, Standing};
+use crate::model::latest::{GiveUp, Hold, Latest};
 use crate::text::duration::display;
 use crate::text::{Problem, counted};
 
-pub fn explain(standing: &Standing) -> Problem {
-    let Some(latest) = standing.trouble.as_ref().or(standing.last_look.as_ref()) else {
+pub fn explain(latest: &Latest) -> Problem {
+    let Some(newest) = latest.finding() else {
         return Problem::new("it has not been looked at yet");
     };
-    let mut problem = finding::explain(latest);
-    match standing.hold {
+    let mut problem = finding::explain(newest);
+    match latest.hold {
         Some(Hold::NotYet(hold)) => problem.reason += &format!(", but it has not yet held for {}", display(hold)),
         Some(Hold::Held(hold)) => problem.reason += &format!(" (held for {})", display(hold)),
         Some(Hold::Row(row)) if row.looks_to_go() == 0 => {
@@ -24,25 +24,25 @@ pub fn explain(standing: &Standing) -> Problem {
         }
         None => {}
     }
-    match standing.gave_up {
+    match latest.gave_up {
         Some(GiveUp::RetryAfter(wait)) => {
             problem.reason += &format!(" (Retry-After is {}, past the deadline)", display(wait));
         }
         Some(GiveUp::RecheckInterrupted) => problem = problem.within("its recheck had not ended; earlier"),
         _ => {}
     }
-    if let (Some(trouble), Some(look)) = (&standing.trouble, &standing.last_look)
+    if let (Some(trouble), Some(look)) = (&latest.trouble, &latest.last_look)
         && !trouble.is_of_the_same_status(look)
     {
         let look = finding::explain(look);
         problem.reason += &format!(" (last seen: {})", look.on_one_line());
         problem.hint = problem.hint.or(look.hint);
     }
-    if let Some(denial) = &standing.earlier_denial {
+    if let Some(denial) = &latest.earlier_denial {
         let denial = finding::explain(denial);
         problem = Problem { reason: format!("{}; after that, {}", denial.reason, problem.reason), ..denial };
     }
-    match standing.gave_up {
+    match latest.gave_up {
         Some(why) => problem.or_hint(what_to_try(why)),
         None => problem,
     }

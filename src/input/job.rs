@@ -32,7 +32,7 @@ use crate::text::{Problem, duration};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 const LONGEST_DEFAULT_PAUSE: Duration = Duration::from_millis(5500);
 
-pub struct Request {
+pub struct Job {
     /// The deadline counts from here, so it covers the reading of input too.
     pub started: Instant,
     pub plan: Plan,
@@ -45,7 +45,7 @@ pub struct Request {
     pub spec_writer: Option<SpecWriter>,
 }
 
-impl Request {
+impl Job {
     pub(super) fn new(
         flags: Options,
         spec_file: Option<&str>,
@@ -55,8 +55,8 @@ impl Request {
         let (started, mut in_the_spec) = (Instant::now(), Reports::default());
         let files = files_for(&flags, started);
         let spec = Spec::read(flags, spec_file, environment, &files, &mut in_the_spec).map_err(|problem| vec![problem]);
-        let request = spec.and_then(|spec| Self::read(spec, started, environment, catalogue));
-        request.map_err(|problems| Refusal { problems, in_the_spec })
+        let job = spec.and_then(|spec| Self::read(spec, started, environment, catalogue));
+        job.map_err(|problems| Refusal { problems, in_the_spec })
     }
 
     /// For a spec that comes from no file, with no flags beside it.

@@ -1,0 +1,57 @@
+//! Tells which checks have the same trouble, so that it is told once.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use super::words::finding;
+use crate::model::finding::{Fact, Finding};
+use crate::model::outcome::CheckOutcome;
+use crate::model::resource_id::ResourceId;
+
+/// So many are each told by themselves, since their names and hints are worth the room.
+pub const TOLD_APART: usize = 3;
+
+/// The same for checks that are alike.
+pub fn likeness(state: &CheckOutcome) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    state.status.word().hash(&mut hasher);
+    // Each subscription has its own roles and limits, and so its own cure.
+    state.check.read.id().and_then(ResourceId::subscription).map(str::to_lowercase).hash(&mut hasher);
+    if let Some(finding) = state.latest.earlier_denial.as_deref().or(state.latest.finding()) {
+        add(finding, &mut hasher);
+    }
+    // A deployment's causes are its own.
+    state.causes.iter().for_each(|cause| cause.target.hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Azure's messages name the resource, so only their codes count.
+fn add(finding: &Finding, hasher: &mut DefaultHasher) {
+    finding.said.iter().for_each(|error| error.code.hash(hasher));
+    match &finding.fact {
+        Fact::Status(answer, meaning) => (answer.status, &answer.error.code, discriminant(meaning)).hash(hasher),
+        Fact::Part { part, finding, .. } => {
+            part.called.hash(hasher);
+            add(finding, hasher);
+        }
+        other => finding::fact(other).problem.reason.hash(hasher),
+    }
+}
+
+/// In the order given. A group has one check, or more than are told apart.
+pub fn groups<'a>(checks: impl IntoIterator<Item = &'a CheckOutcome>) -> Vec<Vec<&'a CheckOutcome>> {
+    let (mut groups, mut places): (Vec<Vec<&CheckOutcome>>, _) = (Vec::new(), HashMap::new());
+    for state in checks {
+        let place = *places.entry(likeness(state)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(state),
+            None => groups.push(vec![state]),
+        }
+    }
+    let apart_if_few = |group: Vec<&'a CheckOutcome>| match group.len() > TOLD_APART {
+        true => vec![group],
+        false => group.into_iter().map(|state| vec![state]).collect(),
+    };
+    groups.into_iter().flat_map(apart_if_few).collect()
+}

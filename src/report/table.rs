@@ -1,0 +1,58 @@
+//! The table that closes a run of several checks: what is not ready, and what was slowest. It fits 80 columns.
+
+use std::cmp::Reverse;
+
+use super::alike;
+use super::console::Console;
+use super::words::{self, Label};
+use crate::model::outcome::{CheckOutcome, Outcome, Status};
+use crate::text::duration::display;
+use crate::text::{cut, printable};
+
+const MOST_UNREADY: usize = 10;
+const MOST_READY: usize = 5;
+const LONGEST_NAME: usize = 56;
+const LONGEST_REASON: usize = 75;
+
+pub fn print(outcome: &Outcome, console: &Console) {
+    let unready = alike::groups(outcome.unready());
+    let mut ready: Vec<&CheckOutcome> =
+        outcome.with_status(Status::Ready).filter(|state| state.check.is_resource()).collect();
+    ready.sort_by_key(|state| Reverse(state.elapsed.saturating_sub(state.began)));
+    let (told, untold) = unready.split_at(unready.len().min(MOST_UNREADY));
+    let slowest = &ready[..ready.len().min(MOST_READY)];
+
+    let shown = || told.iter().map(|group| group[0]).chain(slowest.iter().copied());
+    let name_width = shown().map(|state| name(state).chars().count()).max().unwrap_or(0);
+    let status_width = shown().map(|state| state.status.word().len()).max().unwrap_or(0);
+    let print_row = |state: &CheckOutcome| {
+        let status = console.style.paint(state.status, &format!("{:status_width$}", state.status.word()));
+        let took = display(state.elapsed.saturating_sub(state.began));
+        console.progress(&format!("  {status}  {:name_width$} {took:>6}", name(state)));
+    };
+    for group in told {
+        print_row(group[0]);
+        console.progress(&format!("    {}", cut(&printable(&words::reason(group[0])), LONGEST_REASON)));
+        if group.len() > 1 {
+            console.progress(&format!("    and {} more like it", group.len() - 1));
+        }
+    }
+    if !untold.is_empty() {
+        let count: usize = untold.iter().map(Vec::len).sum();
+        console.progress(&format!("  … and {count} more not ready; --output json has them all"));
+    }
+    slowest.iter().copied().for_each(print_row);
+    if ready.len() > slowest.len() {
+        console.progress(&format!("  … and {} more ready, none of them slower", ready.len() - slowest.len()));
+    }
+}
+
+/// A long one loses its middle, since its end tells it from the next.
+fn name(state: &CheckOutcome) -> String {
+    let name: Vec<char> = printable(&Label::of(&state.check).to_string()).chars().collect();
+    if name.len() <= LONGEST_NAME {
+        return String::from_iter(name);
+    }
+    let (start, end) = (&name[..LONGEST_NAME / 2 - 1], &name[name.len() - LONGEST_NAME / 2..]);
+    format!("{}…{}", String::from_iter(start), String::from_iter(end))
+}
