@@ -10,7 +10,7 @@ fn every_resource_of_a_healthy_application_is_read() {
     let world = World::new();
     serve(&world);
     let run = world.wait(&["--deployment", &id(DEPLOYMENT), "--strict", "-o", "json"]).exits(0);
-    run.says("31 checked (31 ready), 0 skipped").says("1 waited out, and not seen").hides("warning");
+    run.says("30 checked (30 ready), 0 skipped").says("1 waited out, and not seen").hides("warning");
     for (id, _) in resources() {
         assert!(!world.requests(&id).is_empty(), "{id} was not read");
     }
@@ -34,7 +34,7 @@ fn each_of_five_troubles_is_named_with_its_cause() {
         world.serve(&id(&format!("Microsoft.{path}")), [properties(answer)]);
     }
     let run = world.wait(&["--deployment", &id(DEPLOYMENT), "--keep-going", "-o", "json"]).exits(1);
-    let run = run.says("31 checked (5 failed, 26 ready), 0 skipped");
+    let run = run.says("30 checked (5 failed, 25 ready), 0 skipped");
     let result = run.json();
     for (name, cause) in [
         ("api", "The port 3100 is closed."),

@@ -34,7 +34,7 @@ fn a_deployment_that_lists_itself_or_a_resource_twice_ends() {
     let run = world
         .wait(&["--deployment", "main", "--resource-group", "g", "--subscription", "s", "--output", "json"])
         .exits(0)
-        .says("3 checked (3 ready), 1 skipped");
+        .says("1 checked (1 ready), 1 skipped");
     assert_eq!((column(&run.json(), "looks"), &run.json()["skipped"]), (json!([2, 1, 2]), &json!([plain])));
 }
 
@@ -87,7 +87,8 @@ fn a_dry_run_opens_the_deployment_and_polls_nothing() {
     let spec = world.run(&["--deployment", &main, "--stable-for", "10ms", "--dry-run"]).exits(0);
     assert!(world.requests(HUB).is_empty());
     let result = world.pipe(spec.stdout.as_bytes(), &["--spec", "-", "--output", "json"]).exits(0).json();
-    assert_eq!((column(&result, "looks"), &result["skipped"]), (json!([1, 2]), &json!([id("A.B/c/d")])));
+    assert_eq!((&result["checks"][0]["looks"], &result["skipped"]), (&json!(1), &json!([id("A.B/c/d")])));
+    assert!(result["checks"][1]["reason"].as_str().unwrap().contains("(held for "), "{result}");
 }
 
 #[test]

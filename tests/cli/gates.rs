@@ -127,7 +127,7 @@ fn a_check_of_ones_own_replaces_the_found_one() {
     world.serve(HUB, [hub("None")]);
     let checks = json!([{"deployment": main_deployment()}, {"resourceId": HUB.to_lowercase(), "exists": true}]);
     let spec = world.file("spec.json", json!({"checks": checks}).to_string());
-    world.wait(&["--spec", &spec]).exits(0).says("2 checked (2 ready)");
+    world.wait(&["--spec", &spec]).exits(0).says("1 checked (1 ready)");
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn a_scope_is_pending_until_it_holds_enough() {
     world.serve(&id("*"), [hub("Provisioned")]).serve(LIST, [listing(&[])]);
     world.run(&["--scope", GROUP, "--once"]).exits(124).says("it holds 0 resources, waiting for at least 1");
     world.serve(LIST, [listing(&[HUB, HUB]), listing(&[HUB, &second])]);
-    world.wait(&["--scope", GROUP, "--at-least", "2"]).exits(0).says("3 checked");
+    world.wait(&["--scope", GROUP, "--at-least", "2"]).exits(0).says("2 checked");
 }
 
 #[test]

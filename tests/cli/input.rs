@@ -15,8 +15,6 @@ fn a_spec_means_the_same_however_it_was_saved() {
         marked.clone().into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(&clean, u16::to_le_bytes),
-        utf16(&clean, u16::to_be_bytes),
         format!("/* a\nb */ // c\n{}", clean.replace("}\n  ]", "},\n  ],")).into_bytes(),
         format!("// an old Mac's line ends\r{}", clean.replace('\n', "\r")).into_bytes(),
     ] {

@@ -80,7 +80,8 @@ fn many_failures_stay_within_the_limits_and_the_worst_comes_first() {
         (0..20).map(|number| json!({"code": format!("C{number}"), "message": "<".repeat(5000)})).collect();
     let failed = properties(json!({"provisioningState": "Failed", "error": {"code": "Wrapper", "details": causes}}));
     let deployment = id("Microsoft.Resources/deployments/main");
-    world.serve(&format!("{HUB}*"), [hub("Provisioning")]).serve(&deployment, [failed]);
+    // Each has a trouble of its own, or they would be told as one.
+    world.serve(&format!("{HUB}*"), (0..400).map(|number| hub(&format!("Step{number}")))).serve(&deployment, [failed]);
     let ids: String = (0..400).map(|number| format!("{HUB}{number}\n")).collect();
     let run = world.pipe((ids + &deployment).as_bytes(), &["-", "--once", "--keep-going", "-q"]).exits(1);
     let annotations = lines_with(&run, "::error");
@@ -89,6 +90,17 @@ fn many_failures_stay_within_the_limits_and_the_worst_comes_first() {
     assert!((3000..4096).contains(&annotations[0].replace("%0A", "\n").chars().count()), "{}", annotations[0]);
     let summary = world.read("summary.md");
     assert!(summary.len() < 1 << 20 && summary.contains("And 101 more."), "{summary}");
+}
+
+#[test]
+fn like_troubles_are_one_annotation() {
+    let world = on_github();
+    let ids: String = (0..40).map(|number| format!("{HUB}{number}\n")).collect();
+    let run =
+        world.serve(&format!("{HUB}*"), [hub("Provisioning")]).pipe(ids.as_bytes(), &["-", "--once", "-q"]).exits(124);
+    assert!(
+        matches!(&lines_with(&run, "::error")[..], [only] if only.contains("40 resources in 1 group are not ready"))
+    );
 }
 
 #[test]

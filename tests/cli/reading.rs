@@ -61,7 +61,11 @@ fn like_troubles_are_told_once_with_a_role_that_mends_them_all() {
     let run = world.wait(&["--deployment", &deployment(), "--access-grace", "0", "--keep-going"]).exits(3);
     let run = run.says("error: 40 resources in 8 groups could not be checked").says("40 checked (40 error)");
     let run = run.says("the Reader role on /subscriptions/s, ").says("and 39 more like it");
-    assert!(run.stderr.lines().count() < 25 && run.stderr.matches("\nerror: 40").count() == 1, "{}", run.stderr);
+    assert!(
+        run.stderr.lines().count() < 25 && run.stderr.matches("\nerror: 40 resources").count() == 1,
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]

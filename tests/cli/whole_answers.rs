@@ -65,7 +65,7 @@ fn a_body_that_cannot_be_read_is_no_look_for_whatever_needs_it() {
     let world = World::new();
     for (reply, words) in [
         (text(200, "???").header("Content-Encoding", "br"), "compressed as br"),
-        (text(200, "???").header("Content-Encoding", "gzip"), "compressed as gzip"),
+        (text(200, "???").header("Content-Encoding", "gzip"), "broken gzip"),
         (gzipped(&vec![b' '; 17 << 20]), "larger than the limit"),
         (text(200, dense()), "too many values"),
     ] {

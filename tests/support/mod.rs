@@ -260,6 +260,7 @@ pub fn transcript(run: &Run) -> String {
 pub fn without_times(text: String) -> String {
     let masks = [
         (r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", "TIME"),
+        (r"\d\d:\d\d:\d\d UTC", "TIME"),
         (r#"(time=")[\d.]+"#, "${1}T"),
         (r"\[ *[\d.]+s\]", "[T]"),
         (r"(after|  ) *[\d.]+s\b", "$1 T"),

@@ -45,7 +45,7 @@ fn how_long(time_limit: TimeLimit) -> Option<String> {
         TimeLimit::Gets(Spell::Unanswered, settle) => {
             format!(" (waited for until the resource is {} old)", display(settle))
         }
-        TimeLimit::Gets(Spell::Denied, grace) => format!(" (waiting for a role, for up to {})", display(grace)),
+        TimeLimit::Gets(Spell::Denied, grace) => format!(" (a role may be on its way, and gets {})", display(grace)),
         TimeLimit::Gets(..) => return None,
         TimeLimit::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
         TimeLimit::Lasted(_, time) => format!(" (so for {})", display(time)),

@@ -102,7 +102,10 @@ async fn a_denial_gets_its_grace_and_a_new_token_every_few_minutes() {
 async fn a_later_fault_does_not_hide_a_denial() {
     let azure = serving(&[error(403, "AuthorizationFailed"), json!({"fault": "hang"})]);
     let finding = words::in_full(&azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0]);
-    assert_eq!(finding.reason, "HTTP 403 AuthorizationFailed; after that, no answer came before the deadline");
+    assert_eq!(
+        finding.reason,
+        "HTTP 403 AuthorizationFailed (a role may be on its way, and gets 15m); after that, no answer came before the deadline"
+    );
     assert!(finding.hint.as_ref().is_some_and(|hint| hint.contains("az role assignment create")));
 }
 
