@@ -116,7 +116,7 @@ jobs:
           (cd release && sha256sum -- statecheck-* *.json >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" release/* --generate-notes
 
-  # Off until the owner sets the variable: see "Releasing" in docs/development.md.
+  # Off until the owner sets the variable: see "Releasing" in docs/maintainers/development.md.
   pypi:
     if: vars.PUBLISH_TO_PYPI == 'true'
     needs: release

@@ -1,4 +1,4 @@
-//! The format of a rule. docs/rules.md describes it for those who write one.
+//! The format of a rule. docs/your-own-rules.md describes it for those who write one.
 
 use std::collections::BTreeMap;
 

@@ -9,7 +9,7 @@ const LAST_WRITE: &str = "provisioningState";
 const LONGEST_ALIGNED_TYPE: usize = 72;
 const HOW_TO_READ: &str = "\
 Only the first kind is listed here, each with its most telling condition. `statecheck rules TYPE` has all of any type's
-rule: what fails, what is at rest, what else is read, and the source. [Writing a rule](rules.md) says how to add your own.
+rule: what fails, what is at rest, what else is read, and the source. [Your own rules](your-own-rules.md) says how to add your own.
 
 Those sources list values without saying which are final. So the split into ready, pending, at rest and failed is
 model-labelled, and no rule has been run against Azure.

@@ -1,4 +1,4 @@
-//! Runs every built-in rule against its cases in `tests/rules`. docs/development.md has the format.
+//! Runs every built-in rule against its cases in `tests/rules`. docs/maintainers/development.md has the format.
 //!
 //! The rules are read from their files, so a changed one needs no new build. `RULES=Microsoft.Web` runs one provider's.
 

@@ -12,9 +12,11 @@ pub fn page(path: &str) -> String {
 }
 
 fn pages() -> Vec<(String, String)> {
-    let docs = std::fs::read_dir(in_project("docs"))
-        .unwrap()
-        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let in_folder = |folder: &'static str| {
+        let entries = std::fs::read_dir(in_project(folder)).unwrap();
+        entries.map(move |entry| format!("{folder}/{}", entry.unwrap().file_name().display()))
+    };
+    let docs = in_folder("docs").chain(in_folder("docs/maintainers")).filter(|path| path.ends_with(".md"));
     docs.chain(["README.md", "CHANGELOG.md"].map(str::to_owned)).map(|path| (path.clone(), page(&path))).collect()
 }
 
@@ -114,7 +116,7 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
     world.file("what-if.json", r#"{"changes": []}"#);
     world.file("hub.json", "{}");
     world.file("widget.json", "{}");
-    world.file("rules.json", matches(r"(?s)```json\n(\[.*?)```", &page("docs/rules.md")).first().unwrap());
+    world.file("rules.json", matches(r"(?s)```json\n(\[.*?)```", &page("docs/your-own-rules.md")).first().unwrap());
     world.file("checks.json", json!({"resourceId": HUB}).to_string());
     let (mut commands, mut specs) = (0, 0);
     for (path, text) in pages() {
@@ -139,7 +141,7 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
 #[test]
 fn every_recipe_gives_the_endings_that_it_shows() {
     let (text, pattern) =
-        (page("docs/conditions.md"), Regex::new(r"(?s)```sh\n([^`]*)```\s*```text\n(.*?)```").unwrap());
+        (page("docs/your-own-conditions.md"), Regex::new(r"(?s)```sh\n([^`]*)```\s*```text\n(.*?)```").unwrap());
     assert!(pattern.captures_iter(&text).count() >= 8);
     for recipe in pattern.captures_iter(&text) {
         for (ending, answer) in recipe[2].lines().map(|line| line.split_once(' ').unwrap()) {

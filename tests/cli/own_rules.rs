@@ -144,12 +144,12 @@ fn links_that_lead_round_or_on_for_ever_end() {
 #[test]
 fn the_schema_has_the_keys_of_a_rule_and_of_a_link() {
     let schema = World::new().run(&["schema", "rules"]).exits(0).json();
-    let page = std::fs::read_to_string(in_project("docs/rules.md")).unwrap();
+    let page = std::fs::read_to_string(in_project("docs/your-own-rules.md")).unwrap();
     for kind in ["Rule", "Link"] {
         let keys = schema["definitions"][kind]["properties"].as_object().unwrap();
         assert!(keys.len() > 10 && schema["definitions"][kind]["additionalProperties"] == false);
         for key in keys.keys() {
-            assert!(page.contains(&format!("`{key}`")), "docs/rules.md lacks {key}");
+            assert!(page.contains(&format!("`{key}`")), "docs/your-own-rules.md lacks {key}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Each command of docs/recipes.md holds while its thing is not ready, and passes once it is.
+//! Each command of docs/replacing-a-sleep.md holds while its thing is not ready, and passes once it is.
 
 use regex_lite::Regex;
 use serde_json::json;
@@ -94,7 +94,7 @@ fn stage_a_gateway(world: &World) {
 
 #[test]
 fn every_recipe_waits_and_then_passes() {
-    let (text, pattern) = (page("docs/recipes.md"), Regex::new(r"## (.*)\s+```sh\n(.*)\n```").unwrap());
+    let (text, pattern) = (page("docs/replacing-a-sleep.md"), Regex::new(r"## (.*)\s+```sh\n(.*)\n```").unwrap());
     assert_eq!(pattern.captures_iter(&text).count(), text.matches("```sh").count());
     for recipe in pattern.captures_iter(&text) {
         let world = World::new();

@@ -149,9 +149,9 @@ fn the_manual_registers_both_providers_and_makes_a_registry_that_an_owner_can_pu
     let page = |path| std::fs::read_to_string(in_project(path)).unwrap();
     for provider in ["Microsoft.ContainerInstance", "Microsoft.Storage"] {
         let command = format!("az provider register --namespace {provider} --wait");
-        assert!(page("README.md").contains(&command) && page("docs/deploying.md").contains(&command), "{provider}");
+        assert!(page("README.md").contains(&command) && page("docs/bicep.md").contains(&command), "{provider}");
     }
-    let (mut world, manual) = (laptop_with_az(), page("docs/deploying.md"));
+    let (mut world, manual) = (laptop_with_az(), page("docs/bicep.md"));
     let create = manual.lines().find(|line| line.contains("az acr create")).unwrap();
     Run::of(world.set("GROUP", "new").set("REGISTRY", "fresh").command("bash").args(["-c", create])).exits(0);
     publish(&world, &["fresh.azurecr.io/statecheck", "--resource-group", "new", "--modules"]).exits(0);

@@ -83,7 +83,7 @@ fn from_a_laptop_to_a_gated_deployment_by_either_runner() {
     let mut world = laptop_with_az();
     let registry = Registry::start(&mut world);
     registry.pose_as_azure(&mut world);
-    let manual = std::fs::read_to_string(in_project("docs/deploying.md")).unwrap();
+    let manual = std::fs::read_to_string(in_project("docs/bicep.md")).unwrap();
     let line = manual.lines().find(|line| line.contains("scripts/publish.sh \"$REGISTRY")).unwrap();
     world.set("REGISTRY", "simulated").set("GROUP", "tools").set("PROJECT", in_project("").to_str().unwrap());
     let line = format!("\"$PROJECT\"/{} --out dist", line.trim());

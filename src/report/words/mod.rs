@@ -54,7 +54,7 @@ fn target_kind(kind: &TargetKind) -> String {
         TargetKind::Url => "a URL",
         TargetKind::Name => "a DNS name",
         TargetKind::Port => "a port",
-        TargetKind::Gate => "a gate, which ignores it",
+        TargetKind::Gate => "a deployment, a group or a file, which ignores it",
     }
     .to_owned()
 }
