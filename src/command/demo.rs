@@ -17,8 +17,10 @@ const PROVIDERS: &str = "/subscriptions/00000000-0000-0000-0000-000000000000/res
 struct Play {
     story: &'static str,
     scenario: &'static str,
-    /// The flag, and its id below [`PROVIDERS`].
-    target: (&'static str, &'static str),
+    /// What stands before the id, if anything.
+    flag: &'static [&'static str],
+    /// Below [`PROVIDERS`].
+    id: &'static str,
     /// What a user would add to that.
     options: &'static [&'static str],
     shows_outputs: bool,
@@ -27,18 +29,17 @@ struct Play {
 const HUB: Play = Play {
     story: "A Virtual WAN hub says Succeeded, but its router is still starting. In Azure that takes about 15 minutes.",
     scenario: include_str!("scenes/hub.json"),
-    target: ("--resource-id", "Microsoft.Network/virtualHubs/hub"),
-    options: &["--property", "routingState", "--desired", "Provisioned", "--capture", "routerIps=virtualRouterIps"],
+    flag: &[],
+    id: "Microsoft.Network/virtualHubs/hub",
+    options: &["--capture", "routerIps=virtualRouterIps"],
     shows_outputs: true,
 };
 
 const ROLE: Play = Play {
     story: "A role on a key vault can be read at once. The vault honours it later, and at first only now and then.",
     scenario: include_str!("scenes/role.json"),
-    target: (
-        "--resource-id",
-        "Microsoft.KeyVault/vaults/keys/providers/Microsoft.Authorization/roleAssignments/22222222-2222-2222-2222-222222222222",
-    ),
+    flag: &[],
+    id: "Microsoft.KeyVault/vaults/keys/providers/Microsoft.Authorization/roleAssignments/22222222-2222-2222-2222-222222222222",
     options: &[],
     shows_outputs: false,
 };
@@ -46,7 +47,8 @@ const ROLE: Play = Play {
 const DEPLOYMENT: Play = Play {
     story: "A landing zone's deployment is about to succeed, well before its resources can be used.",
     scenario: include_str!("scenes/deployment.json"),
-    target: ("--deployment", "Microsoft.Resources/deployments/landing-zone"),
+    flag: &["--deployment"],
+    id: "Microsoft.Resources/deployments/landing-zone",
     options: &[],
     shows_outputs: false,
 };
@@ -66,7 +68,7 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
         .ok()
         .or(called_as.cloned())
         .ok_or_else(|| Problem::new("cannot find this program's file"))?;
-    let id = format!("{PROVIDERS}/{}", play.target.1);
+    let id = format!("{PROVIDERS}/{}", play.id);
     let output = block_on(perform(session, &play, program, &id))??;
     if play.shows_outputs {
         session.print(format!(
@@ -74,7 +76,7 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
             String::from_utf8_lossy(&output.stdout)
         ));
     }
-    let command = [&["statecheck", play.target.0, &id], play.options].concat().join(" ");
+    let command = [&["statecheck"], play.flag, &[&id], play.options].concat().join(" ");
     session.print(format!("\nAgainst Azure, after `az login` and with your own id, the command is:\n  {command}\n"));
     Ok(output.status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130))
 }
@@ -99,7 +101,7 @@ async fn perform(session: &Session, play: &Play, program: OsString, id: &str) ->
         "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY",
         format!("{PROVIDERS}/Microsoft.ManagedIdentity/userAssignedIdentities/statecheck"),
     );
-    command.args([play.target.0, id, "--interval", "500ms", "--timeout", "1m", "--output", "json"]).args(play.options);
+    command.args(play.flag).args([id, "--interval", "500ms", "--timeout", "1m", "--output", "json"]).args(play.options);
     let child = command.stdout(Stdio::piped()).spawn().map_err(cannot("start the simulated run"))?;
     child.wait_with_output().await.map_err(cannot("follow the simulated run"))
 }

@@ -125,7 +125,7 @@ options! {
     #[arg(long, value_name = "FILE", help_heading = TARGETS)]
     from_file: String => Target(FromFile),
 
-    /// Leave out found resources whose type, name, id or Terraform address matches, where * is any text (repeatable)
+    /// Leave out listed resources whose type, name, id or Terraform address matches, where * is any text (repeatable)
     #[arg(long, value_name = "PATTERN", help_heading = FOUND)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]

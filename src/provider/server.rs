@@ -32,8 +32,8 @@ const LARGEST_REQUEST: usize = 64 << 20;
 /// For the last answer and the last lines of the log to leave.
 const A_MOMENT: Duration = Duration::from_millis(20);
 
-type Request = hyper::Request<Incoming>;
-type Response = hyper::Response<tonic::body::Body>;
+type Call = hyper::Request<Incoming>;
+type Reply = hyper::Response<tonic::body::Body>;
 
 struct Provider {
     waiter: Waiter,
@@ -111,7 +111,7 @@ impl<F: Future + 'static> hyper::rt::Executor<F> for OnThisThread {
 }
 
 impl Provider {
-    async fn answer(&self, request: Request) -> Response {
+    async fn answer(&self, request: Call) -> Reply {
         let Self { waiter, resource, shutdown } = self;
         let path = request.uri().path().to_owned();
         match path.trim_start_matches("/tfplugin6.Provider/") {
@@ -148,11 +148,11 @@ fn told(validated: Result<(), Vec<Diagnostic>>) -> Diagnostics {
     Diagnostics { diagnostics: validated.err().unwrap_or_default() }
 }
 
-async fn acknowledge(request: Request) -> Response {
+async fn acknowledge(request: Call) -> Reply {
     call(request, async |Empty {}| Empty {}).await
 }
 
-async fn call<In, Out>(request: Request, handle: impl AsyncFn(In) -> Out) -> Response
+async fn call<In, Out>(request: Call, handle: impl AsyncFn(In) -> Out) -> Reply
 where
     In: Message + Default + 'static,
     Out: Message + 'static,

@@ -8,6 +8,7 @@ use super::words::finding;
 use crate::model::finding::{Fact, Finding};
 use crate::model::outcome::CheckOutcome;
 use crate::model::resource_id::ResourceId;
+use crate::model::trouble::Trouble;
 
 /// So many are each told by themselves, since their names and hints are worth the room.
 pub const TOLD_APART: usize = 3;
@@ -16,10 +17,19 @@ pub const TOLD_APART: usize = 3;
 pub fn likeness(state: &CheckOutcome) -> u64 {
     let mut hasher = DefaultHasher::new();
     state.status.word().hash(&mut hasher);
-    // Each subscription has its own roles and limits, and so its own cure.
-    state.check.read.id().and_then(ResourceId::subscription).map(str::to_lowercase).hash(&mut hasher);
-    if let Some(finding) = state.latest.earlier_denial.as_deref().or(state.latest.finding()) {
+    let latest = &state.latest;
+    // Whether its last look still fitted in before the deadline is chance.
+    let is_chance = |finding: &&Finding| matches!(finding.fact, Fact::Trouble(Trouble::CutOff | Trouble::StillQueued));
+    let trouble = latest.trouble.as_deref().filter(|finding| !is_chance(finding));
+    if let Some(finding) = latest.earlier_denial.as_deref().or(trouble).or(latest.last_look.as_deref()) {
         add(finding, &mut hasher);
+        // Each subscription has its own roles, and so its own cure.
+        finding
+            .refusal()
+            .and(state.check.read.id())
+            .and_then(ResourceId::subscription)
+            .map(str::to_lowercase)
+            .hash(&mut hasher);
     }
     // A deployment's causes are its own.
     state.causes.iter().for_each(|cause| cause.target.hash(&mut hasher));

@@ -98,8 +98,8 @@ fn title(group: &[&CheckOutcome]) -> String {
 }
 
 fn resource_groups(group: &[&CheckOutcome]) -> usize {
-    let names = group.iter().filter_map(|state| state.check.read.id()?.resource_group());
-    names.map(str::to_lowercase).collect::<HashSet<_>>().len()
+    let ids = group.iter().filter_map(|state| state.check.read.id()).filter(|id| id.resource_group().is_some());
+    ids.map(|id| id.role_scope().to_lowercase()).collect::<HashSet<_>>().len()
 }
 
 /// A role on the first one's group would leave the others refused.

@@ -1,7 +1,6 @@
 //! The result document.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -108,14 +107,17 @@ pub fn to_json(value: &impl Serialize) -> String {
 /// JSON that is also safe in a terminal or a pipeline's log. The escapes change no value.
 fn made_safe(json: &str) -> String {
     let mut safe = String::with_capacity(json.len() + 1);
-    for character in json.chars() {
-        if (character != '\n' && is_unprintable(character)) || (character == '#' && safe.ends_with('#')) {
-            let _ = write!(safe, "\\u{:04x}", u32::from(character));
-        } else {
-            safe.push(character);
+    let is_doubtful = |character| character == '#' || (character != '\n' && is_unprintable(character));
+    let mut copied = 0;
+    for (at, found) in json.match_indices(is_doubtful) {
+        safe += &json[copied..at];
+        copied = at + found.len();
+        match found.chars().next().filter(|character| *character != '#' || safe.ends_with('#')) {
+            Some(character) => safe += &format!("\\u{:04x}", u32::from(character)),
+            None => safe += found,
         }
     }
-    safe
+    safe + &json[copied..]
 }
 
 fn seconds(duration: Duration) -> f64 {

@@ -21,8 +21,6 @@ use crate::text::json;
 
 /// How far past the deadline an earlier request may run before it makes way for the last look.
 const OVERRUN: Duration = Duration::from_millis(500);
-/// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
-const LAST_LOOK: Duration = Duration::from_secs(3);
 /// How long a run that has its result goes on, to say why.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(10);
 const ROOM_FOR_CAPTURES: usize = 64 << 20;
@@ -46,7 +44,7 @@ impl Run {
                 Need::Informing => (None, deadline),
                 _ => (
                     Some(self.nodes[index].tree.looks_begun),
-                    deadline + if due >= deadline { LAST_LOOK } else { OVERRUN },
+                    deadline + if due >= deadline { self.time_for_the_last_look() } else { OVERRUN },
                 ),
             };
             let (read, limits) = (Rc::clone(&check.read), check.limits());

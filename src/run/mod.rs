@@ -32,8 +32,12 @@ use recheck::Recheck;
 use schedule::Schedule;
 use tree::{Place, Tree};
 
+/// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
+const LAST_LOOK: Duration = Duration::from_secs(3);
+/// The result of a large run takes longer to write, by this much for each check.
+const TO_REPORT_A_CHECK: Duration = Duration::from_micros(200);
 /// Past the last look's own limit, in case that answers keep the run too busy for it.
-const HARD_STOP: Duration = Duration::from_millis(3200);
+const TO_THE_HARD_STOP: Duration = Duration::from_millis(200);
 
 pub enum Input {
     /// Nothing has happened but the passing of time.
@@ -161,7 +165,7 @@ impl Run {
             Input::Observed(ticket, observation) => self.take_in(ticket, observation),
             Input::Signal(signal) => self.interrupt(signal),
         }
-        if now >= self.settings.timeout + HARD_STOP && !self.is_stopped {
+        if now >= self.hard_stop() && !self.is_stopped {
             self.time_out_the_rest();
         }
         while let Some(&Reverse((due, index))) = self.timers.peek()
@@ -179,7 +183,7 @@ impl Run {
         if self.has_result() {
             return self.explain_until;
         }
-        let hard_stop = self.settings.timeout + HARD_STOP;
+        let hard_stop = self.hard_stop();
         self.timers.peek().map_or(hard_stop, |Reverse((due, _))| hard_stop.min(*due))
     }
 
@@ -217,6 +221,14 @@ impl Run {
 
     fn now(&self) -> Duration {
         self.outcome.elapsed
+    }
+
+    fn time_for_the_last_look(&self) -> Duration {
+        LAST_LOOK - TO_REPORT_A_CHECK * self.nodes.len().min(MAX_CHECKS) as u32
+    }
+
+    fn hard_stop(&self) -> Duration {
+        self.settings.timeout + self.time_for_the_last_look() + TO_THE_HARD_STOP
     }
 
     /// How many more checks and parts the limit allows.

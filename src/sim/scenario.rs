@@ -23,7 +23,7 @@ pub struct Scenario {
     /// With these, such as `oid`, a token has the shape of a JWT.
     pub claims: Option<Value>,
     #[serde(skip)]
-    pub log: Vec<Request>,
+    pub log: Vec<Received>,
     #[serde(skip)]
     token_expiries: Vec<Instant>,
     #[serde(skip)]
@@ -55,7 +55,7 @@ pub enum Fault {
 
 #[derive(Clone, Debug)]
 #[allow(dead_code, reason = "the tests read the log")]
-pub struct Request {
+pub struct Received {
     pub method: String,
     /// Decoded.
     pub path: String,
@@ -68,7 +68,7 @@ pub struct Request {
     pub status: u16,
 }
 
-impl Request {
+impl Received {
     pub fn new(method: &str, target: &str, headers: HashMap<String, String>, body: String) -> Self {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned();
@@ -98,7 +98,7 @@ impl Reply {
 }
 
 impl Scenario {
-    pub fn answer(&mut self, mut request: Request) -> Reply {
+    pub fn answer(&mut self, mut request: Received) -> Reply {
         let path = request.path.to_lowercase();
         let reply = match request.is_for_resource_manager() {
             true => self.refuse_token(&request).unwrap_or_else(|| self.within_read_limit(&path)),
@@ -109,7 +109,7 @@ impl Scenario {
         reply
     }
 
-    fn refuse_token(&self, request: &Request) -> Option<Reply> {
+    fn refuse_token(&self, request: &Received) -> Option<Reply> {
         let token = request
             .headers
             .get("authorization")

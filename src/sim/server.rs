@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use super::scenario::{Fault, Request, Scenario};
+use super::scenario::{Fault, Received, Scenario};
 
 const MAX_REQUEST_BYTES: usize = 1 << 20;
 
@@ -54,7 +54,7 @@ pub async fn converse(mut stream: impl AsyncRead + AsyncWrite + Unpin, scenario:
     }
 }
 
-async fn read_request(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<Request> {
+async fn read_request(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<Received> {
     let mut bytes = Vec::with_capacity(2048);
     while bytes.len() < MAX_REQUEST_BYTES && stream.read_buf(&mut bytes).await? > 0 {
         let mut slots = [httparse::EMPTY_HEADER; 64];
@@ -67,7 +67,7 @@ async fn read_request(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<Reque
             head.headers.iter().map(|header| (header.name.to_lowercase(), text(header.value))).collect();
         let length = headers.get("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
         if let Some(body) = bytes[end..].get(..length) {
-            return Ok(Request::new(
+            return Ok(Received::new(
                 head.method.unwrap_or_default(),
                 head.path.unwrap_or_default(),
                 headers,

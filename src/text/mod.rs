@@ -31,7 +31,7 @@ pub fn printable(text: &str) -> String {
 /// Escapes whatever could move a terminal's cursor, start a new log line or act as a pipeline's logging command.
 /// By itself it is only for what the user asked to see whole, such as a captured value.
 pub fn escaped(text: &str) -> String {
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'#') {
+    if !text.contains('#') && !text.contains(is_unprintable) {
         return text.to_owned();
     }
     let mut safe = String::with_capacity(text.len());
@@ -57,8 +57,7 @@ pub fn without_leading_commands(text: &str) -> String {
 
 /// Control characters, line separators, the marks that reorder text, and two codes that XML forbids.
 pub fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    matches!(character, '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// As [`cut`], for text that may hold a secret. Cutting first could take away the sign that a secret is known by.

@@ -13,11 +13,14 @@ const HARMLESS_PARAMETERS: [&str; 4] = ["api-version", "linkid", "view", "tabs"]
 const SCHEMES: [&str; 3] = ["bearer", "basic", "sharedkey"];
 
 pub fn without_secrets(text: &str) -> String {
-    hide_named_values(&hide_words(text))
+    // Most text has no sign of a secret word, and going through 10,000 long messages by the word takes seconds.
+    let lower = text.to_ascii_lowercase();
+    let mut signs = ["@", "?", "=", "eyj"].into_iter().chain(SCHEMES);
+    if signs.any(|sign| lower.contains(sign)) { hide_named_values(&hide_words(text)) } else { hide_named_values(text) }
 }
 
 fn ends_a_word(character: char) -> bool {
-    character.is_whitespace() || "\"'`<>".contains(character)
+    character.is_whitespace() || matches!(character, '"' | '\'' | '`' | '<' | '>')
 }
 
 fn hide_words(text: &str) -> String {
@@ -27,7 +30,7 @@ fn hide_words(text: &str) -> String {
         let follows_a_scheme = SCHEMES.iter().any(|scheme| previous.eq_ignore_ascii_case(scheme));
         if is_a_key(word) || (follows_a_scheme && looks_random(word)) {
             safe += HIDDEN;
-        } else if !word.contains(['@', '?', 'J']) {
+        } else if !word.bytes().any(|byte| matches!(byte, b'@' | b'?' | b'J')) {
             // Most words need no more than this look.
             safe += word;
         } else {
@@ -103,7 +106,7 @@ fn hide_jwt(word: &str) -> String {
 /// `AccountKey=…`, `sig%3D…`, `"password": "…"` and `api-key: …`.
 fn hide_named_values(text: &str) -> String {
     let (mut safe, mut copied) = (String::with_capacity(text.len()), 0);
-    for (at, _) in text.match_indices(['=', ':', '%']) {
+    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'=' | b':' | b'%')) {
         if let Some((start, end)) = (at >= copied).then(|| secret_after(text, at)).flatten() {
             safe += &text[copied..start];
             safe += HIDDEN;

@@ -99,7 +99,7 @@ fn az_comes_first_and_the_pipeline_takes_over_when_it_stops() {
     );
     world.serve(HUB, [hub("Provisioning"), Reply::error(401, "ExpiredAuthenticationToken"), hub("Provisioned")]);
     world.wait(&WATCH).exits(0);
-    let is_of_az = |request: &Request| request.headers["authorization"].ends_with(".x");
+    let is_of_az = |request: &Received| request.headers["authorization"].ends_with(".x");
     assert_eq!(world.requests(HUB).iter().map(is_of_az).collect::<Vec<_>>(), [true, true, false]);
     world.wait(&["--resource-id", HUB, "--auth", "cli"]).exits(3).says("AADSTS700024").says("--auth oidc");
 }

@@ -26,7 +26,7 @@ pub fn with_entra() -> World {
     world
 }
 
-fn selectors(request: &Request) -> [Option<&str>; 3] {
+fn selectors(request: &Received) -> [Option<&str>; 3] {
     ["client_id", "msi_res_id", "mi_res_id"].map(|name| request.query.get(name).map(String::as_str))
 }
 

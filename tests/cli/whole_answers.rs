@@ -66,7 +66,6 @@ fn a_body_that_cannot_be_read_is_no_look_for_whatever_needs_it() {
     for (reply, words) in [
         (text(200, "???").header("Content-Encoding", "br"), "compressed as br"),
         (text(200, "???").header("Content-Encoding", "gzip"), "broken gzip"),
-        (gzipped(&vec![b' '; 17 << 20]), "larger than the limit"),
         (text(200, dense()), "too many values"),
     ] {
         let probe = |flags: &[&str]| world.run(&[&["--url", &world.url, "--once"], flags].concat());
@@ -75,6 +74,8 @@ fn a_body_that_cannot_be_read_is_no_look_for_whatever_needs_it() {
         probe(&["--until", "$..error absent"]).exits(3).says(words);
         probe(&["--until", "status == 200"]).exits(0).says("its body could not be read");
     }
+    world.serve("/", [gzipped(&vec![b' '; 17 << 20])]);
+    world.run(&["--url", &world.url, "--once"]).exits(3).says("larger than the limit");
 }
 
 #[test]

@@ -19,7 +19,7 @@ use std::sync::MutexGuard;
 
 use regex_lite::Regex;
 use serde_json::{Value, json};
-pub use sim::scenario::{Fault, Reply, Request, Scenario, TOKEN_PREFIX};
+pub use sim::scenario::{Fault, Received, Reply, Scenario, TOKEN_PREFIX};
 use sim::server::{Shared, listen};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
@@ -138,7 +138,7 @@ impl World {
         self.azure().log.len()
     }
 
-    pub fn requests(&self, path: &str) -> Vec<Request> {
+    pub fn requests(&self, path: &str) -> Vec<Received> {
         self.azure().log.iter().filter(|request| request.path.eq_ignore_ascii_case(path)).cloned().collect()
     }
 

@@ -88,9 +88,11 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
 }
 
 fn called(resource_type: &str, rule: Option<&Rule>) -> String {
+    // The rule spells it well, where an id may be all in lower case.
+    let spelt = rule.and_then(|rule| rule.type_like(resource_type));
     // The types under `also` go by their own names.
-    let is_its_own = |rule: &&Rule| rule.type_like(resource_type).is_none_or(|kind| kind == rule.resource_type);
-    rule.filter(is_its_own).and_then(|rule| rule.called.clone()).unwrap_or_else(|| noun(resource_type))
+    let is_its_own = |rule: &&Rule| spelt.is_none_or(|kind| kind == rule.resource_type);
+    rule.filter(is_its_own).and_then(|rule| rule.called.clone()).unwrap_or_else(|| noun(spelt.unwrap_or(resource_type)))
 }
 
 /// `Microsoft.Network/virtualHubs` gives `virtual hub`.

@@ -33,7 +33,7 @@ use crate::model::trouble::Trouble;
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::run::Run;
-use crate::sim::scenario::{Fault, Reply, Request, Scenario};
+use crate::sim::scenario::{Fault, Received, Reply, Scenario};
 
 const GROUP: &str = "/subscriptions/s/resourceGroups/g";
 const HUBS: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs";
@@ -145,7 +145,7 @@ impl Simulated {
         let headers =
             request.headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().to_owned()));
         let mut scenario = self.0.borrow_mut();
-        let mut reply = scenario.answer(Request::new(
+        let mut reply = scenario.answer(Received::new(
             if request.method == Method::Post { "POST" } else { "GET" },
             &request.url.expose()[url::Position::BeforePath..],
             headers.collect(),
@@ -191,7 +191,7 @@ impl Transport for Simulated {
 #[async_trait(?Send)]
 impl Credential for Simulated {
     async fn fetch(&self, _: &str, _: Option<&str>) -> Result<Grant, observation::Fault> {
-        let reply = self.0.borrow_mut().answer(Request::new("GET", "/token", [].into(), String::new()));
+        let reply = self.0.borrow_mut().answer(Received::new("GET", "/token", [].into(), String::new()));
         let response = deliver(reply, Duration::ZERO).await.ok().filter(|response| response.status == 200);
         let body: Value = serde_json::from_slice(&response.ok_or(broken())?.body).unwrap();
         Ok(Grant {
