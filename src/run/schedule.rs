@@ -13,6 +13,8 @@ use crate::model::verdict::{State, Verdict};
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Microsoft.Compute sustains one read of a machine in 5 s.
 const SETTLED_PAUSE: Duration = Duration::from_secs(5);
+/// So that the short pause after a failed sign-in does not cost the last look.
+const LAST_LOOK_MAY_BE_LATE: Duration = Duration::from_secs(1);
 const PAUSE_IN_A_ROW: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
@@ -110,9 +112,8 @@ impl Schedule {
             Some(GiveUp::Deadline)
         } else if !self.has_looks_left() {
             Some(GiveUp::Looks(self.looks))
-        } else if moment.not_before > self.deadline.max(moment.now) {
-            // Stopping less than a pause early needs no explanation.
-            Some(if asked_for > FIRST_PAUSE { GiveUp::RetryAfter(asked_for) } else { GiveUp::Deadline })
+        } else if moment.not_before > (self.deadline + LAST_LOOK_MAY_BE_LATE).max(moment.now) {
+            Some(GiveUp::RetryAfter(asked_for))
         } else {
             None
         }
