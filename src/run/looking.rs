@@ -207,7 +207,7 @@ impl Run {
         let (now, node, state) = (self.now(), &mut self.nodes[index], &mut self.outcome.checks[index]);
         if !matches!(node.life, Life::Unread) {
             (state.latest.gave_up, node.was_rechecked) = (None, false);
-            node.schedule.start_over(state.check.policy.timing);
+            node.schedule.start_over(Rc::clone(&state.check.policy));
             node.tree.forget_answers();
             let due = now.max(node.not_before);
             self.enter(index, Life::Waiting(Turn::Due(due)));

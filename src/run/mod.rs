@@ -119,8 +119,13 @@ impl Run {
         let mut run = Self {
             is_stopped: error.is_some(),
             listed: Listed::new(&skipped),
-            outcome: Outcome { skipped, error: error.map(RunError::Input), ..Outcome::default() },
-            nodes: Vec::new(),
+            outcome: Outcome {
+                checks: Vec::with_capacity(checks.len()),
+                skipped,
+                error: error.map(RunError::Input),
+                ..Outcome::default()
+            },
+            nodes: Vec::with_capacity(checks.len()),
             timers: BinaryHeap::new(),
             effects: warnings.into_iter().map(|warning| Effect::Tell(Event::Warning(warning))).collect(),
             names,
@@ -241,7 +246,7 @@ impl Run {
         let (index, check) = (self.nodes.len(), Rc::new(check));
         self.nodes.push(Node {
             life: Life::Unread,
-            schedule: Schedule::new(check.policy.timing, self.settings, self.seed.wrapping_add(index as u64)),
+            schedule: Schedule::new(Rc::clone(&check.policy), self.settings, self.seed.wrapping_add(index as u64)),
             tree: Tree::new(Rc::clone(&check)),
             not_before: Duration::ZERO,
             found_by,

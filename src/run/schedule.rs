@@ -1,5 +1,6 @@
 //! Decides, from a check's history, when to look again or how it ends. Pure: times are offsets from the start.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
@@ -7,7 +8,7 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use crate::model::latest::{GiveUp, Hold};
 use crate::model::outcome::Status;
 use crate::model::plan::Settings;
-use crate::model::policy::Timing;
+use crate::model::policy::Policy;
 use crate::model::verdict::{State, Verdict};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -18,6 +19,8 @@ const LAST_LOOK_MAY_BE_LATE: Duration = Duration::from_secs(1);
 const PAUSE_IN_A_ROW: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
+/// By then a pause has stopped growing.
+const MOST_STEPS: usize = 10;
 /// The share of a pause that is added at random, so that checks drift apart.
 const JITTER: f64 = 0.1;
 
@@ -39,11 +42,12 @@ pub struct Moment {
 }
 
 pub struct Schedule {
-    timing: Timing,
+    policy: Rc<Policy>,
     deadline: Duration,
     is_dry_run: bool,
-    pauses: ExponentialBackoff,
-    backoff: ExponentialBackoff,
+    /// How many pauses there have been: between looks, and since the last look.
+    pauses: usize,
+    retries: usize,
     jitter: fastrand::Rng,
     /// Since when every look has been ready.
     ready_since: Option<Duration>,
@@ -51,13 +55,13 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(timing: Timing, settings: Settings, seed: u64) -> Self {
+    pub fn new(policy: Rc<Policy>, settings: Settings, seed: u64) -> Self {
         Self {
-            timing,
+            policy,
             deadline: settings.timeout,
             is_dry_run: settings.is_dry_run,
-            pauses: growing(FIRST_PAUSE, 1.5, SETTLED_PAUSE),
-            backoff: backoff(&timing),
+            pauses: 0,
+            retries: 0,
             jitter: fastrand::Rng::with_seed(seed),
             ready_since: None,
             looks: 0,
@@ -68,16 +72,18 @@ impl Schedule {
         let state = verdict.state;
         if state.is_a_look() {
             self.looks = self.looks.saturating_add(1);
-            self.backoff = backoff(&self.timing);
+            self.retries = 0;
         }
         self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
-        let (hold, row) =
-            (self.timing.hold(), verdict.row.filter(|row| row.is_due && self.timing.stable_for.is_none()));
+        let (hold, row) = (
+            self.policy.timing.hold(),
+            verdict.row.filter(|row| row.is_due && self.policy.timing.stable_for.is_none()),
+        );
         let held_at = self.ready_since.map(|since| since + hold);
         match (state, row) {
             (State::Ready, Some(row)) if row.looks_to_go() == 0 => (Step::Pass(Status::Ready), Some(Hold::Row(row))),
             (State::Ready, Some(row)) if self.has_looks_left() => {
-                let pause = self.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
+                let pause = self.policy.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
                 (self.look_at(moment.now + pause, moment), Some(Hold::Row(row)))
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
@@ -106,7 +112,7 @@ impl Schedule {
 
     fn reason_to_give_up(&self, moment: Moment) -> Option<GiveUp> {
         let asked_for = moment.not_before - moment.now;
-        if self.timing.once || self.is_dry_run {
+        if self.policy.timing.once || self.is_dry_run {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
@@ -120,8 +126,8 @@ impl Schedule {
     }
 
     /// Another gate may have made the timing stricter.
-    pub fn start_over(&mut self, timing: Timing) {
-        (self.timing, self.ready_since) = (timing, None);
+    pub fn start_over(&mut self, policy: Rc<Policy>) {
+        (self.policy, self.ready_since) = (policy, None);
     }
 
     pub fn restart_hold(&mut self) {
@@ -129,16 +135,24 @@ impl Schedule {
     }
 
     pub fn has_looks_left(&self) -> bool {
-        !self.timing.once && !self.is_dry_run && self.timing.max_looks.is_none_or(|most| self.looks < most)
+        !self.policy.timing.once
+            && !self.is_dry_run
+            && self.policy.timing.max_looks.is_none_or(|most| self.looks < most)
     }
 
     pub fn pause(&mut self, state: State) -> Duration {
-        let growing = match (state.is_a_look(), self.timing.interval) {
+        let interval = self.policy.timing.interval;
+        let (mut growing, so_far) = match (state.is_a_look(), interval) {
             (true, Some(fixed)) => return fixed,
-            (true, None) => self.pauses.next(),
-            (false, _) => self.backoff.next(),
+            (true, None) => (growing(FIRST_PAUSE, 1.5, SETTLED_PAUSE), &mut self.pauses),
+            (false, _) => {
+                let first = interval.unwrap_or(FIRST_PAUSE).clamp(SHORTEST_BACKOFF, FIRST_PAUSE);
+                (growing(first, 2.0, LONGEST_BACKOFF), &mut self.retries)
+            }
         };
-        growing.unwrap_or(SETTLED_PAUSE).mul_f64(1.0 + JITTER * self.jitter.f64())
+        let pause = growing.nth(*so_far).unwrap_or(SETTLED_PAUSE);
+        *so_far = MOST_STEPS.min(*so_far + 1);
+        pause.mul_f64(1.0 + JITTER * self.jitter.f64())
     }
 }
 
@@ -149,8 +163,4 @@ fn growing(first: Duration, factor: f32, longest: Duration) -> ExponentialBackof
         .with_max_delay(longest)
         .without_max_times()
         .build()
-}
-
-fn backoff(timing: &Timing) -> ExponentialBackoff {
-    growing(timing.interval.unwrap_or(FIRST_PAUSE).clamp(SHORTEST_BACKOFF, FIRST_PAUSE), 2.0, LONGEST_BACKOFF)
 }
