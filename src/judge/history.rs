@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use crate::model::finding::{Finding, Spell, TimeLimit};
+use crate::model::observation::{Answer, Content, Observation};
 use crate::model::verdict::{Limit, Presence, Recency, State, Verdict};
 
 #[derive(Clone, Default)]
@@ -42,6 +43,13 @@ impl History {
     /// Whether it must outlast a look that does not make this read.
     pub fn is_worth_keeping(&self) -> bool {
         self.was_seen || self.not_yet.is_some()
+    }
+
+    /// For an answer that is not judged, and so is not known to be ready.
+    pub fn take_in_late(&mut self, observation: &Observation) {
+        if matches!(observation, Ok(Answer { content: Content::Document(..), .. })) {
+            (self.was_seen, self.was_unready) = (true, true);
+        }
     }
 
     /// Gives the verdict its final state, if its patience has run out.

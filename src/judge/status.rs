@@ -131,6 +131,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
         202 | 204 => Meaning::NoStateYet,
         404 => meaning_of_404(check, says_absent(check, answer, history), history),
         429 => Meaning::Throttled,
+        501 if check.origin != Origin::Named => Meaning::Unexpected,
         408 | 500.. => Meaning::ServerFault,
         300..=399 => Meaning::Redirect,
         _ if error.has_code("MissingSubscriptionRegistration") => Meaning::Unregistered {

@@ -66,7 +66,7 @@ impl Run {
                 node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, now));
                 (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
             }
-            (Some(_), _) => return,
+            (Some(_), _) => return node.tree.take_in_late(&place, &observation),
         };
         let summary = look.filter(|look| look.is_complete()).and_then(|_| node.tree.sum_up(now));
         self.parts = self.parts - parts_before + node.tree.part_count();

@@ -160,6 +160,17 @@ impl Tree {
         wanted
     }
 
+    /// For an answer to a look that has been set aside. It decides nothing, but what it shows has been seen.
+    pub fn take_in_late(&mut self, place: &Place, observation: &Observation) {
+        match place {
+            None => self.own.history.take_in_late(observation),
+            Some(key) => match self.parts.get_mut(key) {
+                Some(part) => part.history.take_in_late(observation),
+                None => self.seen_before.entry(Rc::clone(key)).or_default().take_in_late(observation),
+            },
+        }
+    }
+
     /// For an answer that only informs. While the check is pending, its next look is the next try.
     pub fn take_in_informing(
         &mut self,

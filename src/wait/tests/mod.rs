@@ -97,10 +97,12 @@ fn saved(folder: &TempDir, name: &str, content: &Value) -> String {
 }
 
 /// For the random graphs and gates. `SEEDS=FIRST..END` runs others.
-fn seeds() -> std::ops::Range<u64> {
+fn seeds() -> impl Iterator<Item = u64> {
+    // Each has a rare turn: a 501 from what was seen, or an answer to a look that was set aside.
+    const RARE: [u64; 3] = [1264, 9732, 14372];
     let range = std::env::var("SEEDS").unwrap_or("0..1000".to_owned());
     let (first, end) = range.split_once("..").unwrap();
-    first.parse().unwrap()..end.parse().unwrap()
+    (first.parse().unwrap()..end.parse().unwrap()).chain(RARE)
 }
 
 fn routes(routes: Value) -> Simulated {
