@@ -66,7 +66,7 @@ mod tests {
             rename("add --on-stopped accept; or --keep-going, deep"),
             "add <onStopped=accept>; or <keepGoing=>, deep"
         );
-        assert_eq!(rename("run `az x --name a`, or --header"), "run `az x --name a`, or <headers=>");
+        assert_eq!(rename("run `az group show --name a`, or --header"), "run `az group show --name a`, or <headers=>");
         assert_eq!(rename("run az login --scope a; or --auth cli"), "run az login --scope a; or <auth=cli>");
         assert_eq!(rename(r#"it is "a --b" -- so"#), r#"it is "a --b" -- so"#);
     }

@@ -222,7 +222,7 @@ fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
         let mut apply = start(&world, &APPLY);
         wait_until(|| world.requests(HUB).len() > looks);
         assert_eq!(processes_of(&world), 1);
-        Run::of(tool(&world, "kill").args([signal, "--", &format!("{sign}{}", apply.id())])).exits(0);
+        Run::of(tool(&world, "bash").args(["-c", &format!("kill {signal} -- {sign}{}", apply.id())])).exits(0);
         apply.wait().unwrap();
         wait_until(|| processes_of(&world) == 0);
         if signal == "-INT" {
@@ -260,7 +260,7 @@ fn a_secret_is_sent_and_is_in_no_file_afterwards() {
     assert_eq!(sent, ["correct-horse-header", "correct-horse-query", r#"{"word":"correct-horse-body"}"#]);
     assert_eq!(world.requests("/drained")[0].headers["x-key"], "correct-horse");
     assert!(world.read("tofu.log").contains("/health: 401"), "each request is in the log");
-    Run::of(tool(&world, "/usr/bin/python3").args(["-m", "zipfile", "--extract", "saved", "unpacked"])).exits(0);
+    Run::of(tool(&world, "python3").args(["-m", "zipfile", "--extract", "saved", "unpacked"])).exits(0);
     let files_with = |word| Run::of(tool(&world, "grep").args(["-rl", "--exclude=terraform-provider-*", word, "."]));
     files_with("/drained").says("unpacked/tfplan").says("terraform.tfstate.backup");
     assert_eq!(files_with("correct-horse").stdout, "");
