@@ -2,7 +2,8 @@
 //!
 //! The command line is the product's interface, and [`run`] is all that the library offers.
 //! Inside, data flows one way: `input` makes a plan, `run` decides what to read, `observe` reads it, `judge` says
-//! what the answer means, and `report` puts that into words. docs/maintainers/architecture.md follows one check through them.
+//! what the answer means, and `report` puts that into words. docs/maintainers/architecture.md follows one check
+//! through them.
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::panic, clippy::print_stdout, clippy::print_stderr))]
 

@@ -143,7 +143,7 @@ impl Tokens {
             return Ok(token);
         }
         let (fault, until) = match last_failure.take().filter(|(_, until)| Instant::now() < *until) {
-            Some(latest) => latest,
+            Some(standing) => standing,
             None => match Box::pin(self.refresh(&slot, audience, subscription, limit)).await {
                 Ok(token) => return Ok(token),
                 Err(fault) => {

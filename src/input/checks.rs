@@ -15,7 +15,7 @@ use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::{Body, BodySource, Method, Read, UrlProbe};
-use crate::text::{Problem, quoted};
+use crate::text::{Problem, as_text, quoted};
 
 /// More than this would bury the first, which is often the cause of the rest.
 const MAX_PROBLEMS: usize = 20;
@@ -177,8 +177,7 @@ impl Builder<'_> {
             Read::Arm(read) if read.method == Method::Post => &mut read.body,
             _ => return Err(body::needs_post("a body in STATECHECK_SECRETS")),
         };
-        let text = secret.as_str().map_or_else(|| secret.to_string(), str::to_owned);
-        *body = Some(Body { text: text.into(), source: BodySource::Secrets });
+        *body = Some(Body { text: as_text(&secret).into(), source: BodySource::Secrets });
         Ok(())
     }
 

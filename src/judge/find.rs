@@ -5,6 +5,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::Context;
+use super::list::page_elements;
 use crate::catalogue::Proof;
 use crate::condition::member;
 use crate::model::check::{Check, Origin};
@@ -23,7 +24,7 @@ pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Conte
     let catalogue = context.catalogue;
     // A name that is not found leaves nothing to write into a dry run's spec.
     let must_be_there = context.settings.is_dry_run || look_up.policy.timing.on_missing == Some(OnMissing::Fail);
-    let Some(elements) = member(document, "value").and_then(Value::as_array) else {
+    let Some(elements) = page_elements(document) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
     match finder {

@@ -25,7 +25,12 @@ pub fn elements<'a>(read: &Read, document: &'a Value) -> Option<&'a [Value]> {
         Read::Saved(saved) => saved.may_be_list,
         _ => false,
     };
-    member(document, "value").filter(|_| may_be_list)?.as_array().map(Vec::as_slice)
+    page_elements(document).filter(|_| may_be_list)
+}
+
+/// What a page of Resource Manager's lists holds.
+pub fn page_elements(page: &Value) -> Option<&[Value]> {
+    member(page, "value")?.as_array().map(Vec::as_slice)
 }
 
 pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Judged {

@@ -112,7 +112,7 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &Check, relation: &Relation, aske
 }
 
 fn elements<'a>(list: &Subject<'a>) -> &'a [Value] {
-    member(list.document, "value").and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    super::list::page_elements(list.document).unwrap_or_default()
 }
 
 /// Takes one that suits the request, and of those one without a firewall.

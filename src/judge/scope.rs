@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::list::page_elements;
 use super::members::members;
 use crate::catalogue::Catalogue;
 use crate::condition::member;
@@ -17,7 +18,7 @@ use crate::model::trouble::Trouble;
 use crate::model::verdict::{State, Verdict};
 
 pub fn judge(scope: &Scope, policy: &Rc<Policy>, document: &Value, catalogue: &Catalogue) -> Verdict {
-    let Some(ids) = member(document, "value").and_then(Value::as_array) else {
+    let Some(ids) = page_elements(document) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
     let mut ids: Vec<&str> = ids.iter().filter_map(Value::as_str).collect();

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::by_rule::{self, first_that_holds, layers};
 use super::destination::Destination;
 use super::links::Follower;
+use super::list::page_elements;
 use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
 use super::{Context, History, document, idle};
@@ -62,7 +63,7 @@ pub fn follow_what_is_left(check: &Check, mut verdict: Verdict, context: &Contex
 
 /// `id` is that of the resource that is gone.
 pub fn twin(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
-    let (Some(elements), Ok(id)) = (elements(list), ResourceId::parse(id)) else {
+    let (Some(elements), Ok(id)) = (page_elements(list.document), ResourceId::parse(id)) else {
         return Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)));
     };
     let is_its_twin = |element: &&Value| {
@@ -115,7 +116,7 @@ pub fn deletable(subject: &Subject<'_>, check: &Check) -> Judged {
 
 /// A list has the locks of all that lies below its scope, and only those above, on or inside the resource hold it.
 pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
-    let Some(elements) = elements(list) else {
+    let Some(elements) = page_elements(list.document) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
     let as_a_folder = |path: &str| format!("{}/", path.to_lowercase());
@@ -128,8 +129,4 @@ pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
         names if names.is_empty() => Verdict::ready(Fact::Locked(names), Proof::Exists),
         names => Verdict::new(State::Pending, Fact::Locked(names)),
     }
-}
-
-fn elements<'a>(list: &Subject<'a>) -> Option<&'a [Value]> {
-    member(list.document, "value")?.as_array().map(Vec::as_slice)
 }

@@ -201,7 +201,7 @@ fn unquoted(pasted: &str) -> &str {
 fn locate(text: &str) -> (String, &str, bool) {
     let lower = text.to_ascii_lowercase();
     let is_url = lower.starts_with("https://") || lower.starts_with("http://");
-    if let Some(workspace) = of_a_studio(text).filter(|_| is_url) {
+    if is_url && let Some(workspace) = of_a_studio(text) {
         return (workspace, "", false);
     }
     if let Some((_, fragment)) = text.split_once('#').filter(|_| is_url) {

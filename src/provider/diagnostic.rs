@@ -7,12 +7,12 @@ use super::schema;
 use crate::text::{Flag, Problem, printable, rename_flags};
 
 /// An argument, or a part of one, such as `checks[0].until[1]`.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Place(Vec<Step>);
 
 impl Place {
     pub fn of(attribute: &str) -> Self {
-        Self::default().key(attribute)
+        Self(Vec::new()).key(attribute)
     }
 
     pub fn key(&self, name: &str) -> Self {
@@ -33,9 +33,6 @@ impl Place {
 
     /// Terraform points at the argument's line, and the summary has the rest of the way.
     pub fn error(&self, problem: Problem) -> Diagnostic {
-        if self.0.is_empty() {
-            return error(problem);
-        }
         Diagnostic { attribute: Some(self.to_path()), ..error(problem.within(&self.to_string())) }
     }
 }

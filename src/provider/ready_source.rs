@@ -28,7 +28,7 @@ async fn look(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnosti
     // A check that failed is an answer. One that could not be made is not, even beside it.
     let has_an_error = outcome.error.is_some() || outcome.with_status(Status::Error).next().is_some();
     if has_an_error || outcome.signal.is_some() {
-        return Err(failures::each(&outcome).into_iter().map(diagnostic::error).chain(warnings).collect());
+        return Err(Waited { outcome, warnings }.into_errors());
     }
     block.set("ready", outcome.status() == Status::Ready);
     block.set("reason", diagnostic::in_terraforms_words(&failures::in_a_sentence(&outcome)));

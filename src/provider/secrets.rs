@@ -9,7 +9,7 @@ use super::diagnostic::Place;
 use super::protocol::Diagnostic;
 use super::schema::SECRETS;
 use crate::input::Secrets;
-use crate::text::{Problem, quoted, without_secrets};
+use crate::text::{Problem, as_text, quoted, without_secrets};
 
 /// A provider is not told which values are sensitive, so any other header is taken for a secret.
 const HARMLESS_HEADERS: [&str; 9] = [
@@ -26,7 +26,7 @@ const HARMLESS_HEADERS: [&str; 9] = [
 
 /// Refuses a key that may hold a secret, without quoting it.
 pub fn would_be_saved(key: &WrittenKey<'_>) -> Option<Problem> {
-    let text_of = |value| block::known(value).map(|json| json.as_str().map_or_else(|| json.to_string(), str::to_owned));
+    let text_of = |value| block::known(value).map(|json| as_text(&json));
     let has_a_secret = |value| text_of(value).is_some_and(|text| without_secrets(&text) != text);
     let (what, argument) = match key.name.as_str() {
         "headers" if header_names(key.value).iter().any(|name| !HARMLESS_HEADERS.contains(&name.as_str())) => {

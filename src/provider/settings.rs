@@ -5,7 +5,7 @@ use super::schema::SIGN_IN;
 use super::secrets;
 use crate::input::Secrets;
 use crate::model::environment::Environment;
-use crate::text::Problem;
+use crate::text::{Problem, as_text};
 
 /// An argument for one of a pair sets the other's variable aside, which could otherwise choose another identity.
 const ALTERNATIVES: [(&str, &str); 3] = [
@@ -34,7 +34,7 @@ impl Settings {
         }
         for (argument, _, variable) in SIGN_IN.into_iter().filter(|(argument, ..)| block.has(argument)) {
             let value = block::known(block.get(argument)).ok_or_else(|| not_known(&format!("`{argument}`")))?;
-            environment.set(variable, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            environment.set(variable, as_text(&value));
         }
         // The token would otherwise go to the public cloud, and the answers come from there.
         if environment.get("ARM_METADATA_HOSTNAME").is_some() && environment.get("STATECHECK_ENDPOINT").is_none() {

@@ -18,7 +18,6 @@ use super::schema::{
 use super::waiter::{self, Waited, Waiter};
 use super::{secrets, validate};
 use crate::model::outcome::{Outcome, Status};
-use crate::report::failures;
 use crate::text::Problem;
 
 #[derive(Default)]
@@ -131,7 +130,7 @@ async fn until_ready(arguments: &Arguments<'_>, config: &Block, waiter: &Waiter)
     if waited.outcome.status() == Status::Ready {
         return Ok(waited);
     }
-    Err(failures::each(&waited.outcome).into_iter().map(diagnostic::error).chain(waited.warnings).collect())
+    Err(waited.into_errors())
 }
 
 fn with_results(mut state: Block, outcome: &Outcome) -> Block {

@@ -18,10 +18,10 @@ use crate::input::job::Job;
 use crate::model::environment::Environment;
 use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
-use crate::report::Reporters;
 use crate::report::console::Console;
+use crate::report::{Reporters, failures};
 use crate::run::Run;
-use crate::text::Problem;
+use crate::text::{Problem, as_text};
 use crate::wait::wait;
 
 pub struct Waiter {
@@ -39,6 +39,13 @@ pub struct Waited {
     pub outcome: Outcome,
     /// What was skipped or not seen, and what looks like a mistake.
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Waited {
+    /// For a run that failed: its errors, and then its warnings.
+    pub fn into_errors(self) -> Vec<Diagnostic> {
+        failures::each(&self.outcome).into_iter().map(diagnostic::error).chain(self.warnings).collect()
+    }
 }
 
 impl Waiter {
@@ -112,11 +119,7 @@ impl Waiter {
 
 /// The captured values, as a map of text.
 pub fn values(outcome: &Outcome) -> rmpv::Value {
-    let as_text = |value: &Json| match value {
-        Json::Null => rmpv::Value::Nil,
-        Json::String(text) => text.as_str().into(),
-        other => other.to_string().into(),
-    };
+    let text_or_nil = |value: &Json| if value.is_null() { rmpv::Value::Nil } else { as_text(value).into() };
     let captured = outcome.checks.iter().flat_map(|state| &state.seen.captured);
-    rmpv::Value::Map(captured.map(|(name, value)| (name.as_str().into(), as_text(value))).collect())
+    rmpv::Value::Map(captured.map(|(name, value)| (name.as_str().into(), text_or_nil(value))).collect())
 }

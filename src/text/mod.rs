@@ -145,6 +145,11 @@ pub fn first_few_of(total: usize, items: impl Iterator<Item = String>, separator
     text
 }
 
+/// A JSON string without its quotes, and any other value as JSON.
+pub fn as_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
