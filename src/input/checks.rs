@@ -9,13 +9,12 @@ use super::options::Options;
 use super::policy::policy;
 use super::secrets::Secrets;
 use super::targets::{self, Reader, Target};
-use super::{body, probes};
 use crate::model::check::{Naming, Origin};
 use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
-use crate::model::read::{Body, BodySource, Method, Read, UrlProbe};
-use crate::text::{Problem, as_text, quoted};
+use crate::model::read::Read;
+use crate::text::{Problem, quoted};
 
 /// More than this would bury the first, which is often the cause of the rest.
 const MAX_PROBLEMS: usize = 20;
@@ -148,49 +147,16 @@ impl Builder<'_> {
                 return Err(Problem::new(format!("--idle has no meaning for {}", quoted(&read.target())))
                     .hint("use a spec with a check for each"));
             }
-            if let Read::Url(probe) = read {
-                self.add_secrets(&name, probe)?;
-            }
-            self.add_secret_body(&name, read)?;
+            self.secrets.add_to(&name, read, self.reader.resource_manager)?;
             let check = target.into_check((name, naming), policy, origin.clone(), self.reader.catalogue)?;
             self.plan.checks.push(check);
         }
         Ok(())
     }
 
-    fn add_secrets(&mut self, name: &str, probe: &mut UrlProbe) -> Result<(), Problem> {
-        if let Some(secret) = self.secrets.queries.remove(name) {
-            probe.url.extend_query(secret.trim().trim_start_matches('?'));
-        }
-        for (header, value) in self.secrets.headers.remove(name).unwrap_or_default() {
-            probes::add_header(probe, &header, &value)?;
-        }
-        Ok(())
-    }
-
-    fn add_secret_body(&mut self, name: &str, read: &mut Read) -> Result<(), Problem> {
-        let Some(secret) = self.secrets.bodies.remove(name) else {
-            return Ok(());
-        };
-        let body = match read {
-            Read::Url(probe) if probe.method == Method::Post => &mut probe.body,
-            Read::Arm(read) if read.method == Method::Post => &mut read.body,
-            _ => return Err(body::needs_post("a body in STATECHECK_SECRETS")),
-        };
-        *body = Some(Body { text: as_text(&secret).into(), source: BodySource::Secrets });
-        Ok(())
-    }
-
     /// What would otherwise be lost in silence.
     fn leftovers(&self) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        for name in self.secrets.headers.keys().chain(self.secrets.queries.keys()) {
-            problems.push(Problem::new(format!("STATECHECK_SECRETS names {}, which is no URL check", quoted(name))));
-        }
-        for name in self.secrets.bodies.keys() {
-            problems
-                .push(Problem::new(format!("STATECHECK_SECRETS has a body for {}, which is no check", quoted(name))));
-        }
+        let mut problems = self.secrets.unused();
         let mut names = HashSet::new();
         let with_an_answer = self.plan.checks.iter().filter(|check| !matches!(*check.read, Read::Scope(_)));
         let mut captures = with_an_answer.flat_map(|check| &check.policy.captures);

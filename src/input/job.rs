@@ -94,13 +94,15 @@ impl Job {
             timeout: DEFAULT_TIMEOUT,
             keep_going: is_on(shared.keep_going),
             access_grace: Duration::from_secs(60 * grace_minutes),
+            retries_with_once: 0,
             is_dry_run: is_on(shared.dry_run),
         };
         let left_out = shared.skipped.take().into_iter().flatten().map(|id| Skipped::new(id, SkipReason::LeftOut));
         let mut plan = Plan { skipped: left_out.collect(), settings, ..Plan::default() };
         let timeout = optional_duration("--timeout", shared.timeout.as_deref());
         let subscriptions = Subscriptions::new(environment, timeout.clone().unwrap_or_default());
-        let reader = Reader { catalogue: &catalogue, files, subscriptions };
+        let resource_manager = cloud.as_ref().ok().map(|cloud| &cloud.endpoint);
+        let reader = Reader { catalogue: &catalogue, files, subscriptions, resource_manager };
         let mut problems = checks::add(&mut plan, checks, &shared, secrets, &reader);
         match (timeout, cloud, fit_to_plan(sign_in, &plan), output(&shared)) {
             (Ok(timeout), Ok(cloud), Ok(sign_in), Ok(output)) if problems.is_empty() => {

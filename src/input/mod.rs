@@ -36,4 +36,4 @@ mod terraform_ids;
 pub mod what_if;
 
 pub use one_key::problems_of_one_key;
-pub use secrets::Secrets;
+pub use secrets::{Secrets, secret_captures};

@@ -1,19 +1,28 @@
-//! The parts of requests that must stay out of a spec, by check name.
+//! The parts of requests that must stay out of a spec, and the captures that must stay out of a log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
 
+use super::options::Options;
+use super::{body, probes};
 use crate::model::environment::Environment;
-use crate::text::Problem;
+use crate::model::read::{Body, BodySource, Method, Read};
+use crate::text::{Problem, SafeUrl, as_text, names_a_secret, quoted};
 
-#[derive(Default, Deserialize)]
+/// Each is keyed by the name of a check, or by a host.
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Secrets {
-    pub headers: HashMap<String, HashMap<String, String>>,
-    pub queries: HashMap<String, String>,
+    headers: HashMap<String, HashMap<String, String>>,
+    queries: HashMap<String, String>,
     /// Text, or JSON.
-    pub bodies: HashMap<String, serde_json::Value>,
+    bodies: HashMap<String, Value>,
+    /// The Terraform provider's, which serve the checks of every module. Two of those may use one name.
+    #[serde(skip)]
+    by_host: Option<Box<Self>>,
 }
 
 impl Secrets {
@@ -27,22 +36,143 @@ impl Secrets {
         })
     }
 
-    /// Of two for one check, the later counts.
+    /// Of two under one key, the later counts.
     pub fn extend(&mut self, more: Self) {
         self.headers.extend(more.headers);
         self.queries.extend(more.queries);
         self.bodies.extend(more.bodies);
     }
 
-    pub fn for_checks(&self, names: &[&str]) -> Self {
-        Self {
-            headers: only(names, &self.headers),
-            queries: only(names, &self.queries),
-            bodies: only(names, &self.bodies),
+    /// These, which are keyed by name, with others that are keyed by host. A check's own come first.
+    pub fn beside(self, by_host: Self) -> Self {
+        Self { by_host: Some(Box::new(by_host)), ..self }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.headers.keys().chain(self.queries.keys()).chain(self.bodies.keys()).map(String::as_str)
+    }
+
+    /// Refuses a key that is no host. A single word is taken for a check's name, so such a host needs its port.
+    pub fn require_a_host(key: &str) -> Result<(), Problem> {
+        let is_a_host = (key.contains(['.', ':']) || key == "localhost") && !key.contains(['/', '@', '?', '#', '*']);
+        if is_a_host && Url::parse(&format!("https://{key}")).is_ok() { Ok(()) } else { Err(no_host(key)) }
+    }
+
+    /// Adds to the read of the check with this name all that is meant for it. `resource_manager` is that service's address.
+    pub(super) fn add_to(
+        &mut self,
+        name: &str,
+        read: &mut Read,
+        resource_manager: Option<&Url>,
+    ) -> Result<(), Problem> {
+        let address = match &*read {
+            Read::Url(probe) => Some(probe.url.expose().clone()),
+            Read::Arm(read) if !read.id.is_in_entra() => resource_manager.cloned(),
+            _ => None,
+        };
+        let of_the_host = self.by_host.as_deref().zip(address.as_ref());
+        if of_the_host.is_some_and(|(secrets, address)| secrets.keys().any(|key| key == name && !is_for(key, address)))
+        {
+            return Err(no_host(name));
         }
+        if let Read::Url(probe) = read {
+            let of_its_host = || of_the_host.and_then(|(secrets, address)| closest(&secrets.queries, address)).cloned();
+            if let Some(query) = self.queries.remove(name).or_else(of_its_host) {
+                probe.url.extend_query(query.trim().trim_start_matches('?'));
+            }
+            for (header, value) in self.headers.remove(name).unwrap_or_default() {
+                probes::add_header(probe, &header, &value)?;
+            }
+            for (header, value) in
+                of_the_host.and_then(|(secrets, url)| closest(&secrets.headers, url)).into_iter().flatten()
+            {
+                if !probe.headers.contains_key(header.as_str()) {
+                    probes::add_header(probe, header, value)?;
+                }
+            }
+        }
+        let body = match read {
+            Read::Url(probe) if probe.method == Method::Post => &mut probe.body,
+            Read::Arm(read) if read.method == Method::Post => &mut read.body,
+            _ if self.bodies.contains_key(name) => return Err(body::needs_post("a secret body")),
+            _ => return Ok(()),
+        };
+        let of_its_host =
+            of_the_host.filter(|_| body.is_none()).and_then(|(secrets, url)| closest(&secrets.bodies, url));
+        if let Some(secret) = self.bodies.remove(name).or_else(|| of_its_host.cloned()) {
+            *body = Some(Body { text: as_text(&secret).into(), source: BodySource::Secrets });
+        }
+        Ok(())
+    }
+
+    /// Tells of those that no check has taken, which would otherwise be lost in silence.
+    pub(super) fn unused(&self) -> Vec<Problem> {
+        let source = if self.by_host.is_some() { "a secret argument" } else { "STATECHECK_SECRETS" };
+        let for_urls = self.headers.keys().chain(self.queries.keys());
+        let mut reasons: Vec<String> =
+            for_urls.map(|name| format!("{source} names {}, which is no URL check", quoted(name))).collect();
+        reasons.extend(
+            self.bodies.keys().map(|name| format!("{source} has a body for {}, which is no check", quoted(name))),
+        );
+        reasons.into_iter().map(Problem::new).collect()
     }
 }
 
-fn only<T: Clone>(names: &[&str], by_name: &HashMap<String, T>) -> HashMap<String, T> {
-    names.iter().filter_map(|name| Some(((*name).to_owned(), by_name.get(*name)?.clone()))).collect()
+fn no_host(key: &str) -> Problem {
+    // A URL that was given in a host's place may hold a secret of its own.
+    Problem::new(format!("the provider's secrets are keyed by host, and {} is none", SafeUrl::quote(key))).hint(
+        "write the host that the secret is for, such as \"app.example.org\" or \"intranet:8443\"; \
+         or put the secret in the wait's own block, under the check's name",
+    )
+}
+
+/// A key with a port comes before one without, which serves every port of its host.
+fn closest<'a, T>(by_host: &'a HashMap<String, T>, address: &Url) -> Option<&'a T> {
+    let matching = by_host.iter().filter(|(key, _)| is_for(key, address));
+    matching.max_by_key(|(key, _)| (key.len(), *key)).map(|(_, secret)| secret)
+}
+
+fn is_for(key: &str, address: &Url) -> bool {
+    // A scheme with no default port keeps the key's own, also where that is 443.
+    let (Ok(with_port), Ok(as_a_host)) = (Url::parse(&format!("tcp://{key}")), Url::parse(&format!("https://{key}")))
+    else {
+        return false;
+    };
+    as_a_host.host() == address.host()
+        && with_port.port().is_none_or(|port| Some(port) == address.port_or_known_default())
+}
+
+/// The names of what these checks of a spec capture from a POST, or under a name or a path that looks secret.
+pub fn secret_captures(checks: &[Value]) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for check in checks {
+        let options =
+            Options::deserialize(json!({"method": check["method"], "capture": check["capture"]})).unwrap_or_default();
+        for (name, path) in options.capture.unwrap_or_default() {
+            if options.method == Some(Method::Post) || names_a_secret(&name) || names_a_secret(&path) {
+                names.insert(name);
+            }
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_serves_its_own_host_and_any_port_that_it_names() {
+        for (key, address, is_served) in [
+            ("app.example.org", "https://APP.example.org:8443/a", true),
+            ("App.Example.org:443", "https://app.example.org/a", true),
+            ("[::1]:8", "http://[::1]:8/", true),
+            ("app.example.org:443", "http://app.example.org/a", false),
+            ("example.org", "https://app.example.org/", false),
+            ("app.example.org", "https://app.example.org.evil.test/", false),
+            ("app.example.org", "https://app.example.org@evil.test/", false),
+        ] {
+            assert_eq!(is_for(key, &Url::parse(address).unwrap()), is_served, "{key} and {address}");
+        }
+    }
 }

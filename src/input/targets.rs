@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use url::Url;
+
 use super::files::Files;
 use super::options::{Options, is_on};
 use super::placement::RESOURCES;
@@ -23,6 +25,8 @@ pub struct Reader<'a> {
     pub catalogue: &'a Catalogue,
     pub files: Files,
     pub subscriptions: Subscriptions<'a>,
+    /// Its address, unless that is among the mistakes in the input.
+    pub resource_manager: Option<&'a Url>,
 }
 
 pub struct Target {

@@ -32,6 +32,8 @@ pub struct Settings {
     pub realm: Realm,
     /// For the checks that set none of their own.
     pub access_grace: Duration,
+    /// How often `--once` retries a request that failed in passing. The command line retries none.
+    pub retries_with_once: usize,
     /// Stops once every gate and name has been looked at, and looks at nothing else.
     pub is_dry_run: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::protocol::{AttributePath, Diagnostic, ERROR, Step, WARNING};
+use super::protocol::{AttributePath, Diagnostic, ERROR, StateResponse, Step, WARNING};
 use super::schema;
 use crate::text::{Flag, Problem, printable, rename_flags};
 
@@ -57,6 +57,11 @@ pub fn error(problem: Problem) -> Diagnostic {
     Diagnostic { severity: ERROR, summary, detail: paragraphs.join("\n\n"), attribute: None }
 }
 
+/// For a call that returns no state.
+pub fn refusal(problem: Problem) -> StateResponse {
+    StateResponse { state: None, diagnostics: vec![error(problem)] }
+}
+
 pub fn warning(text: &str) -> Diagnostic {
     Diagnostic { severity: WARNING, ..error(Problem::new(text)) }
 }
@@ -65,12 +70,14 @@ pub fn in_terraforms_words(text: &str) -> String {
     printable(&rename_flags(text, name_of))
 }
 
-fn name_of(flag: &Flag<'_>) -> String {
+/// What the user of the provider writes in place of a flag.
+pub fn name_of(flag: &Flag<'_>) -> String {
     let argument = flag.name.replace('-', "_");
     let name = match flag.name {
         "verbose" => return "TF_LOG=DEBUG".to_owned(),
         "output" => return "`skipped`".to_owned(),
-        "auth" => return "the provider's arguments".to_owned(),
+        "auth" => return way_to_sign_in(flag.value).to_owned(),
+        "header" => "secret_headers".to_owned(),
         "identity" => "client_id".to_owned(),
         "subscription" => "subscription_id".to_owned(),
         "cloud" => "environment".to_owned(),
@@ -79,6 +86,15 @@ fn name_of(flag: &Flag<'_>) -> String {
         _ => return format!("a check's {}", assignment(&flag.key(), flag.value)),
     };
     assignment(&name, flag.value)
+}
+
+fn way_to_sign_in(way: Option<&str>) -> &'static str {
+    match way {
+        Some("managed-identity") => "`use_msi = true`",
+        Some("oidc") => "`use_oidc = true`",
+        Some("cli") => "`use_msi = false`, and `az login`",
+        _ => "the provider's arguments",
+    }
 }
 
 fn assignment(name: &str, value: Option<&str>) -> String {

@@ -1,17 +1,21 @@
 //! The Terraform provider: the same binary, when Terraform or OpenTofu starts it as a plugin.
 //!
-//! `server` takes the calls. `wait_resource` and `ready_source` say what each means, and `waiter` runs the checks.
+//! `server` takes the calls. `plan`, `wait_resource` and `ready_source` say what each means, and `waiter` runs the
+//! checks.
 
 mod arguments;
 mod block;
 mod diagnostic;
+mod plan;
 mod protocol;
 mod ready_source;
+mod results;
 mod schema;
 mod secrets;
 mod server;
 mod settings;
 mod tls;
+mod upgrade;
 mod validate;
 mod wait_resource;
 mod waiter;

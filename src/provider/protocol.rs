@@ -98,6 +98,21 @@ pub struct Schemas {
     pub resources: Vec<NamedSchema>,
     #[prost(message, repeated, tag = "3")]
     pub data_sources: Vec<NamedSchema>,
+    #[prost(message, optional, tag = "6")]
+    pub capabilities: Option<ServerCapabilities>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ServerCapabilities {
+    /// Without this, Terraform refuses a `moved` block in its own words, which do not say what to do.
+    #[prost(bool, tag = "3")]
+    pub answers_moves: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ValidateProviderRequest {
+    #[prost(message, optional, tag = "1")]
+    pub config: Option<DynamicValue>,
 }
 
 /// A block's arguments, or for `ReadResource` its state.
@@ -127,6 +142,7 @@ pub struct Diagnostics {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// Without a state, it also answers `ValidateProviderConfig`, `ImportResourceState` and `MoveResourceState`.
 #[derive(Clone, PartialEq, Message)]
 pub struct StateResponse {
     #[prost(message, optional, tag = "1")]
@@ -159,6 +175,9 @@ pub struct ChangeRequest {
     pub wanted: Option<DynamicValue>,
     #[prost(message, optional, tag = "4")]
     pub config: Option<DynamicValue>,
+    /// What the last plan of this change returned as its own.
+    #[prost(bytes = "vec", tag = "5")]
+    pub private: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -167,6 +186,8 @@ pub struct PlanResponse {
     pub planned: Option<DynamicValue>,
     #[prost(message, repeated, tag = "2")]
     pub requires_replace: Vec<AttributePath>,
+    #[prost(bytes = "vec", tag = "3")]
+    pub private: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -2,36 +2,43 @@
 
 use super::arguments::Arguments;
 use super::block::Block;
+use super::diagnostic::Place;
 use super::protocol::{BlockRequest, Diagnostic, StateResponse};
-use super::waiter::{self, Waited, Waiter};
-use super::{diagnostic, validate};
+use super::waiter::{Polls, Waiter};
+use super::{diagnostic, results, validate};
 use crate::model::outcome::Status;
 use crate::report::failures;
+use crate::text::Problem;
 
 pub fn validate(request: &BlockRequest) -> Result<(), Vec<Diagnostic>> {
     let block = Block::read(request.block.as_ref()).unwrap_or_default();
     validate::has_a_target(&block, &[])?;
+    if block.has("stable_for") && !block.has("timeout") {
+        let problem = Problem::new("it needs several polls, and a data source polls once").hint("set `timeout`");
+        return Err(vec![Place::of("stable_for").error(problem)]);
+    }
     validate::arguments(&Arguments::to_be_ready(&block))
 }
 
 pub async fn read(request: &BlockRequest, waiter: &Waiter) -> StateResponse {
-    match look(Block::read(request.block.as_ref()).unwrap_or_default(), waiter).await {
+    match answer(Block::read(request.block.as_ref()).unwrap_or_default(), waiter).await {
         Ok((state, warnings)) => StateResponse { state: Block::write(Some(state)), diagnostics: warnings },
         Err(errors) => StateResponse { state: Block::write(None), diagnostics: errors },
     }
 }
 
-async fn look(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnostic>), Vec<Diagnostic>> {
+async fn answer(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnostic>), Vec<Diagnostic>> {
     // It is read in every plan, which should not hang unasked.
-    let once: &[_] = if block.has("timeout") { &[] } else { &[("once", true), ("keepGoing", true)] };
-    let Waited { outcome, warnings } = waiter.run(&Arguments::to_be_ready(&block), &Block::default(), once).await?;
+    let polls = if block.has("timeout") { Polls::UntilTheTimeout } else { Polls::One };
+    let waited = waiter.run(&Arguments::to_be_ready(&block), &Block::default(), polls).await?;
+    let outcome = &waited.outcome;
     // A check that failed is an answer. One that could not be made is not, even beside it.
     let has_an_error = outcome.error.is_some() || outcome.with_status(Status::Error).next().is_some();
     if has_an_error || outcome.signal.is_some() {
-        return Err(Waited { outcome, warnings }.into_errors());
+        return Err(waited.into_errors());
     }
     block.set("ready", outcome.status() == Status::Ready);
-    block.set("reason", diagnostic::in_terraforms_words(&failures::in_a_sentence(&outcome)));
-    block.set("values", waiter::values(&outcome));
-    Ok((block, warnings))
+    block.set("reason", diagnostic::in_terraforms_words(&failures::in_a_sentence(outcome)));
+    results::set_values(&mut block, &waited);
+    Ok((block, waited.warnings))
 }

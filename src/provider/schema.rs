@@ -1,10 +1,10 @@
 //! The attributes of the provider, its resource and its data source.
 
-use super::protocol::{NamedSchema, Schema, SchemaAttribute, SchemaBlock, Schemas};
+use super::protocol::{NamedSchema, Schema, SchemaAttribute, SchemaBlock, Schemas, ServerCapabilities};
 
 /// The version of `statecheck_wait`'s state. A change that old states cannot be read under needs a new one, and a step
-/// in `wait_resource::upgrade`.
-pub const STATE_VERSION: i64 = 1;
+/// in `upgrade`.
+pub const STATE_VERSION: i64 = 2;
 
 pub const TEXT: &str = r#""string""#;
 pub const SWITCH: &str = r#""bool""#;
@@ -17,11 +17,12 @@ const ANY: &str = r#""dynamic""#;
 pub type Attribute = (&'static str, &'static str, &'static str);
 
 /// Together these are one check. Like those of the next two lists, each is a spec's key in snake case.
-pub const OF_THE_RESOURCE: [Attribute; 6] = [
+pub const OF_THE_RESOURCE: [Attribute; 7] = [
     ("resource_id", TEXT, "The resource to wait for, by the rule for its type."),
     ("also", TEXTS, "Conditions that must hold for resource_id beside its rule."),
     ("until", TEXTS, "Conditions for resource_id in place of its rule."),
     ("fail_on", TEXTS, "Conditions of which any one means that resource_id has failed."),
+    ("idle", SWITCH, "Wait only until no write is under way on resource_id."),
     ("capture", MAP, "Paths in the ready answer of resource_id, by the name that each gets in values."),
     ("api_version", TEXT, "The api-version to read resource_id with."),
 ];
@@ -38,7 +39,7 @@ pub const OF_ALL_CHECKS: [Attribute; 7] = [
 ];
 
 /// How to wait, also on destroy. A change to these starts no wait.
-pub const OF_WAITING: [Attribute; 4] = [
+pub const OF_WAITING: [Attribute; 5] = [
     (
         "timeout",
         TEXT,
@@ -46,6 +47,7 @@ pub const OF_WAITING: [Attribute; 4] = [
     ),
     ("interval", TEXT, "A fixed pause between looks."),
     ("retry_on", TEXTS, "HTTP statuses and error codes that count as pending."),
+    ("access_grace", TEXT, "How long to wait for a role after a 401 or 403."),
     ("keep_going", SWITCH, "Let the other checks finish when one fails."),
 ];
 
@@ -58,17 +60,23 @@ pub const DESTROY_CHECKS: Attribute = (
 );
 pub const TRIGGERS: Attribute = ("triggers", ANY, "Values whose change makes it wait again.");
 
+/// A wait keys these by the name of a check, and the provider's block by a host.
 pub const SECRETS: [Attribute; 3] = [
-    ("secret_headers", r#"["map",["map","string"]]"#, "Headers that stay out of the state, by check name."),
-    ("secret_queries", MAP, "Query strings that stay out of the state, by check name."),
-    ("secret_bodies", MAP, "Request bodies that stay out of the state, by check name."),
+    ("secret_headers", r#"["map",["map","string"]]"#, "Headers that stay out of the state"),
+    ("secret_queries", MAP, "Query strings that stay out of the state"),
+    ("secret_bodies", MAP, "Request bodies that stay out of the state"),
 ];
 
-const READY_ID: Attribute = ("ready_id", TEXT, "resource_id, once it is ready.");
+const READY_ID: Attribute =
+    ("ready_id", TEXT, "resource_id, for resources that must come after the wait. It is known whenever that is.");
 const VALUES: Attribute = ("values", MAP, "What was captured: text as it is, and anything else as JSON.");
-/// What each wait finds anew.
-pub const RESULTS: [Attribute; 3] = [
+const SENSITIVE_VALUES: Attribute =
+    ("sensitive_values", MAP, "What was captured from a POST, or looks like a secret. It is not in values.");
+/// What each wait finds. They are unknown in the plan of a wait, and null after one that failed.
+pub const RESULTS: [Attribute; 5] = [
+    ("waited_id", TEXT, "resource_id, for data sources and outputs. It is unknown until the wait has ended."),
     VALUES,
+    SENSITIVE_VALUES,
     ("proof", TEXT, "The least that was seen of any resource: exists, aged, provisioned, state or serving."),
     ("skipped", TEXTS, "The ids that a check found and left out."),
 ];
@@ -105,20 +113,21 @@ pub fn all() -> Schemas {
         sensitive: name.ends_with("_secret") || name.ends_with("_token"),
         ..argument((name, kind, ""))
     });
-    let provider = sign_in.into_iter().chain(SECRETS.map(secret));
+    let provider = sign_in.into_iter().chain(SECRETS.map(|attribute| secret(attribute, "host")));
 
     let arguments = shared().chain([DESTROY_CHECKS, TRIGGERS]).map(argument);
-    let secrets = SECRETS.map(|attribute| SchemaAttribute { write_only: true, ..secret(attribute) });
+    let secrets = SECRETS.map(|attribute| SchemaAttribute { write_only: true, ..secret(attribute, "check name") });
     let wait = arguments.chain(secrets).chain([result(READY_ID)]).chain(RESULTS.map(result));
 
-    let answers = [("ready", SWITCH, "Whether every check is ready."), ("reason", TEXT, "Why, or why not."), VALUES];
-    let ready = shared().map(argument).chain(answers.map(result));
+    let answers = [("ready", SWITCH, "Whether every check is ready."), ("reason", TEXT, "Why, or why not.")];
+    let ready = shared().map(argument).chain(answers.map(result)).chain([VALUES, SENSITIVE_VALUES].map(result));
 
     let named = |name: &str, schema| vec![NamedSchema { name: name.to_owned(), schema }];
     Schemas {
         provider: schema(0, "Signs in as azurerm does.", provider),
         resources: named("statecheck_wait", schema(STATE_VERSION, "Waits until resources are really ready.", wait)),
         data_sources: named("statecheck_ready", schema(0, "Says whether resources are ready now.", ready)),
+        capabilities: Some(ServerCapabilities { answers_moves: true }),
     }
 }
 
@@ -132,10 +141,11 @@ fn argument((name, kind, description): Attribute) -> SchemaAttribute {
     SchemaAttribute { name, kind, description, optional: true, ..SchemaAttribute::default() }
 }
 
-fn secret(attribute: Attribute) -> SchemaAttribute {
-    SchemaAttribute { sensitive: true, ..argument(attribute) }
+fn secret(attribute: Attribute, keyed_by: &str) -> SchemaAttribute {
+    let description = format!("{}, by {keyed_by}.", attribute.2);
+    SchemaAttribute { sensitive: true, description, ..argument(attribute) }
 }
 
 fn result(attribute: Attribute) -> SchemaAttribute {
-    SchemaAttribute { optional: false, computed: true, ..argument(attribute) }
+    SchemaAttribute { optional: false, computed: true, sensitive: attribute == SENSITIVE_VALUES, ..argument(attribute) }
 }

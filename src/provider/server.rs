@@ -18,13 +18,14 @@ use tonic::server::Grpc;
 use tonic_prost::ProstCodec;
 
 use super::block::Block;
-use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty};
+use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty, StateResponse, ValidateProviderRequest};
 use super::wait_resource::{self, WaitResource};
 use super::waiter::Waiter;
-use super::{ready_source, schema, tls};
+use super::{diagnostic, plan, ready_source, schema, secrets, tls, upgrade};
 use crate::command::{cannot, log_requests};
 use crate::model::environment::Environment;
 use crate::report::console::Console;
+use crate::report::words::OptionNames;
 use crate::text::Problem;
 
 /// As much as a spec in a file may have.
@@ -43,9 +44,10 @@ struct Provider {
 
 pub async fn serve() -> Result<(), Problem> {
     // The log is Terraform's, whatever the environment says of a deployment script or a terminal.
-    let console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
-    let _log = log_requests(console.clone());
-    let (waiter, resource) = (Waiter::new(console.clone()), WaitResource::default());
+    let mut console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
+    console.option_names = OptionNames::Named(diagnostic::name_of);
+    let _log = log_requests(console.in_terraforms_log("debug"));
+    let (waiter, resource) = (Waiter::new(console.in_terraforms_log("info")), WaitResource::default());
     let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });
 
     let (acceptor, certificate) = tls::acceptor(&std::env::var("PLUGIN_CLIENT_CERT").unwrap_or_default())?;
@@ -116,7 +118,13 @@ impl Provider {
         let path = request.uri().path().to_owned();
         match path.trim_start_matches("/tfplugin6.Provider/") {
             "GetProviderSchema" => call(request, async |Empty {}| schema::all()).await,
-            "ValidateProviderConfig" => acknowledge(request).await,
+            "ValidateProviderConfig" => {
+                let validate = async |sent: ValidateProviderRequest| {
+                    let block = Block::read(sent.config.as_ref()).unwrap_or_default();
+                    StateResponse { state: None, diagnostics: secrets::mistakes_of_the_provider(&block) }
+                };
+                call(request, validate).await
+            }
             "ConfigureProvider" => {
                 let configure = async |sent: BlockRequest| {
                     waiter.configure(&Block::read(sent.block.as_ref()).unwrap_or_default());
@@ -125,10 +133,16 @@ impl Provider {
                 call(request, configure).await
             }
             "ValidateResourceConfig" => call(request, async |sent| told(wait_resource::validate(&sent))).await,
-            "UpgradeResourceState" => call(request, async |sent| wait_resource::upgrade(sent)).await,
-            "ReadResource" => call(request, async |sent| resource.refresh(sent)).await,
-            "PlanResourceChange" => call(request, async |sent| resource.plan(&sent)).await,
-            "ApplyResourceChange" => call(request, async |sent| wait_resource::apply(&sent, waiter).await).await,
+            "UpgradeResourceState" => call(request, async |sent| upgrade::upgrade(sent)).await,
+            "ReadResource" => {
+                // A wait that has ended stays ended, so Azure is not read.
+                let unchanged = async |sent: BlockRequest| StateResponse { state: sent.block, diagnostics: Vec::new() };
+                call(request, unchanged).await
+            }
+            "PlanResourceChange" => call(request, async |sent| plan::plan(&sent)).await,
+            "ApplyResourceChange" => call(request, async |sent| resource.apply(&sent, waiter).await).await,
+            "ImportResourceState" => call(request, async |Empty {}| wait_resource::refuse_import()).await,
+            "MoveResourceState" => call(request, async |Empty {}| wait_resource::refuse_move()).await,
             "ValidateDataResourceConfig" => call(request, async |sent| told(ready_source::validate(&sent))).await,
             "ReadDataSource" => call(request, async |sent| ready_source::read(&sent, waiter).await).await,
             "StopProvider" => {

@@ -16,7 +16,7 @@ const ALTERNATIVES: [(&str, &str); 3] = [
 
 pub struct Settings {
     pub environment: Environment,
-    /// For whichever waits have checks of their names.
+    /// By host.
     pub secrets: Secrets,
 }
 
@@ -43,6 +43,7 @@ impl Settings {
             ));
         }
         let mut secrets = Secrets::of(&environment)?;
+        secrets.keys().try_for_each(Secrets::require_a_host).map_err(|problem| problem.within("STATECHECK_SECRETS"))?;
         secrets.extend(secrets::of(block).ok_or_else(|| not_known("secret"))?);
         Ok(Self { environment, secrets })
     }

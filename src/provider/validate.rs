@@ -37,8 +37,8 @@ pub fn has_a_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic
         let problem = Problem::new("it is for `resource_id`, which is not set");
         return Err(vec![Place::of(name).error(problem.hint("set that, or move this into one of `checks`"))]);
     }
-    let is_given = |name: &&str| block::elements(block.get(name)).iter().any(|target| !target.is_nil());
-    if !["resource_id", "checks"].iter().chain(others).any(is_given) {
+    // An empty list is fine, as it may come from a `for` over nothing.
+    if !["resource_id", "checks"].iter().chain(others).any(|name| block.has(name)) {
         let problem = Problem::new("there is nothing to wait for").hint("set `resource_id` or `checks`");
         return Err(vec![diagnostic::error(problem)]);
     }

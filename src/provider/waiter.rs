@@ -1,6 +1,7 @@
 //! Runs the checks of every block that one provider serves.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use serde_json::Value as Json;
@@ -15,14 +16,18 @@ use crate::auth::{Auth, SignIn};
 use crate::catalogue::Catalogue;
 use crate::command::observer;
 use crate::input::job::Job;
+use crate::input::secret_captures;
 use crate::model::environment::Environment;
 use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
 use crate::report::console::Console;
 use crate::report::{Reporters, failures};
 use crate::run::Run;
-use crate::text::{Problem, as_text};
+use crate::text::Problem;
 use crate::wait::wait;
+
+/// With the usual pauses between them, these take half a minute.
+const RETRIES_OF_ONE_POLL: usize = 5;
 
 pub struct Waiter {
     /// Terraform puts what a provider writes to stderr into its own log.
@@ -34,9 +39,19 @@ pub struct Waiter {
     is_stopped: watch::Sender<bool>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Polls {
+    /// A request that fails in passing, as with a 429 or a 5xx, is retried.
+    One,
+    UntilTheTimeout,
+}
+
 /// A run that has ended.
+#[derive(Default)]
 pub struct Waited {
     pub outcome: Outcome,
+    /// The names of the captures that are taken for secrets.
+    pub secret_captures: HashSet<String>,
     /// What was skipped or not seen, and what looks like a mistake.
     pub warnings: Vec<Diagnostic>,
 }
@@ -63,15 +78,20 @@ impl Waiter {
         self.is_stopped.send_replace(true);
     }
 
-    /// `with_secrets` is the block whose secret arguments serve. `more` has further keys for the spec.
+    /// `with_secrets` is the block whose secret arguments serve.
     pub async fn run(
         &self,
         arguments: &Arguments<'_>,
         with_secrets: &Block,
-        more: &[(&str, bool)],
+        polls: Polls,
     ) -> Result<Waited, Vec<Diagnostic>> {
+        if arguments.checks.is_empty() {
+            return Ok(Waited::default());
+        }
         let told = |problems: Vec<Problem>| Vec::from_iter(problems.into_iter().map(diagnostic::error));
-        let (job, observer) = self.prepare(arguments, with_secrets, more).map_err(told)?;
+        let spec = arguments.spec(|key| block::known(key.value)).ok_or_else(too_early).map_err(told)?;
+        let secret_captures = secret_captures(spec["checks"].as_array().map_or(&[], Vec::as_slice));
+        let (job, observer) = self.prepare(spec, with_secrets, polls).map_err(told)?;
         let run = Run::new(job.plan, job.catalogue, fastrand::u64(..)).map_err(|problem| told(vec![problem]))?;
         let mut is_stopped = self.is_stopped.subscribe();
         let interruption = async {
@@ -79,25 +99,22 @@ impl Waiter {
             Signal::Interrupt
         };
         let mut reporters = Reporters::for_a_log(&self.console);
-        let outcome = wait(run, job.started.into(), &observer, &mut reporters, interruption).await;
+        let mut outcome = wait(run, job.started.into(), &observer, &mut reporters, interruption).await;
+        reporters.hand_over(&mut outcome);
         let warnings = reporters.warnings(&outcome).iter().map(|text| diagnostic::warning(text)).collect();
-        Ok(Waited { outcome, warnings })
+        Ok(Waited { outcome, secret_captures, warnings })
     }
 
-    fn prepare(
-        &self,
-        arguments: &Arguments<'_>,
-        with_secrets: &Block,
-        more: &[(&str, bool)],
-    ) -> Result<(Job, Rc<Observer>), Vec<Problem>> {
-        let too_early =
-            || vec![Problem::new("Terraform asked for the checks to be run before it had sent all of them")];
+    fn prepare(&self, mut spec: Json, with_secrets: &Block, polls: Polls) -> Result<(Job, Rc<Observer>), Vec<Problem>> {
         let settings = self.settings.get().ok_or_else(too_early)?.as_ref().map_err(|problem| vec![problem.clone()])?;
-        let mut spec = arguments.spec(|key| block::known(key.value)).ok_or_else(too_early)?;
-        more.iter().for_each(|(key, switch)| spec[key] = Json::Bool(*switch));
-        let mut secrets = settings.secrets.for_checks(&arguments.names().unwrap_or_default());
-        secrets.extend(secrets::of(with_secrets).ok_or_else(too_early)?);
-        let job = Job::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
+        if polls == Polls::One {
+            (spec["once"], spec["keepGoing"]) = (true.into(), true.into());
+        }
+        let secrets = secrets::of(with_secrets).ok_or_else(too_early)?.beside(settings.secrets.clone());
+        let mut job = Job::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
+        if polls == Polls::One {
+            job.plan.settings.retries_with_once = RETRIES_OF_ONE_POLL;
+        }
         let observer = self.observer_for(&job, &settings.environment).map_err(|problem| vec![problem])?;
         Ok((job, observer))
     }
@@ -117,9 +134,6 @@ impl Waiter {
     }
 }
 
-/// The captured values, as a map of text.
-pub fn values(outcome: &Outcome) -> rmpv::Value {
-    let text_or_nil = |value: &Json| if value.is_null() { rmpv::Value::Nil } else { as_text(value).into() };
-    let captured = outcome.checks.iter().flat_map(|state| &state.seen.captured);
-    rmpv::Value::Map(captured.map(|(name, value)| (name.as_str().into(), text_or_nil(value))).collect())
+fn too_early() -> Vec<Problem> {
+    vec![Problem::new("Terraform asked for the checks to be run before it had sent all of them")]
 }

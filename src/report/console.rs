@@ -30,6 +30,8 @@ pub struct Console {
     pub(super) is_verbose: bool,
     pub(super) style: Style,
     pub option_names: OptionNames,
+    /// Set where each line is an entry of Terraform's log, at this level.
+    log_level: Option<&'static str>,
 }
 
 impl Console {
@@ -48,6 +50,7 @@ impl Console {
             is_live: is_terminal && environment.get("CI").is_none(),
             is_verbose: false,
             option_names: OptionNames::default(),
+            log_level: None,
             style: Style { has_colour: is_terminal && environment.get("NO_COLOR").is_none() },
         })
     }
@@ -57,6 +60,11 @@ impl Console {
         self.log.take_if(|log| *log == Stream::Out && output.format == Format::Json);
         (self.is_quiet, self.is_verbose) = (output.is_quiet, output.is_verbose);
         self.is_live &= self.log.is_some() && !self.is_quiet && !self.is_verbose;
+    }
+
+    /// The same streams, for a provider. Terraform takes any line but JSON of this shape for debugging output.
+    pub fn in_terraforms_log(&self, level: &'static str) -> Self {
+        Self { log_level: Some(level), is_live: false, ..self.clone() }
     }
 
     pub fn progress(&self, line: &str) {
@@ -141,7 +149,12 @@ impl Console {
         let (pipe, other) = if stream == Stream::Out { (&self.out, &self.err) } else { (&self.err, &self.out) };
         // Both often lead to one terminal or log, where the order matters.
         other.catch_up();
-        pipe.send(kind, if kind == Kind::Data { text } else { self.option_names.reword(text) });
+        let text = if kind == Kind::Data { text } else { self.option_names.reword(text) };
+        let entry = |level, line: &str| format!("{}\n", serde_json::json!({"@level": level, "@message": line}));
+        match self.log_level {
+            Some(level) => pipe.send(kind, text.lines().map(|line| entry(level, line)).collect()),
+            None => pipe.send(kind, text),
+        }
     }
 }
 

@@ -55,6 +55,9 @@ pub fn each(outcome: &Outcome) -> Vec<Problem> {
 /// Why it is ready or is not, with no time in it, so that it stays the same from one look to the next.
 pub fn in_a_sentence(outcome: &Outcome) -> String {
     let checks = outcome.worst_first();
+    if checks.is_empty() {
+        return "there was nothing to check".to_owned();
+    }
     let telling = checks.iter().filter(|state| state.status != Status::Ready || outcome.status() == Status::Ready);
     let told: Vec<String> =
         telling.map(|state| format!("{}: {}", Label::of(&state.check), words::reason(state))).collect();

@@ -12,6 +12,7 @@ mod gaps;
 mod github;
 mod junit;
 mod live;
+mod long_wait;
 mod outputs_file;
 mod paths;
 mod pipe;
@@ -98,7 +99,11 @@ impl Reporters {
 
     /// For a caller that tells the ending itself.
     pub fn for_a_log(console: &Console) -> Self {
-        Self { streams: vec![Box::new(progress::Progress::new(console.clone()))], ..Self::default() }
+        let streams: Vec<Box<dyn Reporter>> = vec![
+            Box::new(progress::Progress::new(console.clone())),
+            Box::new(long_wait::LongWait::new(console.clone())),
+        ];
+        Self { streams, ..Self::default() }
     }
 
     /// All that such a caller should warn of.

@@ -19,6 +19,8 @@ const LAST_LOOK_MAY_BE_LATE: Duration = Duration::from_secs(1);
 const PAUSE_IN_A_ROW: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
+/// A check that polls once gives up rather than sit out a longer `Retry-After`.
+const LONGEST_PAUSE_WITH_ONCE: Duration = Duration::from_secs(60);
 /// By then a pause has stopped growing.
 const MOST_STEPS: usize = 10;
 /// The share of a pause that is added at random, so that checks drift apart.
@@ -45,6 +47,7 @@ pub struct Schedule {
     policy: Rc<Policy>,
     deadline: Duration,
     is_dry_run: bool,
+    retries_with_once: usize,
     /// How many pauses there have been: between looks, and since the last look.
     pauses: usize,
     retries: usize,
@@ -60,6 +63,7 @@ impl Schedule {
             policy,
             deadline: settings.timeout,
             is_dry_run: settings.is_dry_run,
+            retries_with_once: settings.retries_with_once,
             pauses: 0,
             retries: 0,
             jitter: fastrand::Rng::with_seed(seed),
@@ -84,7 +88,7 @@ impl Schedule {
             (State::Ready, Some(row)) if row.looks_to_go() == 0 => (Step::Pass(Status::Ready), Some(Hold::Row(row))),
             (State::Ready, Some(row)) if self.has_looks_left() => {
                 let pause = self.policy.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
-                (self.look_at(moment.now + pause, moment), Some(Hold::Row(row)))
+                (self.look_at(moment.now + pause, state, moment), Some(Hold::Row(row)))
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
             // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
@@ -100,23 +104,25 @@ impl Schedule {
     /// `at_the_latest` is when the same answers would end the check, so that a look is due then.
     fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
         let after_a_pause = moment.now + self.pause(state);
-        self.look_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), moment)
+        self.look_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), state, moment)
     }
 
-    fn look_at(&self, due: Duration, moment: Moment) -> Step {
-        match self.reason_to_give_up(moment) {
+    fn look_at(&self, due: Duration, state: State, moment: Moment) -> Step {
+        match self.reason_to_give_up(state, moment) {
             Some(why) => Step::GiveUp(why),
             None => Step::LookAt(due.min(self.deadline).max(moment.not_before)),
         }
     }
 
-    fn reason_to_give_up(&self, moment: Moment) -> Option<GiveUp> {
+    fn reason_to_give_up(&self, state: State, moment: Moment) -> Option<GiveUp> {
         let asked_for = moment.not_before - moment.now;
-        if self.policy.timing.once || self.is_dry_run {
+        let may_retry_once =
+            state == State::Fault && self.retries <= self.retries_with_once && asked_for <= LONGEST_PAUSE_WITH_ONCE;
+        if (self.policy.timing.once && !may_retry_once) || self.is_dry_run {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
-        } else if !self.has_looks_left() {
+        } else if self.policy.timing.max_looks.is_some_and(|most| self.looks >= most) {
             Some(GiveUp::Looks(self.looks))
         } else if moment.not_before > (self.deadline + LAST_LOOK_MAY_BE_LATE).max(moment.now) {
             Some(GiveUp::RetryAfter(asked_for))

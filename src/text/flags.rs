@@ -1,7 +1,8 @@
 //! Messages name options as flags. A module and the Terraform provider have other names for them.
 
 /// A word of these after a flag is its value, as in `--depth shallow`.
-const VALUES: [&str; 7] = ["accept", "shallow", "normal", "deep", "json", "cli", "0"];
+const VALUES: [&str; 10] =
+    ["accept", "shallow", "normal", "deep", "json", "cli", "managed-identity", "oidc", "POST", "0"];
 
 /// A flag in a message.
 pub struct Flag<'a> {

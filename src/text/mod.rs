@@ -16,7 +16,7 @@ pub use flags::{Flag, camel_case, rename_flags};
 pub use pattern::Pattern;
 pub use problem::Problem;
 pub use safe_url::SafeUrl;
-pub use secrets::without_secrets;
+pub use secrets::{is_harmless_parameter, names_a_secret, without_secrets};
 
 /// How many characters of a watched or mistyped value are shown.
 pub const VALUE_LENGTH: usize = 120;

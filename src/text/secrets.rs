@@ -19,6 +19,25 @@ pub fn without_secrets(text: &str) -> String {
     if signs.any(|sign| lower.contains(sign)) { hide_named_values(&hide_words(text)) } else { hide_named_values(text) }
 }
 
+/// Whether a key, or any key of a path, is named as a secret is, such as `apiKeys` or `keys[0].value`.
+pub fn names_a_secret(path: &str) -> bool {
+    const MORE_NAMES: [&str; 8] =
+        ["connectionstring", "passphrase", "passwd", "authorization", "kubeconfig", "sasurl", "sasuri", "pfx"];
+    let is_secret = |key: &str| {
+        let key: String = key.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
+        let key = ["value", "text"].iter().find_map(|filler| key.strip_suffix(filler)).unwrap_or(&key);
+        let singular = key.strip_suffix('s').unwrap_or(key);
+        let has_the_name = SECRET_NAMES.iter().chain(&MORE_NAMES).any(|name| singular.ends_with(name));
+        key == "sas" || (has_the_name && !singular.ends_with("publickey"))
+    };
+    path.split(['.', '[', ']']).any(is_secret)
+}
+
+/// Whether a query may be shown with a parameter of this name in it.
+pub fn is_harmless_parameter(name: &str) -> bool {
+    name.is_empty() || HARMLESS_PARAMETERS.iter().any(|harmless| name.eq_ignore_ascii_case(harmless))
+}
+
 fn ends_a_word(character: char) -> bool {
     character.is_whitespace() || matches!(character, '"' | '\'' | '`' | '<' | '>')
 }
@@ -76,10 +95,7 @@ fn hide_user(word: &str) -> String {
 }
 
 fn hide_query(word: &str) -> String {
-    let is_harmless = |parameter: &str| {
-        let name = parameter.split('=').next().unwrap_or_default();
-        name.is_empty() || HARMLESS_PARAMETERS.iter().any(|harmless| name.eq_ignore_ascii_case(harmless))
-    };
+    let is_harmless = |parameter: &str| is_harmless_parameter(parameter.split('=').next().unwrap_or_default());
     match word.split_once('?') {
         // A JSONPath filter has a `?` too, but no slash before it.
         Some((address, query))
@@ -167,6 +183,16 @@ mod tests {
         ] {
             assert_eq!(without_secrets(text), expected);
             assert_eq!(without_secrets(expected), expected);
+        }
+    }
+
+    #[test]
+    fn a_secret_is_told_by_any_key_on_its_path() {
+        for path in ["apiKeys", "keys[0].value", "$['client_secret']", "key1", "secretText", "connectionStrings.db"] {
+            assert!(names_a_secret(path), "{path}");
+        }
+        for path in ["keyVaultUri", "secretName", "tokenType", "sshPublicKey", "value", "encryption.keySource"] {
+            assert!(!names_a_secret(path), "{path}");
         }
     }
 

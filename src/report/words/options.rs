@@ -27,7 +27,7 @@ const PARAMETERS: [&str; 18] = [
     "verbose",
 ];
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 pub enum OptionNames {
     #[default]
     Flags,
@@ -35,6 +35,8 @@ pub enum OptionNames {
     Parameters,
     /// Something else gives it a spec and no flags, as the Terraform module does.
     Keys,
+    /// The Terraform provider names them itself.
+    Named(fn(&Flag<'_>) -> String),
 }
 
 impl OptionNames {
@@ -54,6 +56,7 @@ impl OptionNames {
             Self::Flags => return text,
             Self::Parameters => as_a_parameter,
             Self::Keys => as_a_key,
+            Self::Named(name) => name,
         };
         text.split('\n').map(|line| rename_flags(line, name)).collect::<Vec<_>>().join("\n")
     }

@@ -1,0 +1,58 @@
+//! Plans a change of `statecheck_wait`, from the configuration and the state alone.
+//!
+//! Terraform plans each change again as it applies, and cannot tell the provider which of the two calls it is making.
+//! A resource that Azure re-creates keeps its id, so the second call may see no change where the first saw an unknown
+//! value. Terraform would then drop an update, but it never drops a replacement.
+
+use rmpv::Value;
+
+use super::block::{self, Block};
+use super::diagnostic::Place;
+use super::protocol::{ChangeRequest, PlanResponse};
+use super::results;
+use super::schema::{CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, RESULTS, SECRETS, TRIGGERS};
+
+/// Private data of a plan, which reaches the half of a replacement that destroys the old wait. A real destroy gets none.
+pub const REPLACED_BY_THE_PROVIDER: &[u8] = b"replaced by the provider";
+/// The same for any other replacement, such as that of a tainted wait.
+pub const REPLACED_BY_TERRAFORM: &[u8] = b"replaced by Terraform";
+
+/// Unknown results tell `apply` to wait.
+pub fn plan(request: &ChangeRequest) -> PlanResponse {
+    let Some(mut planned) = Block::read(request.wanted.as_ref()) else {
+        return PlanResponse { planned: Block::write(None), ..PlanResponse::default() };
+    };
+    for (name, ..) in SECRETS {
+        planned.set(name, Value::Nil);
+    }
+    // An unknown value here would replace whatever uses it, although the id has not changed.
+    planned.set("ready_id", planned.get("resource_id").clone());
+
+    let mut response = PlanResponse::default();
+    let must_wait = match Block::read(request.prior.as_ref()) {
+        // Terraform plans a replacement as a creation, and passes on what its first call returned.
+        None => {
+            let is_ours = request.private == REPLACED_BY_THE_PROVIDER;
+            response.private = if is_ours { REPLACED_BY_THE_PROVIDER } else { REPLACED_BY_TERRAFORM }.to_vec();
+            true
+        }
+        Some(prior) => {
+            let unknown = what_ready_means().filter(|name| block::known(planned.get(name)).is_none());
+            response.requires_replace = unknown.map(|name| Place::of(name).to_path()).collect();
+            if !response.requires_replace.is_empty() {
+                response.private = REPLACED_BY_THE_PROVIDER.to_vec();
+            }
+            let has_changed = |name| block::known(planned.get(name)) != block::known(prior.get(name));
+            what_ready_means().any(has_changed) || results::are_missing(&prior)
+        }
+    };
+    if must_wait {
+        RESULTS.iter().for_each(|(name, ..)| planned.set_unknown(name));
+    }
+    PlanResponse { planned: Block::write(Some(planned)), ..response }
+}
+
+/// The names of the arguments whose change calls for a new wait.
+fn what_ready_means() -> impl Iterator<Item = &'static str> {
+    OF_THE_RESOURCE.into_iter().chain(OF_ALL_CHECKS).chain([CHECKS, TRIGGERS]).map(|(name, ..)| name)
+}
