@@ -33,7 +33,9 @@ mod subscription;
 mod targets;
 pub mod terraform;
 mod terraform_ids;
+mod terraform_shapes;
 pub mod what_if;
 
 pub use one_key::problems_of_one_key;
 pub use secrets::{Secrets, secret_captures};
+pub use terraform_shapes::azure_id_of;

@@ -4,7 +4,7 @@ mod absence;
 pub mod caller;
 pub mod check;
 pub mod cloud;
-mod entra;
+pub mod entra;
 pub mod environment;
 pub mod event;
 pub mod finder;

@@ -1,0 +1,443 @@
+//! Translates an id of azurerm, azapi or azuread by its shape alone, for the provider, which is not told its type.
+
+use super::terraform_ids::{
+    ELSEWHERE, IN_GRAPH, RESPELT, SHOWN_BY_THE_FIRST, diagnostic_setting, is_among, nearest_real, role_definition,
+    split_joined, without_a_last_type,
+};
+use crate::model::entra;
+use crate::model::resource_id::ResourceId;
+use crate::text::{Problem, SafeUrl, is_guid, quoted};
+
+const URL_HINT: &str = "to wait for the object itself, use a check with `url` and `audience`";
+
+/// Pieces of a data plane's host, and the attribute to use in place of an id there.
+const DATA_PLANES: [(&[&str], &str); 3] = [
+    (
+        &[".vault."],
+        "for a secret or a key, give its `resource_versionless_id`; for anything else, give its `key_vault_id`",
+    ),
+    (
+        &[".blob.", ".dfs.", ".file.", ".queue.", ".table."],
+        "for a container, a share, a queue or a table, give its `resource_manager_id`; for what lies in one, give that one's",
+    ),
+    (
+        &[
+            ".managedhsm.",
+            ".azconfig.",
+            ".appconfig.",
+            ".azuresynapse.",
+            ".azureiotcentral.",
+            ".digitaltwins.",
+            ".purview.",
+            ".search.",
+            ".adu.",
+            ".services.ai.",
+        ],
+        "give the `id` of the resource that holds it",
+    ),
+];
+
+/// What azuread writes below an application, and Graph has only as a property of it. The number counts what follows.
+const APPLICATION_PROPERTIES: [(&str, usize); 7] = [
+    ("apiAccess", 1),
+    ("appRoles", 1),
+    ("fallbackPublicClient", 0),
+    ("identifierUris", 1),
+    ("knownClients", 0),
+    ("permissionScopes", 1),
+    ("redirectUris", 1),
+];
+
+/// How azuread's other ids start.
+const OTHER_LISTS_IN_GRAPH: [&str; 7] =
+    ["directory", "directoryRoles", "identity", "oauth2PermissionGrants", "policies", "roleManagement", "users"];
+
+/// What an id of Terraform's stands for.
+enum Meaning {
+    /// The same resource, under Azure's id.
+    Itself(String),
+    /// Another resource, which shows it, and which may outlive it.
+    PartOf(String),
+    /// Nothing in it is Terraform's own.
+    AsWritten,
+}
+
+/// The id that Azure knows. Whatever is not in one of Terraform's own shapes comes back unchanged.
+///
+/// `is_teardown` says that the check waits for the resource to be deleted, purged or deletable.
+pub fn azure_id_of(terraform_id: &str, is_teardown: bool) -> Result<String, Problem> {
+    let text = terraform_id.trim();
+    match meaning_of(text)? {
+        Meaning::AsWritten => Ok(terraform_id.to_owned()),
+        Meaning::PartOf(other) if is_teardown => {
+            Err(refusal(text, "is only a part of another resource in Azure, so its own deletion cannot be seen").hint(
+                format!(
+                    "to wait for that resource, give its own `id`, which is {}; to wait for the part to leave it, give that with `until`",
+                    quoted(&other)
+                ),
+            ))
+        }
+        Meaning::Itself(id) | Meaning::PartOf(id) => Ok(id),
+    }
+}
+
+fn meaning_of(text: &str) -> Result<Meaning, Problem> {
+    // This comes first, since a secret or a container may be named like the start of an id.
+    if let Some(hint) = data_plane_hint(text) {
+        return Err(refusal(text, "is an address on a data plane, and no id of Resource Manager")
+            .hint(format!("{hint}; {URL_HINT}")));
+    }
+    if text.contains("://") || text.contains('?') {
+        return Ok(Meaning::AsWritten);
+    }
+    if let Some(meaning) = in_entra(text) {
+        return meaning;
+    }
+    let joined = split_joined(text);
+    let Ok(first) = ResourceId::read(joined.map_or(text, |(first, _)| first)) else {
+        return Ok(Meaning::AsWritten);
+    };
+    match joined {
+        Some((_, rest)) => of_a_joined_id(text, first, rest),
+        None => of_a_single_id(first),
+    }
+}
+
+fn refusal(text: &str, what: &str) -> Problem {
+    Problem::new(format!("{} {what}", SafeUrl::quote(text)))
+}
+
+/// azurerm writes such an id as a URL, and azapi as a URL without its scheme.
+fn data_plane_hint(text: &str) -> Option<&'static str> {
+    let address = text.strip_prefix("https://").unwrap_or(text);
+    let host = address.split(['/', '?', '#']).next()?.to_ascii_lowercase();
+    let (_, hint) = DATA_PLANES.iter().find(|(pieces, _)| pieces.iter().any(|piece| host.contains(piece)))?;
+    Some(hint)
+}
+
+/// Nothing where the text is not of azuread.
+fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
+    let segments: Vec<&str> = text.trim_matches('/').split('/').collect();
+    let list = segments.first().and_then(|first| entra::kind(first));
+    let below_the_list = if list.is_some() { &segments[1..] } else { &segments[..] };
+    if let Some(id) = child_in_graph(list, below_the_list) {
+        return Some(Ok(Meaning::Itself(id)));
+    }
+    let problem = match segments[..] {
+        [only] if is_guid(only) => refusal(text, "is a bare GUID, which does not say what it is the id of").hint(
+            r#"write "/servicePrincipals/${….object_id}", "/applications/${….object_id}" or "/groups/${….object_id}"; for a subscription, "/subscriptions/${….subscription_id}""#,
+        ),
+        [object, "password" | "certificate" | "tokenSigningCertificate" | "preAuthorizedApplication", _]
+            if is_guid(object) =>
+        {
+            refusal(text, "is only a property of an application or a service principal")
+                .hint("give its `application_id` or `service_principal_id`, and say with `until` what that must show")
+        }
+        ["applications", _, property, ref rest @ ..] if APPLICATION_PROPERTIES.contains(&(property, rest.len())) => {
+            refusal(text, "is only a property of an application")
+                .hint("give its `application_id`, and say with `until` what that must show")
+        }
+        ["applicationTemplates", _, "instantiate", ..] => refusal(text, "stands for two objects of Entra")
+            .hint("give its `application_id` or its `service_principal_id`"),
+        [first, _, ..] if OTHER_LISTS_IN_GRAPH.contains(&first) => not_read_in_entra(text),
+        [first, ..] if first.split('_').next().is_some_and(is_guid) => not_read_in_entra(text),
+        _ => return None,
+    };
+    Some(Err(problem))
+}
+
+/// azuread names some children with a word of its own, and may leave out the list that their parent lies in.
+fn child_in_graph(given_list: Option<&str>, segments: &[&str]) -> Option<String> {
+    let [parent, word, child] = segments else { return None };
+    IN_GRAPH.iter().find_map(|(_, list, children)| {
+        let (azureads, graphs) = (*children)?;
+        let is_this_one = is_guid(parent) && *word == azureads && given_list.is_none_or(|given| given == *list);
+        is_this_one.then(|| format!("/{list}/{parent}/{graphs}/{child}"))
+    })
+}
+
+fn not_read_in_entra(text: &str) -> Problem {
+    refusal(text, "is no application, service principal or group of Entra, and lies below none")
+        .hint(format!("give the `id` of one of those; {URL_HINT}"))
+}
+
+fn of_a_single_id(id: ResourceId) -> Result<Meaning, Problem> {
+    // A list or an action. The id of an azapi action has this shape too, and cannot be told from one.
+    if id.ends_in_a_type() {
+        return Ok(Meaning::AsWritten);
+    }
+    if is_among(&id, &ELSEWHERE) {
+        let holder = id.top_resource().map(|holder| format!(", which is {}", quoted(holder.path())));
+        return Err(refusal(
+            id.path(),
+            "is a secret, an action or on a data plane, so Resource Manager has no read of it",
+        )
+        .hint(format!("give the `id` of the resource that holds it{}", holder.unwrap_or_default())));
+    }
+    if let Some(respelling) = RESPELT.iter().find(|respelling| is_among(&id, respelling.types)) {
+        return Ok(match respelling.apply(id.path()) {
+            path if path == id.path() => Meaning::AsWritten,
+            path if respelling.is_a_setting => Meaning::PartOf(path),
+            path => Meaning::Itself(path),
+        });
+    }
+    Ok(match nearest_real(id.clone()) {
+        Some(real) if real.path() != id.path() => Meaning::PartOf(real.path().to_owned()),
+        _ => Meaning::AsWritten,
+    })
+}
+
+fn of_a_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, Problem> {
+    let is_a = |resource_type| !first.ends_in_a_type() && is_among(&first, &[resource_type]);
+    let is_a_name = !rest.is_empty() && !rest.contains(['/', '|']);
+    let is_an_id = !rest.contains('|') && ResourceId::read(rest).is_ok();
+    // The names of the built-in saved searches have a bar.
+    if is_a("Microsoft.OperationalInsights/workspaces/savedSearches") && !is_an_id {
+        return Ok(Meaning::AsWritten);
+    }
+    if is_a("Microsoft.Authorization/roleAssignments") && is_a_name {
+        return Ok(Meaning::Itself(first.path().to_owned()));
+    }
+    if is_a("Microsoft.Authorization/roleDefinitions") && is_an_id {
+        return Ok(Meaning::Itself(role_definition(&first, rest)));
+    }
+    if is_a_name && !first.ends_in_a_type() {
+        if is_guid(rest) && first.resource_type().to_ascii_lowercase().starts_with("microsoft.synapse/") {
+            return Err(refusal(text, "may be a role assignment inside Synapse or a diagnostic setting").hint(
+                r#"for a role, give its `synapse_workspace_id`; for a setting, write "${….target_resource_id}/providers/Microsoft.Insights/diagnosticSettings/${….name}""#,
+            ));
+        }
+        return Ok(Meaning::Itself(diagnostic_setting(&first, rest)));
+    }
+    let is_shown = |id: &ResourceId| SHOWN_BY_THE_FIRST.iter().any(|(_, types)| is_among(id, types));
+    match without_a_last_type(first).filter(|id| is_an_id && is_shown(id)) {
+        Some(id) => Ok(Meaning::PartOf(id.path().to_owned())),
+        // A `;` between other ids is the user's own, and the parser says what is wrong with it.
+        None if !text.contains('|') => Ok(Meaning::AsWritten),
+        None => Err(refusal(text, "is joined from several parts, and reading the first would not show it").hint(
+            "give its `resource_manager_id` if it has one, or else what it belongs to, such as its `scope` or `network_manager_id`",
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::terraform_ids::{in_graph, translate};
+    use super::*;
+
+    const ONE: &str = "11111111-1111-1111-1111-111111111111";
+    const TWO: &str = "22222222-2222-2222-2222-222222222222";
+
+    /// `~` stands for the start of an id in a resource group, and ONE and TWO for GUIDs.
+    fn full(short: &str) -> String {
+        let start = "/subscriptions/s/resourceGroups/fileshares/providers/Microsoft";
+        short.replace('~', start).replace("ONE", ONE).replace("TWO", TWO)
+    }
+
+    /// The Terraform type, its id, and Azure's id of the same resource.
+    const RENAMED: [(&str, &str, &str); 14] = [
+        (
+            "azurerm_role_definition",
+            "/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/ONE|/subscriptions/s",
+            "/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/ONE",
+        ),
+        (
+            "azurerm_role_definition",
+            "/providers/Microsoft.Authorization/roleDefinitions/ONE|/providers/Microsoft.Management/managementGroups/m",
+            "/providers/Microsoft.Management/managementGroups/m/providers/Microsoft.Authorization/roleDefinitions/ONE",
+        ),
+        ("azurerm_role_assignment", "~.Authorization/roleAssignments/ONE|TWO", "~.Authorization/roleAssignments/ONE"),
+        (
+            "azurerm_marketplace_role_assignment",
+            "/providers/Microsoft.Marketplace/providers/Microsoft.Authorization/roleAssignments/ONE|TWO",
+            "/providers/Microsoft.Marketplace/providers/Microsoft.Authorization/roleAssignments/ONE",
+        ),
+        (
+            "azurerm_monitor_diagnostic_setting",
+            "~.Network/networkInterfaces/n|logs",
+            "~.Network/networkInterfaces/n/providers/Microsoft.Insights/diagnosticSettings/logs",
+        ),
+        (
+            "azurerm_monitor_diagnostic_setting",
+            "~.Storage/storageAccounts/a/blobServices/default/|logs",
+            "~.Storage/storageAccounts/a/blobServices/default/providers/Microsoft.Insights/diagnosticSettings/logs",
+        ),
+        (
+            "azurerm_monitor_diagnostic_setting",
+            "~.Synapse/workspaces/w|logs",
+            "~.Synapse/workspaces/w/providers/Microsoft.Insights/diagnosticSettings/logs",
+        ),
+        (
+            "azurerm_monitor_diagnostic_setting",
+            "/subscriptions/s|ONE",
+            "/subscriptions/s/providers/Microsoft.Insights/diagnosticSettings/ONE",
+        ),
+        (
+            "azurerm_storage_share",
+            "~.Storage/storageAccounts/a/fileServices/default/fileshares/f",
+            "~.Storage/storageAccounts/a/fileServices/default/shares/f",
+        ),
+        (
+            "azurerm_app_service_slot_virtual_network_swift_connection",
+            "~.Web/sites/s/slots/next/config/virtualNetwork",
+            "~.Web/sites/s/slots/next/networkConfig/virtualNetwork",
+        ),
+        ("azuread_group_member", "ONE/member/TWO", "/groups/ONE/members/TWO"),
+        ("azuread_group_member", "/groups/ONE/member/TWO", "/groups/ONE/members/TWO"),
+        (
+            "azuread_app_role_assignment",
+            "ONE/appRoleAssignment/a-B_c",
+            "/servicePrincipals/ONE/appRoleAssignedTo/a-B_c",
+        ),
+        (
+            "azuread_application_federated_identity_credential",
+            "ONE/federatedIdentityCredential/TWO",
+            "/applications/ONE/federatedIdentityCredentials/TWO",
+        ),
+    ];
+
+    /// The Terraform type, its id, and the other resource that shows it.
+    const PARTS: [(&str, &str, &str); 11] = [
+        ("azurerm_key_vault_access_policy", "~.KeyVault/vaults/v/objectId/ONE", "~.KeyVault/vaults/v"),
+        (
+            "azurerm_key_vault_access_policy",
+            "~.KeyVault/vaults/v/objectId/ONE/applicationId/TWO",
+            "~.KeyVault/vaults/v",
+        ),
+        ("azurerm_iothub_route", "~.Devices/iotHubs/h/routes/r", "~.Devices/iotHubs/h"),
+        (
+            "azurerm_lb_backend_address_pool_address",
+            "~.Network/loadBalancers/l/backendAddressPools/p/addresses/a",
+            "~.Network/loadBalancers/l/backendAddressPools/p",
+        ),
+        (
+            "azurerm_frontdoor_custom_https_configuration",
+            "~.Network/frontDoors/f/customHttpsConfiguration/e",
+            "~.Network/frontDoors/f/frontendEndpoints/e",
+        ),
+        (
+            "azurerm_nat_gateway_public_ip_association",
+            "~.Network/natGateways/n|~.Network/publicIPAddresses/p",
+            "~.Network/natGateways/n",
+        ),
+        (
+            "azurerm_network_interface_nat_rule_association",
+            "~.Network/networkInterfaces/n/ipConfigurations/i|~.Network/loadBalancers/l/inboundNatRules/r",
+            "~.Network/networkInterfaces/n/ipConfigurations/i",
+        ),
+        (
+            "azurerm_app_service_certificate_binding",
+            "~.Web/sites/s/hostNameBindings/example.org|~.Web/certificates/c",
+            "~.Web/sites/s/hostNameBindings/example.org",
+        ),
+        (
+            "azurerm_virtual_machine_gallery_application_assignment",
+            "~.Compute/virtualMachines/m|~.Compute/galleries/g/applications/a/versions/1",
+            "~.Compute/virtualMachines/m",
+        ),
+        (
+            "azurerm_disk_pool_managed_disk_attachment",
+            "~.StoragePool/diskPools/p/managedDisks|~.Compute/disks/d",
+            "~.StoragePool/diskPools/p",
+        ),
+        (
+            "azurerm_storage_object_replication",
+            "~.Storage/storageAccounts/a/objectReplicationPolicies/p;~.Storage/storageAccounts/b/objectReplicationPolicies/p",
+            "~.Storage/storageAccounts/a/objectReplicationPolicies/p",
+        ),
+    ];
+
+    #[test]
+    fn the_shape_gives_the_id_that_the_type_gives() {
+        for (kind, given, read) in RENAMED.into_iter().chain(PARTS) {
+            let (given, read) = (full(given), full(read));
+            assert_eq!(azure_id_of(&given, false).unwrap(), read);
+            let by_type = in_graph(kind, &given).or_else(|| translate(kind, &given).filter(|found| found.is_whole)?.id);
+            assert_eq!(by_type, Some(read), "{kind}");
+        }
+    }
+
+    #[test]
+    fn a_teardown_never_waits_for_another_resource() {
+        for (_, given, read) in RENAMED {
+            assert_eq!(azure_id_of(&full(given), true).unwrap(), full(read));
+        }
+        for (kind, given, _) in PARTS {
+            let problem = azure_id_of(&full(given), true).unwrap_err();
+            assert!(problem.reason.contains("its own deletion cannot be seen"), "{kind}");
+        }
+    }
+
+    #[test]
+    fn what_is_not_terraforms_own_comes_back_unchanged() {
+        for given in [
+            "~.Network/virtualHubs/h",
+            " ~.Network/virtualHubs/h/\n",
+            "/subscriptions/ONE",
+            "/providers/Microsoft.Management/managementGroups/ONE",
+            "~.Network/routeTables/t/routes/r",
+            "~.Web/sites/s/config/web",
+            "~.FileShares/fileShares/f",
+            "~.ApiManagement/service/s/apis/a;rev=1",
+            "~.OperationalInsights/workspaces/w/savedSearches/LogManagement(w)_General|StaleComputers",
+            "~.Network/virtualHubs/h/bgpConnections",
+            "~.Storage/storageAccounts/a/listKeys",
+            "~.Devices/iotHubs/h/iotHubKeys/k/listkeys",
+            "~.Insights/components/c/analyticsItems/item?id=ONE",
+            "/subscriptions/s/resources?$filter=name eq 'a|b'",
+            "https://portal.azure.com/#@example.org/resource~.KeyVault/vaults/v/overview",
+            "https://ai.azure.com/build/overview?wsid=~.MachineLearningServices/workspaces/w",
+            "https://management.azure.com~.KeyVault/vaults/v",
+            "https://graph.microsoft.com/beta/groups/ONE",
+            "/applications/ONE",
+            "/applications/ONE/owners/TWO",
+            "/applications/ONE/appRoles",
+            "/servicePrincipals(appId='ONE')",
+            "/servicePrincipals/ONE/appRoleAssignedTo/a-B_c",
+            "/groups/ONE/members",
+            "/groups/ONE/members/TWO",
+            "~.Network/virtualHubs/a;~.Network/virtualHubs/b",
+            "https://example.org/health",
+            "hub",
+            "a|b",
+            "é|",
+            "/",
+            "",
+        ] {
+            for is_teardown in [false, true] {
+                assert_eq!(azure_id_of(&full(given), is_teardown).unwrap(), full(given));
+            }
+        }
+    }
+
+    #[test]
+    fn where_there_is_nothing_to_read_the_hint_says_what_to_give() {
+        for (given, advice) in [
+            ("ONE", r#""/servicePrincipals/${….object_id}""#),
+            ("https://v.vault.azure.net/secrets/s/0a1b", "`resource_versionless_id`"),
+            ("https://v.vault.azure.cn/keys/applications", "`resource_versionless_id`"),
+            ("https://a.blob.core.windows.net/groups?sig=SECRET", "`resource_manager_id`"),
+            ("https://me:SECRET@a.queue.core.windows.net/q", "`resource_manager_id`"),
+            ("https://c.azconfig.io/kv/k?label=SECRET", "`url` and `audience`"),
+            ("w.dev.azuresynapse.net/linkedservices/l", "`url` and `audience`"),
+            ("~.Synapse/workspaces/w/linkedServices/l", "Microsoft.Synapse/workspaces/w\""),
+            ("~.Synapse/workspaces/w|ONE", "`synapse_workspace_id`"),
+            (
+                "~.Automation/automationAccounts/a/schedules/s|~.Automation/automationAccounts/a/runbooks/r",
+                "`resource_manager_id`",
+            ),
+            ("~.Network/networkManagers/m/commit|eastus|Connectivity", "`network_manager_id`"),
+            ("/subscriptions/s|/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/ONE|TWO", "`scope`"),
+            ("ONE/password/TWO", "`application_id` or `service_principal_id`"),
+            ("/applications/ONE/appRoles/TWO", "`application_id`"),
+            ("/applications/ONE/knownClients", "`application_id`"),
+            ("/applicationTemplates/ONE/instantiate/ONE/TWO", "`service_principal_id`"),
+            ("/users/ONE", "`url` and `audience`"),
+            ("ONE_member_TWO", "`url` and `audience`"),
+        ] {
+            let problem = azure_id_of(&full(given), false).unwrap_err();
+            assert!(problem.hint.as_ref().unwrap().contains(advice), "{given}: {problem:?}");
+            assert!(!format!("{problem:?}").contains("SECRET"), "{problem:?}");
+        }
+    }
+}
