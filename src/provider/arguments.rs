@@ -6,7 +6,8 @@ use serde_json::{Map, Value as Json, json};
 use super::block::{self, Block};
 use super::diagnostic::Place;
 use super::schema::{Attribute, CHECKS, DESTROY_CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, OF_WAITING};
-use crate::text::camel_case;
+use crate::input::azure_id_of;
+use crate::text::{Problem, camel_case};
 
 /// What one wait is asked for.
 pub struct Arguments<'a> {
@@ -27,6 +28,20 @@ pub struct WrittenKey<'a> {
     pub name: String,
     pub value: &'a Value,
     pub place: Place,
+    /// Its check waits for a deletion, or until one is possible.
+    is_of_a_teardown: bool,
+}
+
+impl WrittenKey<'_> {
+    /// The key's value or an element of it, with Azure's own ids in place of those of Terraform's providers.
+    pub fn in_azures_terms(&self, value: Json) -> Result<Json, Problem> {
+        match value {
+            _ if !matches!(self.name.as_str(), "resourceId" | "ids") => Ok(value),
+            Json::String(id) => azure_id_of(&id, self.is_of_a_teardown).map(Json::from),
+            Json::Array(ids) => ids.into_iter().map(|id| self.in_azures_terms(id)).collect(),
+            other => Ok(other),
+        }
+    }
 }
 
 impl<'a> Arguments<'a> {
@@ -48,7 +63,12 @@ impl<'a> Arguments<'a> {
     /// `value_of` gives a key's value, or none if it cannot be had.
     pub fn spec(&self, value_of: impl Fn(&WrittenKey<'_>) -> Option<Json>) -> Option<Json> {
         let object = |keys: &[WrittenKey<'_>]| -> Option<Map<String, Json>> {
-            keys.iter().map(|key| Some((key.name.clone(), value_of(key)?))).collect()
+            let entry = |key: &WrittenKey<'_>| {
+                let value = value_of(key)?;
+                // The plan has refused an id that cannot be translated, unless it comes from an earlier state.
+                Some((key.name.clone(), key.in_azures_terms(value.clone()).unwrap_or(value)))
+            };
+            keys.iter().map(entry).collect()
         };
         let checks: Option<Vec<_>> = self.checks.iter().map(|check| object(check.keys.as_ref()?)).collect();
         let mut spec = object(&self.shared)?;
@@ -70,9 +90,13 @@ impl<'a> Arguments<'a> {
 
 fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Vec<WrittenKey<'_>> {
     let given = attributes.into_iter().filter(|(name, ..)| block.has(name));
-    given
-        .map(|(name, ..)| WrittenKey { name: camel_case(name), value: block.get(name), place: Place::of(name) })
-        .collect()
+    let key = |(name, ..): Attribute| WrittenKey {
+        name: camel_case(name),
+        value: block.get(name),
+        place: Place::of(name),
+        is_of_a_teardown: false,
+    };
+    given.map(key).collect()
 }
 
 /// A null among them is left out, so that `condition ? check : null` works.
@@ -80,10 +104,13 @@ fn written_checks(block: &Block, (attribute, ..): Attribute) -> Vec<WrittenCheck
     let mut checks = Vec::new();
     for (index, check) in block::elements(block.get(attribute)).into_iter().enumerate() {
         let place = Place::of(attribute).index(index);
+        let is_of_a_teardown = block::members(check)
+            .any(|(name, value)| matches!(name, "deleted" | "purged" | "deletable") && value.as_bool() == Some(true));
         let keys = block::members(check).map(|(name, value)| WrittenKey {
             name: name.to_owned(),
             value,
             place: place.key(name),
+            is_of_a_teardown,
         });
         let keys = check.is_map().then(|| keys.collect());
         if !check.is_nil() {

@@ -71,7 +71,11 @@ fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
         return vec![key.place.error(Problem::new("a provider has no standard input"))];
     }
     let at = |place: &Place, value: Json| -> Vec<Diagnostic> {
-        problems_of_one_key(&key.name, value).into_iter().map(|problem| place.error(problem)).collect()
+        let problems = match key.in_azures_terms(value) {
+            Ok(value) => problems_of_one_key(&key.name, value),
+            Err(problem) => vec![problem],
+        };
+        problems.into_iter().map(|problem| place.error(problem)).collect()
     };
     // With no value, only the key's spelling is checked.
     let mut mistakes = at(&key.place, Json::Null);

@@ -12,6 +12,8 @@ mod installing;
 mod laptop;
 mod one_file;
 mod provider;
+mod provider_plans;
+mod provider_secrets;
 mod publishing;
 mod registry;
 mod rehearsal;

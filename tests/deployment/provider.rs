@@ -6,20 +6,6 @@ use crate::support::*;
 use crate::tofu::*;
 use crate::{static_binary, tool};
 
-const DESTROY: [&str; 2] = ["destroy", "-auto-approve"];
-
-/// A wait with these arguments, and something that depends on it.
-fn wait_with(arguments: &str) -> String {
-    format!(
-        r#"resource "statecheck_wait" "it" {{
-             interval = "10ms"
-             {arguments}
-           }}
-           resource "terraform_data" "dependant" {{ triggers_replace = statecheck_wait.it.ready_id }}
-           output "it" {{ value = {{ for key in ["ready_id", "values", "proof", "skipped"] : key => statecheck_wait.it[key] }} }}"#
-    )
-}
-
 #[test]
 fn it_waits_hands_values_on_and_then_plans_nothing() {
     let world = with_the_provider();
@@ -27,7 +13,7 @@ fn it_waits_hands_values_on_and_then_plans_nothing() {
     let ready =
         properties(json!({"provisioningState": "Succeeded", "routingState": "Provisioned", "ips": ["10.0.0.1"]}));
     world.serve(HUB, [hub("Provisioning"), hub("Provisioning"), ready]);
-    tofu(&world, &["plan"]).exits(0).says("ready_id = (known after apply)");
+    tofu(&world, &["plan"]).exits(0).says("waited_id = (known after apply)").says(&format!("ready_id = \"{HUB}\""));
     assert_eq!(world.request_count(), 0);
 
     tofu(&world, &APPLY).exits(0).says("2 added").hides("Warning");
@@ -79,25 +65,6 @@ fn a_change_waits_again_in_place_and_a_new_timeout_does_not() {
     world.serve(HUB, [hub("Provisioned")]);
     apply("c", "2m").exits(0).says("0 added, 1 changed, 0 destroyed");
     assert!(world.requests("/gone").is_empty());
-}
-
-#[test]
-fn a_target_that_is_made_anew_under_the_same_id_is_waited_for_again() {
-    let world = with_the_provider();
-    let apply = |timeout: &str, more: &[&str]| {
-        let wait = wait_with(&format!("resource_id = terraform_data.hub.output\n timeout = \"{timeout}\""));
-        configure(&world, &format!("resource \"terraform_data\" \"hub\" {{ input = \"HUB\" }}\n{wait}"));
-        tofu(&world, &[&APPLY, more].concat())
-    };
-    world.serve(HUB, [hub("Provisioned")]);
-    apply("1m", &[]).exits(0);
-    world.serve(HUB, [hub("Failed")]);
-    apply("1m", &["-replace=terraform_data.hub"]).exits(1).says("updated in-place").hides("dependant: Creating");
-    apply("1m", &[]).exits(1).says("routingState is Failed");
-    world.serve(HUB, [hub("Provisioned")]);
-    apply("1m", &[]).exits(0);
-    world.serve(HUB, [hub("Failed")]);
-    apply("2m", &["-replace=terraform_data.hub"]).exits(1).says("routingState is Failed");
 }
 
 #[test]
@@ -154,6 +121,7 @@ fn the_plan_names_the_place_of_each_mistake_also_beside_unknown_values() {
         r#"checks = [{ resourceId = LATER, property = "a", desired = LATER }, null, { url = LATER, method = "POST", body = "{}" }]"#,
         r#"checks = [{ resourceId = LATER, method = "POST" }, { resourceId = LATER, since = "5m" }, { resourceGroup = "g", scope = LATER == "" ? null : null, deployment = "main" }]"#,
         "checks = jsondecode(LATER)",
+        "resource_id = LATER\n idle = true\n access_grace = \"1m\"",
     ] {
         plan(fine).exits(0);
     }
@@ -169,11 +137,81 @@ fn the_plan_names_the_place_of_each_mistake_also_beside_unknown_values() {
         ("checks = [{ ids = \"-\" }]", "checks[0].ids: a provider has no standard input"),
         ("destroy_checks = [{ resourceId = LATER, stableFor = \"x\" }]", "destroy_checks[0].stableFor: "),
         ("until = [\"a == b\"]\n checks = [{ tcp = \"a:1\" }]", "until: it is for `resource_id`"),
-        ("checks = []", "there is nothing to wait for"),
+        ("triggers = 1", "there is nothing to wait for"),
     ] {
         plan(arguments).exits(1).says(said).says("on main.tf line");
     }
     assert_eq!(world.request_count(), 0);
+}
+
+#[test]
+fn an_empty_list_of_checks_waits_for_nothing() {
+    let world = with_the_provider();
+    let source = r#"data "statecheck_ready" "none" { checks = [] }
+                    output "is" { value = data.statecheck_ready.none.ready }"#;
+    configure(&world, &(wait_with("checks = [for id in [] : { resourceId = id }]") + "\n" + source));
+    tofu(&world, &APPLY).exits(0).says("is = true");
+    tofu(&world, &["plan", "-detailed-exitcode"]).exits(0);
+    assert_eq!(world.request_count(), 0);
+}
+
+#[test]
+fn idle_and_access_grace_are_arguments() {
+    let world = with_the_provider();
+    configure(&world, &wait_with("resource_id = \"HUB\"\n idle = true\n access_grace = \"0\""));
+    world.serve(HUB, [Reply::error(403, "AuthorizationFailed")]);
+    tofu(&world, &APPLY).exits(1).says("AuthorizationFailed");
+    world.serve(HUB, [hub("Failed")]).serve(&format!("{HUB}/*"), [list(&[])]);
+    tofu(&world, &APPLY).exits(0);
+}
+
+#[test]
+fn the_ids_that_azurerm_gives_are_translated_and_handed_on_as_given() {
+    const PRINCIPAL: &str = "33333333-3333-3333-3333-333333333333";
+    let (world, vault) = (with_the_provider(), id("Microsoft.KeyVault/vaults/keys"));
+    let policy = format!("{vault}/objectId/{PRINCIPAL}");
+    let setting = format!("{vault}/providers/Microsoft.Insights/diagnosticSettings/logs");
+    for read in [&vault, &setting] {
+        world.serve(read, [properties(json!({"provisioningState": "Succeeded"}))]);
+    }
+    configure(
+        &world,
+        &wait_with(&format!("resource_id = \"{policy}\"\n checks = [{{ resourceId = \"{vault}|logs\" }}]")),
+    );
+    tofu(&world, &APPLY).exits(0);
+    assert_eq!(output(&world, "it")["ready_id"], policy);
+    assert_eq!([&vault, &setting, &policy].map(|read| world.requests(read).len()), [1, 1, 0]);
+
+    configure(&world, &wait_with(r#"resource_id = "https://keys.vault.azure.net/secrets/a/0123""#));
+    tofu(&world, &["plan"]).exits(1).says("resource_id: ").says("resource_versionless_id");
+    // The vault will never go, so this would hang.
+    configure(&world, &wait_with(&format!("destroy_checks = [{{ resourceId = \"{policy}\", deleted = true }}]")));
+    tofu(&world, &["plan"]).exits(1).says("destroy_checks[0].resourceId: ");
+}
+
+#[test]
+fn progress_is_logged_at_info_in_terraforms_words_and_requests_only_at_debug() {
+    let mut world = with_the_provider();
+    configure(&world, &wait_with("resource_id = \"HUB\""));
+    world.serve(HUB, [hub("Provisioning"), hub("Provisioned")]);
+    world.set("TF_LOG", "INFO").set("TF_LOG_PATH", "tofu.log");
+    tofu(&world, &APPLY).exits(0);
+    let log = world.read("tofu.log");
+    assert!(log.lines().any(|line| line.contains("[INFO]") && line.contains("routingState is Provisioning")), "{log}");
+    assert!(!log.contains(": 200"), "{log}");
+}
+
+#[test]
+fn the_data_source_retries_a_fault_and_no_state() {
+    let world = with_the_provider();
+    let source = "data \"statecheck_ready\" \"hub\" {\n resource_id = \"HUB\"\n interval = \"10ms\"\n }";
+    configure(&world, &format!("{source}\noutput \"is\" {{ value = data.statecheck_ready.hub.ready }}"));
+    let throttled = Reply::error(429, "TooManyRequests").header("Retry-After", "1");
+    world.serve(HUB, [Reply::error(503, "ServiceUnavailable"), throttled, hub("Provisioning"), hub("Provisioned")]);
+    tofu(&world, &["plan"]).exits(0).says("is = false");
+    world.serve(HUB, [Reply::error(503, "ServiceUnavailable")]);
+    tofu(&world, &["plan"]).exits(1).says("HTTP 503");
+    assert_eq!(world.requests(HUB).len(), 3 + 6);
 }
 
 #[test]
@@ -232,58 +270,6 @@ fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
 }
 
 #[test]
-fn a_secret_is_sent_and_is_in_no_file_afterwards() {
-    let mut world = with_the_provider();
-    let checks = r#"
-        checks         = [{ name = "health", url = "SIMULATOR/health", method = "POST", maxIterations = 2 }]
-        destroy_checks = [{ name = "drained", url = "SIMULATOR/drained" }]
-        secret_headers = { health = { "x-key" = "${var.key}-header" } }
-        secret_queries = { health = "code=${var.key}-query" }
-        secret_bodies  = { health = jsonencode({ word = "${var.key}-body" }) }"#;
-    let provider = r#"
-        variable "key" { ephemeral = true }
-        provider "statecheck" {
-          client_secret  = var.key
-          secret_headers = { drained = { "x-key" = var.key } }
-        }"#;
-    configure(&world, &(wait_with(checks) + provider));
-    world.set("TF_VAR_key", "correct-horse").set("TF_LOG", "TRACE").set("TF_LOG_PATH", "tofu.log");
-    world.serve("/health", [text(401, "correct-horse is wrong")]).serve("/drained", [text(200, "")]);
-    tofu(&world, &APPLY).exits(1).says("HTTP 401").hides("correct-horse");
-    world.serve("/health", [text(200, "")]);
-    tofu(&world, &["plan", "-out=saved"]).exits(0).hides("correct-horse");
-    Run::of(tool(&world, "tofu").args(["apply", "saved"])).exits(0).hides("correct-horse");
-    tofu(&world, &DESTROY).exits(0).hides("correct-horse");
-
-    let sent = world.requests("/health").pop().unwrap();
-    let sent = [&sent.headers["x-key"], &sent.query["code"], &sent.body];
-    assert_eq!(sent, ["correct-horse-header", "correct-horse-query", r#"{"word":"correct-horse-body"}"#]);
-    assert_eq!(world.requests("/drained")[0].headers["x-key"], "correct-horse");
-    assert!(world.read("tofu.log").contains("/health: 401"), "each request is in the log");
-    Run::of(tool(&world, "python3").args(["-m", "zipfile", "--extract", "saved", "unpacked"])).exits(0);
-    let files_with = |word| Run::of(tool(&world, "grep").args(["-rl", "--exclude=terraform-provider-*", word, "."]));
-    files_with("/drained").says("unpacked/tfplan").says("terraform.tfstate.backup");
-    assert_eq!(files_with("correct-horse").stdout, "");
-}
-
-#[test]
-fn a_secret_in_an_ordinary_argument_is_refused() {
-    let world = with_the_provider();
-    world.file("variables.tf", "variable \"key\" {\n default = \"correct-horse\"\n sensitive = true\n }");
-    for (check, argument) in [
-        (r#"url = "https://a.test", headers = { "x-anything" = var.key }"#, "secret_headers"),
-        (r#"url = "https://a.test/?code=${var.key}""#, "secret_queries"),
-        (r#"url = "https://a.test", method = "POST", body = { password = var.key }"#, "secret_bodies"),
-    ] {
-        configure(&world, &wait_with(&format!("checks = [{{ {check} }}]")));
-        tofu(&world, &["plan"]).exits(1).says(argument).hides("correct-horse");
-    }
-    let headers = r#"checks = [{ url = "https://a.test", headers = { Accept = "text/plain" } }]"#;
-    configure(&world, &wait_with(&format!("{headers}\n secret_queries = {{ other = var.key }}")));
-    tofu(&world, &["plan"]).exits(1).says(r#"none of `checks` has the name "other""#);
-}
-
-#[test]
 fn it_signs_in_as_azurerm_does_with_az_last() {
     let mut world = with_the_provider();
     let entra = world.serve_trusted_tls("127.0.0.1");
@@ -308,6 +294,8 @@ fn it_signs_in_as_azurerm_does_with_az_last() {
 
     plan(&world, "use_oidc = true").exits(0);
     assert!(last_token(&world).ends_with("az"));
+    world.script("az", "echo 'Please run az login' >&2; exit 1");
+    plan(&world, "").exits(1).says("`use_msi = true`").hides("--");
     plan(&world, "use_cli = false").exits(1).says("ARM_CLIENT_ID");
 
     world
@@ -336,19 +324,6 @@ fn ten_waits_run_at_once_with_one_token() {
 }
 
 #[test]
-fn a_state_of_the_first_version_opens_and_a_newer_one_is_refused() {
-    let world = with_the_provider();
-    let arguments =
-        "resource_id = \"HUB\"\n triggers = { tag = \"a\" }\n checks = [{ resourceId = \"HUB\", exists = true }]";
-    configure(&world, &wait_with(arguments));
-    let saved = std::fs::read_to_string(in_project("tests/fixtures/provider-state-version-1.json")).unwrap();
-    world.file("terraform.tfstate", &saved);
-    tofu(&world, &["plan", "-detailed-exitcode"]).exits(0);
-    world.file("terraform.tfstate", saved.replace(r#""schema_version": 1"#, r#""schema_version": 99"#));
-    tofu(&world, &["plan"]).exits(1).says("newer provider version");
-}
-
-#[test]
 fn each_example_in_the_manual_is_valid() {
     let (world, page) = (with_the_provider(), std::fs::read_to_string(in_project("docs/terraform.md")).unwrap());
     let examples = page.split("```hcl").skip(1).map(|rest| rest.split("```").next().unwrap());
@@ -356,7 +331,7 @@ fn each_example_in_the_manual_is_valid() {
     let references = regex_lite::Regex::new(r"azurerm_[\w.]+|var\.\w+").unwrap();
     let configuration = references.replace_all(&ours.concat(), "terraform_data.later.id").into_owned();
     configure(&world, &(configuration + r#"resource "terraform_data" "later" {}"#));
-    tofu(&world, &["plan"]).exits(0).says("5 to add");
+    tofu(&world, &["plan"]).exits(0).says("6 to add");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::{static_binary, tool};
 
 pub const AZURERM: &str = "registry.terraform.io/hashicorp/azurerm";
 pub const APPLY: [&str; 2] = ["apply", "-auto-approve"];
+pub const DESTROY: [&str; 2] = ["destroy", "-auto-approve"];
 
 pub fn tofu(world: &World, arguments: &[&str]) -> Run {
     unwrapped(Run::of(tool(world, "tofu").args(arguments).arg("-no-color")))
@@ -59,4 +60,16 @@ pub fn wait_until(is_so: impl Fn() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(180), "it never came to that");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// A wait with these arguments, and something that depends on it.
+pub fn wait_with(arguments: &str) -> String {
+    format!(
+        r#"resource "statecheck_wait" "it" {{
+             interval = "10ms"
+             {arguments}
+           }}
+           resource "terraform_data" "dependant" {{ triggers_replace = statecheck_wait.it.ready_id }}
+           output "it" {{ value = {{ for key in ["ready_id", "values", "proof", "skipped"] : key => statecheck_wait.it[key] }} }}"#
+    )
 }
