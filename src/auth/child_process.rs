@@ -70,7 +70,7 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use super::*;
-    use crate::auth::developer_tools::ask_az;
+    use crate::auth::developer_tools::{Account, ask_az};
 
     /// Keeps the line that the shell would get, and starts nothing.
     #[derive(Debug, Default)]
@@ -86,7 +86,7 @@ mod tests {
 
     async fn line(audience: &str, subscription: &str) -> String {
         let recorder = Arc::new(Recorder::default());
-        assert!(ask_az(recorder.clone(), audience, Some(subscription)).await.is_err());
+        assert!(ask_az(recorder.clone(), audience, Account::Subscription(subscription)).await.is_err());
         recorder.0.lock().unwrap().split_once(" && az account get-access-token -o json ").unwrap().1.to_owned()
     }
 

@@ -18,43 +18,97 @@ use crate::model::cloud::audience_of_az;
 use crate::model::environment::Environment;
 use crate::model::observation::Fault;
 use crate::model::trouble::Trouble;
-use crate::text::Problem;
+use crate::text::{Problem, quoted};
 
 const SIGNS_OF_NETWORK_TROUBLE: [&str; 4] =
     ["Max retries exceeded", "Connection aborted", "temporarily_unavailable", "timed out"];
 const HINT: &str = "run `az login`; on an Azure host give --identity or --auth managed-identity; `statecheck --help` lists the other ways";
 
-pub const WAY: Way =
-    Way { auth: Auth::Cli, name: "cli", is_offered: is_az_installed, build: |_| Ok(Box::new(DeveloperTools)) };
+pub const WAY: Way = Way {
+    auth: Auth::Cli,
+    name: "cli",
+    is_offered: is_az_installed,
+    build: |_| Ok(Box::new(DeveloperTools::default())),
+};
 
 const AZ: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
-struct DeveloperTools;
+/// How az refuses `--tenant` in Cloud Shell and for a managed identity, which have only one.
+const TAKES_NO_TENANT: &str = "Tenant shouldn't be specified";
+
+/// Its fields say whom to ask for where an id names no subscription.
+#[derive(Default)]
+struct DeveloperTools {
+    subscription: Option<String>,
+    tenant: Option<String>,
+}
+
+/// Which of az's accounts gives the token. az refuses a subscription and a tenant together.
+#[derive(Clone, Copy)]
+pub enum Account<'a> {
+    Selected,
+    Subscription(&'a str),
+    Tenant(&'a str),
+}
 
 fn is_az_installed(environment: &Environment, _: Option<&str>) -> bool {
     std::env::split_paths(environment.get("PATH").unwrap_or_default()).any(|folder| folder.join(AZ).is_file())
 }
 
-pub async fn ask_az(
-    executor: Arc<dyn Executor>,
-    audience: &str,
-    subscription: Option<&str>,
-) -> azure_core::Result<Grant> {
-    // No subscription's id has a space, and the shell would split one.
-    let subscription = subscription.filter(|id| !id.contains(' ')).map(str::to_owned);
-    let options = AzureCliCredentialOptions { subscription, tenant_id: None, executor: Some(executor) };
+/// As azurerm does, az is asked for the Terraform provider's account wherever an id names no subscription.
+pub fn for_the_provider(environment: &Environment) -> Box<dyn Credential> {
+    let variable = |name| environment.get(name).map(str::to_owned);
+    Box::new(DeveloperTools { subscription: variable("ARM_SUBSCRIPTION_ID"), tenant: variable("ARM_TENANT_ID") })
+}
+
+pub async fn ask_az(executor: Arc<dyn Executor>, audience: &str, account: Account<'_>) -> azure_core::Result<Grant> {
+    let (subscription, tenant_id) = match account {
+        // No subscription's id has a space, and the shell would split one.
+        Account::Subscription(id) if !id.contains(' ') => (Some(id.to_owned()), None),
+        Account::Tenant(id) => (None, Some(id.to_owned())),
+        _ => (None, None),
+    };
+    let options = AzureCliCredentialOptions { subscription, tenant_id, executor: Some(executor) };
     ask(AzureCliCredential::new(Some(options)), audience_of_az(audience), "az").await
+}
+
+impl DeveloperTools {
+    fn account<'a>(&'a self, of_the_id: Option<&'a str>) -> Result<Account<'a>, Problem> {
+        Ok(match (of_the_id, &self.subscription, &self.tenant) {
+            (Some(subscription), ..) => Account::Subscription(subscription),
+            (None, Some(subscription), _) => Account::Subscription(plain(subscription, "ARM_SUBSCRIPTION_ID")?),
+            (None, None, Some(tenant)) => Account::Tenant(plain(tenant, "ARM_TENANT_ID")?),
+            (None, None, None) => Account::Selected,
+        })
+    }
+}
+
+/// The value goes into a shell's command line. To leave out a bad one would sign in to some other account.
+fn plain<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
+    if !value.starts_with('-') && value.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '.')) {
+        return Ok(value);
+    }
+    let argument = variable.trim_start_matches("ARM_").to_ascii_lowercase();
+    Err(Problem::new(format!("az cannot be asked for {}, which is not an id", quoted(value)))
+        .hint(format!("set the provider's `{argument}`, or {variable}, to a GUID")))
 }
 
 #[async_trait(?Send)]
 impl Credential for DeveloperTools {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         tracing::debug!("signing in with az or azd");
-        let az = match ask_az(Arc::new(ChildProcess), audience, subscription).await {
+        let account = self.account(subscription).map_err(|problem| Fault::lasting(Trouble::SignInRefused(problem)))?;
+        let mut answer = ask_az(Arc::new(ChildProcess), audience, account).await;
+        if answer.as_ref().is_err_and(|error| words_of(error).contains(TAKES_NO_TENANT)) {
+            answer = ask_az(Arc::new(ChildProcess), audience, Account::Selected).await;
+        }
+        let az = match answer {
             Ok(grant) => return Ok(grant),
             Err(error) => words_of(&error),
         };
-        let options = AzureDeveloperCliCredentialOptions { executor: Some(Arc::new(ChildProcess)), tenant_id: None };
+        // azd takes no subscription. The SDK refuses a tenant that a shell would interpret.
+        let tenant_id = self.tenant.clone().filter(|_| subscription.is_none());
+        let options = AzureDeveloperCliCredentialOptions { executor: Some(Arc::new(ChildProcess)), tenant_id };
         let azd = match ask(AzureDeveloperCliCredential::new(Some(options)), audience, "azd").await {
             Ok(grant) => return Ok(grant),
             Err(error) => words_of(&error),

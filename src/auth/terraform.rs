@@ -61,7 +61,7 @@ fn build_or_ask_az(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem
     match build(setting) {
         built if built.is_ok() || secret.is_some() || is_of_the_host => built,
         _ if (given_token::WAY.is_offered)(environment, None) => (given_token::WAY.build)(setting),
-        _ if may_ask_az => (developer_tools::WAY.build)(setting),
+        _ if may_ask_az => Ok(developer_tools::for_the_provider(environment)),
         incomplete => incomplete,
     }
 }

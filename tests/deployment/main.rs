@@ -14,6 +14,7 @@ mod one_file;
 mod provider;
 mod provider_plans;
 mod provider_secrets;
+mod provider_account;
 mod publishing;
 mod registry;
 mod rehearsal;
