@@ -9,6 +9,12 @@ pub fn kind(segment: &str) -> Option<&'static str> {
     KINDS.into_iter().find(|kind| kind.eq_ignore_ascii_case(segment))
 }
 
+/// The version of Graph to read a type from. v1.0 leaves service principals out of a group's members and owners.
+pub fn version_for(resource_type: &str) -> &'static str {
+    let only_whole_in_beta = ["Microsoft.Graph/groups/members", "Microsoft.Graph/groups/owners"];
+    if only_whole_in_beta.iter().any(|known| known.eq_ignore_ascii_case(resource_type)) { "beta" } else { "v1.0" }
+}
+
 /// Whether the segment picks one object: by its id, or by a key such as `(appId='…')`.
 pub fn is_a_key(segment: &str) -> bool {
     is_guid(segment) || (segment.starts_with('(') && segment.ends_with(')'))

@@ -16,7 +16,7 @@ fn each_way_of_writing_an_object_is_read_from_graph_five_times_in_a_row() {
         (format!("/applications/{OBJECT}"), format!("/v1.0/applications/{OBJECT}")),
         (format!("https://graph.microsoft.com/beta/groups/{OBJECT}"), format!("/beta/groups/{OBJECT}")),
         (format!("/servicePrincipals(appId='{OBJECT}')"), format!("/v1.0/servicePrincipals(appId='{OBJECT}')")),
-        (format!("/groups/{OBJECT}/members/{OBJECT}"), format!("/v1.0/groups/{OBJECT}/members/{OBJECT}")),
+        (format!("/groups/{OBJECT}/members/{OBJECT}"), format!("/beta/groups/{OBJECT}/members/{OBJECT}")),
     ] {
         let world = World::new();
         world.serve(&path, [object(), Reply::error(404, "Request_ResourceNotFound"), object()]);
@@ -26,11 +26,25 @@ fn each_way_of_writing_an_object_is_read_from_graph_five_times_in_a_row() {
 }
 
 #[test]
+fn a_service_principal_is_seen_in_a_group_though_v1_leaves_it_out() {
+    let world = World::new();
+    world.serve("/v1.0/*", [Reply::error(404, "Request_ResourceNotFound")]).serve("/beta/*", [object()]);
+    for list in ["members", "owners"] {
+        let path = format!("/groups/{OBJECT}/{list}/{OBJECT}");
+        world.run(&[&path, "--once"]).exits(0);
+        world.run(&[&path, "--deleted", "--once"]).exits(124);
+    }
+    let member = json!({"mode": "managed", "type": "azuread_group_member", "values": {"id": format!("{OBJECT}/member/{OBJECT}")}});
+    let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [member]}}});
+    world.run(&["--terraform-state", &world.file("state.json", state.to_string()), "--once"]).exits(0).says("1 ready");
+}
+
+#[test]
 fn graphs_pages_are_followed() {
     let (world, members) = (World::new(), format!("/groups/{OBJECT}/members"));
-    let next = format!("{}/v1.0/second-page", world.url);
-    world.serve(&format!("/v1.0{members}"), [Reply::json(200, &json!({"value": [], "@odata.nextLink": next}))]);
-    world.serve("/v1.0/second-page", [list(&[json!({"id": OBJECT})])]);
+    let next = format!("{}/beta/second-page", world.url);
+    world.serve(&format!("/beta{members}"), [Reply::json(200, &json!({"value": [], "@odata.nextLink": next}))]);
+    world.serve("/beta/second-page", [list(&[json!({"id": OBJECT})])]);
     world.wait(&[&members, "--until", &format!("any value[*].id == {OBJECT}")]).exits(0);
 }
 

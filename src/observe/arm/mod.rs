@@ -23,6 +23,7 @@ use url::Url;
 use super::{Attempt, Stage};
 use crate::auth::{Token, Tokens};
 use crate::http::{Request, Response, Route, Transport};
+use crate::model::entra;
 use crate::model::observation::{Answer, Content, Fault, Observation, StatusAnswer};
 use crate::model::read::{ArmRead, Body, BodySource, Method, Version};
 use crate::model::service_error::ServiceError;
@@ -139,7 +140,10 @@ impl Arm {
     }
 
     fn address_in_graph(&self, object: &ArmRead) -> Url {
-        let version = if let Version::Given(given) = &object.version { given } else { "v1.0" };
+        let version = match &object.version {
+            Version::Given(given) => given,
+            _ => entra::version_for(&object.id.resource_type()),
+        };
         // A key such as `(appId='…')` follows its list's name with no slash.
         let path = object.id.path().replacen("/(", "(", 1);
         let mut url = self.url([version].into_iter().chain(path.split('/').skip(1)), "");
