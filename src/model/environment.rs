@@ -71,7 +71,7 @@ const VARIABLES: &[(&[&str], &str)] = &[
     ),
     (&["TF_BUILD", "AGENT_TEMPDIRECTORY"], "Turn on the reports for Azure Pipelines, and say where the summary goes"),
     (&["PATH", "SYSTEMROOT"], "Where az and azd are found"),
-    (&["HOME", "APPDATA"], "Where `terraform install` puts the provider"),
+    (&["HOME", "APPDATA", "XDG_DATA_HOME"], "Where `terraform install` puts the provider"),
     (&["NO_COLOR", "TERM", "CI"], "Turn off colour; TERM=dumb or CI turns off the live view"),
 ];
 

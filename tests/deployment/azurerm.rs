@@ -31,7 +31,8 @@ fn with_both_providers() -> World {
     let ours = world.read("providers.tf");
     let theirs = format!("required_providers {{\n azurerm = {{ source = \"{AZURERM}\" }}");
     world.file("providers.tf", ours.replace("required_providers {", &theirs));
-    let folders = [in_project(".tools/azurerm/plugins").display().to_string(), world.path(".terraform.d/plugins")];
+    let folders =
+        [in_project(".tools/azurerm/plugins").display().to_string(), world.path(".local/share/terraform/plugins")];
     let [first, second] = folders.map(|folder| format!("-plugin-dir={folder}"));
     tofu(&world, &["init", &first, &second]).exits(0);
     world
