@@ -120,7 +120,7 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
     world.file("checks.json", json!({"resourceId": HUB}).to_string());
     let (mut commands, mut specs) = (0, 0);
     for (path, text) in pages() {
-        for line in matches(r"(?m)^(?: *(?:run: |if )?)(statecheck [^;\n]*)", &text.replace("\\\n", ""))
+        for line in matches(r"(?m)^(?: *(?:run: |if )?)(statecheck [^=;\n][^;\n]*)", &text.replace("\\\n", ""))
             .iter()
             .filter(|line| line.contains(" -") || line.len() < 50)
         {

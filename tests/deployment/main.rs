@@ -15,6 +15,7 @@ mod provider;
 mod provider_plans;
 mod provider_secrets;
 mod provider_account;
+mod provider_in_a_team;
 mod provider_install;
 mod publishing;
 mod registry;
