@@ -22,7 +22,7 @@ use crate::text::{Problem, quoted};
 
 const SIGNS_OF_NETWORK_TROUBLE: [&str; 4] =
     ["Max retries exceeded", "Connection aborted", "temporarily_unavailable", "timed out"];
-const HINT: &str = "run `az login`; on an Azure host give --identity or --auth managed-identity; `statecheck --help` lists the other ways";
+const HINT: &str = "run `az login`; on an Azure host give --auth managed-identity, and --identity if it has several; see --help for the other ways";
 
 pub const WAY: Way = Way {
     auth: Auth::Cli,

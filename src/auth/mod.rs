@@ -100,6 +100,8 @@ fn all_ways() -> impl Iterator<Item = &'static Way> {
 pub struct SignIn {
     way: &'static Way,
     is_automatic: bool,
+    /// The Terraform provider has no `--auth`, so its hints must not suggest one.
+    has_other_ways: bool,
     identity: Option<String>,
 }
 
@@ -118,17 +120,17 @@ impl SignIn {
             named => all_ways().find(|way| way.auth == named),
         };
         let (is_automatic, identity) = (asked == Auth::Auto, identity.map(str::to_owned));
-        Self { way: way.unwrap_or(&developer_tools::WAY), is_automatic, identity }
+        Self { way: way.unwrap_or(&developer_tools::WAY), is_automatic, has_other_ways: true, identity }
     }
 
     /// For a run that needs no token: this way needs no settings, so none can be missing.
     pub fn unused() -> Self {
-        Self { way: &developer_tools::WAY, is_automatic: false, identity: None }
+        Self { way: &developer_tools::WAY, is_automatic: false, has_other_ways: true, identity: None }
     }
 
     /// For the Terraform provider.
     pub fn like_azurerm() -> Self {
-        Self { way: &terraform::WITH_AZ_LAST, is_automatic: false, identity: None }
+        Self { way: &terraform::WITH_AZ_LAST, is_automatic: false, has_other_ways: false, identity: None }
     }
 
     pub fn auth(&self) -> Auth {
@@ -152,7 +154,8 @@ impl SignIn {
             }
         }
         let is_complete = |way: &&Way| (way.is_offered)(environment, None) && (way.build)(&setting).is_ok();
-        let complete_ways = all_ways().filter(is_complete).map(|way| way.name).collect();
+        let complete_ways =
+            all_ways().filter(|way| self.has_other_ways && is_complete(way)).map(|way| way.name).collect();
         Ok(Tokens::new(credential, self.way.name, complete_ways))
     }
 

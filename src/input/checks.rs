@@ -145,7 +145,7 @@ impl Builder<'_> {
             };
             if read.is_probe() && matches!(policy.goal, Goal::Idle) {
                 return Err(Problem::new(format!("--idle has no meaning for {}", quoted(&read.target())))
-                    .hint("use a spec with a check for each"));
+                    .hint("give each a check of its own, under `checks` in a spec"));
             }
             self.secrets.add_to(&name, read, self.reader.resource_manager)?;
             let check = target.into_check((name, naming), policy, origin.clone(), self.reader.catalogue)?;
@@ -163,7 +163,7 @@ impl Builder<'_> {
         if let Some((name, _)) = captures.find(|(name, _)| !names.insert(name)) {
             let problem =
                 Problem::new(format!("the capture name {} is used twice, so one value would be lost", quoted(name)));
-            problems.push(problem.hint("use a spec, and give each check's capture a name of its own"));
+            problems.push(problem.hint("give each of `checks` a capture with a name of its own"));
         }
         problems
     }

@@ -147,7 +147,7 @@ impl Options {
             self.placed().iter().find(|option| option.place == Place::WholeRun && says_something(option))
         {
             return Err(Problem::new(format!("`{}` belongs to the whole run, not to one check", option.key()))
-                .hint("move it to the top of the spec"));
+                .hint("move it out of the check, to the level of `checks`"));
         }
         let kinds = self.kinds_of_read(shared);
         if kinds.is_empty() {

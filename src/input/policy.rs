@@ -72,7 +72,7 @@ fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Proble
         if is_on(options.exists) || !teardowns.is_empty() || options.has_conditions() {
             let other = teardowns.first().unwrap_or(&"--deleted");
             return Err(Problem::new(format!("--idle cannot go with --exists, {other}, --until or --desired"))
-                .hint("use a spec with a check for each"));
+                .hint("give each a check of its own, under `checks` in a spec"));
         }
         return Ok(Goal::Idle);
     }

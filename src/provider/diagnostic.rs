@@ -75,6 +75,7 @@ pub fn name_of(flag: &Flag<'_>) -> String {
     let argument = flag.name.replace('-', "_");
     let name = match flag.name {
         "verbose" => return "TF_LOG=DEBUG".to_owned(),
+        "help" => return "the manual's page on Terraform".to_owned(),
         "output" => return "`skipped`".to_owned(),
         "auth" => return way_to_sign_in(flag.value).to_owned(),
         "header" => "secret_headers".to_owned(),
@@ -92,11 +93,28 @@ fn way_to_sign_in(way: Option<&str>) -> &'static str {
     match way {
         Some("managed-identity") => "`use_msi = true`",
         Some("oidc") => "`use_oidc = true`",
-        Some("cli") => "`use_msi = false`, and `az login`",
+        Some("cli") => "`az login` with `use_msi = false`",
         _ => "the provider's arguments",
     }
 }
 
 fn assignment(name: &str, value: Option<&str>) -> String {
     value.map_or_else(|| format!("`{name}`"), |value| format!("`{name} = \"{value}\"`"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_names_an_argument_a_key_of_a_check_or_a_variable() {
+        for (hint, expected) in [
+            ("add --on-stopped accept, or --access-grace", "add `on_stopped = \"accept\"`, or `access_grace`"),
+            ("give --auth managed-identity, and --identity", "give `use_msi = true`, and `client_id`"),
+            ("add --method POST, or --header", "add a check's `method = \"POST\"`, or `secret_headers`"),
+            ("run again with --verbose", "run again with TF_LOG=DEBUG"),
+        ] {
+            assert_eq!(in_terraforms_words(hint), expected);
+        }
+    }
 }

@@ -70,6 +70,7 @@ fn as_a_parameter(flag: &Flag<'_>) -> String {
     match flag.name {
         "timeout" => "`timeoutMinutes`".to_owned(),
         "identity" | "auth" => "`identityId`".to_owned(),
+        "help" => "the manual".to_owned(),
         "output" => "the result".to_owned(),
         _ if PARAMETERS.contains(&flag.key().as_str()) => as_a_key(flag),
         _ => format!("a check's {}", as_a_key(flag)),
