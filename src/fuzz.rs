@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, Rule, Template};
+use crate::catalogue::{Catalogue, Template, TypeRule};
 use crate::condition::{Budget, Condition, Quantifier};
 use crate::input::job::Job;
 use crate::input::what_if::{Noise, WhatIf};
@@ -118,10 +118,10 @@ pub fn link_template(text: &str) {
     }
 }
 
-fn judged_by(rule: Rule, answer: Value) -> Verdict {
+fn judged_by(rule: TypeRule, answer: Value) -> Verdict {
     let spec = json!({"resourceId": WIDGET, "depth": "deep"}).to_string();
     let mut request = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in());
-    let check = Check { rule: Some(rule.into()), ..request.plan.checks.remove(0) };
+    let check = Check { rule: Some(rule.rule.clone()), type_rule: Some(rule.into()), ..request.plan.checks.remove(0) };
     let context = Context { now: Default::default(), settings: &request.plan.settings, catalogue: &request.catalogue };
     judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)
 }

@@ -1,14 +1,12 @@
 //! What "ready" means for each resource type. The rules are data: see `rules/`.
 
 mod body;
-mod forms;
 mod link;
 mod role;
 mod rule;
-mod schema;
 mod service;
 mod template;
-mod validate;
+mod written;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -17,10 +15,10 @@ use std::sync::Arc;
 pub use body::BodyTemplate;
 pub use link::{Address, Depth, Link, Probe, Purpose};
 pub use role::RoleRow;
-pub use rule::{Excuse, Line, OnStopped, Proof, Rest, Rule};
+pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Settling, TypeRule, Variant};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
-pub use validate::is_version;
+pub use written::{WrittenRule, is_version};
 
 /// Fewer good looks in a row could all be one replica's.
 pub const LEAST_IN_A_ROW: u32 = 5;
@@ -31,9 +29,9 @@ include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 /// The rules of one run. A built-in one is parsed when it is first needed, so that starting stays quick.
 pub struct Catalogue {
     /// These replace the built-in rules for their types.
-    own: Vec<Arc<Rule>>,
+    own: Vec<Arc<TypeRule>>,
     /// One for each of `TEXTS`.
-    parsed: Vec<OnceCell<Arc<Rule>>>,
+    parsed: Vec<OnceCell<Arc<TypeRule>>>,
 }
 
 impl Catalogue {
@@ -42,13 +40,13 @@ impl Catalogue {
     }
 
     /// With more rules, which replace any for the same types.
-    pub fn with(&self, rules: Vec<Rule>) -> Self {
+    pub fn with(&self, rules: Vec<TypeRule>) -> Self {
         let own = self.own.iter().cloned().chain(rules.into_iter().map(Arc::new)).collect();
         Self { own, parsed: self.parsed.clone() }
     }
 
     /// The user's rule for the type or for its family, else the built-in one for either.
-    pub fn rule_for(&self, resource_type: &str) -> Option<Arc<Rule>> {
+    pub fn rule_for(&self, resource_type: &str) -> Option<Arc<TypeRule>> {
         let family = match resource_type.starts_with("Microsoft.Graph/") {
             // Whatever lies below an object of Entra is as much a matter of replicas as the object is.
             true => resource_type.split('/').take(2).collect::<Vec<_>>().join("/"),
@@ -66,7 +64,7 @@ impl Catalogue {
     }
 
     /// Every type with its rule, in order.
-    pub fn all(&self) -> Vec<(&str, &Rule)> {
+    pub fn all(&self) -> Vec<(&str, &TypeRule)> {
         let mut by_type = BTreeMap::new();
         for rule in (0..TEXTS.len()).map(|place| self.built_in_at(place)).chain(&self.own) {
             by_type.extend(rule.types().map(|kind| (kind.to_ascii_lowercase(), (kind, rule.as_ref()))));
@@ -74,13 +72,13 @@ impl Catalogue {
         by_type.into_values().collect()
     }
 
-    fn built_in_for(&self, resource_type: &str) -> Option<&Arc<Rule>> {
+    fn built_in_for(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
         let wanted = resource_type.to_ascii_lowercase();
         let found = INDEX.binary_search_by_key(&wanted.as_str(), |(kind, _)| kind).ok()?;
         Some(self.built_in_at(INDEX[found].1))
     }
 
-    fn built_in_at(&self, place: usize) -> &Arc<Rule> {
+    fn built_in_at(&self, place: usize) -> &Arc<TypeRule> {
         let parse = || Arc::new(serde_json::from_str(TEXTS[place]).expect("the tests parse every built-in rule"));
         self.parsed[place].get_or_init(parse)
     }

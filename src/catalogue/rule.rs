@@ -1,22 +1,21 @@
-//! The format of a rule. docs/your-own-rules.md describes it for those who write one.
+//! A rule, as a type for each of its jobs. `written` has the file format.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use schemars::JsonSchema;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::forms::{self, Base};
-use super::{Link, Template, schema};
+use super::written::{self, WrittenRule};
+use super::{Link, Template};
 use crate::condition::{Condition, Path};
 
-/// A variant and a base are rules too, but have no type: their lines are added to those of the rule that has them.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a rule")]
-pub struct Rule {
+/// What the catalogue knows of a resource type.
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenRule")]
+pub struct TypeRule {
     /// A resource type, or `*/NAME` for every type that ends so.
-    #[serde(rename = "type")]
     pub resource_type: String,
     /// Further types that are alike.
     pub also: Vec<String>,
@@ -25,43 +24,60 @@ pub struct Rule {
     pub api_version: Option<String>,
     /// One `name=value` that the request needs.
     pub query: Option<String>,
-    /// For a variant: it applies when all of these hold.
-    #[serde(deserialize_with = "forms::conditions")]
-    #[schemars(with = "schema::Conditions")]
-    pub when: Vec<Condition>,
-    /// For a variant: one of these must hold too.
-    pub when_any: Vec<Condition>,
+    /// What has been found cannot change, so it is never rechecked.
+    pub is_final: bool,
+    /// Azure offers no GET for the type, so a gate skips it unread.
+    pub unreadable: Option<Excuse>,
+    /// Azure deletes it by itself, so a gate skips one that is gone.
+    pub removed_by_azure: Option<Excuse>,
+    pub why: String,
+    pub source: String,
+    pub rule: Arc<Rule>,
+}
+
+impl TypeRule {
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        [&self.resource_type].into_iter().chain(&self.also).map(String::as_str)
+    }
+
+    /// The type, as the rule spells it.
+    pub fn type_like(&self, resource_type: &str) -> Option<&str> {
+        self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
+    }
+}
+
+/// Judges one read: that of a resource, or one that a link leads to.
+pub struct Rule {
+    pub lines: Lines,
+    pub settling: Settling,
+}
+
+/// What one answer means. The lines of a base, and of the variant that applies, are added to these.
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenRule")]
+pub struct Lines {
     pub base: Option<Base>,
     pub ready: Vec<Line>,
     pub failed: Vec<Line>,
-    /// Failure states that this type has been seen to leave unaided.
+    /// Failure states that the type has been seen to leave unaided.
     pub heals: Vec<Line>,
-    /// States of rest, which only a person or a later step ends. Each has a `kind`.
+    /// States of rest, which only a person or a later step ends.
     pub stopped: Vec<Line>,
-    /// It is not ready while any of these holds.
     pub pending: Vec<Line>,
-    /// Signs of a write that is under way, beside `provisioningState`. It is neither ready nor idle while any holds.
+    /// Signs of a write that is under way, beside `provisioningState`.
     pub busy: Vec<Line>,
-    /// While any of these holds, something uses it, and it cannot be deleted.
+    /// Signs that something uses the resource, so that it cannot be deleted.
     pub held: Vec<Line>,
-    /// For a try: the service answers, and does not know the resource or the role yet.
+    /// The service answers, but does not know the resource or the role yet.
     pub not_yet: Vec<Line>,
-    /// For a try: a firewall turns this machine away.
+    /// A firewall blocks this machine.
     pub shut_out: Vec<Line>,
-    /// How many good looks in a row a fresh one needs, since its replicas answer in turn.
-    pub in_a_row: Option<u32>,
-    /// How many looks in a row must find it gone.
-    pub gone_in_a_row: Option<u32>,
-    /// Where its answer says when it was last written. `systemData` serves where these give no time.
-    pub written_at: Vec<Path>,
-    /// Where its answer says when it expires. From then on it has failed.
+    /// The answer is a passing fault of the service, and is retried like a 5xx.
+    pub faults: Vec<Line>,
+    /// Where the answer says when the resource expires. From then on it has failed.
     pub expires_at: Option<Path>,
-    /// For each field without which it is never ready: why it is right to wait where Azure leaves that out.
-    pub waits_without: BTreeMap<String, String>,
-    /// Where it cannot be tried, it is pending while it is fresh, and then ready.
-    pub by_age: bool,
     /// The first that applies is used.
-    pub variants: Vec<Rule>,
+    pub variants: Vec<Variant>,
     pub links: Vec<Link>,
     pub causes: Vec<CauseSource>,
     /// Where Azure says why.
@@ -70,29 +86,9 @@ pub struct Rule {
     pub hints: Vec<Hint>,
     /// Replaces the proof that follows from the `ready` lines.
     pub proof: Option<Proof>,
-    /// What it has found cannot change, so it is never rechecked.
-    #[serde(rename = "final")]
-    pub is_final: bool,
-    /// Azure offers no GET for it, so a gate skips it unread.
-    pub unreadable: Option<Excuse>,
-    /// Azure deletes it by itself, so a gate skips one that is gone.
-    pub removed_by_azure: Option<Excuse>,
-    pub why: String,
-    pub source: String,
-    /// Saved files of format 1 may have these keys, which mean nothing.
-    #[serde(rename = "mustBeReadable")]
-    #[schemars(skip)]
-    _must_be_readable: IgnoredAny,
-    #[serde(rename = "recorded")]
-    #[schemars(skip)]
-    _recorded: IgnoredAny,
 }
 
-impl Rule {
-    pub fn types(&self) -> impl Iterator<Item = &str> {
-        [&self.resource_type].into_iter().chain(&self.also).map(String::as_str)
-    }
-
+impl Lines {
     pub fn with_its_base(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(self.base.as_ref().map(|base| base.0))
     }
@@ -100,15 +96,45 @@ impl Rule {
     /// Whether a condition of its own or of a variant is about this property.
     pub fn mentions(&self, property: &str) -> bool {
         let lines = [&self.ready, &self.failed, &self.heals, &self.stopped, &self.pending, &self.busy];
-        let mut conditions = lines.into_iter().flatten().map(|line| &line.when).chain(&self.when).chain(&self.when_any);
-        conditions.any(|condition| condition.is_on_property(property))
+        lines.into_iter().flatten().any(|line| line.when.is_on_property(property))
             || self.variants.iter().any(|variant| variant.mentions(property))
     }
+}
 
-    /// The type, as the rule spells it.
-    pub fn type_like(&self, resource_type: &str) -> Option<&str> {
-        self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
+/// Lines that many rules share.
+pub struct Base(pub &'static Lines);
+
+/// Lines for only some answers. With no conditions, it applies to every answer that no earlier variant took.
+pub struct Variant {
+    /// All of these must hold.
+    pub when: Vec<Condition>,
+    /// One of these must hold too, if there are any.
+    pub when_any: Vec<Condition>,
+    pub lines: Lines,
+}
+
+impl Variant {
+    fn mentions(&self, property: &str) -> bool {
+        self.when.iter().chain(&self.when_any).any(|condition| condition.is_on_property(property))
+            || self.lines.mentions(property)
     }
+}
+
+/// How a resource is treated while it is new, or has just been deleted.
+pub struct Settling {
+    /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
+    pub in_a_row: Option<u32>,
+    /// How many consecutive polls must find it gone.
+    pub gone_in_a_row: Option<u32>,
+    /// Where the answer says when it was last written. `systemData` serves where these give no time.
+    pub written_at: Vec<Path>,
+    /// Where its probe cannot see it, it is pending while it is new, and then ready.
+    pub by_age: bool,
+    /// How long a new resource is waited out where its probe cannot see it.
+    pub usually: Option<Duration>,
+    /// For a probe: for how long after the resource's timestamp an unreachable endpoint is retried. Without it, for as
+    /// long as the resource is new.
+    pub reachable_within: Option<Duration>,
 }
 
 /// A condition, with the words for it where the condition's own would not read well.
@@ -162,8 +188,8 @@ pub enum OnStopped {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a hint")]
 pub struct Hint {
-    #[serde(default, deserialize_with = "forms::conditions")]
-    #[schemars(with = "schema::Conditions")]
+    #[serde(default, deserialize_with = "written::conditions")]
+    #[schemars(with = "written::Conditions")]
     pub when: Vec<Condition>,
     pub then: Template,
 }

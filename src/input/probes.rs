@@ -18,6 +18,7 @@ pub fn url(text: &str, options: &Options, body: Option<Body>) -> Result<UrlProbe
         url: SafeUrl::parse(text)?,
         headers: HeaderMap::new(),
         audience,
+        keeps_token_after_401: false,
         subscription: None,
         method: options.method.unwrap_or_default(),
         body,

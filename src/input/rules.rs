@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::json_file;
-use crate::catalogue::Rule;
+use crate::catalogue::{TypeRule, WrittenRule};
 use crate::text::{Problem, file, quoted};
 
 /// Each is tried in turn for every check.
@@ -18,7 +18,7 @@ const MAX_BYTES: usize = 2 << 20;
 /// In the order given. Of two for one type, the later counts.
 #[derive(Default)]
 pub struct OwnRules {
-    pub rules: Vec<Rule>,
+    pub rules: Vec<TypeRule>,
     /// For a dry run.
     pub as_written: Vec<Value>,
 }
@@ -61,8 +61,8 @@ impl OwnRules {
     }
 
     /// Drops an earlier rule for the same type, so that a dry run's one list can be read again.
-    fn replace(&mut self, rule: Rule, json: Value) {
-        let is_replaced = |earlier: &Rule| earlier.types().all(|kind| rule.type_like(kind).is_some());
+    fn replace(&mut self, rule: TypeRule, json: Value) {
+        let is_replaced = |earlier: &TypeRule| earlier.types().all(|kind| rule.type_like(kind).is_some());
         while let Some(index) = self.rules.iter().position(is_replaced) {
             self.rules.remove(index);
             self.as_written.remove(index);
@@ -72,7 +72,8 @@ impl OwnRules {
     }
 }
 
-pub fn parse(json: &Value) -> Result<Rule, Problem> {
-    let rule = Rule::deserialize(json).map_err(|error| json_file::explain(&error))?;
-    rule.validate().map(|()| rule)
+pub fn parse(json: &Value) -> Result<TypeRule, Problem> {
+    let written = WrittenRule::deserialize(json).map_err(|error| json_file::explain(&error))?;
+    written.validate()?;
+    written.try_into().map_err(Problem::new)
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::options::Options;
 use super::placement::is_of_the_run;
 use super::spec::VERSION;
-use crate::catalogue::Rule;
+use crate::catalogue::WrittenRule;
 use crate::model::plan::MAX_CHECKS;
 
 pub fn of_a_spec() -> Value {
@@ -22,7 +22,7 @@ pub fn of_a_spec() -> Value {
 }
 
 pub fn of_rules() -> Value {
-    let mut rules = derive::<Vec<Rule>>(SchemaSettings::draft07());
+    let mut rules = derive::<Vec<WrittenRule>>(SchemaSettings::draft07());
     rules["title"] = "statecheck rules".into();
     rules
 }

@@ -1,6 +1,7 @@
 //! A check's targets, as reads.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use url::Url;
 
@@ -171,11 +172,12 @@ impl Target {
         origin: Origin,
         catalogue: &Catalogue,
     ) -> Result<Check, Problem> {
-        let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
+        let type_rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
         let plain = Check {
             name,
             naming,
-            rule,
+            rule: type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule)),
+            type_rule,
             read: Rc::new(self.read),
             policy: Rc::clone(policy),
             role: Role::Resource,
@@ -228,6 +230,7 @@ fn look_up(wanted: &Check, list: Rc<Read>, finder: Finder) -> Check {
     Check {
         read: list,
         rule: None,
+        type_rule: None,
         policy,
         role: Role::LookUp(Rc::new(finder)),
         origin: Origin::Named,

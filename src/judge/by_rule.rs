@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
 use super::{LAG, generic, idle, recency};
-use crate::catalogue::{Line, OnStopped, Proof, Rest, Rule};
+use crate::catalogue::{Line, Lines, OnStopped, Proof, Rest};
 use crate::condition::{Path, Quantifier, TooCostly};
 use crate::model::finding::{Fact, Phrase, Spell, Tested};
 use crate::model::policy::Goal;
@@ -80,30 +80,30 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
 }
 
 /// A rule that expects no `provisioningState` does not know its type's words, so any good one will do.
-fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Rule], line: &Line) -> Result<bool, TooCostly> {
+fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &Line) -> Result<bool, TooCostly> {
     let expects_none = layers.iter().filter_map(|layer| layer.base.as_ref()).any(|base| base.0.ready.is_empty());
     Ok(expects_none
         && line.when == *provisioning::SUCCEEDED
         && provisioning::last_write(subject)? == Some(Write::Succeeded))
 }
 
-fn expiry<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Timestamp>, TooCostly> {
+fn expiry<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Timestamp>, TooCostly> {
     let path = layers.iter().find_map(|layer| layer.expires_at.as_ref());
     recency::latest(subject, path.map(std::slice::from_ref).unwrap_or_default())
 }
 
 /// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.
-fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<bool, TooCostly> {
+fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<bool, TooCostly> {
     if provisioning::last_write(subject)? != Some(Write::Failed) {
         return Ok(false);
     }
     let has_a_base = layers.iter().any(|layer| layer.base.is_some());
-    let has_its_own_words = !has_a_base && subject.rule.is_some_and(|rule| rule.mentions(provisioning::NAME));
+    let has_its_own_words = !has_a_base && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
     let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
     Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
 }
 
-fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verdict>, TooCostly> {
+fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
     for line in layers.iter().flat_map(|layer| &layer.stopped) {
         let reading = read(subject, line, Quantifier::Any)?;
         // A write that is under way may be about to end its rest.
@@ -126,18 +126,18 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Verd
 }
 
 /// What applies to this answer, the most particular first: its variant, the rule itself, and the rule's base.
-pub fn layers<'a>(subject: &Subject<'a>) -> Result<Vec<&'a Rule>, TooCostly> {
+pub fn layers<'a>(subject: &Subject<'a>) -> Result<Vec<&'a Lines>, TooCostly> {
     let mut layers = Vec::new();
     if let Some(rule) = subject.rule {
-        add_layers(subject, rule, &mut layers)?;
+        add_layers(subject, &rule.lines, &mut layers)?;
     }
     Ok(layers)
 }
 
-fn add_layers<'a>(subject: &Subject<'a>, rule: &'a Rule, layers: &mut Vec<&'a Rule>) -> Result<(), TooCostly> {
+fn add_layers<'a>(subject: &Subject<'a>, rule: &'a Lines, layers: &mut Vec<&'a Lines>) -> Result<(), TooCostly> {
     for variant in &rule.variants {
         if subject.meets(&variant.when)? && subject.meets_any(&variant.when_any)? {
-            add_layers(subject, variant, layers)?;
+            add_layers(subject, &variant.lines, layers)?;
             break;
         }
     }

@@ -91,6 +91,7 @@ pub fn probe<'a>(subject: &Subject<'a>, url: &'a Template, how: &'a Probe, need:
         let url = address::url(&url)?;
         Ok(Read::Url(Box::new(UrlProbe {
             audience: admit(&url, how, need, subject.policy.realm)?,
+            keeps_token_after_401: false,
             subscription: subject.id.and_then(ResourceId::subscription).map(str::to_owned),
             headers: how.headers.clone(),
             method: if how.body.is_some() { Method::Post } else { Method::Get },

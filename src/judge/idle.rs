@@ -3,7 +3,7 @@
 use super::by_rule::{self, first_that_holds, layers};
 use super::provisioning::{self, Write};
 use super::subject::{Judged, Subject};
-use crate::catalogue::{Line, Proof, Rule};
+use crate::catalogue::{Line, Lines, Proof};
 use crate::condition::TooCostly;
 use crate::model::finding::{Fact, Tested};
 use crate::model::verdict::{State, Verdict};
@@ -25,7 +25,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     })
 }
 
-pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Rule]) -> Result<Option<Tested>, TooCostly> {
+pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Tested>, TooCostly> {
     if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
         return Ok(Some(sign));
     }

@@ -118,14 +118,17 @@ impl Follower {
     }
 
     fn part(&self, Destination { read, relation, rule }: Destination, subject: &Subject<'_>) -> Check {
-        let of_its_type = || subject.catalogue.rule_for(&read.resource_type()?).filter(|_| relation.question.is_none());
+        let is_by_its_type = rule.is_none() && relation.question.is_none();
+        let type_rule =
+            read.resource_type().filter(|_| is_by_its_type).and_then(|kind| subject.catalogue.rule_for(&kind));
         Check {
             name: match &read {
                 Read::Url(probe) => probe.url.host().to_owned(),
                 other => other.last_segment(),
             },
             naming: Naming::Target,
-            rule: rule.or_else(of_its_type),
+            rule: rule.or_else(|| Some(type_rule.as_ref()?.rule.clone())),
+            type_rule,
             read: Rc::new(read),
             policy: Rc::clone(&self.policy),
             role: Role::Resource,

@@ -52,8 +52,9 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         let text = |name| member(element, name).and_then(Value::as_str);
         let of_its_type = text("type").filter(|_| !has_own_rule).and_then(|kind| list.catalogue.rule_for(kind));
         let id = id_in(element).filter(|id| !id.ends_in_a_type());
-        let subject =
-            Subject { document: element, id: id.as_ref(), rule: of_its_type.as_deref().or(list.rule), ..*list };
+        let type_rule = of_its_type.as_deref().or(list.type_rule);
+        let rule = type_rule.map(|of_its_type| &*of_its_type.rule).or(list.rule);
+        let subject = Subject { document: element, id: id.as_ref(), rule, type_rule, ..*list };
         let mut verdict = by_rule::judge_for_goal(&subject)?;
         causes::add(&subject, owner.as_ref(), &mut verdict)?;
         follower.follow(&subject, &mut verdict)?;
@@ -96,9 +97,10 @@ fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
         let properties = member(element.document, "properties").unwrap_or(element.document);
         query.strip_prefix("$expand=").is_none_or(|expanded| member(properties, expanded).is_none())
     };
-    let query = element.rule.and_then(|rule| rule.query.as_deref());
+    let query = element.type_rule.and_then(|rule| rule.query.as_deref());
     let lacks_the_query = !matches!(element.policy.goal, Goal::Idle) && query.is_some_and(lacks);
-    let needs_a_row = verdict.recency.calls_for_a_row() && element.rule.is_some_and(|rule| rule.in_a_row.is_some());
+    let needs_a_row =
+        verdict.recency.calls_for_a_row() && element.rule.is_some_and(|rule| rule.settling.in_a_row.is_some());
     let may_hide_a_state = element.rule.is_none() && !element.is_found && verdict.finding.fact == Fact::Exists;
     !matches!(verdict.state, State::Failed | State::Skipped)
         && (only_lacks_paths(verdict)

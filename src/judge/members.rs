@@ -61,7 +61,7 @@ pub fn unreadable(check: &Check) -> Option<Skipped> {
     if check.need() == Need::Tried && check.policy.depth == Depth::Shallow {
         return Some(Skipped::of(check, SkipReason::NotTried));
     }
-    let excuse = check.rule.as_ref()?.unreadable.as_ref()?;
+    let excuse = check.type_rule.as_ref()?.unreadable.as_ref()?;
     (check.is_found() && excuse.covers(&check.read.last_segment()))
         .then(|| Skipped::of(check, SkipReason::Unreadable(excuse.says.clone())))
 }

@@ -28,7 +28,7 @@ pub fn of<'a>(subject: &Subject<'a>) -> Result<Recency, TooCostly> {
     let Some(rule) = subject.rule else {
         return Ok(Recency::default());
     };
-    let written = match latest(subject, &rule.written_at)? {
+    let written = match latest(subject, &rule.settling.written_at)? {
         None => latest(subject, &SYSTEM_DATA)?,
         written => written,
     };
@@ -80,12 +80,12 @@ pub fn take_in(check: &Check, verdict: &mut Verdict, history: &mut History, now:
 
 fn row(check: &Check, verdict: &Verdict, seen: u32) -> Option<Row> {
     let rule = check.rule.as_deref();
-    let in_a_row = rule.and_then(|rule| rule.in_a_row);
+    let in_a_row = rule.and_then(|rule| rule.settling.in_a_row);
     let wanted = match check.policy.goal {
         _ if matches!(check.question(), Some(Question::Locks(_))) => LOOKS_WITHOUT_A_LOCK,
         _ if check.need() == Need::Tried && verdict.seen.proof == Proof::Serving => in_a_row.unwrap_or(LEAST_IN_A_ROW),
         Goal::BuiltIn | Goal::Idle => in_a_row?,
-        Goal::Deleted | Goal::Purged => rule?.gone_in_a_row?,
+        Goal::Deleted | Goal::Purged => rule?.settling.gone_in_a_row?,
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,
     };
     // Nothing tells when a resource went, or when most of Entra's objects came.

@@ -104,7 +104,7 @@ fn where_absence_is_usual(check: &Check, answer: &StatusAnswer, history: &Histor
     if check.may_be_missing() && (says_absent || !history.was_seen) {
         return Some(Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::Exists));
     }
-    let excuse = check.rule.as_ref()?.removed_by_azure.as_ref()?;
+    let excuse = check.type_rule.as_ref()?.removed_by_azure.as_ref()?;
     // One that went before it was ready did not run its course.
     let is_excused = matches!(check.origin, Origin::Found(_)) && says_absent && !history.was_unready;
     (is_excused && excuse.covers(&check.read.last_segment()))

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Context;
-use crate::catalogue::{Catalogue, Filter, Piece, Placeholder, Rule, Template};
+use crate::catalogue::{Catalogue, Filter, Piece, Placeholder, Rule, Template, TypeRule};
 use crate::condition::evidence::Evidence;
 use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, scalar_text};
 use crate::model::check::{Check, Relation};
@@ -28,6 +28,7 @@ pub struct Subject<'a> {
     pub document: &'a Value,
     pub id: Option<&'a ResourceId>,
     pub rule: Option<&'a Rule>,
+    pub type_rule: Option<&'a TypeRule>,
     /// A top-level member that may be tested, but never shown.
     pub private: Option<&'static str>,
     /// How a rule led to it, if one did.
@@ -57,6 +58,7 @@ impl<'a> Subject<'a> {
             document,
             id,
             rule: check.rule.as_deref(),
+            type_rule: check.type_rule.as_deref(),
             private: check.read.is_probe().then_some("body"),
             relation: check.relation(),
             is_found: check.is_found(),
@@ -71,7 +73,7 @@ impl<'a> Subject<'a> {
 
     /// Whether its rule is a link's own, and not that for its type.
     pub fn has_own_rule(&self) -> bool {
-        self.rule.is_some_and(|rule| rule.resource_type.is_empty())
+        self.rule.is_some() && self.type_rule.is_none()
     }
 
     pub fn evaluate(&self, condition: &'a Condition, default: Quantifier) -> Result<Evaluation<'a>, TooCostly> {

@@ -132,7 +132,7 @@ pub fn weigh_misses(verdict: &mut Verdict, rule: Option<&Rule>, policy: &Policy,
     if let Some(held) = misses.iter().find_map(|miss| held_by(miss, policy, fresh_until.and(settle))) {
         (verdict.state, verdict.finding) = (State::Pending, held);
     } else if let Some(settle) = settle
-        && rule.is_some_and(|rule| rule.by_age)
+        && rule.is_some_and(|rule| rule.settling.by_age)
         && verdict.recency.written.is_some()
     {
         let why = Box::new(first.clone());

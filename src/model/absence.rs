@@ -26,8 +26,36 @@ const NO_SUCH_READ: [&str; 14] = [
 /// A provider's web server says one of these, in lower case, where no route takes the request.
 const NO_SUCH_ROUTE: [&str; 3] =
     ["no http resource was found that matches", "no route registered for", "does not support http method"];
+/// Providers refuse a request with these while a write to the resource is under way.
+const BUSY: [&str; 7] = [
+    "RetryableError",
+    "RetryableErrorDueToAnotherOperation",
+    "ReferencedResourceNotProvisioned",
+    "RequestConflict",
+    "ResourceNotReady",
+    "AccountProvisioningStateInvalid",
+    "StorageAccountIsNotProvisioned",
+];
+/// Resource Manager's own codes for a parent that it does not know. Plain `NotFound` is not among them, as providers
+/// also give that for a path that they do not serve.
+const PARENT_IS_MISSING: [&str; 3] = ["ParentResourceNotFound", "ResourceNotFound", "ResourceGroupNotFound"];
 
 impl ServiceError {
+    /// Whether a 400 or 404 says that a write is under way, so that the same request may succeed later.
+    pub fn says_busy(&self) -> bool {
+        // Many providers have such a code of their own, as `AnotherOperationInProgress` and `ServerBusy` are.
+        let is_a_busy_code = |code: &str| {
+            let code = code.to_ascii_lowercase();
+            code.ends_with("inprogress") || code.ends_with("busy")
+        };
+        BUSY.iter().any(|code| self.has_code(code)) || self.codes().any(is_a_busy_code)
+    }
+
+    /// Whether a 400 or 404 of a related list says that the resource that has the list is not there.
+    pub fn says_parent_is_missing(&self) -> bool {
+        PARENT_IS_MISSING.iter().any(|code| self.has_code(code)) && !self.says_no_such_read()
+    }
+
     /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of it.
     pub fn says_no_such_read(&self) -> bool {
         let message = self.message.to_ascii_lowercase();
@@ -81,6 +109,25 @@ mod tests {
     const TOPIC_SUBSCRIPTION: &str = "Microsoft.ServiceBus/namespaces/topics/subscriptions";
     const SPEC_VERSION: &str = "Microsoft.Resources/templateSpecs/versions";
     const CONTAINER: &str = "Microsoft.Storage/storageAccounts/blobServices/containers";
+
+    #[test]
+    fn busy_and_a_missing_parent_are_told_from_a_list_that_is_not_offered() {
+        for (code, message, is_busy, is_parent_missing) in [
+            ("AnotherOperationInProgress", "", true, false),
+            ("requestconflict", "", true, false),
+            ("StorageAccountOperationInProgress", "", true, false),
+            ("ServerBusy", "", true, false),
+            ("ParentResourceNotFound", "", false, true),
+            ("ResourceGroupNotFound", "", false, true),
+            ("ResourceNotFound", "The Resource 'a' was not found.", false, true),
+            ("ResourceNotFound", "No HTTP resource was found that matches the request URI.", false, false),
+            ("NotFound", "", false, false),
+            ("OperationNotSupported", "", false, false),
+        ] {
+            let error = ServiceError { code: Some(code.into()), message: message.into(), ..ServiceError::default() };
+            assert_eq!((error.says_busy(), error.says_parent_is_missing()), (is_busy, is_parent_missing), "{code}");
+        }
+    }
 
     #[test]
     fn only_an_error_about_the_resource_or_its_parents_says_absent() {

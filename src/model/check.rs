@@ -12,7 +12,7 @@ use super::finder::Finder;
 use super::policy::Policy;
 use super::question::Question;
 use super::read::{ArmRead, Limits, Read};
-use crate::catalogue::{Catalogue, Depth, Rule};
+use crate::catalogue::{Catalogue, Depth, Rule, TypeRule};
 
 /// A runner that drops packets loses only this much to a try.
 const TIME_FOR_A_TRY: Duration = Duration::from_secs(5);
@@ -24,7 +24,10 @@ pub struct Check {
     pub name: String,
     pub naming: Naming,
     pub read: Rc<Read>,
+    /// What judges its answers.
     pub rule: Option<Arc<Rule>>,
+    /// Unset where its type has no rule, or a link's own rule judges it.
+    pub type_rule: Option<Arc<TypeRule>>,
     pub policy: Rc<Policy>,
     pub role: Role,
     pub origin: Origin,
@@ -140,9 +143,19 @@ impl Relation {
 impl Check {
     /// Named after the last segment of its id, with the rule for its type.
     pub fn on_resource(read: ArmRead, catalogue: &Catalogue, policy: Rc<Policy>, origin: Origin) -> Self {
-        let rule = catalogue.rule_for(&read.id.resource_type());
+        let type_rule = catalogue.rule_for(&read.id.resource_type());
+        let rule = type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule));
         let read = Rc::new(Read::Arm(read));
-        Self { name: read.last_segment(), naming: Naming::Target, read, rule, policy, role: Role::Resource, origin }
+        Self {
+            name: read.last_segment(),
+            naming: Naming::Target,
+            read,
+            rule,
+            type_rule,
+            policy,
+            role: Role::Resource,
+            origin,
+        }
     }
 
     /// As a gate, which hands its policy on to what it lists.
@@ -177,7 +190,7 @@ impl Check {
 
     /// The type that its rule is for, as the rule spells it.
     pub fn rule_name(&self) -> Option<&str> {
-        let rule = self.rule.as_ref()?;
+        let rule = self.type_rule.as_ref()?;
         rule.type_like(&self.read.resource_type()?).or(Some(&rule.resource_type))
     }
 

@@ -111,6 +111,8 @@ pub struct UrlProbe {
     pub url: SafeUrl,
     pub headers: HeaderMap,
     pub audience: Option<String>,
+    /// The service answers 401 while a role has yet to arrive, so a 401 does not show that the token is bad.
+    pub keeps_token_after_401: bool,
     /// The token is for this subscription's tenant, where the sign-in serves several.
     pub subscription: Option<String>,
     pub method: Method,

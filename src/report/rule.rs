@@ -3,18 +3,19 @@
 use std::fmt::Write;
 
 use super::catalogue::proof;
-use crate::catalogue::{Address, Depth, Excuse, Line, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template};
+use crate::catalogue::{
+    Address, Depth, Excuse, Line, Lines, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template, TypeRule,
+};
 use crate::condition::Condition;
+use crate::text::duration;
 
-pub fn explain(rule: &Rule) -> String {
+pub fn explain(rule: &TypeRule) -> String {
     let mut outline = Outline(format!("{}\n{}\n\n", rule.resource_type, rule.why));
     outline.add(0, "also for", rule.also.clone());
-    outline.add(0, "proof", [proof(rule).to_owned()]);
+    outline.add(0, "proof", [proof(&rule.rule.lines).to_owned()]);
     outline.add(0, "api-version", rule.api_version.clone());
     outline.add(0, "query", rule.query.clone());
-    outline.add_lines(0, rule);
-    outline.add(0, "written at", rule.written_at.iter().map(|path| path.text().to_owned()));
-    outline.add(0, "by age", rule.by_age.then(|| "where it cannot be tried, it is waited out".to_owned()));
+    outline.add_rule(0, &rule.rule);
     outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
     outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
     outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
@@ -62,9 +63,22 @@ impl Outline {
         }
     }
 
-    fn add_lines(&mut self, level: usize, rule: &Rule) {
-        let layers: Vec<&Rule> = rule.with_its_base().collect();
-        let lines = |of: fn(&Rule) -> &[Line]| {
+    fn add_rule(&mut self, level: usize, Rule { lines, settling }: &Rule) {
+        self.add_lines(level, lines);
+        let new = settling.in_a_row.map(|polls| format!("{polls} consecutive good polls, while it is new"));
+        self.add(level, "in a row", new);
+        self.add(level, "gone", settling.gone_in_a_row.map(|polls| format!("after {polls} consecutive polls")));
+        self.add(level, "written at", settling.written_at.iter().map(|path| path.text().to_owned()));
+        self.add(level, "by age", settling.by_age.then(|| "where no probe can see it, it is waited out".to_owned()));
+        let waited_out = |time| format!("{}, which is waited out where no probe can see it", duration::exact(time));
+        self.add(level, "usually", settling.usually.map(waited_out));
+        let reachable = |time| format!("within {} of the resource's timestamp", duration::exact(time));
+        self.add(level, "reachable", settling.reachable_within.map(reachable));
+    }
+
+    fn add_lines(&mut self, level: usize, rule: &Lines) {
+        let layers: Vec<&Lines> = rule.with_its_base().collect();
+        let lines = |of: fn(&Lines) -> &[Line]| {
             layers.iter().flat_map(move |layer| of(layer)).map(move |line| line.when.to_string())
         };
         self.add(level, "ready", lines(|layer| &layer.ready));
@@ -76,13 +90,11 @@ impl Outline {
         self.add(level, "failed", lines(|layer| &layer.failed).chain(of_the_base));
         self.add(level, "not while", lines(|layer| &layer.pending));
         self.add(level, "expires at", rule.expires_at.iter().map(|path| path.text().to_owned()));
-        self.add(level, "needs", rule.waits_without.iter().map(|(field, why)| format!("{field}: {why}")));
         self.add(level, "busy", lines(|layer| &layer.busy));
         self.add(level, "held by", lines(|layer| &layer.held));
         self.add(level, "not yet", lines(|layer| &layer.not_yet));
         self.add(level, "shut out", lines(|layer| &layer.shut_out));
-        self.add(level, "in a row", rule.in_a_row.map(|looks| format!("{looks} good looks, while it is fresh")));
-        self.add(level, "gone", rule.gone_in_a_row.map(|looks| format!("after {looks} looks in a row")));
+        self.add(level, "faults", lines(|layer| &layer.faults));
         self.add(level, "may heal", lines(|layer| &layer.heals));
         let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
         for (label, kind) in kinds {
@@ -103,7 +115,7 @@ impl Outline {
                 (false, any) => format!("{}, and {any}", when(&variant.when)),
             };
             self.add(level, "variant", [applies]);
-            self.add_lines(level + 1, variant);
+            self.add_lines(level + 1, &variant.lines);
         }
         for link in layers.iter().flat_map(|layer| &layer.links) {
             self.add_link(level, link);
@@ -152,7 +164,7 @@ impl Outline {
         };
         self.add(level, label, [words]);
         if let Some(rule) = &link.rule {
-            self.add_lines(level + 1, rule);
+            self.add_rule(level + 1, rule);
         }
         if let Address::Roles(rows) = &link.address {
             rows.iter().for_each(|row| self.add_role_row(level + 1, row));
@@ -164,6 +176,6 @@ impl Outline {
         let on = |kind: String, url: &Template| format!("{kind}, by {}", request(url, &row.request));
         let on_an_item = row.item.iter().map(|item| on(format!("{}/{}", row.on, item.kind), &item.probe));
         self.add(level + 1, "on", [on(row.on.clone(), &row.probe)].into_iter().chain(on_an_item));
-        self.add_lines(level + 1, &row.rule);
+        self.add_rule(level + 1, &row.rule);
     }
 }

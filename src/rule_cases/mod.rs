@@ -15,7 +15,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, Rule};
+use crate::catalogue::{Catalogue, TypeRule};
 use crate::input::rules;
 use case::CaseFile;
 
@@ -70,7 +70,8 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
 fn all_rules() -> Vec<Tried> {
     let (mut all, mut known) = (Vec::new(), BTreeSet::new());
     for (name, rules) in rule_files() {
-        let parse = |rule: &Value| Rule::deserialize(rule).unwrap_or_else(|error| panic!("{}: {error}", rule["type"]));
+        let parse =
+            |rule: &Value| TypeRule::deserialize(rule).unwrap_or_else(|error| panic!("{}: {error}", rule["type"]));
         let catalogue = Rc::new(Catalogue::built_in().with(rules.iter().map(parse).collect()));
         let folder = in_project("tests/rules").join(&name);
         let mut unused = files_in(&folder);

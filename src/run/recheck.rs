@@ -72,7 +72,7 @@ impl Run {
         let is_by_rule = check.is_resource()
             && matches!(check.policy.goal, Goal::BuiltIn | Goal::Idle)
             && matches!(&*check.read, Read::Arm(read) if read.method == Method::Get);
-        let is_final = check.rule.as_ref().is_some_and(|rule| rule.is_final);
+        let is_final = check.type_rule.as_ref().is_some_and(|rule| rule.is_final);
         let is_old = check.policy.timing.recheck_after.is_some_and(|age| pass.seen_at + age < self.now());
         // A scope is listed one last time, for what has appeared meanwhile.
         let is_worth_it = check.is_scope() || (is_by_rule && !is_final && is_old && !node.was_rechecked);

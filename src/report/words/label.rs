@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::catalogue::{Catalogue, Rule};
+use crate::catalogue::{Catalogue, TypeRule};
 use crate::model::check::{Check, Naming};
 use crate::model::finder::Finder;
 use crate::model::listing::Skipped;
@@ -83,15 +83,17 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
         Read::Tcp(_) => "port".to_owned(),
         // A list, an action or a view, which its last segment names.
         _ if id.is_some_and(ResourceId::ends_in_a_type) => "path".to_owned(),
-        read => read.resource_type().map_or("saved answer".to_owned(), |kind| called(&kind, check.rule.as_deref())),
+        read => {
+            read.resource_type().map_or("saved answer".to_owned(), |kind| called(&kind, check.type_rule.as_deref()))
+        }
     }
 }
 
-fn called(resource_type: &str, rule: Option<&Rule>) -> String {
+fn called(resource_type: &str, rule: Option<&TypeRule>) -> String {
     // The rule spells it well, where an id may be all in lower case.
     let spelt = rule.and_then(|rule| rule.type_like(resource_type));
     // The types under `also` go by their own names.
-    let is_its_own = |rule: &&Rule| spelt.is_none_or(|kind| kind == rule.resource_type);
+    let is_its_own = |rule: &&TypeRule| spelt.is_none_or(|kind| kind == rule.resource_type);
     rule.filter(is_its_own).and_then(|rule| rule.called.clone()).unwrap_or_else(|| noun(spelt.unwrap_or(resource_type)))
 }
 

@@ -1,14 +1,15 @@
 //! Refuses a rule that parses, but could not mean what its writer meant.
 
-use super::{LEAST_IN_A_ROW, Proof, Rule};
+use super::WrittenRule;
+use crate::catalogue::{LEAST_IN_A_ROW, Proof};
 use crate::text::{Problem, quoted};
 
-impl Rule {
+impl WrittenRule {
     pub fn validate(&self) -> Result<(), Problem> {
         if self.resource_type.is_empty() {
             return Err(Problem::new("it has no `type`").hint("name one, such as Microsoft.Network/virtualHubs"));
         }
-        if let Some(kind) = self.types().find(|kind| !is_a_type(kind)) {
+        if let Some(kind) = [&self.resource_type].into_iter().chain(&self.also).find(|kind| !is_a_type(kind)) {
             return Err(Problem::new(format!("{} is not a resource type", quoted(kind)))
                 .hint("write it like Microsoft.Network/virtualHubs, and give a version as `apiVersion`"));
         }
@@ -39,12 +40,12 @@ impl Rule {
         if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < LEAST_IN_A_ROW) {
             return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {LEAST_IN_A_ROW}")));
         }
-        let of_a_try = [&self.not_yet, &self.shut_out];
+        let of_a_probe = [&self.not_yet, &self.shut_out, &self.faults];
         let others = [&self.ready, &self.failed, &self.heals, &self.pending, &self.busy, &self.held];
-        if others.into_iter().chain(of_a_try).flatten().any(|line| line.kind.is_some() || line.by_default.is_some()) {
+        if others.into_iter().chain(of_a_probe).flatten().any(|line| line.kind.is_some() || line.by_default.is_some()) {
             return Err(Problem::new("`kind` or `byDefault` belongs to a line under `stopped`"));
         }
-        for inner in self.variants.iter().chain(self.links.iter().filter_map(|link| link.rule.as_deref())) {
+        for inner in self.variants.iter().chain(self.links.iter().filter_map(|link| link.rule.as_ref())) {
             if !inner.resource_type.is_empty()
                 || !inner.also.is_empty()
                 || inner.api_version.is_some()

@@ -3,21 +3,20 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
-use super::{Line, OnStopped, Rest, Rule, Template};
+use crate::catalogue::{Base, Line, Lines, OnStopped, Rest, Template};
 use crate::condition::{Condition, Path};
-use crate::text::{Problem, quoted};
+use crate::text::{Problem, duration, quoted};
 
-static BASES: LazyLock<BTreeMap<String, Rule>> =
-    LazyLock::new(|| serde_json::from_str(include_str!("bases.json")).expect("the tests parse every base"));
-
-/// Lines that many rules share.
-pub struct Base(pub &'static Rule);
+static BASES: LazyLock<BTreeMap<String, Lines>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../bases.json")).expect("the tests parse every base"));
 
 impl Base {
     pub fn names() -> Vec<&'static str> {
@@ -53,6 +52,20 @@ impl<'de> Deserialize<'de> for Path {
 impl<'de> Deserialize<'de> for Template {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         parsed(Self::parse(&String::deserialize(deserializer)?))
+    }
+}
+
+/// A text such as `1m`, or a number of seconds.
+#[derive(Clone, Copy)]
+pub struct WrittenDuration(pub Duration);
+
+impl<'de> Deserialize<'de> for WrittenDuration {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match Value::deserialize(deserializer)? {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        parsed(duration::parse(&text)).map(Self)
     }
 }
 

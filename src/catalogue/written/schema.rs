@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use super::forms::{Base, LineWithWords};
-use super::{BodyTemplate, Line, Service, Template};
+use super::forms::{LineWithWords, WrittenDuration};
+use crate::catalogue::{Base, BodyTemplate, Line, Service, Template};
 use crate::condition::{Condition, Path};
 
 /// A list of conditions, or one by itself.
@@ -48,6 +48,16 @@ impl JsonSchema for Template {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({"type": "string", "examples": ["{id}/revisions/{latestRevisionName}"]})
+    }
+}
+
+impl JsonSchema for WrittenDuration {
+    fn schema_name() -> Cow<'static, str> {
+        "Duration".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "number"], "examples": ["1m"]})
     }
 }
 

@@ -1,0 +1,167 @@
+//! The file format of a link.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use reqwest::header::HeaderMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::role::WrittenRow;
+use super::{Refusal, WrittenRule, forms, schema};
+use crate::catalogue::{Address, BodyTemplate, Depth, Link, Probe, Purpose, RoleRow, Rule, Service, Template};
+use crate::condition::{Condition, Path};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a link")]
+#[schemars(rename = "Link")]
+pub struct WrittenLink {
+    /// What it is to the resource, such as "revision".
+    pub called: String,
+    /// With this, there is one read for each value found, and `when` and the address are about that value.
+    pub each: Option<Path>,
+    #[serde(default, deserialize_with = "forms::conditions")]
+    #[schemars(with = "schema::Conditions")]
+    pub when: Vec<Condition>,
+    /// One resource, which must be there.
+    pub get: Option<Template>,
+    /// A list, which may be empty.
+    pub list: Option<Template>,
+    /// An action that only reads.
+    pub post: Option<Template>,
+    /// A URL that must answer.
+    pub probe: Option<Template>,
+    /// The service whose token the probe carries.
+    pub token: Option<Service>,
+    /// For a probe with no token: the service to whose domains alone it may go.
+    pub on: Option<Service>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// JSON for `post` or `probe` to send. Its texts may hold placeholders.
+    pub body: Option<BodyTemplate>,
+    /// Names that must resolve, and `to` the addresses that they may have.
+    pub resolve: Option<Path>,
+    pub to: Option<Path>,
+    /// A list of deleted resources, in which one of the same name is a soft-deleted twin.
+    pub twin: Option<Template>,
+    /// For a role assignment: how each role is tried.
+    pub roles: Option<Vec<WrittenRow>>,
+    /// Nothing is read, and these words say why it cannot be.
+    pub unchecked: Option<Template>,
+    /// The least `--depth` at which it is followed.
+    #[serde(default)]
+    pub depth: Depth,
+    /// Only a "not yet" holds the resource for good. No answer holds it while it is fresh, and a refusal not at all.
+    #[serde(default, rename = "try")]
+    pub is_a_try: bool,
+    /// It is read only to say why the resource is not ready, and never changes a verdict.
+    #[serde(default)]
+    pub explains: bool,
+    /// It is followed under `--idle`, as a child whose write would block the next one, and only then.
+    #[serde(default)]
+    pub idle: bool,
+    /// With `idle`: it leads up to a parent, and so is not followed on the way down from one.
+    #[serde(default)]
+    pub above: bool,
+    /// It is followed under `--purged`, once the resource is gone, and only then.
+    #[serde(default)]
+    pub purged: bool,
+    /// A 404 means that there is nothing to wait for.
+    #[serde(default)]
+    pub may_be_missing: bool,
+    /// It is followed only by the principal at this path, and is unchecked for any other caller.
+    pub only_as: Option<Path>,
+    /// For a try in Entra: a path to the object's tenant. A caller from another cannot see it.
+    pub tenant: Option<Path>,
+    /// Values that the rules further on can use as `{@name}`.
+    #[serde(default)]
+    pub with: BTreeMap<String, Template>,
+    /// For a type that has no rule.
+    pub api_version: Option<String>,
+    /// Judges the answer in place of the rule for its type.
+    pub rule: Option<WrittenRule>,
+}
+
+impl TryFrom<WrittenLink> for Link {
+    type Error = Refusal;
+
+    fn try_from(mut written: WrittenLink) -> Result<Self, Self::Error> {
+        let address = written.take_address()?;
+        let purpose = written.purpose(&address)?;
+        // Reader allows a GET. Anything else needs more rights, or leaves Resource Manager, so it must be asked for.
+        let is_plain = matches!(address, Address::Get(_) | Address::List(_) | Address::Unchecked(_))
+            || matches!(purpose, Purpose::Try | Purpose::Purged);
+        Ok(Self {
+            called: written.called,
+            each: written.each,
+            when: written.when,
+            address,
+            depth: if is_plain { written.depth.max(Depth::Normal) } else { Depth::Deep },
+            purpose,
+            is_above: written.above,
+            may_be_missing: written.may_be_missing,
+            only_as: written.only_as,
+            tenant: written.tenant,
+            with: written.with,
+            api_version: written.api_version,
+            rule: written.rule.map(Rule::try_from).transpose()?.map(Arc::new),
+        })
+    }
+}
+
+impl WrittenLink {
+    fn take_address(&mut self) -> Result<Address, Refusal> {
+        let mut addresses = Vec::new();
+        addresses.extend(self.get.take().map(Address::Get));
+        addresses.extend(self.list.take().map(Address::List));
+        addresses.extend(self.post.take().map(|path| Address::Post(path, self.body.take())));
+        addresses.extend(self.twin.take().map(Address::Twin));
+        addresses.extend(self.unchecked.take().map(Address::Unchecked));
+        if let Some(rows) = self.roles.take() {
+            let rows = rows.into_iter().map(|row| RoleRow::try_from(row).map(Arc::new));
+            addresses.push(Address::Roles(rows.collect::<Result<_, _>>()?));
+        }
+        if let Some(url) = self.probe.take() {
+            let probe = Probe {
+                has_token: self.token.is_some(),
+                service: self.token.take().or_else(|| self.on.take()),
+                headers: header_map(std::mem::take(&mut self.headers))?,
+                body: self.body.take(),
+            };
+            addresses.push(Address::Probe(url, Box::new(probe)));
+        }
+        if let Some(names) = self.resolve.take() {
+            addresses.push(Address::Resolve { names, to: self.to.take().ok_or("`resolve` needs `to`")? });
+        }
+        if self.token.is_some() || self.on.is_some() || !self.headers.is_empty() || self.to.is_some() {
+            return Err("`headers`, and one of `token` and `on`, go with `probe`, and `to` with `resolve`");
+        }
+        if self.body.is_some() {
+            return Err("`body` goes with `post` or `probe`");
+        }
+        match (addresses.pop(), addresses.is_empty()) {
+            (Some(only), true) => Ok(only),
+            _ => Err(
+                "a link needs exactly one of `get`, `list`, `post`, `probe`, `resolve`, `twin`, `roles` and `unchecked`",
+            ),
+        }
+    }
+
+    fn purpose(&self, address: &Address) -> Result<Purpose, Refusal> {
+        let is_a_try = self.is_a_try || matches!(address, Address::Roles(_));
+        let is_for_a_purge = self.purged || matches!(address, Address::Twin(_));
+        match (is_a_try, is_for_a_purge, self.explains, self.idle) {
+            _ if self.above && !self.idle => Err("`above` goes with `idle`"),
+            (false, false, false, false) => Ok(Purpose::Ready),
+            (true, false, false, false) => Ok(Purpose::Try),
+            (false, true, false, false) => Ok(Purpose::Purged),
+            (false, false, true, is_idle) => Ok(Purpose::Explain { is_idle }),
+            (false, false, false, true) => Ok(Purpose::Idle),
+            _ => Err("`try` and `purged` cannot go with each other, or with `explains` or `idle`"),
+        }
+    }
+}
+
+pub(super) fn header_map(headers: BTreeMap<String, String>) -> Result<HeaderMap, Refusal> {
+    HeaderMap::try_from(&HashMap::<_, _>::from_iter(headers)).map_err(|_| "a link has a header that is not valid")
+}

@@ -1,0 +1,184 @@
+//! The file format of a rule, and its conversion into the types that judge. docs/your-own-rules.md describes the format.
+//!
+//! The format has one shape for a type's rule, a variant, a base and a link's rule. Only this module sees that shape.
+
+mod forms;
+mod link;
+mod role;
+mod schema;
+mod validate;
+
+use std::collections::BTreeMap;
+use std::mem::take;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::rule::{CauseSource, Hint};
+use super::{Base, Excuse, Line, Lines, Link, Proof, Rule, Settling, TypeRule, Variant};
+use crate::condition::{Condition, Path};
+use forms::WrittenDuration;
+pub(super) use forms::conditions;
+use link::WrittenLink;
+pub(super) use schema::Conditions;
+pub use validate::is_version;
+
+/// Why a rule that parses cannot be converted.
+type Refusal = &'static str;
+
+/// A type's rule. A variant and a link's rule are written the same way, without a type.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a rule")]
+#[schemars(rename = "Rule")]
+pub struct WrittenRule {
+    /// A resource type, or `*/NAME` for every type that ends so.
+    #[serde(rename = "type")]
+    resource_type: String,
+    /// Further types that are alike.
+    also: Vec<String>,
+    /// What people call it, such as "container app".
+    called: Option<String>,
+    api_version: Option<String>,
+    /// One `name=value` that the request needs.
+    query: Option<String>,
+    /// For a variant: it applies when all of these hold.
+    #[serde(deserialize_with = "forms::conditions")]
+    #[schemars(with = "schema::Conditions")]
+    when: Vec<Condition>,
+    /// For a variant: one of these must hold too.
+    when_any: Vec<Condition>,
+    base: Option<Base>,
+    ready: Vec<Line>,
+    failed: Vec<Line>,
+    /// Failure states that this type has been seen to leave unaided.
+    heals: Vec<Line>,
+    /// States of rest, which only a person or a later step ends. Each has a `kind`.
+    stopped: Vec<Line>,
+    /// It is not ready while any of these holds.
+    pending: Vec<Line>,
+    /// Signs of a write that is under way, beside `provisioningState`. It is neither ready nor idle while any holds.
+    busy: Vec<Line>,
+    /// While any of these holds, something uses it, and it cannot be deleted.
+    held: Vec<Line>,
+    /// The service answers, but does not know the resource or the role yet.
+    not_yet: Vec<Line>,
+    /// A firewall blocks this machine.
+    shut_out: Vec<Line>,
+    /// The answer is a passing fault of the service, and is retried like a 5xx.
+    faults: Vec<Line>,
+    /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
+    in_a_row: Option<u32>,
+    /// How many consecutive polls must find it gone.
+    gone_in_a_row: Option<u32>,
+    /// Where its answer says when it was last written. `systemData` serves where these give no time.
+    written_at: Vec<Path>,
+    /// Where its answer says when it expires. From then on it has failed.
+    expires_at: Option<Path>,
+    /// Where its probe cannot see it, it is pending while it is new, and then ready.
+    by_age: bool,
+    /// How long a new resource is waited out where its probe cannot see it.
+    usually: Option<WrittenDuration>,
+    /// For a probe's rule: for how long after the resource's timestamp an unreachable endpoint is retried.
+    reachable_within: Option<WrittenDuration>,
+    /// The first that applies is used.
+    variants: Vec<WrittenRule>,
+    links: Vec<WrittenLink>,
+    causes: Vec<CauseSource>,
+    /// Where Azure says why.
+    reason: Vec<Path>,
+    /// The first that applies is given.
+    hints: Vec<Hint>,
+    /// Replaces the proof that follows from the `ready` lines.
+    proof: Option<Proof>,
+    /// What it has found cannot change, so it is never rechecked.
+    #[serde(rename = "final")]
+    is_final: bool,
+    /// Azure offers no GET for it, so a gate skips it unread.
+    unreadable: Option<Excuse>,
+    /// Azure deletes it by itself, so a gate skips one that is gone.
+    removed_by_azure: Option<Excuse>,
+    why: String,
+    source: String,
+    /// Saved files of format 1 may have these keys, which mean nothing.
+    #[serde(rename = "mustBeReadable")]
+    #[schemars(skip)]
+    _must_be_readable: IgnoredAny,
+    #[serde(rename = "recorded")]
+    #[schemars(skip)]
+    _recorded: IgnoredAny,
+    #[schemars(skip)]
+    waits_without: BTreeMap<String, String>,
+}
+
+impl TryFrom<WrittenRule> for TypeRule {
+    type Error = Refusal;
+
+    fn try_from(mut written: WrittenRule) -> Result<Self, Refusal> {
+        Ok(Self {
+            resource_type: take(&mut written.resource_type),
+            also: take(&mut written.also),
+            called: written.called.take(),
+            api_version: written.api_version.take(),
+            query: written.query.take(),
+            is_final: written.is_final,
+            unreadable: written.unreadable.take(),
+            removed_by_azure: written.removed_by_azure.take(),
+            why: take(&mut written.why),
+            source: take(&mut written.source),
+            rule: Arc::new(written.try_into()?),
+        })
+    }
+}
+
+impl TryFrom<WrittenRule> for Rule {
+    type Error = Refusal;
+
+    fn try_from(mut written: WrittenRule) -> Result<Self, Refusal> {
+        let settling = Settling {
+            in_a_row: written.in_a_row,
+            gone_in_a_row: written.gone_in_a_row,
+            written_at: take(&mut written.written_at),
+            by_age: written.by_age,
+            usually: written.usually.map(|duration| duration.0),
+            reachable_within: written.reachable_within.map(|duration| duration.0),
+        };
+        Ok(Self { lines: written.try_into()?, settling })
+    }
+}
+
+impl TryFrom<WrittenRule> for Variant {
+    type Error = Refusal;
+
+    fn try_from(mut written: WrittenRule) -> Result<Self, Refusal> {
+        Ok(Self { when: take(&mut written.when), when_any: take(&mut written.when_any), lines: written.try_into()? })
+    }
+}
+
+impl TryFrom<WrittenRule> for Lines {
+    type Error = Refusal;
+
+    fn try_from(written: WrittenRule) -> Result<Self, Refusal> {
+        Ok(Self {
+            base: written.base,
+            ready: written.ready,
+            failed: written.failed,
+            heals: written.heals,
+            stopped: written.stopped,
+            pending: written.pending,
+            busy: written.busy,
+            held: written.held,
+            not_yet: written.not_yet,
+            shut_out: written.shut_out,
+            faults: written.faults,
+            expires_at: written.expires_at,
+            variants: written.variants.into_iter().map(Variant::try_from).collect::<Result<_, _>>()?,
+            links: written.links.into_iter().map(Link::try_from).collect::<Result<_, _>>()?,
+            causes: written.causes,
+            reason: written.reason,
+            hints: written.hints,
+            proof: written.proof,
+        })
+    }
+}
