@@ -88,7 +88,7 @@ pub fn rule_file(bytes: &[u8]) {
     assert!(!crate::report::rule::explain(&rule).is_empty());
     let answer = json!({"name": "n", "properties": {"a": "x", "b": [{"a": WIDGET}, null, 1], "c": "https://h.test/"}});
     let verdict = judged_by(rule, answer);
-    assert!(!words::finding::explain(&verdict.finding).reason.is_empty());
+    assert!(!words::finding::explain(&verdict.finding).reason.with_flags().is_empty());
 }
 
 /// The first line is a template, and the rest a value from an answer. The template prints to an equal one, and in a
@@ -133,7 +133,7 @@ pub fn terraform_state(bytes: &[u8]) {
             let mut to_read = entries.iter().filter(|entry| !matches!(entry, Entry::Skipped(_)));
             assert!(to_read.all(|entry| ResourceId::parse(entry.id()).is_ok()), "{entries:?}");
         }
-        Err(problem) => assert!(!problem.reason.contains("s3cr3t"), "{problem:?}"),
+        Err(problem) => assert!(!problem.reason.with_flags().contains("s3cr3t"), "{problem:?}"),
     }
 }
 

@@ -17,6 +17,8 @@ pub mod fuzz;
 mod http;
 mod input;
 mod judge;
+#[cfg(test)]
+mod mentioned_options;
 mod model;
 mod observe;
 mod provider;

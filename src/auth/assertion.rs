@@ -59,7 +59,7 @@ impl Source {
 }
 
 pub fn read_secret(path: &str) -> Result<String, Problem> {
-    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| problem.within(&file::label(path)))?;
+    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| problem.within(file::label(path)))?;
     Ok(text.trim().to_owned())
 }
 

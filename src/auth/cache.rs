@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use super::{Credential, Grant};
 use crate::model::caller::{self, Caller};
 use crate::model::observation::Fault;
-use crate::model::trouble::Trouble;
+use crate::model::trouble::{SignInRefusal, Trouble};
 use crate::text::Problem;
 use crate::text::{duration, is_guid, one_line};
 
@@ -62,7 +62,7 @@ impl Token {
         let mut bearer = HeaderValue::try_from(format!("Bearer {}", grant.secret))
             .ok()
             .filter(|_| !grant.secret.is_empty())
-            .ok_or(Fault::lasting(Trouble::SignInRefused(problem)))?;
+            .ok_or(Fault::lasting(Trouble::SignInRefused(problem.into())))?;
         bearer.set_sensitive(true);
         // By a skewed clock a new token can look expired; Azure is the judge of that.
         let (now, lifetime) = (Instant::now(), grant.lifetime.clamp(PAUSE_AFTER_FAILURE, duration::LONGEST));
@@ -121,7 +121,9 @@ impl Tokens {
     }
 
     fn with_other_ways(&self, mut fault: Fault) -> Fault {
-        if let (Trouble::SignInRefused(problem), false) = (&mut fault.trouble, self.credential.falls_back()) {
+        if let (Trouble::SignInRefused(SignInRefusal { problem, .. }), false) =
+            (&mut fault.trouble, self.credential.falls_back())
+        {
             *problem = std::mem::take(problem).add_to_hint(caller::suggest(&self.ways_but(self.way)));
         }
         fault

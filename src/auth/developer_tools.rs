@@ -12,12 +12,12 @@ use azure_identity::{
 use tokio::time::timeout;
 
 use super::child_process::ChildProcess;
-use super::sdk::{ask, with_known_cure, words_of};
+use super::sdk::{ask, codes_in, with_known_cure, words_of};
 use super::{Auth, Credential, Grant, Way};
 use crate::model::cloud::audience_of_az;
 use crate::model::environment::Environment;
 use crate::model::observation::Fault;
-use crate::model::trouble::Trouble;
+use crate::model::trouble::{SignInRefusal, Trouble};
 use crate::text::{Problem, quoted};
 
 const SIGNS_OF_NETWORK_TROUBLE: [&str; 4] =
@@ -97,7 +97,8 @@ fn plain<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
 impl Credential for DeveloperTools {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         tracing::debug!("signing in with az or azd");
-        let account = self.account(subscription).map_err(|problem| Fault::lasting(Trouble::SignInRefused(problem)))?;
+        let account =
+            self.account(subscription).map_err(|problem| Fault::lasting(Trouble::SignInRefused(problem.into())))?;
         let mut answer = ask_az(Arc::new(ChildProcess), audience, account).await;
         if answer.as_ref().is_err_and(|error| words_of(error).contains(TAKES_NO_TENANT)) {
             answer = ask_az(Arc::new(ChildProcess), audience, Account::Selected).await;
@@ -113,11 +114,13 @@ impl Credential for DeveloperTools {
             Ok(grant) => return Ok(grant),
             Err(error) => words_of(&error),
         };
-        let problem = with_known_cure(Problem::new(format!("not signed in (az: {az}; azd: {azd})")));
+        let problem = Problem::new(format!("not signed in (az: {az}; azd: {azd})"));
+        let mut refusal = with_known_cure(SignInRefusal { problem, codes: [codes_in(&az), codes_in(&azd)].concat() });
         if SIGNS_OF_NETWORK_TROUBLE.iter().any(|sign| az.contains(sign)) {
-            return Err(Fault::passing(Trouble::SignInRefused(problem)));
+            return Err(Fault::passing(Trouble::SignInRefused(refusal)));
         }
-        Err(Fault::lasting(Trouble::SignInRefused(problem.or_hint(HINT))))
+        refusal.problem = refusal.problem.or_hint(HINT);
+        Err(Fault::lasting(Trouble::SignInRefused(refusal)))
     }
 
     fn depends_on_subscription(&self) -> bool {

@@ -5,8 +5,8 @@ use async_trait::async_trait;
 use super::{AFTER_AZ, Auth, Credential, Grant, Setting, Way, no_certificates};
 use crate::model::cloud::KnownCloud;
 use crate::model::observation::Fault;
-use crate::model::trouble::Trouble;
-use crate::text::Problem;
+use crate::model::trouble::{SignInRefusal, Trouble};
+use crate::text::{Problem, message};
 
 struct Fallback {
     tools: Box<dyn Credential>,
@@ -58,10 +58,10 @@ impl Credential for Fallback {
         if let Some((way, credential)) = &self.second {
             return credential.fetch(audience, None).await.map(|grant| Grant { way: Some(way), ..grant });
         }
-        if let Trouble::SignInRefused(problem) = &mut fault.trouble {
+        if let Trouble::SignInRefused(SignInRefusal { problem, .. }) = &mut fault.trouble {
             for gap in &self.gaps {
                 problem.details.push(gap.reason.clone());
-                *problem = std::mem::take(problem).add_to_hint(gap.hint.as_ref().map(|hint| format!("or {hint}")));
+                *problem = std::mem::take(problem).add_to_hint(gap.hint.clone().map(|hint| message!("or {}", hint)));
             }
         }
         Err(fault)

@@ -67,7 +67,7 @@ pub(super) fn at(
 ) -> Result<Box<dyn Credential>, Problem> {
     let service = match (token_service(setting.environment)?, setting.environment.get(variable)) {
         (TokenService::Metadata(_), Some(address)) => {
-            TokenService::Metadata(SafeUrl::parse(address).map_err(|problem| problem.within(variable))?)
+            TokenService::Metadata(SafeUrl::parse(address).map_err(|problem| problem.within(variable.to_owned()))?)
         }
         (usual, _) => usual,
     };

@@ -8,7 +8,8 @@ use async_trait::async_trait;
 
 use super::{Credential, Grant};
 use crate::model::observation::Fault;
-use crate::model::trouble::Trouble;
+use crate::model::trouble::{SignInRefusal, Trouble};
+use crate::text::message;
 
 pub struct PastTheHost {
     host: Box<dyn Credential>,
@@ -56,11 +57,11 @@ impl Credential for PastTheHost {
             Err(fault) if !fault.may_pass => fault,
             other => return other,
         };
-        if let (Trouble::SignInRefused(problem), Trouble::SignInRefused(next)) =
+        if let (Trouble::SignInRefused(SignInRefusal { problem, .. }), Trouble::SignInRefused(next)) =
             (&mut refusal.trouble, of_the_job.trouble)
         {
-            problem.details.push(format!("after that, {}", next.on_one_line()));
-            *problem = std::mem::take(problem).add_to_hint(next.hint.map(|hint| format!("or {hint}")));
+            problem.details.push(message!("after that, {}", next.problem.on_one_line()));
+            *problem = std::mem::take(problem).add_to_hint(next.problem.hint.map(|hint| message!("or {}", hint)));
         }
         Err(refusal)
     }

@@ -13,8 +13,8 @@ use super::{Grant, Setting};
 use crate::http::{Request, Response, Transport};
 use crate::model::observation::Fault;
 use crate::model::service_error::ServiceError;
-use crate::model::trouble::Trouble;
-use crate::text::{Problem, one_line, quoted};
+use crate::model::trouble::{SignInRefusal, Trouble};
+use crate::text::{Problem, message, one_line, quoted};
 
 /// What the credentials that speak to a token service share.
 pub struct Sdk {
@@ -72,7 +72,8 @@ impl Sdk {
     }
 
     pub fn cannot_start(&self, problem: Problem) -> Fault {
-        Fault::lasting(self.failed(problem.or_hint("mend that, or choose another way of signing in with --auth")))
+        let problem = problem.or_hint("mend that, or choose another way of signing in with --auth");
+        Fault::lasting(self.failed(problem.into()))
     }
 
     fn blocked(&self, fault: Fault) -> Fault {
@@ -81,7 +82,7 @@ impl Sdk {
     }
 
     /// `lead` starts the message, where the answer is not the token service's.
-    pub fn refused_by(&self, lead: &str, response: &Response, secret: &str, hint: &str) -> Fault {
+    pub fn refused_by(&self, lead: &str, response: &Response, secret: &str, hint: &'static str) -> Fault {
         let mut error = ServiceError::from_body(&response.body);
         error.hide(secret);
         let words = if error.is_empty() || response.status == 200 {
@@ -89,16 +90,20 @@ impl Sdk {
         } else {
             error.to_string()
         };
-        let problem = with_known_cure(Problem::new(format!("{lead}HTTP {}, {words}", response.status)).hint(hint));
+        let problem = Problem::new(format!("{lead}HTTP {}, {words}", response.status)).hint(hint);
+        let codes =
+            error.codes().filter(|code| !is_a_number(code)).map(str::to_owned).chain(codes_in(&words)).collect();
+        let refusal = with_known_cure(SignInRefusal { problem, codes });
         // The metadata service answers 404 and 410 while it is being updated.
         let is_being_updated = self.managed.is_some() && matches!(response.status, 404 | 410);
         let may_pass = is_being_updated || matches!(response.status, 200 | 408 | 429 | 500..);
-        Fault { trouble: self.failed(problem), may_pass, retry_after: response.retry_after() }
+        Fault { trouble: self.failed(refusal), may_pass, retry_after: response.retry_after() }
     }
 
-    fn failed(&self, problem: Problem) -> Trouble {
+    fn failed(&self, refusal: SignInRefusal) -> Trouble {
         let who = self.name.as_deref().map(|name| format!(" as {}", quoted(name))).unwrap_or_default();
-        Trouble::SignInRefused(problem.within(&format!("signing in with {}{who} failed", self.with)))
+        let problem = refusal.problem.within(format!("signing in with {}{who} failed", self.with));
+        Trouble::SignInRefused(SignInRefusal { problem, ..refusal })
     }
 }
 
@@ -117,14 +122,30 @@ pub async fn ask(
 const MAY_BE_LAG: [&str; 7] =
     ["AADSTS70021", "AADSTS70025", "AADSTS700016", "AADSTS700211", "AADSTS700213", "AADSTS7000215", "AADSTS7000229"];
 
-pub fn with_known_cure(problem: Problem) -> Problem {
-    if problem.names_code("AADSTS700024") {
-        return problem.hint("the pipeline's OIDC assertion has expired, as it lives only minutes: let statecheck fetch new ones with --auth oidc, which says what it needs");
-    }
-    let lag = MAY_BE_LAG.into_iter().find(|code| problem.names_code(code));
-    problem.add_to_hint(
-        lag.map(|code| format!("if the application or its credential is new, wait for it with --retry-on {code}")),
-    )
+pub fn with_known_cure(refusal: SignInRefusal) -> SignInRefusal {
+    let lag = MAY_BE_LAG.into_iter().find(|code| refusal.names_code(code));
+    let problem = if refusal.names_code("AADSTS700024") {
+        refusal.problem.hint("the pipeline's OIDC assertion has expired, as it lives only minutes: let statecheck fetch new ones with --auth oidc, which says what it needs")
+    } else {
+        refusal.problem.add_to_hint(
+            lag.map(|code| {
+                message!("if the application or its credential is new, wait for it with --retry-on {}", code)
+            }),
+        )
+    };
+    SignInRefusal { problem, ..refusal }
+}
+
+/// Entra and az give their codes only inside their text. A code looks like `AADSTS70021`, `invalid_grant` or `NotFound`.
+pub fn codes_in(said: &str) -> Vec<String> {
+    let is_a_code = |word: &&str| !is_a_number(word) && word.chars().skip(1).any(|character| !character.is_lowercase());
+    let words = said.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words.filter(is_a_code).map(str::to_owned).collect()
+}
+
+/// `--retry-on` takes a number for a status of the resource, and not of the token service.
+fn is_a_number(word: &str) -> bool {
+    word.chars().all(|character| character.is_ascii_digit())
 }
 
 /// The SDK's message without its preamble and link. A parser's message is left out: it may quote a token.
@@ -136,4 +157,15 @@ pub fn words_of(error: &azure_core::Error) -> String {
     let text = error.to_string();
     let text = text.split_once("authentication failed.").map_or(text.as_str(), |(_, rest)| rest);
     one_line(text.split("To troubleshoot").next().unwrap_or_default(), 500)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_words_that_look_like_codes_are_taken_for_codes() {
+        let said = "(invalid_grant) AADSTS700213: No match, status 400. IdentityNotFound";
+        assert_eq!(codes_in(said), ["invalid_grant", "AADSTS700213", "IdentityNotFound"]);
+    }
 }

@@ -112,6 +112,6 @@ fn assertion_source(setting: &Setting<'_>) -> Result<Source, Problem> {
 fn value_or_file(environment: &Environment, value: &str, path: &str) -> Result<Option<String>, Problem> {
     match environment.get(value) {
         Some(text) => Ok(Some(text.to_owned())),
-        None => environment.get(path).map(read_secret).transpose().map_err(|problem| problem.within(path)),
+        None => environment.get(path).map(read_secret).transpose().map_err(|problem| problem.within(path.to_owned())),
     }
 }

@@ -33,6 +33,6 @@ impl BodyTemplate {
 
 impl<'de> Deserialize<'de> for BodyTemplate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::of(Value::deserialize(deserializer)?).map_err(|problem| Error::custom(problem.reason))
+        Self::of(Value::deserialize(deserializer)?).map_err(|problem| Error::custom(problem.reason.with_flags()))
     }
 }

@@ -11,6 +11,8 @@ pub struct Template {
 }
 
 pub enum Piece {
+    /// The "it " that a template starts with where the resource is its subject.
+    It,
     Text(String),
     Value(Placeholder, Option<Filter>),
 }
@@ -43,6 +45,10 @@ impl Template {
     /// `{{` and `}}` stand for the braces themselves.
     pub fn parse(source: &str) -> Result<Self, Problem> {
         let (mut pieces, mut text, mut rest) = (Vec::new(), String::new(), source);
+        if let Some(predicate) = source.strip_prefix("it ") {
+            pieces.push(Piece::It);
+            rest = predicate;
+        }
         while let Some(at) = rest.find(['{', '}']) {
             let (before, from_brace) = rest.split_at(at);
             text.push_str(before);
@@ -106,16 +112,23 @@ mod tests {
 
     fn shape(source: &str) -> Result<String, String> {
         let piece = |piece: &Piece| match piece {
+            Piece::It => "<it>".to_owned(),
             Piece::Text(text) => text.clone(),
             Piece::Value(Placeholder::Path(path), _) => format!("<{}>", path.text()),
             Piece::Value(..) => "<own>".to_owned(),
         };
-        Ok(Template::parse(source).map_err(|problem| problem.reason)?.pieces.iter().map(piece).collect())
+        Ok(Template::parse(source).map_err(|problem| problem.reason.with_flags())?.pieces.iter().map(piece).collect())
     }
 
     #[test]
     fn placeholders_and_doubled_braces() {
         assert_eq!(shape("{id}/é/{a[0].b} {{x}}").unwrap(), "<own>/é/<a[0].b> {x}");
+    }
+
+    #[test]
+    fn only_a_leading_it_is_the_subject() {
+        assert_eq!(shape("it is {name}, and it waits").unwrap(), "<it>is <own>, and it waits");
+        assert_eq!(shape("its {name}it ").unwrap(), "its <own>it ");
     }
 
     #[test]

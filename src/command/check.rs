@@ -111,7 +111,7 @@ pub fn observer(
     match roots_in("REQUESTS_CA_BUNDLE") {
         Ok(more) => roots.extend(more),
         // It is set for Python's sake, so a mistake in it is no reason to stop.
-        Err(problem) => console.warning(&problem.reason),
+        Err(problem) => console.warning(problem.reason),
     }
     let network = Arc::new(Network::new(roots)?);
     let tokens = sign_in.tokens(environment, cloud, network.clone())?;

@@ -3,6 +3,7 @@
 mod changes;
 mod check;
 mod demo;
+mod option_names;
 mod rules;
 mod show;
 mod signals;
@@ -24,7 +25,6 @@ use crate::model::environment::Environment;
 use crate::model::outcome::Status;
 use crate::report::console::Console;
 use crate::report::result::to_json;
-use crate::report::words::OptionNames;
 use crate::text::Problem;
 
 /// How long a stalled log may hold the process once its result is out.
@@ -55,7 +55,7 @@ pub fn dispatch(arguments: &[OsString]) -> u8 {
             return Status::Error.exit_code();
         }
     };
-    session.console.option_names = OptionNames::of(arguments, &session.environment);
+    session.console.option_names = option_names::of(arguments, &session.environment);
     let script_parameters = script_parameters(arguments);
     let ran = match &script_parameters {
         Some(parameters) => session.run_as_the_script(parameters),

@@ -5,7 +5,7 @@ use crate::input::files::Files;
 use crate::input::rules::OwnRules;
 use crate::model::resource_id::ResourceId;
 use crate::report;
-use crate::text::{Problem, closest, escaped, quoted};
+use crate::text::{Problem, closest, escaped, message, quoted};
 
 pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_markdown: bool) -> u8 {
     let catalogue = match OwnRules::read(Vec::new(), rule_files, &Files::without_a_deadline()) {
@@ -51,7 +51,7 @@ fn unknown<'a>(kind: &str, known: impl Iterator<Item = &'a str> + Clone) -> Prob
             .and_then(|name| known.clone().find(|known| last_name(known) == name)),
     };
     match nearest {
-        Some(nearest) => problem.hint(format!("the closest is {nearest}; --rules adds a rule of your own")),
+        Some(nearest) => problem.hint(message!("the closest is {}; --rules adds a rule of your own", nearest)),
         None => problem.hint("`statecheck rules` lists them all"),
     }
 }

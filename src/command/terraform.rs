@@ -28,7 +28,9 @@ pub fn install(session: &Session, plugins: Option<PathBuf>) -> Result<u8, Proble
             Ok(name) => session.console.progress(&format!("Installed {name}.")),
             Err(problem) if place == 0 => return Err(problem),
             // Only the first folder is needed in this shell, and the home folder may be read-only.
-            Err(problem) => session.console.progress(&format!("No copy for other shells: {}.", problem.reason)),
+            Err(problem) => {
+                session.console.progress(&format!("No copy for other shells: {}.", problem.reason.with_flags()))
+            }
         }
     }
     session.console.progress(&format!("Add this to your configuration, and run `{init}`:\n"));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::*;
 
 fn holds(text: &str, document: &Value, default: Quantifier) -> bool {
-    let condition = Condition::parse(text).unwrap_or_else(|problem| panic!("{}", problem.reason));
+    let condition = Condition::parse(text).unwrap_or_else(|problem| panic!("{}", problem.reason.with_flags()));
     condition.evaluate(document, default, &Budget::for_one_answer()).unwrap().holds
 }
 
@@ -123,7 +123,7 @@ fn a_mistake_is_pointed_at() {
         (&format!("$[?{}@ exists", "length(".repeat(40)), "mistake"),
         (&"a".repeat(4097), "4 KiB"),
     ] {
-        let reason = Condition::parse(text).unwrap_err().reason;
+        let reason = Condition::parse(text).unwrap_err().reason.with_flags();
         assert!(reason.contains(expected), "{reason}");
     }
 }

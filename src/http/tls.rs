@@ -12,23 +12,23 @@ use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, NamedGroup, 
 
 use super::p521;
 use crate::model::trouble::CertificateFlaw;
-use crate::text::Problem;
 use crate::text::file;
 use crate::text::quoted;
+use crate::text::{Message, Problem, message};
 
 /// There, companies put their own roots into the system's store. On Linux the binary must run with no other file.
 const TRUSTS_THE_SYSTEM: bool = cfg!(any(windows, target_os = "macos"));
 
 /// The usable certificates in the file that `variable` names.
 pub fn read_roots(variable: &str, path: &str) -> Result<Vec<CertificateDer<'static>>, Problem> {
-    let unusable = |why: &str| {
-        Problem::new(format!("{variable} {} {why}", quoted(path))).hint("point it at a PEM file, or unset it")
+    let unusable = |why: Message| {
+        Problem::new(message!("{} {} {}", variable, quoted(path), why)).hint("point it at a PEM file, or unset it")
     };
-    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| unusable(&problem.reason))?;
+    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| unusable(problem.reason))?;
     let is_usable = |certificate: &CertificateDer<'_>| RootCertStore::empty().add(certificate.clone()).is_ok();
     let roots: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().filter(is_usable).collect();
     if roots.is_empty() {
-        return Err(unusable("holds no certificate"));
+        return Err(unusable("holds no certificate".into()));
     }
     Ok(roots)
 }

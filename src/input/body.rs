@@ -3,7 +3,7 @@
 use super::files::Files;
 use super::options::Options;
 use crate::model::read::{Body, BodySource, Method};
-use crate::text::{Problem, file};
+use crate::text::{Message, Problem, file, message};
 
 /// What a dry run writes in place of a body that was given as text.
 pub const NOT_SHOWN: &str = "@(the body is not shown: save it in a file, and name that here)";
@@ -17,7 +17,9 @@ pub fn read(options: &Options, files: &Files) -> Result<Option<Body>, Problem> {
     }
     let body = match given.strip_prefix('@') {
         Some(path) => {
-            let text = files.read(path).map_err(|problem| problem.within(&format!("--body {}", file::label(path))))?;
+            // The label names the file, and is not the option's value.
+            let place = || message!("{} {}", Message::from("--body"), file::label(path));
+            let text = files.read(path).map_err(|problem| problem.within(place()))?;
             Body { text: text.into(), source: BodySource::File(path.into()) }
         }
         None => Body { text: given.as_str().into(), source: BodySource::Text },
@@ -30,6 +32,6 @@ pub fn read(options: &Options, files: &Files) -> Result<Option<Body>, Problem> {
     Ok(Some(body))
 }
 
-pub fn needs_post(what: &str) -> Problem {
-    Problem::new(format!("{what} is sent only with POST")).hint("add --method POST")
+pub fn needs_post(what: &'static str) -> Problem {
+    Problem::new(message!("{} is sent only with POST", Message::from(what))).hint("add --method POST")
 }

@@ -14,7 +14,7 @@ use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
-use crate::text::{Problem, quoted};
+use crate::text::{Problem, message, quoted};
 
 /// More than this would bury the first, which is often the cause of the rest.
 const MAX_PROBLEMS: usize = 20;
@@ -53,7 +53,7 @@ pub fn add(
         targets.extend(check.kinds_of_read(shared));
         let place = format!("check {}", check.name.as_deref().map_or_else(|| (index + 1).to_string(), quoted));
         for problem in builder.add_one(check, shared).err().unwrap_or_default() {
-            problems.push(if is_one_of_many { problem.within(&place) } else { problem });
+            problems.push(if is_one_of_many { problem.within(place.clone()) } else { problem });
         }
         if problems.len() >= MAX_PROBLEMS {
             problems.truncate(MAX_PROBLEMS);
@@ -144,7 +144,7 @@ impl Builder<'_> {
                 None => self.plan.names.take(&read.last_segment(), Naming::Target),
             };
             if read.is_probe() && matches!(policy.goal, Goal::Idle) {
-                return Err(Problem::new(format!("--idle has no meaning for {}", quoted(&read.target())))
+                return Err(Problem::new(message!("--idle has no meaning for {}", quoted(&read.target())))
                     .hint("give each a check of its own, under `checks` in a spec"));
             }
             self.secrets.add_to(&name, read, self.reader.resource_manager)?;

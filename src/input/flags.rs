@@ -197,5 +197,6 @@ pub fn explain(error: &clap::Error, arguments: &[OsString]) -> Problem {
     let mut paragraphs = rendered.split("\n\n").map(|paragraph| one_line(paragraph, 400));
     let reason = paragraphs.next().unwrap_or_default();
     let tip = paragraphs.find_map(|paragraph| paragraph.strip_prefix("tip: ").map(str::to_owned));
-    Problem::new(reason.trim_start_matches("error: ")).hint(tip.unwrap_or_else(|| "see `statecheck --help`".to_owned()))
+    Problem::new(reason.trim_start_matches("error: ").to_owned())
+        .hint(tip.unwrap_or_else(|| "see `statecheck --help`".to_owned()))
 }

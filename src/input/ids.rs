@@ -50,7 +50,7 @@ impl Options {
             let ids = match text.trim() {
                 "-" | "@-" => {
                     let piped = files.read("-").and_then(Piped::read);
-                    let piped = piped.map_err(|problem| problem.within(&file::label("-")).or_hint(HINT))?;
+                    let piped = piped.map_err(|problem| problem.within(file::label("-")).or_hint(HINT))?;
                     self.without_ids = Some(piped.without_ids);
                     piped.ids
                 }

@@ -5,6 +5,7 @@
 mod allowance;
 mod body;
 mod checks;
+mod declared;
 pub mod files;
 pub mod flags;
 mod ids;
@@ -36,6 +37,7 @@ mod terraform_ids;
 mod terraform_shapes;
 pub mod what_if;
 
+pub use declared::declared_options;
 pub use one_key::problems_of_one_key;
 pub use secrets::{Secrets, secret_captures};
 pub use terraform_shapes::azure_id_of;

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::options::{Options, is_on};
 use crate::catalogue::Depth;
 use crate::model::resource_id::ResourceId;
-use crate::text::{Problem, camel_case};
+use crate::text::{Message, Problem, camel_case, message};
 use Kind::{Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, Url, WhatIf};
 
 pub const RESOURCES: &[Kind] = &[Resource, FromFile];
@@ -91,8 +91,8 @@ impl Placed {
         if self.field == "schema" { "$schema".to_owned() } else { camel_case(self.field) }
     }
 
-    fn flag(&self) -> String {
-        if self.field == "headers" { "--header".to_owned() } else { format!("--{}", self.field.replace('_', "-")) }
+    fn mention(&self) -> Message {
+        if self.field == "headers" { "--header".into() } else { Message::option(&self.field.replace('_', "-")) }
     }
 }
 
@@ -131,9 +131,10 @@ impl Options {
             if let Place::Only(suitable) = option.place
                 && !suitable.iter().any(|kind| kinds.contains(kind))
             {
-                let suitable: Vec<&str> = suitable.iter().map(|kind| kind.flag()).collect();
-                return Err(Problem::new(format!("{} (`{}`) has no meaning here", option.flag(), option.key()))
-                    .hint(format!("it goes with {}", suitable.join(", "))));
+                let suitable = Message::join(suitable.iter().map(|kind| kind.flag().into()), ", ");
+                let key = Message::beside_flags(format!(" (`{}`)", option.key()));
+                return Err(Problem::new(message!("{}{} has no meaning here", option.mention(), key))
+                    .hint(message!("it goes with {}", suitable)));
             }
         }
         Ok(())
@@ -160,6 +161,10 @@ impl Options {
 
 pub fn is_of_the_run(key: &str) -> bool {
     PLACES.get(key) == Some(&Place::WholeRun)
+}
+
+pub fn is_a_target(key: &str) -> bool {
+    matches!(PLACES.get(key), Some(Place::Target(_)))
 }
 
 /// Whether a check of this kind may have the option.

@@ -10,7 +10,7 @@ use super::probes;
 use crate::condition::{Condition, Path};
 use crate::model::cloud::Realm;
 use crate::model::policy::{Goal, Policy, Timing};
-use crate::text::{Pattern, Problem, duration, quoted, time};
+use crate::text::{Message, Pattern, Problem, duration, message, quoted, time};
 
 /// `is_offline` says that the answer comes from a file, and so cannot change.
 pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Policy, Vec<Problem>> {
@@ -70,18 +70,18 @@ fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Proble
     let teardowns = options.teardowns();
     if is_on(options.idle) {
         if is_on(options.exists) || !teardowns.is_empty() || options.has_conditions() {
-            let other = teardowns.first().unwrap_or(&"--deleted");
-            return Err(Problem::new(format!("--idle cannot go with --exists, {other}, --until or --desired"))
+            let other = Message::from(*teardowns.first().unwrap_or(&"--deleted"));
+            return Err(Problem::new(message!("--idle cannot go with --exists, {}, --until or --desired", other))
                 .hint("give each a check of its own, under `checks` in a spec"));
         }
         return Ok(Goal::Idle);
     }
     if let Some(flag) = teardowns.first() {
-        return teardown(options, flag);
+        return teardown(options, Message::from(*flag));
     }
     match (&options.property, &options.desired) {
         (Some(property), None) => {
-            return Err(Problem::new(format!("--property {} needs --desired", quoted(property)))
+            return Err(Problem::new(message!("--property {} needs --desired", quoted(property)))
                 .hint("add the value to wait for, or use --until"));
         }
         (property, Some(desired)) => {
@@ -97,17 +97,18 @@ fn goal(options: &Options, mut until: Vec<Rc<Condition>>) -> Result<Goal, Proble
     })
 }
 
-fn teardown(options: &Options, flag: &str) -> Result<Goal, Problem> {
+fn teardown(options: &Options, flag: Message) -> Result<Goal, Problem> {
     let has_any = |list: Option<usize>| list.is_some_and(|length| length > 0);
     let asks_for_properties =
         has_any(options.also.as_ref().map(Vec::len)) || has_any(options.capture.as_ref().map(Vec::len));
     if is_on(options.exists) || options.has_conditions() || asks_for_properties {
-        return Err(Problem::new(format!(
-            "{flag} cannot go with --exists, --also, --until, --desired or --capture: what is gone has no properties"
+        return Err(Problem::new(message!(
+            "{} cannot go with --exists, --also, --until, --desired or --capture: what is gone has no properties",
+            flag
         )));
     }
     match (is_on(options.deleted) || is_on(options.purged), is_on(options.deletable)) {
-        (true, true) => Err(Problem::new(format!("--deletable cannot go with {flag}"))
+        (true, true) => Err(Problem::new(message!("--deletable cannot go with {}", flag))
             .hint("wait with --deletable before you delete it, and with the other after")),
         (false, _) => Ok(Goal::Deletable),
         (true, false) => Ok(if is_on(options.purged) { Goal::Purged } else { Goal::Deleted }),
@@ -117,7 +118,7 @@ fn teardown(options: &Options, flag: &str) -> Result<Goal, Problem> {
 fn captures(options: &Options) -> Result<Vec<(String, Rc<Path>)>, Problem> {
     let parse = |(name, path): &(String, String)| {
         if name.is_empty() {
-            return Err(Problem::new(format!("--capture {} has no name", quoted(path))).hint("write NAME=PATH"));
+            return Err(Problem::new(message!("--capture {} has no name", quoted(path))).hint("write NAME=PATH"));
         }
         Ok((name.clone(), Rc::new(Path::parse(path)?)))
     };
@@ -130,7 +131,7 @@ fn retry_on(options: &Options) -> Result<Vec<String>, Problem> {
         if is_status.unwrap_or(!code.is_empty() && !code.contains(char::is_whitespace)) {
             return Ok(code.to_owned());
         }
-        Err(Problem::new(format!(
+        Err(Problem::new(message!(
             "--retry-on {} is neither an HTTP status from 201 to 599 nor an error code",
             quoted(code)
         )))
@@ -138,7 +139,7 @@ fn retry_on(options: &Options) -> Result<Vec<String>, Problem> {
     options.retry_on.iter().flatten().flat_map(|codes| codes.split(',')).map(str::trim).map(check).collect()
 }
 
-pub fn optional_duration(flag: &str, text: Option<&str>) -> Result<Option<Duration>, Problem> {
+pub fn optional_duration(flag: &'static str, text: Option<&str>) -> Result<Option<Duration>, Problem> {
     text.map(duration::parse).transpose().map_err(|problem| problem.within(flag))
 }
 
@@ -146,12 +147,16 @@ fn since(text: &str) -> Result<Timestamp, Problem> {
     let ago = || Timestamp::now().checked_sub(duration::parse(text).ok()?).ok();
     // A duration comes first, since a bare number is one.
     ago().or_else(|| time::instant(text.trim())).ok_or_else(|| {
-        Problem::new(format!("--since {} is neither a duration nor an instant", quoted(text)))
+        Problem::new(message!("--since {} is neither a duration nor an instant", quoted(text)))
             .hint("write it like 30m, or like 2026-01-02T03:04:05Z")
     })
 }
 
-fn duration_or_off(flag: &str, text: Option<&str>, default: Option<Duration>) -> Result<Option<Duration>, Problem> {
+fn duration_or_off(
+    flag: &'static str,
+    text: Option<&str>,
+    default: Option<Duration>,
+) -> Result<Option<Duration>, Problem> {
     if text.is_some_and(|text| text.trim().eq_ignore_ascii_case("off")) {
         return Ok(None);
     }

@@ -8,7 +8,7 @@ use url::Host;
 
 use super::options::Options;
 use crate::model::read::{Body, DnsProbe, TcpProbe, UrlProbe};
-use crate::text::{Problem, SafeUrl, quoted};
+use crate::text::{Problem, SafeUrl, message, quoted};
 
 pub fn url(text: &str, options: &Options, body: Option<Body>) -> Result<UrlProbe, Problem> {
     let audience = options.audience.as_deref().map(|audience| audience.trim().trim_end_matches("/.default").to_owned());
@@ -73,7 +73,7 @@ pub fn resolver(text: &str) -> Result<SocketAddr, Problem> {
         || text.trim_matches(['[', ']']).parse::<IpAddr>().map(|address| SocketAddr::new(address, 53));
     text.parse()
         .or_else(|_| on_default_port())
-        .map_err(|_| Problem::new(format!("--resolver {} is not IP or IP:PORT", quoted(text))))
+        .map_err(|_| Problem::new(message!("--resolver {} is not IP or IP:PORT", quoted(text))))
 }
 
 pub fn tcp(text: &str) -> Result<TcpProbe, Problem> {
@@ -81,7 +81,7 @@ pub fn tcp(text: &str) -> Result<TcpProbe, Problem> {
         Some(TcpProbe { host: Host::parse(host).ok()?, port: port.parse().ok().filter(|port| *port > 0)? })
     };
     text.trim().rsplit_once(':').and_then(parse).ok_or_else(|| {
-        Problem::new(format!("--tcp {} is not HOST:PORT", SafeUrl::quote(text)))
+        Problem::new(message!("--tcp {} is not HOST:PORT", SafeUrl::quote(text)))
             .hint("write it like db.example.org:5432 or [::1]:5432")
     })
 }

@@ -29,11 +29,11 @@ impl OwnRules {
         own.add(in_the_spec).map_err(|problem| problem.within("the spec's `rules`"))?;
         for path in paths {
             let parsed = files.read(path).and_then(json_file::parse);
-            let written = match parsed.map_err(|problem| problem.within(&file::label(path)))? {
+            let written = match parsed.map_err(|problem| problem.within(file::label(path)))? {
                 Value::Array(rules) => rules,
                 only => vec![only],
             };
-            own.add(written).map_err(|problem| problem.within(&file::label(path)))?;
+            own.add(written).map_err(|problem| problem.within(file::label(path)))?;
         }
         Ok(own)
     }
@@ -49,7 +49,7 @@ impl OwnRules {
                 Some(kind) => format!("the rule for {}", quoted(kind)),
                 None => format!("rule {}", index + 1),
             };
-            let rule = parse(&json).map_err(|problem| problem.within(&place))?;
+            let rule = parse(&json).map_err(|problem| problem.within(place))?;
             if let Some(kind) = rule.types().find(|kind| !types.insert(kind.to_lowercase())) {
                 return Err(
                     Problem::new(format!("there are two rules for {}", quoted(kind))).hint("use `variants` in one")

@@ -19,7 +19,7 @@ pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) ->
     let given_id = id.map(ResourceId::parse).transpose()?;
     let parsed =
         files.read(path).map(json_file::without_notices).and_then(|text| json_file::parse_within(text, &files.room));
-    let mut document = match parsed.map_err(|problem| problem.within(&file::label(path)))? {
+    let mut document = match parsed.map_err(|problem| problem.within(file::label(path)))? {
         // `az ... list` prints a collection without its wrapper.
         Value::Array(elements) => json!({"value": elements}),
         other => other,
@@ -38,7 +38,7 @@ pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) ->
             Some(elements) => elements.iter_mut().try_for_each(restore),
             None => restore(&mut document),
         };
-        restored.map_err(|problem| problem.within(&file::label(path)))?;
+        restored.map_err(|problem| problem.within(file::label(path)))?;
     }
     Ok(Saved { path: path.to_owned(), id, resource_type, document: document.into(), may_be_list })
 }

@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use super::options::Options;
 use crate::model::resource_id::ResourceId;
 use crate::model::scope::Scope;
-use crate::text::{Pattern, Problem, quoted};
+use crate::text::{Pattern, Problem, message, quoted};
 
 pub fn scope(text: &str, options: &Options) -> Result<Scope, Problem> {
     let id = ResourceId::parse(text)?;
     if !id.is_scope() {
-        return Err(Problem::new(format!(
+        return Err(Problem::new(message!(
             "--scope {} is neither a resource group nor a subscription",
             quoted(id.path())
         ))
@@ -30,7 +30,7 @@ fn tag(text: &str) -> Result<(String, Option<String>), Problem> {
     let (name, value) =
         text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value.trim().to_owned())));
     if name.trim().is_empty() {
-        return Err(Problem::new(format!("--tag {} has no name", quoted(text))).hint("write NAME or NAME=VALUE"));
+        return Err(Problem::new(message!("--tag {} has no name", quoted(text))).hint("write NAME or NAME=VALUE"));
     }
     Ok((name.trim().to_owned(), value))
 }

@@ -46,9 +46,7 @@ impl Spec {
                 return Err(Problem::new("--spec takes a file, not JSON")
                     .hint("put the text in STATECHECK_SPEC, or pipe it to `--spec -`"));
             }
-            (Some(path), _) => {
-                files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)))?
-            }
+            (Some(path), _) => files.read(path).and_then(parse).map_err(|problem| problem.within(file::label(path)))?,
             (None, Some(variable)) if !flags.has_target() => {
                 text_in(environment).and_then(parse).map_err(|problem| problem.within(variable))?
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::options::Options;
 use crate::auth::default_subscription;
 use crate::model::environment::Environment;
-use crate::text::{Problem, is_guid, quoted};
+use crate::text::{Message, Problem, is_guid, message, quoted};
 
 /// Stands in an id until the run has looked the name up.
 const UNKNOWN_ID: &str = "00000000-0000-0000-0000-000000000000";
@@ -31,25 +31,25 @@ impl<'a> Subscriptions<'a> {
     }
 
     /// The subscription, and the resource group if one is given. `what` says who needs it.
-    pub fn place(&self, options: &Options, what: &str) -> Result<Place, Problem> {
+    pub fn place(&self, options: &Options, what: Message) -> Result<Place, Problem> {
         let variable = |name| self.environment.get(name);
         let given =
             options.subscription.as_deref().or(variable("AZURE_SUBSCRIPTION_ID")).or(variable("ARM_SUBSCRIPTION_ID"));
         let of_az = || self.of_az.get_or_init(|| default_subscription(self.timeout)).as_deref();
         let subscription = given.or_else(of_az).map(str::trim).ok_or_else(|| {
-            Problem::new(format!("{what} is a name, and needs --subscription"))
+            Problem::new(message!("{} is a name, and needs --subscription", what))
                 .hint("add --subscription, set AZURE_SUBSCRIPTION_ID, or sign in with `az login`")
         })?;
         let subscription = subscription.strip_prefix("/subscriptions/").unwrap_or(subscription);
         if subscription.is_empty() || subscription.starts_with(['$', '{', '<']) {
-            return Err(Problem::new(format!("--subscription is {}; was a variable unset?", quoted(subscription))));
+            return Err(Problem::new(message!("--subscription is {}; was a variable unset?", quoted(subscription))));
         }
         let subscription_name = (!is_guid(subscription)).then(|| subscription.to_owned());
         let mut path =
             format!("/subscriptions/{}", if subscription_name.is_some() { UNKNOWN_ID } else { subscription });
         if let Some(group) = options.resource_group.as_deref() {
             if group.contains(['/', '\\', '?']) {
-                return Err(Problem::new(format!("--resource-group {} is not a name", quoted(group)))
+                return Err(Problem::new(message!("--resource-group {} is not a name", quoted(group)))
                     .hint("for an id, use --scope"));
             }
             path += &format!("/resourceGroups/{}", group.trim());

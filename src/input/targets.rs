@@ -18,7 +18,7 @@ use crate::model::plan::Plan;
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::{ArmRead, Method, Read};
 use crate::model::resource_id::ResourceId;
-use crate::text::{Problem, quoted};
+use crate::text::{Problem, message, quoted};
 
 const SUBSCRIPTIONS_VERSION: &str = "2022-12-01";
 
@@ -106,7 +106,7 @@ impl Reader<'_> {
             return Err(Problem::new("--deployment is empty; was a variable unset?"));
         }
         if !text.contains(['/', '\\']) {
-            let place = self.subscriptions.place(options, &format!("--deployment {}", quoted(text)))?;
+            let place = self.subscriptions.place(options, message!("--deployment {}", quoted(text)))?;
             id = format!("{}/providers/Microsoft.Resources/deployments/{}", place.path, text.trim());
             subscription_name = place.subscription_name;
         }
@@ -116,7 +116,7 @@ impl Reader<'_> {
 
     fn in_group(&self, name: Option<&str>, options: &Options) -> Result<Target, Problem> {
         let group = options.resource_group.as_deref().unwrap_or_default();
-        let place = self.subscriptions.place(options, &format!("--resource-group {}", quoted(group)))?;
+        let place = self.subscriptions.place(options, message!("--resource-group {}", quoted(group)))?;
         if group.trim().is_empty() {
             return Err(Problem::new("--resource-group is empty; was a variable unset?"));
         }

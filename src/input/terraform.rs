@@ -76,11 +76,11 @@ struct Attributes {
 /// An empty state is well formed, so it becomes the plan's error.
 pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Problem> {
     let entries =
-        files.read(path).and_then(parse).map_err(|problem| problem.within(&file::label(path)).or_hint(HINT))?;
+        files.read(path).and_then(parse).map_err(|problem| problem.within(file::label(path)).or_hint(HINT))?;
     if entries.is_empty() {
         let problem = Problem::new("the state holds no resource of Azure or Entra, so there is nothing to see")
             .hint("run `terraform show -json` after the apply, in the same folder and workspace");
-        plan.error = Some(problem.within(&file::label(path)));
+        plan.error = Some(problem.within(file::label(path)));
     }
     Ok(entries)
 }

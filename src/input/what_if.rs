@@ -8,7 +8,7 @@ use super::{json_file, lenient};
 use crate::model::listing::{Change, ChangeKind};
 use crate::model::plan::MAX_ENTRIES;
 use crate::model::service_error::ServiceError;
-use crate::text::{Problem, eq_ignoring_case, file, first_few, json, one_line, quoted};
+use crate::text::{Problem, eq_ignoring_case, file, first_few, json, message, one_line, quoted};
 
 /// For the paths of all changed properties. Each repeats its parents, so they can far outgrow the file.
 const ROOM_FOR_PATHS: usize = 32 << 20;
@@ -85,7 +85,7 @@ impl WhatIf {
     pub fn read(path: &str, ignored: &[String], files: &Files) -> Result<Self, Problem> {
         let noise = Noise::new(ignored)?;
         files.read(path).and_then(|text| Self::parse(text, &noise)).map_err(|problem| {
-            problem.within(&file::label(path)).or_hint("save it with `az deployment group what-if --resource-group GROUP --template-file FILE --no-pretty-print`, or in PowerShell with `ConvertTo-Json -Depth 100`")
+            problem.within(file::label(path)).or_hint("save it with `az deployment group what-if --resource-group GROUP --template-file FILE --no-pretty-print`, or in PowerShell with `ConvertTo-Json -Depth 100`")
         })
     }
 
@@ -181,7 +181,7 @@ impl Noise {
         let split = |path: &String| {
             let steps: Vec<String> = steps(path.trim().trim_start_matches("$.")).map(str::to_owned).collect();
             if steps.is_empty() {
-                Err(Problem::new(format!("--ignore {} names no property", quoted(path))))
+                Err(Problem::new(message!("--ignore {} names no property", quoted(path))))
             } else {
                 Ok(steps)
             }

@@ -57,7 +57,7 @@ fn join(phrase: &Phrase, admit: impl Fn(&str, &str) -> Option<String>) -> Result
     for fragment in &phrase.0 {
         text += &match fragment {
             Fragment::It => "it ".to_owned(),
-            Fragment::Text(written) => written.clone(),
+            Fragment::Text(written) | Fragment::Path(written) => written.clone(),
             Fragment::Values(values) => match &values[..] {
                 [only] => admit(&text, only).ok_or_else(|| UnsafeValue(only.clone()))?,
                 several => return Err(UnsafeValue(several.join(", "))),

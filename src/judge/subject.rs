@@ -136,10 +136,12 @@ impl<'a> Subject<'a> {
         let mut fragments = Vec::new();
         for piece in &template.pieces {
             let (placeholder, filter) = match piece {
+                Piece::It => {
+                    fragments.push(Fragment::It);
+                    continue;
+                }
                 Piece::Text(text) => {
-                    let predicate = text.strip_prefix("it ").filter(|_| fragments.is_empty());
-                    fragments.extend(predicate.map(|_| Fragment::It));
-                    fragments.push(Fragment::Text(predicate.unwrap_or(text).to_owned()));
+                    fragments.push(Fragment::Text(text.clone()));
                     continue;
                 }
                 Piece::Value(placeholder, filter) => (placeholder, *filter),
@@ -182,7 +184,7 @@ fn filtered(values: Vec<String>, filter: Option<Filter>) -> Option<Fragment> {
         Some(Filter::Top) => ids.filter_map(|id| Some(id.top_resource()?.path().to_owned())).collect(),
         Some(Filter::Name) => ids.map(|id| id.name().to_owned()).collect(),
         // The slash ends the host, so that nothing after it can change where the request goes.
-        Some(Filter::Path) => return Some(Fragment::Text(format!("/{}", values.first()?.trim_start_matches('/')))),
+        Some(Filter::Path) => return Some(Fragment::Path(format!("/{}", values.first()?.trim_start_matches('/')))),
     };
     (!values.is_empty()).then_some(Fragment::Values(values))
 }

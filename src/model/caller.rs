@@ -1,5 +1,7 @@
 //! Who is signed in, and how. A refusal says so, since the wrong identity is its commonest cause.
 
+use crate::text::{Message, message};
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caller {
     /// The object id, where the token has one.
@@ -14,7 +16,7 @@ pub struct Caller {
 }
 
 /// Names the other ways, if there are any.
-pub fn suggest(other_ways: &[&str]) -> Option<String> {
-    let flags: Vec<String> = other_ways.iter().map(|way| format!("--auth {way}")).collect();
-    (!flags.is_empty()).then(|| format!("to sign in another way, add {}", flags.join(" or ")))
+pub fn suggest(other_ways: &[&str]) -> Option<Message> {
+    let flags: Vec<Message> = other_ways.iter().map(|way| message!("--auth {}", way)).collect();
+    (!flags.is_empty()).then(|| message!("to sign in another way, add {}", Message::join(flags, " or ")))
 }

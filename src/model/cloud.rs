@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::model::environment::Environment;
-use crate::text::{Problem, SafeUrl, quoted};
+use crate::text::{Problem, SafeUrl, message, quoted};
 
 const GRAPH_VARIABLE: &str = "STATECHECK_GRAPH_ENDPOINT";
 
@@ -108,7 +108,7 @@ impl Cloud {
 }
 
 /// An address that tokens go to. `what` names it in an error.
-fn service_address(text: &str, what: &str) -> Result<SafeUrl, Problem> {
+fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
     let address = SafeUrl::parse(text).map_err(|problem| problem.within(what))?;
     address.require_privacy()?;
     let url = address.expose();
@@ -143,7 +143,7 @@ pub fn audience_of_az(audience: &str) -> &str {
 fn by_name(name: &str) -> Result<&'static KnownCloud, Problem> {
     CLOUDS.iter().find(|cloud| cloud.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
         Problem::new(format!("{} is not a known cloud", quoted(name)))
-            .hint(format!("use one of {}, or --endpoint", CLOUDS.each_ref().map(|cloud| cloud.name).join(", ")))
+            .hint(message!("use one of {}, or --endpoint", CLOUDS.each_ref().map(|cloud| cloud.name).join(", ")))
     })
 }
 

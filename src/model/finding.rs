@@ -188,6 +188,8 @@ pub enum Fragment {
     Text(String),
     /// One or more values, which come from Azure or a user.
     Values(Vec<String>),
+    /// A value that is a URL's whole path.
+    Path(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -251,7 +253,7 @@ impl Phrase {
     pub fn text(&self) -> String {
         let text = |fragment: &Fragment| match fragment {
             Fragment::It => "it ".to_owned(),
-            Fragment::Text(text) => text.clone(),
+            Fragment::Text(text) | Fragment::Path(text) => text.clone(),
             Fragment::Values(values) => values.join(", "),
         };
         self.0.iter().map(text).collect()

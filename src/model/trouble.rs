@@ -67,7 +67,26 @@ pub enum Trouble {
         cause: Box<Trouble>,
     },
     /// Only the credential knows what its service's or its tool's refusal means, so it explains that itself.
-    SignInRefused(Problem),
+    SignInRefused(SignInRefusal),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SignInRefusal {
+    pub problem: Problem,
+    /// The error codes that the token service or the tool gave, such as `AADSTS70021`.
+    pub codes: Vec<String>,
+}
+
+impl SignInRefusal {
+    pub fn names_code(&self, code: &str) -> bool {
+        self.codes.iter().any(|given| given.eq_ignore_ascii_case(code))
+    }
+}
+
+impl From<Problem> for SignInRefusal {
+    fn from(problem: Problem) -> Self {
+        Self { problem, codes: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

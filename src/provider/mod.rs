@@ -6,6 +6,7 @@
 mod arguments;
 mod block;
 mod diagnostic;
+mod option_names;
 mod plan;
 mod protocol;
 mod ready_source;
@@ -45,7 +46,7 @@ pub fn serve() -> u8 {
         Ok(()) => 0,
         Err(problem) => {
             // Terraform shows what a plugin prints in place of its handshake.
-            let _ = writeln!(std::io::stdout(), "error: {}", problem.lines().join("; "));
+            let _ = writeln!(std::io::stdout(), "error: {}", problem.lines(option_names::IN_THE_PROVIDER).join("; "));
             Status::Error.exit_code()
         }
     }

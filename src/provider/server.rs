@@ -18,14 +18,14 @@ use tonic::server::Grpc;
 use tonic_prost::ProstCodec;
 
 use super::block::Block;
+use super::option_names::IN_THE_PROVIDER;
 use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty, StateResponse, ValidateProviderRequest};
 use super::wait_resource::{self, WaitResource};
 use super::waiter::Waiter;
-use super::{diagnostic, plan, ready_source, schema, secrets, tls, upgrade};
+use super::{plan, ready_source, schema, secrets, tls, upgrade};
 use crate::command::{cannot, log_requests};
 use crate::model::environment::Environment;
 use crate::report::console::Console;
-use crate::report::words::OptionNames;
 use crate::text::Problem;
 
 /// As much as a spec in a file may have.
@@ -45,7 +45,7 @@ struct Provider {
 pub async fn serve() -> Result<(), Problem> {
     // The log is Terraform's, whatever the environment says of a deployment script or a terminal.
     let mut console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
-    console.option_names = OptionNames::Named(diagnostic::name_of);
+    console.option_names = IN_THE_PROVIDER;
     let _log = log_requests(console.in_terraforms_log("debug"));
     let (waiter, resource) = (Waiter::new(console.in_terraforms_log("info")), WaitResource::default());
     let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });

@@ -101,7 +101,8 @@ impl Waiter {
         let mut reporters = Reporters::for_a_log(&self.console);
         let mut outcome = wait(run, job.started.into(), &observer, &mut reporters, interruption).await;
         reporters.hand_over(&mut outcome);
-        let warnings = reporters.warnings(&outcome).iter().map(|text| diagnostic::warning(text)).collect();
+        let warnings =
+            reporters.warnings(&outcome, self.console.option_names).into_iter().map(diagnostic::warning).collect();
         Ok(Waited { outcome, secret_captures, warnings })
     }
 

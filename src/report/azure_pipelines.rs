@@ -20,16 +20,19 @@ pub struct AzurePipelines {
 
 impl Reporter for AzurePipelines {
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
+        let names = self.console.option_names;
         for (_, problem) in failures::for_a_pipeline(outcome) {
-            self.console
-                .command(format!("##vso[task.logissue type=error]{}", escape(&problem.in_at_most(LONGEST_MESSAGE))));
+            self.console.command(format!(
+                "##vso[task.logissue type=error]{}",
+                escape(&problem.in_at_most(LONGEST_MESSAGE, names))
+            ));
         }
-        for gap in gaps::for_a_pipeline(outcome) {
+        for gap in gaps::for_a_pipeline(outcome, names) {
             self.console.command(format!("##vso[task.logissue type=warning]{}", escape(&printable(&gap))));
         }
         // A task with `failOnStderr` would fail on the command that uploads it.
         if !(self.is_quiet && outcome.status() == Status::Ready) {
-            self.upload(&summary::render(outcome));
+            self.upload(&summary::render(outcome, names));
         }
         Ok(())
     }
@@ -41,9 +44,7 @@ impl AzurePipelines {
         let path = self.folder.join(format!("statecheck-{:08x}.md", fastrand::u32(..)));
         match File::create_new(&path).and_then(|mut file| file.write_all(summary.as_bytes())) {
             Ok(()) => self.console.command(format!("##vso[task.uploadsummary]{}", escape(&path.to_string_lossy()))),
-            Err(error) => {
-                self.console.warning(&format!("the summary cannot be written to {}: {error}", path.display()))
-            }
+            Err(error) => self.console.warning(format!("the summary cannot be written to {}: {error}", path.display())),
         }
     }
 }

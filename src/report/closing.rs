@@ -12,7 +12,7 @@ use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
 use crate::model::read::Read;
 use crate::text::duration::{self, display};
-use crate::text::{FEW, Problem, cut, printable, shell_word};
+use crate::text::{FEW, Message, Problem, cut, message, printable, shell_word};
 
 const MOST_LINES: usize = 15;
 
@@ -51,25 +51,26 @@ fn print_the_only(state: &CheckOutcome, console: &Console) {
     let (Status::Ready, Some(proof)) = (state.status, state.proof()) else {
         return;
     };
-    let text = format!("{} after {}: {}", Label::of(&state.check), display(state.elapsed), words::reason(state));
+    let reason = console.render(&words::reason(state));
+    let text = format!("{} after {}: {reason}", Label::of(&state.check), display(state.elapsed));
     console.progress(&format!("{} {}", console.style.paint(Status::Ready, "ready:"), printable(&text)));
     for related in state.related.iter().take(FEW) {
-        console.progress(&format!("  {}", printable(&cut(&words::part::row(related), 300))));
+        console.progress(&format!("  {}", printable(&cut(&console.render(&words::part::row(related)), 300))));
     }
     console.progress(&format!("  proof: {}", seen(proof)));
 }
 
 /// For a ready check in a report: its reason, its proof, and the parts that were not seen.
-pub fn what_was_seen(state: &CheckOutcome) -> Vec<String> {
+pub fn what_was_seen(state: &CheckOutcome) -> Vec<Message> {
     let proof = state.proof().map(|proof| format!(" ({})", seen(proof))).unwrap_or_default();
     let unseen = state.seen.unchecked.iter().take(FEW).map(|unchecked| {
-        format!(
+        message!(
             "not seen: its {}, as {}",
             words::part::name(&unchecked.part),
             words::part::why_unchecked(unchecked).reason
         )
     });
-    [format!("{}{proof}", words::reason(state))].into_iter().chain(unseen).collect()
+    [message!("{}{}", words::reason(state), proof)].into_iter().chain(unseen).collect()
 }
 
 fn seen(proof: Proof) -> &'static str {
@@ -120,7 +121,8 @@ fn print_groups(outcome: &Outcome, console: &Console) {
             && read.id.is_scope()
         {
             let (label, id) = (Label::of(&state.check), shell_word(read.id.path()));
-            console.progress(&printable(&format!("  what is in {label} was not checked; for that, use --scope {id}")));
+            let line = message!("  what is in {} was not checked; for that, use --scope {}", label, id);
+            console.progress(&printable(&console.render(&line)));
         }
     }
 }
@@ -129,10 +131,12 @@ fn print_left_out(skipped: &[Skipped], console: &Console) {
     let left_out: Vec<&Skipped> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
     let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(MOST_LINES) };
     for each in &left_out[..shown] {
-        console.progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose))));
+        console
+            .progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose, console.option_names))));
     }
     if left_out.len() > shown {
-        console.progress(&format!("  skipped {} more; --output json has them all", left_out.len() - shown));
+        let line = message!("  skipped {} more; --output json has them all", left_out.len() - shown);
+        console.progress(&console.render(&line));
     }
 }
 

@@ -5,11 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::pipe::{Kind, Pipe};
 use super::style::Style;
-use super::words::OptionNames;
 use crate::model::environment::Environment;
 use crate::model::outcome::Status;
 use crate::model::output::{Format, Output};
-use crate::text::{Problem, printable, without_leading_commands};
+use crate::text::{Message, OptionNames, Problem, printable, without_leading_commands};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stream {
@@ -71,9 +70,14 @@ impl Console {
         self.raw_progress(format!("{line}\n"));
     }
 
-    pub fn warning(&self, text: &str) {
+    /// The message with the names that options have for this reader. It is not yet safe to print.
+    pub(super) fn render(&self, message: &Message) -> String {
+        message.render(self.option_names)
+    }
+
+    pub fn warning(&self, message: impl Into<Message>) {
         if !self.is_quiet {
-            self.loud_warning(text);
+            self.loud_warning(&self.render(&message.into()));
         }
     }
 
@@ -112,10 +116,11 @@ impl Console {
         let label = self.style.paint(Status::Error, "error:");
         let (before_detail, before_hint, between) =
             if self.in_script { ("; ", ". Hint: ", " | ") } else { ("\n  ", "\n  hint: ", "\n") };
+        let safe = |message: &Message| printable(&self.render(message));
         let render = |problem: &Problem| {
-            let mut text = format!("{label} {}", printable(&problem.reason));
-            text.extend(problem.details.iter().map(|detail| format!("{before_detail}{}", printable(detail))));
-            text.extend(problem.hint.iter().map(|hint| format!("{before_hint}{}", printable(hint))));
+            let mut text = format!("{label} {}", safe(&problem.reason));
+            text.extend(problem.details.iter().map(|detail| format!("{before_detail}{}", safe(detail))));
+            text.extend(problem.hint.iter().map(|hint| format!("{before_hint}{}", safe(hint))));
             text
         };
         if !problems.is_empty() {
@@ -149,7 +154,6 @@ impl Console {
         let (pipe, other) = if stream == Stream::Out { (&self.out, &self.err) } else { (&self.err, &self.out) };
         // Both often lead to one terminal or log, where the order matters.
         other.catch_up();
-        let text = if kind == Kind::Data { text } else { self.option_names.reword(text) };
         let entry = |level, line: &str| format!("{}\n", serde_json::json!({"@level": level, "@message": line}));
         match self.log_level {
             Some(level) => pipe.send(kind, text.lines().map(|line| entry(level, line)).collect()),

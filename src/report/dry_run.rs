@@ -6,14 +6,14 @@ use super::{Reporter, failures, gaps};
 use crate::model::event::Event;
 use crate::model::outcome::{Outcome, Status};
 use crate::model::policy::Goal;
-use crate::text::{Problem, printable, shell_word};
+use crate::text::{Message, Problem, message, printable, shell_word};
 
 pub struct Notes(pub Console);
 
 impl Reporter for Notes {
     fn notice(&mut self, event: &Event, _: &Outcome) {
         if let Event::Warning(warning) = event {
-            self.warn(&words::warning(warning));
+            self.warn(words::warning(warning));
         }
     }
 
@@ -23,7 +23,7 @@ impl Reporter for Notes {
             return Ok(());
         }
         for state in outcome.with_status(Status::TimedOut) {
-            self.warn(&format!("{} cannot be opened yet: {}", Label::of(&state.check), words::reason(state)));
+            self.warn(message!("{} cannot be opened yet: {}", Label::of(&state.check), words::reason(state)));
         }
         gaps::print(outcome, &self.0);
         if let [only] = &outcome.checks[..]
@@ -36,7 +36,7 @@ impl Reporter for Notes {
 }
 
 impl Notes {
-    fn warn(&self, words: &str) {
-        self.0.progress(&format!("warning: {}", printable(words)));
+    fn warn(&self, message: Message) {
+        self.0.progress(&format!("warning: {}", printable(&self.0.render(&message))));
     }
 }

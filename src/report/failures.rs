@@ -10,7 +10,7 @@ use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
 use crate::text::duration::display;
-use crate::text::{Problem, counted, first_few, shell_word};
+use crate::text::{Message, Problem, counted, first_few, message, shell_word};
 
 const FAILURES_IN_FULL: usize = 3;
 const ERRORS_IN_A_PIPELINE: usize = 10;
@@ -23,7 +23,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
     problems.extend(groups.iter().take(most).map(|group| explain_all(group, outcome)));
     let untold: usize = groups.iter().skip(most).map(Vec::len).sum();
     if let Some(last) = problems.last_mut().filter(|_| untold > 0) {
-        last.reason += &format!(" (and {} not ready)", counted(untold, "more check"));
+        last.reason += format!(" (and {} not ready)", counted(untold, "more check"));
     }
     console.problems(&problems);
 }
@@ -35,7 +35,7 @@ pub fn for_a_pipeline(outcome: &Outcome) -> Vec<(String, Problem)> {
     kept.extend(groups.iter().take(room).map(|group| (title(group), explain_all(group, outcome))));
     let untold: usize = groups.iter().skip(room).map(Vec::len).sum();
     if let Some((_, last)) = kept.last_mut().filter(|_| untold > 0) {
-        last.details.insert(0, format!("and {} not ready, in the summary", counted(untold, "more check")));
+        last.details.insert(0, message!("and {} not ready, in the summary", counted(untold, "more check")));
     }
     kept
 }
@@ -53,15 +53,15 @@ pub fn each(outcome: &Outcome) -> Vec<Problem> {
 }
 
 /// Why it is ready or is not, with no time in it, so that it stays the same from one look to the next.
-pub fn in_a_sentence(outcome: &Outcome) -> String {
+pub fn in_a_sentence(outcome: &Outcome) -> Message {
     let checks = outcome.worst_first();
     if checks.is_empty() {
-        return "there was nothing to check".to_owned();
+        return "there was nothing to check".into();
     }
     let telling = checks.iter().filter(|state| state.status != Status::Ready || outcome.status() == Status::Ready);
-    let told: Vec<String> =
-        telling.map(|state| format!("{}: {}", Label::of(&state.check), words::reason(state))).collect();
-    first_few(told.into_iter(), "; ")
+    let told: Vec<Message> =
+        telling.map(|state| message!("{}: {}", Label::of(&state.check), words::reason(state))).collect();
+    Message::first_few(told, "; ")
 }
 
 pub fn explain(state: &CheckOutcome, outcome: &Outcome) -> Problem {
@@ -82,12 +82,12 @@ fn explain_all(group: &[&CheckOutcome], outcome: &Outcome) -> Problem {
     let heading = format!("{} {what} after {}", title(group), display(first.elapsed));
     let mut problem = in_detail(first, outcome);
     if is_one {
-        return problem.within(&heading);
+        return problem.within(heading);
     }
     let others = group[1..].iter().map(|state| Label::of(&state.check).to_string());
-    problem.details.push(format!("the others: {}", first_few(others, ", ")));
-    problem.hint = one_role_for_all(group).or(problem.hint);
-    problem.within(&format!("{heading}, such as {}", Label::of(&first.check)))
+    problem.details.push(message!("the others: {}", first_few(others, ", ")));
+    problem.hint = one_role_for_all(group).map(Message::from).or(problem.hint);
+    problem.within(format!("{heading}, such as {}", Label::of(&first.check)))
 }
 
 fn title(group: &[&CheckOutcome]) -> String {
@@ -116,34 +116,36 @@ fn one_role_for_all(group: &[&CheckOutcome]) -> Option<String> {
 
 /// az reads the log of its default subscription, whichever one the id names.
 fn activity_log_command(id: &ResourceId) -> String {
-    let command = format!("az monitor activity-log list --resource-id {}", shell_word(id.path()));
-    match id.subscription() {
-        Some(subscription) => format!("{command} --subscription {}", shell_word(subscription)),
-        None => command,
+    let path = shell_word(id.path());
+    match id.subscription().map(shell_word) {
+        Some(subscription) => {
+            format!("az monitor activity-log list --resource-id {path} --subscription {subscription}")
+        }
+        None => format!("az monitor activity-log list --resource-id {path}"),
     }
 }
 
 /// For a place that names the check already.
 pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     let hint = match (state.status, &*state.check.read) {
-        (Status::Failed, Read::Arm(resource)) => format!(
+        (Status::Failed, Read::Arm(resource)) => message!(
             "find the cause with `{}`; if this state heals, add --tolerate-failure",
             activity_log_command(&resource.id)
         ),
-        (Status::Failed, _) => "mend the cause; if this state heals, add --tolerate-failure".to_owned(),
-        (Status::Error, _) => "run again with --verbose to see each request".to_owned(),
-        (Status::Pending, _) if outcome.signal.is_some() => "run the same command again to go on waiting".to_owned(),
-        (Status::Pending, _) => "to let it finish after another has failed, add --keep-going".to_owned(),
-        _ => "allow a longer --timeout".to_owned(),
+        (Status::Failed, _) => "mend the cause; if this state heals, add --tolerate-failure".into(),
+        (Status::Error, _) => "run again with --verbose to see each request".into(),
+        (Status::Pending, _) if outcome.signal.is_some() => "run the same command again to go on waiting".into(),
+        (Status::Pending, _) => "to let it finish after another has failed, add --keep-going".into(),
+        _ => "allow a longer --timeout".into(),
     };
     let mut problem = words::in_full(state).or_hint(hint);
     let label = Label::of(&state.check);
     let target = state.check.read.target();
     if target != label.name {
-        problem.details.push(format!("target: {target}"));
+        problem.details.push(message!("target: {}", target));
     }
     // With these two it can be found in the activity log, or by Azure's support.
     let request = state.request_id.as_ref().map(|id| format!(", request id {id}")).unwrap_or_default();
-    problem.details.push(format!("at {:.0}{request}", outcome.time_of(state)));
+    problem.details.push(format!("at {:.0}{request}", outcome.time_of(state)).into());
     problem
 }

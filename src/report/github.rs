@@ -34,15 +34,17 @@ impl Reporter for GitHub {
     }
 
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
+        let names = self.console.option_names;
         for (title, problem) in failures::for_a_pipeline(outcome) {
             let title = escape(&printable(&cut(&title, 200))).replace(':', "%3A").replace(',', "%2C");
-            self.console.command(format!("::error title={title}::{}", escape(&problem.in_at_most(LONGEST_MESSAGE))));
+            self.console
+                .command(format!("::error title={title}::{}", escape(&problem.in_at_most(LONGEST_MESSAGE, names))));
         }
-        for gap in gaps::for_a_pipeline(outcome) {
+        for gap in gaps::for_a_pipeline(outcome, names) {
             self.console.command(format!("::warning title=statecheck::{}", escape(&printable(&gap))));
         }
         if let Some(path) = &self.summary_file {
-            self.append(SUMMARY, path, &summary::render(outcome));
+            self.append(SUMMARY, path, &summary::render(outcome, names));
         }
         if let Some(path) = &self.output_file {
             self.append(OUTPUT, path, &self.outputs(outcome));
@@ -71,7 +73,7 @@ impl GitHub {
             file.write_all(format!("{line_break}{text}").as_bytes())
         };
         if let Err(error) = append() {
-            self.console.warning(&format!("{variable} cannot be written: {error}"));
+            self.console.warning(format!("{variable} cannot be written: {error}"));
         }
     }
 }

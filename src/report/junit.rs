@@ -9,9 +9,9 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::{Reporter, closing, failures, unfinished, words};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::text::{Problem, file, printable, quoted};
+use crate::text::{OptionNames, Problem, file, printable, quoted};
 
-pub struct JUnit(pub String);
+pub struct JUnit(pub String, pub OptionNames);
 
 struct Case {
     name: String,
@@ -32,15 +32,15 @@ impl Reporter for JUnit {
         let path = Path::new(&self.0);
         // A fresh checkout seldom has the folder for its test results.
         let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder.and_then(|()| file::write_atomically(path, render(outcome)?)).map_err(|error| {
+        folder.and_then(|()| file::write_atomically(path, render(outcome, self.1)?)).map_err(|error| {
             Problem::new(format!("the JUnit report cannot be written to {}: {error}", quoted(&self.0)))
                 .hint("check that the folder of --junit may be written to, and has room")
         })
     }
 }
 
-fn render(outcome: &Outcome) -> io::Result<String> {
-    let cases = cases(outcome);
+fn render(outcome: &Outcome, names: OptionNames) -> io::Result<String> {
+    let cases = cases(outcome, names);
     let count = |ending| cases.iter().filter(|case| case.ending == Some(ending)).count().to_string();
     let (tests, time) = (cases.len().to_string(), seconds(outcome.elapsed));
     let [failures, errors, skipped] = ["failure", "error", "skipped"].map(count);
@@ -68,7 +68,7 @@ fn seconds(time: Duration) -> String {
     format!("{:.1}", time.as_secs_f64())
 }
 
-fn cases(outcome: &Outcome) -> Vec<Case> {
+fn cases(outcome: &Outcome, names: OptionNames) -> Vec<Case> {
     let unchecked = |name: &str, ending, lines| Case {
         name: name.to_owned(),
         class: "statecheck".to_owned(),
@@ -77,15 +77,16 @@ fn cases(outcome: &Outcome) -> Vec<Case> {
         lines,
     };
     let mut cases = Vec::new();
-    cases.extend(outcome.error.iter().map(|error| unchecked("the run", "error", words::run_error(error).lines())));
-    cases.extend(outcome.worst_first().into_iter().map(|state| checked(state, outcome)));
+    cases.extend(outcome.error.iter().map(|error| unchecked("the run", "error", words::run_error(error).lines(names))));
+    cases.extend(outcome.worst_first().into_iter().map(|state| checked(state, outcome, names)));
     cases.extend(outcome.skipped.iter().map(|each| {
-        unchecked(each.address.as_ref().unwrap_or(&each.id), "skipped", vec![printable(&words::why_skipped(&each.why))])
+        let why = printable(&words::why_skipped(&each.why).render(names));
+        unchecked(each.address.as_ref().unwrap_or(&each.id), "skipped", vec![why])
     }));
     cases
 }
 
-fn checked(state: &CheckOutcome, outcome: &Outcome) -> Case {
+fn checked(state: &CheckOutcome, outcome: &Outcome, names: OptionNames) -> Case {
     let ending = match state.status {
         Status::Ready => None,
         Status::Failed | Status::TimedOut => Some("failure"),
@@ -97,9 +98,9 @@ fn checked(state: &CheckOutcome, outcome: &Outcome) -> Case {
         class: state.check.read.resource_type().unwrap_or("statecheck".to_owned()),
         time: state.elapsed.saturating_sub(state.began),
         lines: if ending.is_none() {
-            closing::what_was_seen(state).iter().map(|line| printable(line)).collect()
+            closing::what_was_seen(state).iter().map(|line| printable(&line.render(names))).collect()
         } else {
-            failures::explain(state, outcome).lines()
+            failures::explain(state, outcome).lines(names)
         },
         ending,
     }

@@ -7,14 +7,20 @@ use super::words::{self, Label};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::verdict::State;
 use crate::text::duration::display;
-use crate::text::{cut, printable};
+use crate::text::{OptionNames, cut, printable};
 
 const MOST_ROWS: usize = 30;
 const MOST_PARTS: usize = 3;
 const LONGEST_NAME: usize = 40;
 
 /// The lines of one frame. They fit the window, so that the next frame can erase them.
-pub fn frame(outcome: &Outcome, timeout: Duration, style: Style, (width, height): (usize, usize)) -> Vec<String> {
+pub fn frame(
+    outcome: &Outcome,
+    timeout: Duration,
+    style: Style,
+    names: OptionNames,
+    (width, height): (usize, usize),
+) -> Vec<String> {
     let fit = |line: String| cut(&line, width.saturating_sub(2));
     let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
     // One row stays free above: tmux saves to its history whatever is erased from the top corner.
@@ -27,11 +33,12 @@ pub fn frame(outcome: &Outcome, timeout: Duration, style: Style, (width, height)
     let mut lines = Vec::new();
     for state in shown {
         let unready = state.related.iter().filter(|related| related.state != State::Ready);
-        let parts: Vec<String> = unready.take(spare_rows.min(MOST_PARTS)).map(words::part::row).collect();
+        let parts = Vec::from_iter(unready.take(spare_rows.min(MOST_PARTS)).map(words::part::row));
         spare_rows -= parts.len();
         let reason = if parts.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
+        let reason = reason.render(names);
         lines.push(fit(format!("  {:name_width$} {:>6}  {}", name(state), elapsed(state.began), printable(&reason))));
-        lines.extend(parts.iter().map(|part| fit(format!("    {}", printable(part)))));
+        lines.extend(parts.iter().map(|part| fit(format!("    {}", printable(&part.render(names))))));
     }
     if pending.len() > shown.len() && height > 2 {
         lines.push(fit(format!("  … and {} more", pending.len() - shown.len())));
@@ -97,7 +104,8 @@ mod tests {
         };
         let mut outcome =
             Outcome { checks: plan.checks.into_iter().enumerate().map(state).collect(), ..Outcome::default() };
-        let draw = |window| frame(&outcome, Duration::from_secs(60), Style { has_colour: false }, window);
+        let draw =
+            |window| frame(&outcome, Duration::from_secs(60), Style { has_colour: false }, OptionNames::Flags, window);
         for (width, height) in [(80, 24), (200, 100), (20, 5), (3, 2)] {
             let lines = draw((width, height));
             assert!(
@@ -111,7 +119,7 @@ mod tests {
             ["  … and 3980 more".to_owned(), format!("{}{} 1000/5000 ready, 0s of 1m", "█".repeat(6), "░".repeat(24))]
         );
         outcome.checks.truncate(1001);
-        let lines = frame(&outcome, Duration::from_secs(60), Style { has_colour: false }, (80, 24));
+        let lines = frame(&outcome, Duration::from_secs(60), Style { has_colour: false }, OptionNames::Flags, (80, 24));
         assert_eq!(lines[1..4], ["    └ revision api--2: it still exists"; 3]);
     }
 }

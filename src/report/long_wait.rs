@@ -50,7 +50,7 @@ impl Reporter for LongWait {
         if let Event::Changed { check, .. } = event
             && let Some(state) = outcome.checks.get(*check).filter(|state| state.status == Status::Pending)
         {
-            self.waited_for.insert(state.check.name.clone(), cut(&words::reason(state), 300));
+            self.waited_for.insert(state.check.name.clone(), cut(&self.console.render(&words::reason(state)), 300));
         }
     }
 

@@ -32,7 +32,7 @@ use crate::model::environment::Environment;
 use crate::model::event::Event;
 use crate::model::outcome::{Outcome, RunError};
 use crate::model::output::{Ci, Output};
-use crate::text::{Problem, duration};
+use crate::text::{Message, OptionNames, Problem, duration};
 use console::Console;
 
 trait Reporter {
@@ -62,7 +62,7 @@ pub struct Reporters {
     last_words: Vec<Box<dyn Reporter>>,
     pipelines: Vec<Box<dyn Reporter>>,
     /// Those that the run has told of.
-    warnings: Vec<String>,
+    warnings: Vec<Message>,
 }
 
 impl Reporters {
@@ -73,7 +73,7 @@ impl Reporters {
             files.push(Box::new(outputs_file::OutputsFile(path, console.option_names)));
         }
         if let Some(path) = &output.junit_file {
-            files.push(Box::new(junit::JUnit(path.clone())));
+            files.push(Box::new(junit::JUnit(path.clone(), console.option_names)));
         }
         let streams: Vec<Box<dyn Reporter>> = vec![
             Box::new(progress::Progress::new(console.clone())),
@@ -107,8 +107,9 @@ impl Reporters {
     }
 
     /// All that such a caller should warn of.
-    pub fn warnings(self, outcome: &Outcome) -> Vec<String> {
-        [self.warnings, gaps::for_a_pipeline(outcome)].concat()
+    pub fn warnings(self, outcome: &Outcome, names: OptionNames) -> Vec<String> {
+        let told = self.warnings.iter().map(|warning| warning.render(names));
+        told.chain(gaps::for_a_pipeline(outcome, names)).collect()
     }
 
     /// Finds out before the wait whether the reports can be written, and leaves no earlier run's standing.

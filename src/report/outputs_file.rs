@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use super::words::OptionNames;
 use super::{Reporter, result, unfinished};
 use crate::model::outcome::Outcome;
-use crate::text::{Problem, file, quoted};
+use crate::text::{OptionNames, Problem, file, quoted};
 
 pub struct OutputsFile(pub String, pub OptionNames);
 

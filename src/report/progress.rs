@@ -10,9 +10,9 @@ use super::words::{self, Label};
 use super::{Reporter, alike, live};
 use crate::model::event::Event;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::text::Problem;
 use crate::text::duration::display;
 use crate::text::{FEW, counted, cut, first_few, printable};
+use crate::text::{Message, Problem};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const FRAME: Duration = Duration::from_millis(200);
@@ -30,7 +30,7 @@ pub struct Progress {
     seen: HashMap<u64, usize>,
     /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
     untold: BTreeMap<u64, (String, HashSet<usize>)>,
-    hints: HashSet<String>,
+    hints: HashSet<Message>,
 }
 
 impl Progress {
@@ -61,9 +61,10 @@ impl Progress {
         let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
         if !is_in_a_row && !self.counts_as_one_more(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
-            self.log(outcome, &format!("{}{}: {}", Label::of(&state.check), status(state), cut(&reason, 300)));
+            let reason = shortened(&reason, &self.console);
+            self.log(outcome, &format!("{}{}: {reason}", Label::of(&state.check), status(state)));
             for related in related.iter().take(FEW).filter_map(|index| state.related.get(*index)) {
-                self.log_below(&cut(&words::part::row(related), 300));
+                self.log_below(&shortened(&words::part::row(related), &self.console));
             }
         }
         self.log_any_hint(outcome, state, is_in_a_row);
@@ -83,7 +84,8 @@ impl Progress {
         let seen = self.seen.entry(likeness).or_default();
         *seen += 1;
         if *seen > alike::TOLD_APART {
-            let words = || format!("{}{}: {}", Label::of(&state.check), status(state), cut(&words::reason(state), 300));
+            let reason = || shortened(&words::reason(state), &self.console);
+            let words = || format!("{}{}: {}", Label::of(&state.check), status(state), reason());
             self.untold.entry(likeness).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
         }
         *seen > alike::TOLD_APART
@@ -107,21 +109,25 @@ impl Progress {
             return;
         };
         if needs_its_name {
-            self.log(outcome, &format!("{}: {}", Label::of(&state.check), cut(&words::reason(state), 300)));
+            self.log(outcome, &self.with_its_reason(state));
         }
         if let Some(until) = state.latest.role_awaited_until {
             let left = until.min(self.timeout).saturating_sub(outcome.elapsed);
             let time = Timestamp::now().checked_add(left).unwrap_or(Timestamp::MAX);
             self.log_below(&format!("waiting for a role until {} UTC", time.strftime("%H:%M:%S")));
         }
-        self.log_below(&format!("hint: {hint}"));
+        self.log_below(&format!("hint: {}", self.console.render(&hint)));
+    }
+
+    fn with_its_reason(&self, state: &CheckOutcome) -> String {
+        format!("{}: {}", Label::of(&state.check), shortened(&words::reason(state), &self.console))
     }
 
     fn heartbeat(&mut self, outcome: &Outcome) {
         let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
         let text = match pending[..] {
             [] => "the recheck".to_owned(),
-            [only] => format!("{}: {}", Label::of(&only.check), cut(&words::reason(only), 300)),
+            [only] => self.with_its_reason(only),
             _ => format!(
                 "{} of {}: {}",
                 pending.len(),
@@ -131,6 +137,10 @@ impl Progress {
         };
         self.log(outcome, &format!("still waiting for {text}"));
     }
+}
+
+fn shortened(message: &Message, console: &Console) -> String {
+    cut(&console.render(message), 300)
 }
 
 fn status(state: &CheckOutcome) -> String {
@@ -168,13 +178,16 @@ impl Reporter for Progress {
                     },
                 );
             }
-            Event::Warning(ref warning) => self.log(outcome, &format!("warning: {}", words::warning(warning))),
+            Event::Warning(ref warning) => {
+                self.log(outcome, &format!("warning: {}", self.console.render(&words::warning(warning))))
+            }
             Event::Changed { check, ref related } => self.log_change(outcome, check, related),
             Event::Rechecking(count) => {
                 self.log(outcome, &format!("rechecking {}, last seen ready a while ago", counted(count, "resource")));
             }
             Event::Tick if self.console.is_live => {
-                let lines = live::frame(outcome, self.timeout, self.console.style, live::window());
+                let lines =
+                    live::frame(outcome, self.timeout, self.console.style, self.console.option_names, live::window());
                 self.console.raw_progress(live::erase(self.lines_drawn) + &live::draw(&lines));
                 self.lines_drawn = lines.len();
             }

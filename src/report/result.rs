@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::words::{self, OptionNames};
+use super::words;
 use crate::catalogue::Proof;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
 use crate::model::related::{Cause, Related, Unchecked};
 use crate::model::verdict::State;
-use crate::text::{excerpt, is_unprintable, without_secrets};
+use crate::text::{Message, OptionNames, excerpt, is_unprintable, without_secrets};
 
 const LONGEST_MESSAGE: usize = 2000;
 
@@ -74,11 +74,11 @@ struct UncheckedRow<'a> {
     reason: String,
 }
 
-pub fn render(outcome: &Outcome, options: OptionNames) -> String {
-    let error = outcome.error.as_ref().map(|error| without_secrets(&words::run_error(error).reason));
+pub fn render(outcome: &Outcome, names: OptionNames) -> String {
+    let error = outcome.error.as_ref().map(|error| text(&words::run_error(error).reason, names));
     to_json(&Document {
         status: outcome.status(),
-        az_resource_property_state: property_state(outcome, error.as_deref()),
+        az_resource_property_state: property_state(outcome, error.as_deref(), names),
         elapsed_seconds: seconds(outcome.elapsed),
         error,
         values: values(outcome),
@@ -86,10 +86,15 @@ pub fn render(outcome: &Outcome, options: OptionNames) -> String {
         skipped_because: outcome
             .skipped
             .iter()
-            .map(|skipped| (skipped.id.as_str(), without_secrets(&words::why_skipped(&skipped.why))))
+            .map(|skipped| (skipped.id.as_str(), text(&words::why_skipped(&skipped.why), names)))
             .collect(),
-        checks: outcome.checks.iter().map(|state| row(state, options)).collect(),
+        checks: outcome.checks.iter().map(|state| row(state, names)).collect(),
     })
+}
+
+/// JSON has escapes of its own for control characters.
+fn text(message: &Message, names: OptionNames) -> String {
+    without_secrets(&message.render(names))
 }
 
 fn values(outcome: &Outcome) -> BTreeMap<&str, &Value> {
@@ -125,7 +130,7 @@ fn seconds(duration: Duration) -> f64 {
 }
 
 /// The script's one output. It is the desired value only if the whole run is ready, since callers compare it with that.
-fn property_state(outcome: &Outcome, error: Option<&str>) -> String {
+fn property_state(outcome: &Outcome, error: Option<&str>, names: OptionNames) -> String {
     let first = outcome.checks.first();
     if outcome.status() == Status::Ready {
         return match first.map(|state| &state.check.policy.goal) {
@@ -139,12 +144,12 @@ fn property_state(outcome: &Outcome, error: Option<&str>) -> String {
     match (first.filter(has_ended_unready).or(worst.filter(has_ended_unready)), error, worst) {
         (None, Some(error), _) => error.to_owned(),
         (Some(state), ..) | (None, None, Some(state)) if state.ended_on_not_found => "Not Found".to_owned(),
-        (Some(state), ..) | (None, None, Some(state)) => without_secrets(&words::reason(state)),
+        (Some(state), ..) | (None, None, Some(state)) => text(&words::reason(state), names),
         (None, None, None) => outcome.status().word().to_owned(),
     }
 }
 
-fn row(state: &CheckOutcome, options: OptionNames) -> Row<'_> {
+fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
     let check = &state.check;
     let rule = match check.policy.goal {
         _ if check.is_scope() => "generic",
@@ -161,22 +166,18 @@ fn row(state: &CheckOutcome, options: OptionNames) -> Row<'_> {
         status: state.status,
         proof: state.proof(),
         rule,
-        reason: without_secrets(&problem.on_one_line()),
-        hint: problem
-            .hint
-            .as_deref()
-            .filter(|_| state.status != Status::Ready)
-            .map(|hint| options.reword(without_secrets(hint))),
+        reason: text(&problem.on_one_line(), names),
+        hint: problem.hint.as_ref().filter(|_| state.status != Status::Ready).map(|hint| text(hint, names)),
         looks: state.looks,
         elapsed_seconds: seconds(state.elapsed),
         request_id: state.request_id.as_deref().filter(|_| state.status != Status::Ready),
-        related: state.related.iter().map(related_row).collect(),
-        unchecked: state.seen.unchecked.iter().map(unchecked_row).collect(),
+        related: state.related.iter().map(|related| related_row(related, names)).collect(),
+        unchecked: state.seen.unchecked.iter().map(|unchecked| unchecked_row(unchecked, names)).collect(),
         causes: state.causes.iter().map(cause_row).collect(),
     }
 }
 
-fn related_row(related: &Related) -> RelatedRow<'_> {
+fn related_row(related: &Related, names: OptionNames) -> RelatedRow<'_> {
     let status = match related.state {
         State::Ready => Status::Ready,
         State::Excused | State::Skipped => Status::Skipped,
@@ -184,7 +185,7 @@ fn related_row(related: &Related) -> RelatedRow<'_> {
         State::Error => Status::Error,
         State::Fault | State::Denied | State::Pending => Status::Pending,
     };
-    RelatedRow { target: &related.part.target, status, reason: without_secrets(&words::part::reason(related)) }
+    RelatedRow { target: &related.part.target, status, reason: text(&words::part::reason(related), names) }
 }
 
 fn cause_row(cause: &Cause) -> CauseRow<'_> {
@@ -192,7 +193,7 @@ fn cause_row(cause: &Cause) -> CauseRow<'_> {
     CauseRow { target: cause.culprit(), code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
 }
 
-fn unchecked_row(unchecked: &Unchecked) -> UncheckedRow<'_> {
-    let reason = without_secrets(&words::part::why_unchecked(unchecked).reason);
+fn unchecked_row(unchecked: &Unchecked, names: OptionNames) -> UncheckedRow<'_> {
+    let reason = text(&words::part::why_unchecked(unchecked).reason, names);
     UncheckedRow { target: &unchecked.part.target, reason }
 }

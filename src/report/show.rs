@@ -12,7 +12,7 @@ use crate::model::check::{Check, Need};
 use crate::model::output::Format;
 use crate::model::related::PartName;
 use crate::model::verdict::{State, Verdict};
-use crate::text::{FEW, Problem, cut, first_few, printable, shell_word};
+use crate::text::{FEW, Problem, cut, first_few, printable, shell_word, without_secrets};
 
 const MOST_PATHS: usize = 400;
 const LONGEST_ALIGNED_PATH: usize = 60;
@@ -50,8 +50,8 @@ pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format
             State::Error => "unknown",
             _ => "pending",
         },
-        reason,
-        hint: hint.filter(|_| verdict.state != State::Ready),
+        reason: without_secrets(&reason.with_flags()),
+        hint: hint.filter(|_| verdict.state != State::Ready).map(|hint| without_secrets(&hint.with_flags())),
         not_read: parts.map(|each| part::name(&each)).collect(),
         states: states.into_iter().map(|(path, values)| (path, values.into_iter().collect())).collect(),
         other_paths: others.into_keys().collect(),
@@ -89,5 +89,5 @@ fn text(label: &Label, shown: &Shown<'_>) -> Vec<String> {
 }
 
 pub fn unread(check: &Check, verdict: &Verdict) -> Problem {
-    finding::explain(&verdict.finding).within(&format!("{} could not be read", Label::of(check)))
+    finding::explain(&verdict.finding).within(format!("{} could not be read", Label::of(check)))
 }

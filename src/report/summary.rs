@@ -3,24 +3,24 @@
 use super::words::{self, Label};
 use super::{closing, failures};
 use crate::model::outcome::{Outcome, Status};
-use crate::text::{cut, printable};
+use crate::text::{OptionNames, cut, printable};
 
 /// GitHub drops a step's summary past 1 MiB, and a step may run us several times.
 const MOST_BYTES: usize = 200 << 10;
 const MOST_ROWS: usize = 300;
 const LONGEST_LINE: usize = 1000;
 
-pub fn render(outcome: &Outcome) -> String {
+pub fn render(outcome: &Outcome, names: OptionNames) -> String {
     let mut page = format!("\n### statecheck: {}\n\n{}\n\n", outcome.status().word(), closing::summary(outcome));
     if let Some(error) = &outcome.error {
-        page += &format!("{}\n\n", cell(&words::run_error(error).lines()));
+        page += &format!("{}\n\n", cell(&words::run_error(error).lines(names)));
     }
     if outcome.has_checked_nothing() {
         page += "**Nothing was checked, so no resource is known to be ready.**\n\n";
     }
     page += "| Status | Check | What was seen |\n|---|---|---|\n";
     let mut left = outcome.checks.len() + outcome.skipped.len();
-    for row in rows(outcome).take(MOST_ROWS) {
+    for row in rows(outcome, names).take(MOST_ROWS) {
         if page.len() + row.len() > MOST_BYTES {
             break;
         }
@@ -34,18 +34,18 @@ pub fn render(outcome: &Outcome) -> String {
 }
 
 /// What is not ready comes first, then what was skipped.
-fn rows(outcome: &Outcome) -> impl Iterator<Item = String> {
-    let unready = outcome.unready().map(|state| {
+fn rows(outcome: &Outcome, names: OptionNames) -> impl Iterator<Item = String> {
+    let unready = outcome.unready().map(move |state| {
         let status = format!("**{}**", state.status.word());
-        row(&status, Label::of(&state.check).to_string(), &failures::in_detail(state, outcome).lines())
+        row(&status, Label::of(&state.check).to_string(), &failures::in_detail(state, outcome).lines(names))
     });
-    let skipped = outcome
-        .skipped
-        .iter()
-        .map(|each| row("skipped", Label::of_skipped(each).to_string(), &[words::why_skipped(&each.why)]));
-    let ready = outcome
-        .with_status(Status::Ready)
-        .map(|state| row("ready", Label::of(&state.check).to_string(), &closing::what_was_seen(state)));
+    let skipped = outcome.skipped.iter().map(move |each| {
+        row("skipped", Label::of_skipped(each).to_string(), &[words::why_skipped(&each.why).render(names)])
+    });
+    let ready = outcome.with_status(Status::Ready).map(move |state| {
+        let lines: Vec<String> = closing::what_was_seen(state).iter().map(|line| line.render(names)).collect();
+        row("ready", Label::of(&state.check).to_string(), &lines)
+    });
     unready.chain(skipped).chain(ready)
 }
 

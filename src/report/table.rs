@@ -7,7 +7,7 @@ use super::console::Console;
 use super::words::{self, Label};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::text::duration::display;
-use crate::text::{cut, printable};
+use crate::text::{cut, message, printable};
 
 const MOST_UNREADY: usize = 10;
 const MOST_READY: usize = 5;
@@ -32,14 +32,15 @@ pub fn print(outcome: &Outcome, console: &Console) {
     };
     for group in told {
         print_row(group[0]);
-        console.progress(&format!("    {}", cut(&printable(&words::reason(group[0])), LONGEST_REASON)));
+        let reason = console.render(&words::reason(group[0]));
+        console.progress(&format!("    {}", cut(&printable(&reason), LONGEST_REASON)));
         if group.len() > 1 {
             console.progress(&format!("    and {} more like it", group.len() - 1));
         }
     }
     if !untold.is_empty() {
         let count: usize = untold.iter().map(Vec::len).sum();
-        console.progress(&format!("  … and {count} more not ready; --output json has them all"));
+        console.progress(&console.render(&message!("  … and {} more not ready; --output json has them all", count)));
     }
     slowest.iter().copied().for_each(print_row);
     if ready.len() > slowest.len() {

@@ -110,7 +110,7 @@ impl CaseFile {
             }
         }
         let Some(mut state) = run.outcome().checks.first().cloned() else {
-            let message = words::why_skipped(&run.outcome().skipped[0].why);
+            let message = words::why_skipped(&run.outcome().skipped[0].why).with_flags();
             return Ending {
                 state: "skipped".to_owned(),
                 proof: None,
@@ -126,9 +126,14 @@ impl CaseFile {
         Ending {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
             proof: state.proof().map(|proof| json!(proof)),
-            message: problem.on_one_line().replace(&self.id, "{id}"),
-            unchecked: state.seen.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
-            hint: problem.hint.filter(|_| !is_ready),
+            message: problem.on_one_line().with_flags().replace(&self.id, "{id}"),
+            unchecked: state
+                .seen
+                .unchecked
+                .iter()
+                .map(|each| words::part::why_unchecked(each).reason.with_flags())
+                .collect(),
+            hint: problem.hint.filter(|_| !is_ready).map(|hint| hint.with_flags()),
             links: reads.split_off(1),
         }
     }

@@ -150,7 +150,7 @@ fn every_rule_is_complete_and_can_pass() {
     for Tried { rule, cases, .. } in all_rules() {
         let is_a_base = rule["source"] == "none";
         if let (Err(problem), false) = (rules::parse(&rule), is_a_base) {
-            complaints.push(format!("{}: {}", rule["type"], problem.reason));
+            complaints.push(format!("{}: {}", rule["type"], problem.reason.with_flags()));
         }
         // A family spans providers, which have versions of their own.
         let needs_a_version = !rule["type"].as_str().unwrap().starts_with('*');

@@ -2,8 +2,10 @@
 
 pub mod duration;
 pub mod file;
-mod flags;
 pub mod json;
+mod mention;
+mod message;
+mod option_names;
 mod pattern;
 mod problem;
 mod safe_url;
@@ -12,7 +14,10 @@ pub mod time;
 
 use std::fmt::Write;
 
-pub use flags::{Flag, camel_case, rename_flags};
+pub use mention::PLACEHOLDER;
+pub(crate) use message::message;
+pub use message::{Argument, Message};
+pub use option_names::{DeclaredOption, Language, OptionNames, Shape};
 pub use pattern::Pattern;
 pub use problem::Problem;
 pub use safe_url::SafeUrl;
@@ -98,6 +103,18 @@ pub fn shell_word(text: &str) -> String {
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }
+}
+
+/// `on-stopped` and `on_stopped` give `onStopped`.
+pub fn camel_case(name: &str) -> String {
+    let mut words = name.split(['-', '_']);
+    let mut key = words.next().unwrap_or_default().to_owned();
+    for word in words {
+        let mut letters = word.chars();
+        key.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        key.extend(letters);
+    }
+    key
 }
 
 pub fn is_guid(text: &str) -> bool {

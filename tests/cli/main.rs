@@ -22,6 +22,7 @@ mod large_files;
 mod layers;
 mod legacy;
 mod messages;
+mod option_names;
 #[cfg(unix)]
 mod outputs;
 mod outside_text;

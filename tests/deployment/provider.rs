@@ -202,6 +202,17 @@ fn progress_is_logged_at_info_in_terraforms_words_and_requests_only_at_debug() {
 }
 
 #[test]
+fn a_diagnostic_gives_an_argument_its_value_and_leaves_azures_words_alone() {
+    let world = with_the_provider();
+    configure(&world, &wait_with("resource_id = \"HUB\""));
+    world.serve(HUB, [Reply::error(418, "Odd")]);
+    tofu(&world, &APPLY).exits(1).says("`retry_on = [\"418\"]`");
+    let error = json!({"code": "Bad", "message": "helm --timeout 5m"});
+    world.serve(HUB, [properties(json!({"provisioningState": "Failed", "error": error}))]);
+    tofu(&world, &APPLY).exits(1).says("helm --timeout 5m").says("`tolerate_failure`");
+}
+
+#[test]
 fn the_data_source_retries_a_fault_and_no_state() {
     let world = with_the_provider();
     let source = "data \"statecheck_ready\" \"hub\" {\n resource_id = \"HUB\"\n interval = \"10ms\"\n }";

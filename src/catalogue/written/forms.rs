@@ -34,7 +34,7 @@ impl<'de> Deserialize<'de> for Base {
 }
 
 fn parsed<T, E: Error>(result: Result<T, Problem>) -> Result<T, E> {
-    result.map_err(|problem| E::custom(problem.reason))
+    result.map_err(|problem| E::custom(problem.reason.with_flags()))
 }
 
 impl<'de> Deserialize<'de> for Condition {

@@ -5,24 +5,24 @@ use crate::model::finding::{Fact, Finding};
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::related::{Cause, CauseKind, Related};
 use crate::model::verdict::State;
-use crate::text::{Problem, counted, first_few};
+use crate::text::{Message, Problem, counted, first_few, message};
 
 const MOST_PARTS: usize = 3;
 const MOST_CAUSES: usize = 10;
 
 /// Where it stands, for a row or a line of the log.
-pub fn reason(state: &CheckOutcome) -> String {
+pub fn reason(state: &CheckOutcome) -> Message {
     let mut problem = latest::explain(&state.latest);
     problem.details.extend(explanations(state).chain(under_way(state)));
     if state.status == Status::Pending && !state.causes.is_empty() {
         let failed = state.causes.iter().map(|cause| Label::of_id(cause.culprit()).to_string());
-        problem.details.push(format!("already failed: {}", first_few(failed, ", ")));
+        problem.details.push(message!("already failed: {}", first_few(failed, ", ")));
     }
     problem.on_one_line()
 }
 
 /// The same, for a line that has the rows of its parts below it.
-pub fn reason_above_parts(state: &CheckOutcome) -> String {
+pub fn reason_above_parts(state: &CheckOutcome) -> Message {
     match state.latest.finding().map(|finding| &finding.fact) {
         Some(Fact::Part { part, state: part_state, finding }) if *part_state != State::Ready => {
             let headline = Problem::new(part::headline(part::last_step(part, finding), *part_state));
@@ -39,7 +39,7 @@ pub fn in_full(state: &CheckOutcome) -> Problem {
     let is_told = |related: &Related| told.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
     let others = state.related.iter().filter(|related| related.state != State::Ready && !is_told(related));
     for related in others.take(MOST_PARTS) {
-        problem.details.push(format!("{}: {}", part::name(&related.part), part::reason(related)));
+        problem.details.push(message!("{}: {}", part::name(&related.part), part::reason(related)));
     }
     problem.details.extend(explanations(state).chain(under_way(state)));
     let mut causes: Vec<&Cause> = state.causes.iter().collect();
@@ -49,13 +49,13 @@ pub fn in_full(state: &CheckOutcome) -> Problem {
     if causes.len() > MOST_CAUSES {
         problem
             .details
-            .push(format!("and {}, in the result's `causes`", counted(causes.len() - MOST_CAUSES, "more cause")));
+            .push(message!("and {}, in the result's `causes`", counted(causes.len() - MOST_CAUSES, "more cause")));
     }
     problem
 }
 
 /// Advice that can help before the wait is over. A passing fault has none, nor has what only needs time.
-pub fn hint_while_waiting(state: &CheckOutcome) -> Option<String> {
+pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
     let is_a_fault = state.latest.trouble.is_some() && state.latest.role_awaited_until.is_none();
     let only_needs_time =
         |finding: &Finding| matches!(finding.fact, Fact::Aging(..) | Fact::StillExists(_) | Fact::Http { .. });
@@ -66,24 +66,24 @@ pub fn hint_while_waiting(state: &CheckOutcome) -> Option<String> {
     finding::explain(finding).hint
 }
 
-fn explanations(state: &CheckOutcome) -> impl Iterator<Item = String> {
+fn explanations(state: &CheckOutcome) -> impl Iterator<Item = Message> {
     state.explanations.iter().take(MOST_PARTS).map(|explanation| {
         let said = first_few(explanation.said.iter().map(ToString::to_string), "; ");
-        format!("Azure says of its {}: {said}", explanation.called)
+        message!("Azure says of its {}: {}", explanation.called, said)
     })
 }
 
-fn under_way(state: &CheckOutcome) -> Option<String> {
+fn under_way(state: &CheckOutcome) -> Option<Message> {
     let names = state.under_way.iter().map(|id| Label::of_id(id).to_string());
     // The list may be from before it ended.
     (!state.under_way.is_empty() && state.status != Status::Failed)
-        .then(|| format!("still deploying {}", first_few(names, ", ")))
+        .then(|| message!("still deploying {}", first_few(names, ", ")))
 }
 
-fn cause(cause: &Cause) -> String {
+fn cause(cause: &Cause) -> Message {
     let why = if cause.error.is_empty() { "Azure gives no reason".to_owned() } else { cause.error.to_string() };
     if cause.kind == CauseKind::Summary && cause.culprit().eq_ignore_ascii_case(&cause.target) {
-        return format!("Azure says: {why}");
+        return message!("Azure says: {}", why);
     }
-    format!("{} failed: {why}", Label::of_id(cause.culprit()))
+    message!("{} failed: {}", Label::of_id(cause.culprit()), why)
 }

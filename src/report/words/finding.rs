@@ -5,7 +5,10 @@ use super::{evidence, part, status, trouble};
 use crate::condition::evidence::Evidence;
 use crate::model::finding::{Fact, Finding, Fragment, Phrase, Spell, StateField, Tested, TimeLimit};
 use crate::text::duration::display;
-use crate::text::{Problem, SafeUrl, counted, first_few, one_line, printable, shell_word, shown};
+use crate::text::{
+    Argument, Message, PLACEHOLDER, Problem, SafeUrl, counted, escaped, first_few, message, one_line, printable,
+    shell_word, shown,
+};
 
 const LISTS_LAG: &str =
     "check the scope and what narrows it; Azure's list can lag by minutes, and holds no child resources";
@@ -19,19 +22,19 @@ pub fn sentence(finding: &Finding) -> Sentence {
     let mut sentence = fact(&finding.fact);
     let problem = &mut sentence.problem;
     if let Some(probe_detail) = &finding.probe_detail {
-        problem.reason += &format!(" ({})", trouble::probe_detail(probe_detail));
+        problem.reason += format!(" ({})", trouble::probe_detail(probe_detail));
     }
     if finding.is_tolerated {
         problem.reason += " (a failure state, which is tolerated)";
     }
-    problem.reason.extend(finding.time_limit.and_then(how_long));
+    problem.reason += finding.time_limit.and_then(how_long).unwrap_or_default();
     if !finding.said.is_empty() {
-        problem.details.push(format!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
+        problem.details.push(message!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
     problem.hint = problem.hint.take().or(finding.hint.as_ref().map(phrase));
     if matches!(finding.fact, Fact::AtRest { .. }) {
-        let advice = problem.hint.take().map(|hint| hint + "; or ").unwrap_or_default();
-        problem.hint = Some(format!("{advice}to go on without it, add --on-stopped accept"));
+        let advice = problem.hint.take().map(|hint| message!("{}; or ", hint)).unwrap_or_default();
+        problem.hint = Some(message!("{}to go on without it, add --on-stopped accept", advice));
     }
     sentence
 }
@@ -54,13 +57,13 @@ fn how_long(time_limit: TimeLimit) -> Option<String> {
 
 pub fn of_an_element(name: Option<&str>, finding: &Finding) -> Problem {
     let name = name.map_or("one".to_owned(), shown);
-    sentence(finding).said_of(&name, |problem| problem.within(&name))
+    sentence(finding).said_of(&name, |problem| problem.within(name.clone()))
 }
 
 /// Without what the status would mean for a resource.
-pub fn status_alone(finding: &Finding) -> String {
+pub fn status_alone(finding: &Finding) -> Message {
     match &finding.fact {
-        Fact::Status(answer, _) => status::said(answer),
+        Fact::Status(answer, _) => status::said(answer).into(),
         _ => explain(finding).reason,
     }
 }
@@ -76,8 +79,8 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::DeletionFailed(state) => plain(format!("its deletion failed: {}", evidence::seen(&state.evidence))),
         Fact::Twin => plain("one of them keeps its name"),
         Fact::GoneWithTwin(advice) => {
-            let advice = advice.as_ref().map(|advice| format!("; {}", phrase(advice))).unwrap_or_default();
-            it(format!("is gone, but a soft-deleted twin keeps its name{advice}"))
+            let advice = advice.as_ref().map(|advice| message!("; {}", phrase(advice))).unwrap_or_default();
+            it(message!("is gone, but a soft-deleted twin keeps its name{}", advice))
         }
         Fact::Held(holder) => each(std::slice::from_ref(holder), evidence::seen)
             .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
@@ -87,13 +90,13 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
         Fact::Permitted(true) => it("is listed for the caller"),
         Fact::Permitted(false) => it("is not listed for the caller"),
-        Fact::Aging(settle, untried) => it(format!(
+        Fact::Aging(settle, untried) => it(message!(
             "is waited out until it is {} old, as {}",
             display(*settle),
             part::why_unchecked(untried).reason
         ))
         .hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off"),
-        Fact::Aged(settle, untried) => it(format!(
+        Fact::Aged(settle, untried) => it(message!(
             "is over {} old. That was waited out, and not seen to work, as {}",
             display(*settle),
             part::why_unchecked(untried).reason
@@ -107,7 +110,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::OwnUnmet(unmet) | Fact::AlsoUnmet(unmet, None) => own_unmet(unmet).into(),
         Fact::AlsoUnmet(unmet, Some(of_the_rule)) => {
             let (own, of_the_rule) = (own_unmet(unmet), explain(of_the_rule));
-            let reason = format!("{}; meanwhile {}", own.reason, of_the_rule.reason);
+            let reason = message!("{}; meanwhile {}", own.reason, of_the_rule.reason);
             Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }.into()
         }
         Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
@@ -125,14 +128,16 @@ pub fn fact(fact: &Fact) -> Sentence {
             explain(finding).within("--strict allows no gap, and it would be skipped").hint(hint).into()
         }
         Fact::Idle => plain("no write is under way"),
-        Fact::Busy(sign) => it(format!("is busy: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason)),
+        Fact::Busy(sign) => {
+            it(message!("is busy: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
+        }
         Fact::NoState(None) => plain("there is no built-in rule for its type, and it has no provisioningState")
             .hint("add --exists, or say what ready means with --until"),
         Fact::NoState(Some(field)) => {
             let now = field.word.as_ref().map(|word| format!(", which is {word}")).unwrap_or_default();
             let path = shown(&field.path);
             it(format!("has no provisioningState, and there is no built-in rule for its {path}{now}"))
-                .hint(format!("{}, or add --exists", suggest_a_condition(field)))
+                .hint(message!("{}, or add --exists", suggest_a_condition(field)))
         }
         Fact::Expired(time) => it(format!("expired at {time:.0}")).hint("renew it, and deploy it again"),
         Fact::NoResource => plain("the answer holds no resource").hint("check the id and the endpoint"),
@@ -147,7 +152,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             match worst {
                 Some((name, finding)) => {
                     let element = of_an_element(name.as_deref(), finding);
-                    Problem { reason: format!("{tally}; {}", element.reason), ..element }.into()
+                    Problem { reason: message!("{}; {}", tally, element.reason), ..element }.into()
                 }
                 None => plain(tally),
             }
@@ -213,43 +218,55 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_unchecked(unchecked)
-            .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part)))
+            .within(message!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part)))
             .into(),
     }
 }
 
 fn own_unmet(unmet: &[Evidence]) -> Problem {
-    let hint = unmet.iter().find_map(evidence::suggestion);
+    let hint = unmet.iter().find_map(evidence::suggestion).map(Message::from);
     Problem { hint, ..Problem::new(first_few(unmet.iter().map(evidence::unmet), "; ")) }
 }
 
 fn each(readings: &[Tested], by_default: fn(&Evidence) -> String) -> Sentence {
-    let words = |reading: &Tested| reading.words.as_ref().map_or_else(|| by_default(&reading.evidence), phrase);
-    let mut all: Vec<String> = readings.iter().map(words).collect();
+    let words = |reading: &Tested| reading.words.as_ref().map_or_else(|| by_default(&reading.evidence).into(), phrase);
+    let mut all: Vec<Message> = readings.iter().map(words).collect();
     all.dedup();
     let predicate = readings.first().and_then(|first| first.words.as_ref()?.predicate());
-    let mut sentence: fn(String) -> Sentence = plain;
+    let mut sentence: fn(Message) -> Sentence = plain;
     if let (Some(predicate), Some(first)) = (predicate, all.first_mut()) {
         (*first, sentence) = (phrase(&predicate), it);
     }
-    sentence(first_few(all.into_iter(), "; "))
+    sentence(Message::first_few(all, "; "))
 }
 
-/// Between backticks a value is an argument of a command, and so is quoted for the shell.
-pub fn phrase(phrase: &Phrase) -> String {
-    let (mut words, mut is_in_command) = (String::new(), false);
+/// A rule's own text may mention options, and its values are outside text. Between backticks a value is an argument
+/// of a command, and so is quoted for the shell.
+pub fn phrase(phrase: &Phrase) -> Message {
+    let (mut template, mut arguments, mut is_in_command) = (String::new(), Vec::new(), false);
     for fragment in &phrase.0 {
         match fragment {
-            Fragment::It => words += "it ",
+            Fragment::It => template += "it ",
             Fragment::Text(text) => {
                 is_in_command ^= text.matches('`').count() % 2 == 1;
-                words += text;
+                // Once it is escaped, the text cannot hold a placeholder.
+                template += &escaped(text);
             }
-            Fragment::Values(values) if is_in_command => words.extend(values.first().map(|value| shell_word(value))),
-            Fragment::Values(values) => words += &first_few(values.iter().map(|value| one_line(value, 600)), ", "),
+            Fragment::Path(path) => {
+                template += PLACEHOLDER;
+                arguments.push(path.clone());
+            }
+            Fragment::Values(values) => {
+                template += PLACEHOLDER;
+                arguments.push(match is_in_command {
+                    true => values.first().map(|value| shell_word(value)).unwrap_or_default(),
+                    false => first_few(values.iter().map(|value| one_line(value, 600)), ", "),
+                });
+            }
         }
     }
-    printable(&words)
+    let arguments: Vec<&dyn Argument> = arguments.iter().map(|argument| argument as &dyn Argument).collect();
+    Message::fill(&template, &arguments).printable()
 }
 
 fn http_hint(status: u64, has_token: bool) -> &'static str {
@@ -264,6 +281,6 @@ fn http_hint(status: u64, has_token: bool) -> &'static str {
     }
 }
 
-pub fn suggest_a_condition(field: &StateField) -> String {
-    format!("say what ready means with --until {}", shell_word(&format!("{} == VALUE", field.path)))
+pub fn suggest_a_condition(field: &StateField) -> Message {
+    message!("say what ready means with --until {}", shell_word(&format!("{} == VALUE", field.path)))
 }

@@ -3,7 +3,7 @@
 use super::finding;
 use crate::model::latest::{GiveUp, Hold, Latest};
 use crate::text::duration::display;
-use crate::text::{Problem, counted};
+use crate::text::{Message, Problem, counted, message};
 
 pub fn explain(latest: &Latest) -> Problem {
     let Some(newest) = latest.finding() else {
@@ -11,13 +11,11 @@ pub fn explain(latest: &Latest) -> Problem {
     };
     let mut problem = finding::explain(newest);
     match latest.hold {
-        Some(Hold::NotYet(hold)) => problem.reason += &format!(", but it has not yet held for {}", display(hold)),
-        Some(Hold::Held(hold)) => problem.reason += &format!(" (held for {})", display(hold)),
-        Some(Hold::Row(row)) if row.looks_to_go() == 0 => {
-            problem.reason += &format!(" ({} looks in a row)", row.wanted)
-        }
+        Some(Hold::NotYet(hold)) => problem.reason += format!(", but it has not yet held for {}", display(hold)),
+        Some(Hold::Held(hold)) => problem.reason += format!(" (held for {})", display(hold)),
+        Some(Hold::Row(row)) if row.looks_to_go() == 0 => problem.reason += format!(" ({} looks in a row)", row.wanted),
         Some(Hold::Row(row)) => {
-            problem.reason += &format!(", but so far in only {} of {} looks in a row", row.seen, row.wanted);
+            problem.reason += format!(", but so far in only {} of {} looks in a row", row.seen, row.wanted);
             problem = problem.hint(
                 "Azure's replicas answer in turn: allow a longer --timeout, or take one good look with --stable-for 0",
             );
@@ -26,7 +24,7 @@ pub fn explain(latest: &Latest) -> Problem {
     }
     match latest.gave_up {
         Some(GiveUp::RetryAfter(wait)) => {
-            problem.reason += &format!(" (Retry-After is {}, past the deadline)", display(wait));
+            problem.reason += format!(" (Retry-After is {}, past the deadline)", display(wait));
         }
         Some(GiveUp::RecheckInterrupted) => problem = problem.within("its recheck had not ended; earlier"),
         _ => {}
@@ -35,12 +33,12 @@ pub fn explain(latest: &Latest) -> Problem {
         && !trouble.is_of_the_same_status(look)
     {
         let look = finding::explain(look);
-        problem.reason += &format!(" (last seen: {})", look.on_one_line());
+        problem.reason += message!(" (last seen: {})", look.on_one_line());
         problem.hint = problem.hint.or(look.hint);
     }
     if let Some(denial) = &latest.earlier_denial {
         let denial = finding::explain(denial);
-        problem = Problem { reason: format!("{}; after that, {}", denial.reason, problem.reason), ..denial };
+        problem = Problem { reason: message!("{}; after that, {}", denial.reason, problem.reason), ..denial };
     }
     match latest.gave_up {
         Some(why) => problem.or_hint(what_to_try(why)),
@@ -48,13 +46,13 @@ pub fn explain(latest: &Latest) -> Problem {
     }
 }
 
-fn what_to_try(why: GiveUp) -> String {
+fn what_to_try(why: GiveUp) -> Message {
     match why {
-        GiveUp::Once => "it was looked at once only; try again later, or wait for it".to_owned(),
+        GiveUp::Once => "it was looked at once only; try again later, or wait for it".into(),
         GiveUp::Looks(looks) => {
-            format!("{} did not suffice: allow more iterations, or a longer interval", counted(looks as usize, "look"))
+            message!("{} did not suffice: allow more iterations, or a longer interval", counted(looks as usize, "look"))
         }
-        GiveUp::RecheckInterrupted => "run the same command again".to_owned(),
-        GiveUp::Deadline | GiveUp::RetryAfter(_) => "if it is only slow, allow a longer --timeout".to_owned(),
+        GiveUp::RecheckInterrupted => "run the same command again".into(),
+        GiveUp::Deadline | GiveUp::RetryAfter(_) => "if it is only slow, allow a longer --timeout".into(),
     }
 }

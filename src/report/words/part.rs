@@ -5,7 +5,7 @@ use crate::model::check::Relation;
 use crate::model::finding::{Fact, Finding};
 use crate::model::related::{Miss, PartName, Related, Unchecked, UntriedRole, WhyUnchecked};
 use crate::model::verdict::State;
-use crate::text::{Problem, shown};
+use crate::text::{Message, Problem, message, shown};
 
 const WITHOUT_DEEP: &str = "check it with --depth normal, or probe it yourself with --url or --dns";
 
@@ -25,14 +25,14 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
             return explain(inner, *state, finding);
         }
         Fact::Twin => {
-            return Problem { reason: "a soft-deleted twin keeps its name".to_owned(), ..finding::explain(finding) };
+            return Problem { reason: "a soft-deleted twin keeps its name".into(), ..finding::explain(finding) };
         }
         Fact::Locked(_) => return finding::explain(finding),
         // A tally of one tells nothing.
         Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
         _ => finding::sentence(finding),
     };
-    let after_its_headline = |problem: Problem| problem.within(&headline(part, state));
+    let after_its_headline = |problem: Problem| problem.within(headline(part, state));
     if state.is_a_look() && !part.is_list {
         sentence.said_of(&format!("its {}", name(part)), after_its_headline)
     } else {
@@ -61,13 +61,13 @@ pub fn headline(part: &PartName, state: State) -> String {
     format!("its {} {how}", name(part))
 }
 
-pub fn reason(related: &Related) -> String {
+pub fn reason(related: &Related) -> Message {
     finding::explain(&related.finding).on_one_line()
 }
 
 /// A line to go under the check's own.
-pub fn row(related: &Related) -> String {
-    format!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
+pub fn row(related: &Related) -> Message {
+    message!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
 }
 
 pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
@@ -80,7 +80,7 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
         }
         WhyUnchecked::NoId => Problem::new("the list gives no id to reach it by").hint("name the resources"),
         WhyUnchecked::Said(words) => {
-            Problem::new(words.as_ref().map_or("the rule cannot try it".to_owned(), finding::phrase)).hint(WITHOUT_DEEP)
+            Problem::new(words.as_ref().map_or("the rule cannot try it".into(), finding::phrase)).hint(WITHOUT_DEEP)
         }
         WhyUnchecked::OtherCaller => {
             Problem::new("only its own principal can try it, and this run is not known to be that one")
@@ -104,7 +104,7 @@ pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
                 Miss::Refused => "this caller may not try it",
             };
             let problem = finding::explain(finding);
-            Problem { reason: format!("{how} ({})", problem.reason), ..problem }
+            Problem { reason: message!("{} ({})", how, problem.reason), ..problem }
         }
         WhyUnchecked::NotRechecked(None) => {
             Problem::new("the deadline left no time to recheck it").hint("allow a longer --timeout")

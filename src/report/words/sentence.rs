@@ -1,6 +1,6 @@
 //! Words that may have the resource as their subject, so that they can be said of it under any name.
 
-use crate::text::Problem;
+use crate::text::{Message, Problem, message};
 
 pub struct Sentence {
     /// Its reason lacks the subject, as in "still exists".
@@ -13,7 +13,7 @@ impl Sentence {
         Self { is_about_it: true, problem }
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Message>) -> Self {
         Self { problem: self.problem.hint(hint), ..self }
     }
 
@@ -27,7 +27,7 @@ impl Sentence {
         if !self.is_about_it {
             return otherwise(self.problem);
         }
-        Problem { reason: format!("{subject} {}", self.problem.reason), ..self.problem }
+        Problem { reason: message!("{} {}", subject, self.problem.reason), ..self.problem }
     }
 }
 
@@ -38,10 +38,10 @@ impl From<Problem> for Sentence {
 }
 
 /// Such as `it("still exists")`.
-pub fn it(predicate: impl Into<String>) -> Sentence {
+pub fn it(predicate: impl Into<Message>) -> Sentence {
     Sentence::about_it(Problem::new(predicate))
 }
 
-pub fn plain(reason: impl Into<String>) -> Sentence {
+pub fn plain(reason: impl Into<Message>) -> Sentence {
     Problem::new(reason).into()
 }

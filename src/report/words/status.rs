@@ -4,7 +4,7 @@ use super::sentence::Sentence;
 use crate::model::caller::{self, Caller};
 use crate::model::finding::{Access, StatusMeaning as Meaning};
 use crate::model::observation::StatusAnswer;
-use crate::text::{Problem, shell_word};
+use crate::text::{Problem, message, shell_word};
 
 const MOST_VERSIONS: usize = 40;
 
@@ -30,7 +30,7 @@ fn with_caller(mut refusal: Problem, caller: &Caller) -> Problem {
         (None, Some(principal)) => format!(" as object id {principal}"),
         (None, None) => String::new(),
     };
-    refusal.details.push(format!("signed in with {}{who}", caller.signed_in_with));
+    refusal.details.push(message!("signed in with {}{}", caller.signed_in_with, who));
     refusal.add_to_hint(caller::suggest(&caller.other_ways))
 }
 
@@ -43,7 +43,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::WrongVersion => {
             let hint = versions.as_ref().map(|versions| {
                 let listed = versions.all[..versions.all.len().min(MOST_VERSIONS)].join(", ");
-                format!("use --api-version {}, or leave it out; Azure lists {listed}", versions.best)
+                message!("use --api-version {}, or leave it out; Azure lists {}", versions.best, listed)
             });
             Problem { hint, ..said }
         }
@@ -87,8 +87,9 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::Unregistered { subscription: None, .. } => {
             said.hint("register the provider that Azure names in that subscription")
         }
-        Meaning::Unexpected => said.hint(format!(
-            "check the id, the api-version and the method; if this answer passes by itself, add --retry-on {status}"
+        Meaning::Unexpected => said.hint(message!(
+            "check the id, the api-version and the method; if this answer passes by itself, add --retry-on {}",
+            status
         )),
     }
 }

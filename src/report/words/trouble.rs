@@ -76,11 +76,11 @@ pub fn explain(trouble: &Trouble) -> Problem {
             Problem::new("signing in did not finish before the deadline").hint(REACH_THE_TOKEN_SERVICE)
         }
         Trouble::SignInBlocked { with, is_managed, cause } => {
-            let problem = explain(cause).within(&format!("signing in with {with} failed"));
+            let problem = explain(cause).within(format!("signing in with {with} failed"));
             let is_about_reaching = !matches!(**cause, Trouble::Certificate { .. } | Trouble::TooLarge);
             if *is_managed && is_about_reaching { problem.hint(REACH_THE_TOKEN_SERVICE) } else { problem }
         }
-        Trouble::SignInRefused(problem) => problem.clone(),
+        Trouble::SignInRefused(refusal) => refusal.problem.clone(),
     }
 }
 

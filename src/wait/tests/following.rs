@@ -34,7 +34,7 @@ async fn a_ready_element_is_not_read_at_every_look() {
     let azure = routes(json!({&list: [elements], &done: [hub("Provisioned")], HUB: slow}));
     let outcome = azure.run(json!({"resourceId": list, "interval": 10})).await;
     assert_eq!((ending(&outcome), azure.times(&done), azure.times(HUB).len()), ((Status::Ready, 30), vec![0.0], 4));
-    assert_eq!(words::reason(&outcome.checks[0]), "2 of 2 elements ready");
+    assert_eq!(words::reason(&outcome.checks[0]).with_flags(), "2 of 2 elements ready");
 }
 
 #[tokio::test(start_paused = true)]

@@ -222,8 +222,8 @@ async fn a_signal_during_the_recheck_leaves_that_check_pending() {
     let outcome = run_until(&spec, Arc::new(azure.clone()), azure, 1, signal).await;
     let result: Value = serde_json::from_str(&rendered(&outcome)).unwrap();
     assert_eq!((outcome.exit_code(), outcome.checks[0].status, &result["values"]), (143, Status::Pending, &json!({})));
-    assert_eq!(result["azResourcePropertyState"], words::reason(&outcome.checks[0]));
-    assert!(words::reason(&outcome.checks[0]).starts_with("its recheck had not ended"));
+    assert_eq!(result["azResourcePropertyState"], words::reason(&outcome.checks[0]).with_flags());
+    assert!(words::reason(&outcome.checks[0]).with_flags().starts_with("its recheck had not ended"));
 }
 
 #[tokio::test(start_paused = true)]

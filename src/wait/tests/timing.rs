@@ -85,7 +85,7 @@ async fn retry_after_is_kept_even_at_the_cost_of_the_last_look() {
     let azure = serving(&[hub("Provisioning"), throttled]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 5, "timeout": 60})).await;
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::TimedOut, vec![0.0, 5.0, 45.0]));
-    let reason = words::reason(&outcome.checks[0]);
+    let reason = words::reason(&outcome.checks[0]).with_flags();
     assert!(reason.contains("Provisioning") && reason.contains("Retry-After is 40s"), "{reason}");
 }
 
@@ -103,7 +103,7 @@ async fn a_later_fault_does_not_hide_a_denial() {
     let azure = serving(&[error(403, "AuthorizationFailed"), json!({"fault": "hang"})]);
     let finding = words::in_full(&azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0]);
     assert_eq!(
-        finding.reason,
+        finding.reason.with_flags(),
         "HTTP 403 AuthorizationFailed (a role may be on its way, and gets 15m); after that, no answer came before the deadline"
     );
     assert!(finding.hint.as_ref().is_some_and(|hint| hint.contains("az role assignment create")));
