@@ -10,7 +10,8 @@ use super::policy::policy;
 use super::secrets::Secrets;
 use super::targets::{self, Reader, Target};
 use crate::model::check::{Naming, Origin};
-use crate::model::listing::{Entry, Listing, SkipReason, Skipped};
+use crate::model::listing::{Entry, Listing};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
@@ -108,7 +109,8 @@ impl Builder<'_> {
             self.plan.listings.push(Listing { entries, policy: Rc::new(policy.for_members()) });
         }
         if let Some(names) = asked.without_ids.filter(|names| !names.is_empty()) {
-            let entries = names.into_iter().map(|name| Entry::Skipped(Skipped::new(name, SkipReason::NoId))).collect();
+            let entries =
+                names.into_iter().map(|name| Entry::Skipped(NotSeen::resource(&name, WhyNotSeen::NoId))).collect();
             self.plan.listings.push(Listing { entries, policy });
         }
         self.plan.warnings.extend(apart.warning());
@@ -143,7 +145,7 @@ impl Builder<'_> {
                 Some(name) => self.plan.names.take(name, Naming::User),
                 None => self.plan.names.take(&read.last_segment(), Naming::Target),
             };
-            if read.is_probe() && matches!(policy.goal, Goal::Idle) {
+            if read.is_endpoint() && matches!(policy.goal, Goal::Idle) {
                 return Err(Problem::new(format!("--idle has no meaning for {}", quoted(&read.target())))
                     .hint("give each a check of its own, under `checks` in a spec"));
             }

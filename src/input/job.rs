@@ -21,7 +21,8 @@ use crate::catalogue::Catalogue;
 use crate::model::cloud::{CLOUDS, Cloud, KnownCloud};
 use crate::model::environment::Environment;
 use crate::model::event::Warning;
-use crate::model::listing::{Entry, SkipReason, Skipped};
+use crate::model::listing::Entry;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::output::{Ci, Format, Output};
 use crate::model::plan::{Plan, Settings};
 use crate::model::policy::Timing;
@@ -97,7 +98,8 @@ impl Job {
             retries_with_once: 0,
             is_dry_run: is_on(shared.dry_run),
         };
-        let left_out = shared.skipped.take().into_iter().flatten().map(|id| Skipped::new(id, SkipReason::LeftOut));
+        let left_out =
+            shared.skipped.take().into_iter().flatten().map(|id| NotSeen::resource(&id, WhyNotSeen::LeftOut));
         let mut plan = Plan { skipped: left_out.collect(), settings, ..Plan::default() };
         let timeout = optional_duration("--timeout", shared.timeout.as_deref());
         let subscriptions = Subscriptions::new(environment, timeout.clone().unwrap_or_default());

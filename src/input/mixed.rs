@@ -29,7 +29,7 @@ impl Audiences {
         for condition in &asked.fail_on {
             self.add(
                 condition,
-                if check.read.is_probe() { kind_of(check, condition) } else { TargetKind::Resource(None) },
+                if check.read.is_endpoint() { kind_of(check, condition) } else { TargetKind::Resource(None) },
             );
         }
     }
@@ -58,7 +58,7 @@ impl PassedOver {
     pub fn note(&mut self, check: &Check, asked: &Policy) {
         match check.finder() {
             Some(Finder::Subscription { then, .. }) => self.note(then, asked),
-            None if (check.is_gate() || check.read.is_probe()) && check.policy.also.is_empty() => {
+            None if (check.is_gate() || check.read.is_endpoint()) && check.policy.also.is_empty() => {
                 self.note_target(check.read.target(), asked)
             }
             _ => {}
@@ -85,7 +85,7 @@ impl PassedOver {
 
 /// Own conditions replace the rule, and with it all that `--depth deep` would add.
 pub fn unused_depth(plan: &Plan) -> Result<Option<Warning>, Problem> {
-    let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_probe();
+    let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_endpoint();
     let has_no_rule = |check: &&Check| matches!(check.policy_as_asked().goal, Goal::Until { .. } | Goal::Exists);
     let (without, with): (Vec<&Check>, Vec<&Check>) = plan.checks.iter().filter(is_deep).partition(has_no_rule);
     if without.is_empty() {

@@ -9,7 +9,7 @@ use super::options::{Options, is_on};
 use super::probes;
 use crate::condition::{Condition, Path};
 use crate::model::cloud::Realm;
-use crate::model::policy::{Goal, Policy, Timing};
+use crate::model::policy::{Goal, Policy, Since, Timing};
 use crate::text::{Pattern, Problem, duration, quoted, time};
 
 /// `is_offline` says that the answer comes from a file, and so cannot change.
@@ -142,10 +142,13 @@ pub fn optional_duration(flag: &str, text: Option<&str>) -> Result<Option<Durati
     text.map(duration::parse).transpose().map_err(|problem| problem.within(flag))
 }
 
-fn since(text: &str) -> Result<Timestamp, Problem> {
-    let ago = || Timestamp::now().checked_sub(duration::parse(text).ok()?).ok();
+fn since(text: &str) -> Result<Since, Problem> {
+    let ago = || {
+        let ago = duration::parse(text).ok()?;
+        Some(Since::Ago(ago, Timestamp::now().checked_sub(ago).ok()?))
+    };
     // A duration comes first, since a bare number is one.
-    ago().or_else(|| time::instant(text.trim())).ok_or_else(|| {
+    ago().or_else(|| time::instant(text.trim()).map(Since::Instant)).ok_or_else(|| {
         Problem::new(format!("--since {} is neither a duration nor an instant", quoted(text)))
             .hint("write it like 30m, or like 2026-01-02T03:04:05Z")
     })

@@ -6,7 +6,8 @@ use super::what_if::WhatIf;
 use crate::catalogue::{Catalogue, is_version};
 use crate::model::check::FoundBy;
 use crate::model::event::Warning;
-use crate::model::listing::{Change, ChangeKind, Entry, SkipReason, Skipped};
+use crate::model::listing::{Change, ChangeKind, Entry};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::plan::Plan;
 use crate::model::read::{ArmRead, Version};
 use crate::model::resource_id::ResourceId;
@@ -74,12 +75,12 @@ pub fn what_if(path: &str, options: &Options, files: &Files, plan: &mut Plan) ->
 
 fn entry(change: Change, is_incomplete: bool) -> Entry {
     let why = match change.kind {
-        ChangeKind::Unsupported => SkipReason::NotEvaluated,
-        _ if change.is_potential => SkipReason::MayNotChange,
-        ChangeKind::Delete if is_incomplete => SkipReason::DoubtfulDeletion,
+        ChangeKind::Unsupported => WhyNotSeen::NotEvaluated,
+        _ if change.is_potential => WhyNotSeen::MayNotChange,
+        ChangeKind::Delete if is_incomplete => WhyNotSeen::DoubtfulDeletion,
         ChangeKind::Delete => return Entry::Deleted { id: change.id, api_version: change.api_version },
         ChangeKind::Create => return Entry::deployed(change.id, FoundBy::WhatIf),
         ChangeKind::Modify | ChangeKind::Deploy => return Entry::deployed(change.id, FoundBy::Deployment),
     };
-    Entry::Skipped(Skipped::new(change.id, why))
+    Entry::Skipped(NotSeen::resource(&change.id, why))
 }

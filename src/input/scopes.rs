@@ -1,7 +1,5 @@
 //! `--scope`, and what narrows it.
 
-use jiff::Timestamp;
-
 use super::options::Options;
 use crate::model::resource_id::ResourceId;
 use crate::model::scope::Scope;
@@ -22,7 +20,7 @@ pub fn scope(text: &str, options: &Options) -> Result<Scope, Problem> {
         tags: options.tag.iter().flatten().map(|text| tag(text)).collect::<Result<_, _>>()?,
         types: options.resource_type.iter().flatten().map(kind).collect::<Result<_, _>>()?,
         at_least: options.at_least.map_or(1, |count| count as usize),
-        began: Some(Timestamp::now()),
+        is_a_gate: true,
     })
 }
 

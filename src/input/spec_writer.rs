@@ -12,7 +12,7 @@ use crate::catalogue::Depth;
 use crate::condition::Condition;
 use crate::model::check::{FoundBy, Origin};
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::model::policy::{Goal, Policy, Timing};
+use crate::model::policy::{Goal, Policy, Since, Timing};
 use crate::model::read::{Body, BodySource, Method, Read, Record, Version};
 use crate::text::duration;
 
@@ -43,7 +43,7 @@ impl SpecWriter {
         let is_listed_scope = |state: &&CheckOutcome| state.check.is_scope() && state.status == Status::Ready;
         let checks: Vec<Value> = outcome.checks.iter().filter(|state| !is_listed_scope(state)).map(check).collect();
         if !outcome.skipped.is_empty() || checks.is_empty() {
-            spec.insert("skipped".to_owned(), outcome.skipped.iter().map(|skipped| skipped.id.as_str()).collect());
+            spec.insert("skipped".to_owned(), outcome.skipped.iter().map(|skipped| skipped.target()).collect());
         }
         spec.insert("checks".to_owned(), checks.into());
         Value::Object(spec)
@@ -57,7 +57,7 @@ fn check(state: &CheckOutcome) -> Value {
     let mut options = of_policy(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
     options.name = Some(check.name.clone());
     options.capture = any(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
-    options.since = check.policy.since.map(|since| since.to_string());
+    options.since = check.policy.since.map(|(Since::Instant(since) | Since::Ago(_, since))| since.to_string());
     if let Origin::Found(by) = check.origin {
         (options.found, options.found_by) = (Some(true), Some(by).filter(|by| *by != FoundBy::Deployment));
     }
@@ -99,7 +99,7 @@ fn check(state: &CheckOutcome) -> Value {
         Read::Tcp(_) => ("tcp", Kind::Tcp, check.read.target()),
     };
     let mut written = options.to_json();
-    let is_deep = check.policy.depth == Depth::Deep && !check.read.is_probe();
+    let is_deep = check.policy.depth == Depth::Deep && !check.read.is_endpoint();
     let is_a_deployment = matches!(&*check.read, Read::Arm(read) if read.id.is_deployment());
     written.retain(|option, _| {
         applies(option, kind)

@@ -126,7 +126,7 @@ impl Reader<'_> {
                 return Err(Problem::new("--method POST needs the action's whole path, and not a resource's name"));
             }
             if let Read::Scope(scope) = &mut target.read {
-                scope.began = None;
+                scope.is_a_gate = false;
             }
             target.purpose =
                 Purpose::Search { name: name.trim().to_owned(), version: resources::given_version(None, options)? };
@@ -182,6 +182,7 @@ impl Target {
             policy: Rc::clone(policy),
             role: Role::Resource,
             origin,
+            deployments: Vec::new(),
         };
         let is_a_list = plain.read.id().is_some_and(ResourceId::ends_in_a_type);
         let check = match self.purpose {
@@ -218,7 +219,7 @@ fn as_named(check: Check) -> Check {
             _ => check.into_gate(),
         },
         // A probe has no rule to add to.
-        read if read.is_probe() && !check.policy.also.is_empty() => {
+        read if read.is_endpoint() && !check.policy.also.is_empty() => {
             Check { policy: Rc::new(Policy { also: Vec::new(), ..(*check.policy).clone() }), ..check }
         }
         _ => check,

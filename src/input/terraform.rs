@@ -8,7 +8,8 @@ use super::files::Files;
 use super::json_file;
 use super::terraform_ids::{Translation, in_graph, translate};
 use crate::model::check::FoundBy;
-use crate::model::listing::{Entry, SkipReason, Skipped};
+use crate::model::listing::Entry;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::plan::{MAX_ENTRIES, Plan, too_many_checks};
 use crate::text::{Problem, file};
 
@@ -133,32 +134,28 @@ impl Resource {
     fn entries_of(&self, values: Option<&Attributes>, index: Option<&RawValue>) -> Vec<Entry> {
         let address = self.address(index);
         // Its id may be a URL with a signature, so its address stands for it.
-        let skipped = |why| {
-            Entry::Skipped(Skipped {
-                address: address.clone(),
-                ..Skipped::new(address.as_ref().unwrap_or(&self.kind), why)
-            })
-        };
+        let skipped =
+            |why| Entry::Skipped(NotSeen::resource(address.as_ref().unwrap_or(&self.kind), why).at(address.clone()));
         let deployed =
             |id, api_version| Entry::Deployed { id, by: FoundBy::Terraform, api_version, address: address.clone() };
         // An action's id is no resource's.
         if self.is_of(&NEVER_READ) || self.kind == "azapi_resource_action" {
-            return vec![skipped(SkipReason::OnlyInState)];
+            return vec![skipped(WhyNotSeen::OnlyInState)];
         }
         if self.kind.starts_with("azuread_") {
             let id = values.and_then(|values| text(values.id.as_ref()?)).and_then(|id| in_graph(&self.kind, &id));
-            return vec![id.map_or_else(|| skipped(SkipReason::OnlyInState), |id| deployed(id, None))];
+            return vec![id.map_or_else(|| skipped(WhyNotSeen::OnlyInState), |id| deployed(id, None))];
         }
         let ids =
             values.into_iter().flat_map(|each| [&each.resource_versionless_id, &each.resource_manager_id, &each.id]);
         let translation = ids.filter_map(|id| text(id.as_ref()?)).find_map(|id| translate(&self.kind, &id));
         let Some(Translation { id, is_whole }) = translation else {
-            return vec![skipped(SkipReason::NoId)];
+            return vec![skipped(WhyNotSeen::NoId)];
         };
         let kind = values.filter(|_| self.kind.starts_with("azapi_")).and_then(|each| text(each.kind.as_ref()?));
         let api_version = kind.and_then(|kind| Some(kind.split_once('@')?.1.to_owned()));
         let read = id.map(|id| deployed(id, api_version));
-        read.into_iter().chain((!is_whole).then(|| skipped(SkipReason::OnlyInState))).collect()
+        read.into_iter().chain((!is_whole).then(|| skipped(WhyNotSeen::OnlyInState))).collect()
     }
 
     /// A state file has only its parts.

@@ -1,33 +1,62 @@
-//! When a deployment ended, and whether that is too long ago.
+//! How new a resource is.
 
-use jiff::Timestamp;
-use serde_json::Value;
+use std::time::Duration;
 
-use super::subject::Subject;
-use crate::condition::member;
-use crate::model::finding::Fact;
-use crate::model::verdict::{State, Verdict};
-use crate::text::time;
+use jiff::SignedDuration;
 
-/// An earlier run's success or failure says nothing of this one.
-pub fn weigh(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
-    let has_ended = matches!(verdict.state, State::Ready | State::Failed);
-    if !has_ended || !subject.id.is_some_and(|id| id.is_deployment()) {
-        return verdict;
-    }
-    let ended = ended(subject.document);
-    let mut verdict = match (ended, subject.policy.since) {
-        (Some(ended), Some(since)) if ended < since => Verdict::new(State::Pending, Fact::TooOld { ended, since }),
-        (None, Some(_)) if verdict.state == State::Ready => Verdict::new(State::Error, Fact::Undated),
-        _ => verdict,
-    };
-    verdict.seen.ended = ended;
-    verdict
+use crate::model::check::DeploymentTimes;
+use crate::model::verdict::PointInTime;
+
+/// Its times count from the run's start.
+#[derive(Clone, Copy, Default)]
+pub struct Age {
+    /// By its own timestamp.
+    written: Option<SignedDuration>,
+    /// The latest of that, of when this run saw it unfinished, and of the ends of the deployments that wrote it.
+    renewed: Option<SignedDuration>,
+    /// How long it is new. Unset for not at all.
+    settle: Option<Duration>,
+    now: Duration,
 }
 
-fn ended(document: &Value) -> Option<Timestamp> {
-    let of_a_deployment = member(member(document, "properties").unwrap_or(document), "timestamp");
-    let of_a_stack = || member(member(document, "systemData")?, "lastModifiedAt");
-    let text = of_a_deployment.or_else(of_a_stack)?.as_str()?;
-    time::instant(text)
+impl Age {
+    pub fn new(
+        written: Option<PointInTime>,
+        last_unfinished: Option<Duration>,
+        deployments: &[DeploymentTimes],
+        settle: Option<Duration>,
+        now: Duration,
+    ) -> Self {
+        // A deployment lists also what it left as it was.
+        let may_have_written = |times: &&DeploymentTimes| written.is_none_or(|written| written.at >= times.started);
+        let deployed = deployments.iter().filter(may_have_written).map(|times| times.ended.in_the_run).max();
+        let written = written.map(|written| written.in_the_run);
+        Self { written, renewed: written.max(deployed).max(last_unfinished.map(signed)), settle, now }
+    }
+
+    pub fn has_a_timestamp(&self) -> bool {
+        self.written.is_some()
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.new_until().is_some()
+    }
+
+    /// None if it is old.
+    pub fn new_until(&self) -> Option<Duration> {
+        self.if_to_come(self.renewed?, self.settle?)
+    }
+
+    /// When it will be this old, by its timestamp where it has one. None if it is that old already, or is not new.
+    pub fn reaches(&self, age: Duration) -> Option<Duration> {
+        self.if_to_come(self.written.or(self.renewed)?, age.min(self.settle?))
+    }
+
+    fn if_to_come(&self, start: SignedDuration, time: Duration) -> Option<Duration> {
+        Duration::try_from(start.saturating_add(signed(time))).ok().filter(|end| *end > self.now)
+    }
+}
+
+pub fn signed(time: Duration) -> SignedDuration {
+    time.try_into().unwrap_or(SignedDuration::MAX)
 }

@@ -1,11 +1,16 @@
 //! What the earlier answers to one read have shown, and when an answer has lasted long enough to decide.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::model::finding::{Finding, Spell, TimeLimit};
+use super::age::{Age, signed};
+use crate::model::check::Check;
+use crate::model::finding::{Fact, Finding};
+use crate::model::grace::GraceReason;
+use crate::model::key::Key;
 use crate::model::observation::{Answer, Content, Observation};
-use crate::model::verdict::{Limit, Presence, Recency, State, Verdict};
+use crate::model::verdict::{PointInTime, Presence, ProbeResult, State, Verdict};
 
 #[derive(Clone, Default)]
 pub struct History {
@@ -16,33 +21,58 @@ pub struct History {
     /// The scope that found it no longer lists it.
     pub is_unlisted: bool,
     pub(super) was_deleting: bool,
-    /// When it was last missing or not ready, and since when it has been ready.
-    pub(super) last_unready: Option<Duration>,
-    pub(super) ready_since: Option<Duration>,
-    pub(super) good_in_a_row: u32,
-    pub(super) recency: Recency,
-    /// What a try was last told, unless a good answer has come since.
-    pub(super) not_yet: Option<Rc<Finding>>,
-    streak: Option<Streak>,
+    /// This run has seen it missing, refused or not ready.
+    pub(super) is_doubted: bool,
+    /// It was new at some poll of this run.
+    pub(super) was_new: bool,
+    /// Its own timestamp, or the one from its group's list.
+    pub(super) written: Option<PointInTime>,
+    pub(super) was_looked_up: bool,
+    /// When its own answer was last a 404 or an unfinished state, and since when it has been ready.
+    last_unfinished: Option<Duration>,
+    ready_since: Option<Duration>,
+    pub(super) good_polls: u32,
+    /// By each probe's first read.
+    pub(super) probes: BTreeMap<Key, ProbeHistory>,
+    own_streak: Option<Streak>,
+    /// The same for its verdict together with those of its parts.
+    pub(super) whole_streak: Option<Streak>,
+}
+
+/// What the earlier attempts of one probe have shown.
+#[derive(Clone, Default)]
+pub struct ProbeHistory {
+    pub good_polls: u32,
+    /// The latest attempts that met a fault, or could not reach the service.
+    pub failed_attempts: u32,
+    /// The last "not yet", unless a good answer has come since.
+    pub not_yet: Option<Rc<Finding>>,
+    pub has_said_not_yet: bool,
 }
 
 /// The latest answers, which were all of one kind.
 #[derive(Clone, Copy)]
-struct Streak {
-    spell: Spell,
+pub struct Streak {
+    reason: GraceReason,
     since: Duration,
     answers: u32,
 }
 
 impl History {
-    /// Starts every patience and the row of good looks again. What was seen stays seen.
+    /// Starts every grace period and count again. What was seen stays seen.
     pub fn forget_streak(&mut self) {
-        (self.streak, self.good_in_a_row) = (None, 0);
+        (self.own_streak, self.whole_streak) = (None, None);
+        self.restart_counts();
     }
 
-    /// Whether it must outlast a look that does not make this read.
-    pub fn is_worth_keeping(&self) -> bool {
-        self.was_seen || self.not_yet.is_some()
+    fn restart_counts(&mut self) {
+        self.good_polls = 0;
+        self.probes.values_mut().for_each(|probe| (probe.good_polls, probe.failed_attempts) = (0, 0));
+    }
+
+    /// Whether it has been shown, or said to be missing.
+    pub(super) fn has_answered(&self) -> bool {
+        self.was_seen || self.last_unfinished.is_some()
     }
 
     /// For an answer that is not judged, and so is not known to be ready.
@@ -52,32 +82,72 @@ impl History {
         }
     }
 
-    /// Gives the verdict its final state, if its patience has run out.
-    pub(super) fn take_in(&mut self, mut verdict: Verdict, now: Duration) -> Verdict {
+    pub(super) fn age(&self, check: &Check, now: Duration) -> Age {
+        // What is written again and again must not stay new for ever.
+        let latest = signed(self.ready_since.unwrap_or(now));
+        let written = self.written.map(|time| PointInTime { in_the_run: time.in_the_run.min(latest), ..time });
+        Age::new(written, self.last_unfinished, &check.deployments, check.policy.timing.settle, now)
+    }
+
+    /// Remembers the verdict on an answer, and ends its grace period if that has run out.
+    pub(super) fn take_in(&mut self, verdict: Verdict, now: Duration) -> Verdict {
         if verdict.presence == Presence::Present {
             (self.was_seen, self.was_unready) = (true, verdict.state != State::Ready);
         }
-        let earlier = self.streak.take();
-        let Some(patience) = verdict.patience.take() else {
-            return verdict;
-        };
-        let streak = match earlier.filter(|earlier| earlier.spell == patience.spell) {
-            Some(earlier) => Streak { answers: earlier.answers.saturating_add(1), ..earlier },
-            None => Streak { spell: patience.spell, since: now, answers: 1 },
-        };
-        self.streak = Some(streak);
-        match patience.limit {
-            Limit::AnswersRunning(enough) if streak.answers >= enough => verdict.state = patience.then,
-            Limit::AnswersRunning(_) => {}
-            Limit::Time(limit) if now >= streak.since + limit => {
-                verdict.state = patience.then;
-                verdict.finding.time_limit = (!limit.is_zero()).then_some(TimeLimit::Lasted(patience.spell, limit));
+        let verdict = after_its_grace(verdict, &mut self.own_streak, now);
+        match verdict.state {
+            State::Ready => self.good_polls = self.good_polls.saturating_add(1),
+            // Only what the target says counts, for the consecutive polls or against them.
+            State::Fault => {}
+            _ => {
+                self.is_doubted = true;
+                self.restart_counts();
             }
-            Limit::Time(limit) => {
-                verdict.decided_at = Some(streak.since + limit);
-                verdict.finding.time_limit = Some(TimeLimit::Gets(patience.spell, limit));
-            }
+        }
+        let is_unfinished =
+            verdict.state == State::Pending && !matches!(verdict.finding.fact, Fact::AlsoUnmet(_, None));
+        if is_unfinished && verdict.presence != Presence::Unknown {
+            (self.last_unfinished, self.ready_since) = (Some(now), None);
+        } else if verdict.presence == Presence::Present {
+            self.ready_since.get_or_insert(now);
         }
         verdict
     }
+}
+
+impl ProbeHistory {
+    pub fn take_in(&mut self, result: ProbeResult, finding: &Finding) {
+        match result {
+            ProbeResult::Fault | ProbeResult::Unreachable => {
+                self.failed_attempts = self.failed_attempts.saturating_add(1)
+            }
+            ProbeResult::Good => {
+                (self.good_polls, self.failed_attempts, self.not_yet) = (self.good_polls.saturating_add(1), 0, None);
+            }
+            _ => (self.good_polls, self.failed_attempts) = (0, 0),
+        }
+        if result == ProbeResult::NotYet {
+            (self.not_yet, self.has_said_not_yet) = (Some(Rc::new(finding.clone())), true);
+        }
+    }
+}
+
+/// Gives the verdict its final state, if it has a grace period and that has run out.
+pub fn after_its_grace(mut verdict: Verdict, streak: &mut Option<Streak>, now: Duration) -> Verdict {
+    let earlier = streak.take();
+    let Some(grace) = &mut verdict.finding.grace else {
+        return verdict;
+    };
+    let streak = streak.insert(match earlier.filter(|earlier| earlier.reason == grace.reason) {
+        Some(earlier) => Streak { answers: earlier.answers.saturating_add(1), ..earlier },
+        None => Streak { reason: grace.reason, since: now, answers: 1 },
+    });
+    let end = streak.since + grace.time;
+    grace.is_over = now >= end && streak.answers >= grace.answers;
+    if grace.is_over {
+        verdict.state = grace.then;
+    } else if now < end {
+        verdict.decided_at = Some(end);
+    }
+    verdict
 }

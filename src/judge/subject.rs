@@ -1,33 +1,48 @@
 //! A document that is being judged, and the questions that can be put to it.
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Context;
+use super::age::{Age, signed};
 use crate::catalogue::{Catalogue, Filter, Piece, Placeholder, Rule, Template, TypeRule};
 use crate::condition::evidence::Evidence;
-use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, scalar_text};
+use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, member, scalar_text};
 use crate::model::check::{Check, Relation};
 use crate::model::finding::{Fragment, Phrase};
+use crate::model::plan::Settings;
 use crate::model::policy::Policy;
 use crate::model::resource_id::ResourceId;
-use crate::model::verdict::Verdict;
-use crate::text::cut;
+use crate::model::verdict::{PointInTime, Verdict};
+use crate::text::{cut, time};
 
 /// No name, id or address is longer, and a message needs no more.
 const LONGEST_VALUE: usize = 4096;
 const MOST_VALUES: usize = 1000;
 
+static SYSTEM_DATA: LazyLock<Vec<Path>> = LazyLock::new(|| {
+    ["$.systemData.lastModifiedAt", "$.systemData.createdAt"].into_iter().flat_map(Path::parse).collect()
+});
+
 pub type Judged = Result<Verdict, TooCostly>;
+
+/// What a verdict needs to know of the run.
+pub struct Context<'a> {
+    /// From the run's start.
+    pub now: Duration,
+    pub settings: &'a Settings,
+    pub catalogue: &'a Catalogue,
+}
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub document: &'a Value,
     pub id: Option<&'a ResourceId>,
     pub rule: Option<&'a Rule>,
+    /// Unset where its rule is a link's own.
     pub type_rule: Option<&'a TypeRule>,
     /// A top-level member that may be tested, but never shown.
     pub private: Option<&'static str>,
@@ -40,13 +55,14 @@ pub struct Subject<'a> {
     /// When its answer came: from the run's start, and by Azure's clock.
     pub now: Duration,
     pub time: Timestamp,
+    pub age: Age,
     pub policy: &'a Policy,
     pub budget: &'a Budget,
     pub catalogue: &'a Catalogue,
 }
 
 impl<'a> Subject<'a> {
-    /// With no caller and no time, which only an answer has.
+    /// With no caller, time or age, which only an answer has.
     pub fn new(
         check: &'a Check,
         document: &'a Value,
@@ -59,12 +75,13 @@ impl<'a> Subject<'a> {
             id,
             rule: check.rule.as_deref(),
             type_rule: check.type_rule.as_deref(),
-            private: check.read.is_probe().then_some("body"),
+            private: check.read.is_endpoint().then_some("body"),
             relation: check.relation(),
             is_found: check.is_found(),
             caller: None,
             now: context.now,
             time: Timestamp::UNIX_EPOCH,
+            age: Age::default(),
             policy: &check.policy,
             budget,
             catalogue: context.catalogue,
@@ -74,6 +91,57 @@ impl<'a> Subject<'a> {
     /// Whether its rule is a link's own, and not that for its type.
     pub fn has_own_rule(&self) -> bool {
         self.rule.is_some() && self.type_rule.is_none()
+    }
+
+    /// The id that the document itself gives.
+    pub fn id_in(document: &Value) -> Option<ResourceId> {
+        ResourceId::parse(member(document, "id")?.as_str()?).ok()
+    }
+
+    /// Its elements, if it is a page of one of Resource Manager's lists.
+    pub fn page(&self) -> Option<&'a [Value]> {
+        page_elements(self.document)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&'a Value> {
+        member(member(self.document, "properties")?, name)
+    }
+
+    /// Whether it keeps the public out, so that this machine may well be unable to reach it.
+    pub fn is_closed(&self) -> bool {
+        let is = |value: &Value, word: &str| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word));
+        let denies =
+            |(key, value): (&String, &Value)| key.to_lowercase().ends_with("defaultaction") && is(value, "Deny");
+        let settings = member(self.document, "properties").and_then(Value::as_object).into_iter().flatten();
+        self.property("publicNetworkAccess")
+            .is_some_and(|access| is(access, "Disabled") || is(access, "SecuredByPerimeter"))
+            || settings.filter_map(|(_, group)| group.as_object()).flatten().any(denies)
+    }
+
+    /// When it was last written, by its own timestamps.
+    pub fn written(&self) -> Result<Option<PointInTime>, TooCostly> {
+        let Some(rule) = self.rule else {
+            return Ok(None);
+        };
+        let time = match self.latest_time(&rule.settling.written_at)? {
+            None => self.latest_time(&SYSTEM_DATA)?,
+            time => time,
+        };
+        Ok(time.map(|time| self.in_the_run(time)))
+    }
+
+    pub fn latest_time(&self, paths: &'a [Path]) -> Result<Option<Timestamp>, TooCostly> {
+        let mut times = Vec::new();
+        for path in paths {
+            times.extend(self.texts(path)?.iter().filter_map(|text| time::instant(text)));
+        }
+        // Some providers write the year 1 for a time that they do not have.
+        Ok(times.into_iter().max().filter(|time| *time > Timestamp::UNIX_EPOCH))
+    }
+
+    /// A time that is still to come counts as now.
+    pub fn in_the_run(&self, at: Timestamp) -> PointInTime {
+        PointInTime { at, in_the_run: signed(self.now) - self.time.duration_since(at.min(self.time)) }
     }
 
     pub fn evaluate(&self, condition: &'a Condition, default: Quantifier) -> Result<Evaluation<'a>, TooCostly> {
@@ -185,4 +253,8 @@ fn filtered(values: Vec<String>, filter: Option<Filter>) -> Option<Fragment> {
         Some(Filter::Path) => return Some(Fragment::Text(format!("/{}", values.first()?.trim_start_matches('/')))),
     };
     (!values.is_empty()).then_some(Fragment::Values(values))
+}
+
+pub fn page_elements(page: &Value) -> Option<&[Value]> {
+    member(page, "value")?.as_array().map(Vec::as_slice)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,12 +13,13 @@ use super::finder::Finder;
 use super::policy::Policy;
 use super::question::Question;
 use super::read::{ArmRead, Limits, Read};
+use super::verdict::PointInTime;
 use crate::catalogue::{Catalogue, Depth, Rule, TypeRule};
 
-/// A runner that drops packets loses only this much to a try.
-const TIME_FOR_A_TRY: Duration = Duration::from_secs(5);
+/// A runner that drops packets loses only this much to each attempt of a probe.
+const TIME_FOR_A_PROBE: Duration = Duration::from_secs(5);
 /// For its token, since az takes seconds to start, and for a pause that its service asks for.
-pub const LONGEST_WAIT_FOR_A_TRY: Duration = Duration::from_secs(10);
+pub const LONGEST_WAIT_FOR_A_PROBE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Check {
@@ -31,6 +33,14 @@ pub struct Check {
     pub policy: Rc<Policy>,
     pub role: Role,
     pub origin: Origin,
+    /// The deployments that list it, and that ended so lately that it may be new for that.
+    pub deployments: Vec<DeploymentTimes>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct DeploymentTimes {
+    pub started: Timestamp,
+    pub ended: PointInTime,
 }
 
 /// Where a check's name comes from.
@@ -96,6 +106,8 @@ pub struct Relation {
     pub question: Option<Question>,
     /// Every link so far has led up, to a parent.
     pub is_above: bool,
+    /// A resource on the way to it is closed to the public.
+    pub is_closed: bool,
 }
 
 pub type Given = BTreeMap<String, String>;
@@ -119,10 +131,19 @@ pub enum Need {
     Required,
     /// The same, but it is an action or a probe, which may be refused while the resource starts.
     Deep,
-    /// A "not yet" holds the check. That it gets no answer, or is refused, may be this machine's doing.
-    Tried,
+    /// A harmless request from outside. That it shows nothing may be this machine's doing.
+    Probe,
+    /// It only tells how long its parent must be waited out.
+    Clue,
     /// It only says why the check is not ready. No look waits for it.
     Informing,
+}
+
+impl Need {
+    /// Whether its parent cannot be ready without it.
+    pub fn is_required(self) -> bool {
+        self <= Self::Deep
+    }
 }
 
 impl Relation {
@@ -155,6 +176,7 @@ impl Check {
             policy,
             role: Role::Resource,
             origin,
+            deployments: Vec::new(),
         }
     }
 
@@ -170,12 +192,16 @@ impl Check {
             (own, _) => own.clone(),
         };
         let policy = self.policy_as_asked().stricter_with(other.policy_as_asked());
-        if policy == *self.policy_as_asked() && origin == self.origin {
+        let is_another =
+            |times: &&DeploymentTimes| self.deployments.iter().all(|known| known.ended.at != times.ended.at);
+        let others = other.deployments.iter().filter(is_another);
+        let deployments: Vec<_> = self.deployments.iter().chain(others).copied().collect();
+        if policy == *self.policy_as_asked() && origin == self.origin && deployments == self.deployments {
             return None;
         }
         Some(match self.role {
-            Role::Gate(_) => Self { role: Role::Gate(Rc::new(policy)), origin, ..self.clone() },
-            _ => Self { policy: Rc::new(policy), origin, ..self.clone() },
+            Role::Gate(_) => Self { role: Role::Gate(Rc::new(policy)), origin, deployments, ..self.clone() },
+            _ => Self { policy: Rc::new(policy), origin, deployments, ..self.clone() },
         })
     }
 
@@ -208,19 +234,17 @@ impl Check {
     pub fn need(&self) -> Need {
         match &self.origin {
             Origin::Linked(relation) => relation.need,
-            // No role in Azure lets a gate read Entra.
-            Origin::Found(_) if self.read.is_in_entra() => Need::Tried,
             Origin::Named | Origin::Found(_) => Need::Required,
         }
     }
 
     pub fn limits(&self) -> Limits {
         let limit = self.policy.timing.request_timeout;
-        if self.need() != Need::Tried || self.policy.depth == Depth::Deep {
+        if !matches!(self.need(), Need::Probe | Need::Clue) || self.policy.depth == Depth::Deep {
             return Limits { request: limit, sign_in: limit, pause: None };
         }
-        let pause = self.read.is_in_entra().then_some(LONGEST_WAIT_FOR_A_TRY);
-        Limits { request: limit.min(TIME_FOR_A_TRY), sign_in: limit.min(LONGEST_WAIT_FOR_A_TRY), pause }
+        let pause = self.read.is_in_entra().then_some(LONGEST_WAIT_FOR_A_PROBE);
+        Limits { request: limit.min(TIME_FOR_A_PROBE), sign_in: limit.min(LONGEST_WAIT_FOR_A_PROBE), pause }
     }
 
     pub fn may_be_missing(&self) -> bool {

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::grace::Grace;
+use super::not_seen::NotSeen;
 use super::observation::{ProbeDetail, StatusAnswer};
-use super::related::{PartName, Unchecked};
+use super::related::PartName;
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
 use super::verdict::State;
@@ -22,34 +24,8 @@ pub struct Finding {
     pub probe_detail: Option<ProbeDetail>,
     /// It is a failure, which the user chose to wait through.
     pub is_tolerated: bool,
-    pub time_limit: Option<TimeLimit>,
-}
-
-/// What time adds to a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TimeLimit {
-    /// It may last this long.
-    Gets(Spell, Duration),
-    /// It has lasted this long, which decided it.
-    Lasted(Spell, Duration),
-}
-
-/// A kind of answer that is borne for a while. An answer of another kind starts the time again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spell {
-    Denied,
-    Missing,
-    /// A 400, a 409 or the like.
-    Refused,
-    NotOffered,
-    /// A failure state that this type has been seen to leave unaided.
-    MayHeal,
-    SwitchedOff,
-    /// A failure in an answer that may be from before the user's change.
-    Outdated,
-    Throttled,
-    /// A try gets no answer, while its resource is fresh.
-    Unanswered,
+    /// Set where the state may last only for so long.
+    pub grace: Option<Grace>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,10 +46,10 @@ pub enum Fact {
     Deletable,
     /// Whether Resource Manager lists a role's permissions for the caller.
     Permitted(bool),
-    /// It could not be tried, and is waited out until it is this old.
-    Aging(Duration, Box<Unchecked>),
-    /// It could not be tried, and is older than this.
-    Aged(Duration, Box<Unchecked>),
+    /// Its probe showed nothing, so it is waited out until it is this old.
+    Aging(Duration, Box<NotSeen>),
+    /// Its probe showed nothing, and it is older than this.
+    Aged(Duration, Box<NotSeen>),
     /// The conditions for ready hold.
     Met(Vec<Tested>),
     /// The generic rule holds.
@@ -163,10 +139,12 @@ pub enum Fact {
         called: String,
         value: String,
     },
+    /// A step on the way to a probe found that none can be sent.
+    NoProbe(Box<NotSeen>),
     TooManyLinks,
     TooManyParts,
     /// Under `--strict`.
-    Unchecked(Box<Unchecked>),
+    Unchecked(Box<NotSeen>),
     MayNotBeSkipped(Rc<Finding>),
 }
 
@@ -311,7 +289,7 @@ impl Finding {
 
 impl From<Fact> for Finding {
     fn from(fact: Fact) -> Self {
-        Self { fact, said: Vec::new(), hint: None, probe_detail: None, is_tolerated: false, time_limit: None }
+        Self { fact, said: Vec::new(), hint: None, probe_detail: None, is_tolerated: false, grace: None }
     }
 }
 

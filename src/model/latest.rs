@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::finding::Finding;
-use super::verdict::{Row, State};
+use super::verdict::{Consecutive, State};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Latest {
@@ -20,12 +20,12 @@ pub struct Latest {
     is_denied: bool,
 }
 
-/// How a ready check stands with `--stable-for`, or with its rule's looks in a row.
+/// How a ready check stands with `--stable-for`, or with its rule's consecutive polls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
     NotYet(Duration),
     Held(Duration),
-    Row(Row),
+    Consecutive(Consecutive),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -73,17 +73,6 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
 }
 
-impl Content {
-    /// The HTTP status of a refusal, or of a probe's answer.
-    pub fn status(&self) -> Option<u64> {
-        match self {
-            Self::Document(document, _) => document.get("status")?.as_u64(),
-            Self::Status(answer) => Some(answer.status.into()),
-            Self::Unreachable(_) => None,
-        }
-    }
-}
-
 impl Fault {
     pub fn passing(trouble: Trouble) -> Self {
         Self { trouble, may_pass: true, retry_after: None }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::check::Check;
 use super::latest::Latest;
-use super::listing::Skipped;
+use super::not_seen::NotSeen;
 use super::related::{Cause, Explanation, Related};
 use super::verdict::Seen;
 use crate::catalogue::Proof;
@@ -42,7 +42,7 @@ pub enum Signal {
 #[derive(Default)]
 pub struct Outcome {
     pub checks: Vec<CheckOutcome>,
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<NotSeen>,
     pub error: Option<RunError>,
     pub signal: Option<Signal>,
     pub elapsed: Duration,
@@ -60,7 +60,7 @@ pub enum RunError {
     Input(Problem),
     TooManyChecks,
     /// Under `--strict`.
-    Skipped(Skipped),
+    Skipped(NotSeen),
     /// A report could not be written, which makes any ending an error.
     Unsaved(Problem),
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::check::Check;
 use super::cloud::Realm;
 use super::event::Warning;
-use super::listing::{Listing, Skipped};
+use super::listing::Listing;
 use super::names::Names;
+use super::not_seen::NotSeen;
 use crate::text::Problem;
 
 pub const MAX_CHECKS: usize = 10_000;
@@ -18,7 +19,7 @@ pub struct Plan {
     pub checks: Vec<Check>,
     pub listings: Vec<Listing>,
     pub names: Names,
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<NotSeen>,
     pub warnings: Vec<Warning>,
     /// Why the run cannot tell what to wait for.
     pub error: Option<Problem>,

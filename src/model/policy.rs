@@ -34,10 +34,17 @@ pub struct Policy {
     /// For a gate's members.
     pub exclude: Vec<Pattern>,
     /// A deployment that the user named and that ended before this is an earlier run's.
-    pub since: Option<Timestamp>,
+    pub since: Option<Since>,
     /// For the names that a rule resolves. Unset for the system's.
     pub resolver: Option<SocketAddr>,
     pub realm: Realm,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Since {
+    Instant(Timestamp),
+    /// Before the run's start, by Azure's clock. This machine's clock makes it that instant.
+    Ago(Duration, Timestamp),
 }
 
 #[derive(Clone, PartialEq)]

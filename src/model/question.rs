@@ -13,12 +13,14 @@ pub enum Question {
     NameCheck,
     /// Does one of these locks hold the resource with this id?
     Locks(String),
+    /// When does this list of a group's resources say that the one with this id was created?
+    Created(String),
     Role(RoleStep),
     /// Does the service honour the role? Its rule says, but no refusal shows that the caller may not ask.
     Honoured,
 }
 
-/// The reads on the way to trying a role.
+/// The reads on the way to probing a role.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum RoleStep {
     /// On which of the resources in this list?

@@ -172,7 +172,8 @@ impl Read {
         matches!(self, Self::Arm(read) if read.id.is_in_entra())
     }
 
-    pub fn is_probe(&self) -> bool {
+    /// Whether it is a URL, a name or a port.
+    pub fn is_endpoint(&self) -> bool {
         matches!(self, Self::Url(_) | Self::Dns(_) | Self::Tcp(_))
     }
 }

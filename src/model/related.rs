@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::check::{Check, RelationKind};
-use super::finding::{Finding, Phrase};
+use super::finding::Finding;
 use super::resource_id::ResourceId;
 use super::service_error::ServiceError;
 use super::verdict::State;
@@ -25,73 +25,6 @@ pub struct Related {
     pub level: usize,
     pub state: State,
     pub finding: Rc<Finding>,
-}
-
-/// A related read that could not be made, and that does not hold the check.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Unchecked {
-    pub part: PartName,
-    pub why: WhyUnchecked,
-    /// `--strict` minds a try only with `--depth deep`.
-    pub is_a_try: bool,
-}
-
-impl Unchecked {
-    pub fn new(part: PartName, why: WhyUnchecked) -> Self {
-        Self { part, why, is_a_try: false }
-    }
-
-    pub fn of_a_try(part: PartName, why: WhyUnchecked) -> Self {
-        Self { part, why, is_a_try: true }
-    }
-}
-
-/// How a try can show nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Miss {
-    /// No name, no connection, a fault of the server, or an answer that the rule does not know.
-    NoAnswer,
-    /// A firewall turns this machine away.
-    ShutOut,
-    /// The caller lacks a right, or a token.
-    Refused,
-}
-
-/// Why a role cannot be tried.
-#[derive(Clone, Debug, PartialEq)]
-pub enum UntriedRole {
-    HasCondition,
-    Custom,
-    /// It is for a service's data, and no harmless request is known.
-    NoRequest,
-    /// Resource Manager lists permissions only on a group or a resource.
-    WideScope,
-    /// Its scope holds no resource of this type.
-    NothingToTryOn(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum WhyUnchecked {
-    /// The parent's answer came from a file.
-    Offline,
-    SavedDeployment,
-    /// The parent is a list's element that has no id.
-    NoId,
-    /// The rule's own words.
-    Said(Option<Phrase>),
-    /// Only another principal could try it.
-    OtherCaller,
-    /// The request would have to go to this host, which is not the service's.
-    StrangeHost(String),
-    /// The resource's answer has no address to try.
-    NoAddress,
-    /// It has a troubling word, and no rule says what that means.
-    NoRule(super::finding::StateField),
-    Role(UntriedRole),
-    Missed(Miss, Rc<Finding>),
-    NotOffered(Rc<Finding>),
-    /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.
-    NotRechecked(Option<Rc<Finding>>),
 }
 
 impl PartName {

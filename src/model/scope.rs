@@ -8,7 +8,6 @@ use super::resource_id::ResourceId;
 use crate::condition::member;
 use crate::text::{Pattern, eq_ignoring_case, time};
 
-const API_VERSION: &str = "2021-04-01";
 /// A list has been seen to lag by 18 minutes.
 const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
 
@@ -20,11 +19,12 @@ pub struct Scope {
     /// One must match, if there are any.
     pub types: Vec<Pattern>,
     pub at_least: usize,
-    /// When the gate began. Unset where the scope is only searched for a name.
-    pub began: Option<Timestamp>,
+    /// False where the scope is only searched for a name.
+    pub is_a_gate: bool,
 }
 
 impl Scope {
+    pub const API_VERSION: &str = "2021-04-01";
     /// The member of its document that has the group's `provisioningState`.
     pub const GROUP_STATE: &str = "groupState";
 
@@ -35,7 +35,7 @@ impl Scope {
 
     /// The group itself, for a gate on one.
     pub fn group(&self) -> Option<ArmRead> {
-        self.began.and(self.id.resource_group()).map(|_| get(self.id.clone()))
+        self.id.resource_group().filter(|_| self.is_a_gate).map(|_| get(self.id.clone()))
     }
 
     /// For a gate on a whole group. A deployment names no tags, so a narrowed one cannot use them.
@@ -45,10 +45,10 @@ impl Scope {
     }
 
     /// The group's resources that a deployment lists, if that is so recent that the group's list may lack them.
-    pub fn recently_deployed<'a>(&self, deployment: &'a Value) -> Vec<&'a str> {
+    pub fn recently_deployed<'a>(&self, deployment: &'a Value, now: Timestamp) -> Vec<&'a str> {
         let property = |name| member(member(deployment, "properties")?, name);
         let ended = property("timestamp").and_then(Value::as_str).and_then(time::instant);
-        let is_recent = ended.zip(self.began).is_some_and(|(ended, began)| began.duration_since(ended) <= LONGEST_LAG);
+        let is_recent = ended.is_some_and(|ended| now.duration_since(ended) <= LONGEST_LAG);
         let resources = property("outputResources").filter(|_| is_recent).and_then(Value::as_array);
         let is_its_own = |text: &&str| {
             let id = ResourceId::parse(text).ok().filter(|id| !id.is_scope() && !id.is_deployment());
@@ -76,5 +76,5 @@ impl Scope {
 }
 
 fn get(id: ResourceId) -> ArmRead {
-    ArmRead::with_version(id, API_VERSION)
+    ArmRead::with_version(id, Scope::API_VERSION)
 }

@@ -80,3 +80,19 @@ pub enum CertificateFlaw {
     NotForServers,
     Other(String),
 }
+
+impl Trouble {
+    /// Whether the name was not found, or the connection was refused, broken or silent.
+    pub fn is_of_the_connection(&self) -> bool {
+        use Trouble::{CannotConnect, Certificate, ConnectionBroke, CutOff, NameNotFound, Silence};
+        matches!(
+            self,
+            NameNotFound { .. }
+                | CannotConnect { .. }
+                | ConnectionBroke { .. }
+                | Certificate { .. }
+                | Silence(_)
+                | CutOff
+        )
+    }
+}

@@ -1,40 +1,49 @@
 //! What one observation means for one check.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::check::Check;
 use super::event::Mistyped;
-use super::finding::{Finding, Spell};
-use super::listing::Skipped;
-use super::related::{Cause, Miss, Unchecked};
-use crate::catalogue::Proof;
+use super::finding::Finding;
+use super::grace::{Grace, GraceReason};
+use super::not_seen::NotSeen;
+use super::related::Cause;
+use crate::catalogue::{Proof, Rule};
 
 #[derive(Clone)]
 pub struct Verdict {
     pub state: State,
     pub finding: Finding,
     pub presence: Presence,
-    /// Set where the state is borne only for so long.
-    pub patience: Option<Patience>,
-    /// When that patience ends, if the answers stay as they are.
+    /// When time alone will change the verdict, if the answers stay as they are.
     pub decided_at: Option<Duration>,
+    /// No answer before that time can make it ready, so nothing is polled until then.
+    pub awaits_only_the_clock: bool,
     pub seen: Seen,
     /// What a gate lists, where the answer has its list.
     pub members: Option<Vec<Member>>,
     /// The reads that this answer leads to.
     pub parts: Vec<Check>,
+    /// The probes that its rule asks for, and that cannot be sent.
+    pub unsent_probes: Vec<NotSeen>,
     pub causes: Vec<Cause>,
     pub mistyped: Vec<Mistyped>,
-    /// Set where it is a try that showed nothing.
-    pub miss: Option<Miss>,
-    /// Its tries that showed nothing. What that counts for depends on the resource that they were for.
-    pub misses: Vec<Unchecked>,
-    pub recency: Recency,
-    /// Of a ready answer, and of its parts the one that has the most looks to go.
-    pub row: Option<Row>,
+    /// What the answer comes to as a probe's. Unset where a failure or a rest decides, as for any part.
+    pub probe_result: Option<ProbeResult>,
+    /// The rule that judged the answer. For a probe of several steps, that of the last.
+    pub rule: Option<Arc<Rule>>,
+    /// What it tells of how long its parent must be waited out.
+    pub clue: Option<Clue>,
+    /// Set where one good poll is not enough. Of several parts, it is the one that has the most to go.
+    pub consecutive: Option<Consecutive>,
+    /// Of the answer that decided.
+    pub request_id: Option<String>,
+    /// When the oldest of its answers came.
+    pub seen_at: Duration,
 }
 
 /// The part of a verdict that goes into the result as it is.
@@ -44,41 +53,58 @@ pub struct Seen {
     pub proof: Proof,
     /// From a ready answer only.
     pub captured: Vec<(String, Value)>,
-    pub unchecked: Vec<Unchecked>,
+    pub unchecked: Vec<NotSeen>,
     /// The elements of a list that are passed over.
-    pub skipped: Vec<Skipped>,
+    pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
-    pub ended: Option<Timestamp>,
+    pub ended: Option<PointInTime>,
 }
 
-/// How new a resource is.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Recency {
-    /// By its own timestamps.
-    pub written: Option<Timestamp>,
-    /// From the run's start. Unset if it is not fresh.
-    pub fresh_until: Option<Duration>,
-    /// This run has seen it not ready.
-    pub is_doubted: bool,
-}
-
-/// Good looks in a row.
+/// A time that Azure gives. This machine's clock may be wrong, so it is placed in the run by Azure's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct PointInTime {
+    pub at: Timestamp,
+    /// From the run's start, and negative for a time before that.
+    pub in_the_run: SignedDuration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clue {
+    /// When its group's list says that it was created, if that says.
+    Created(Option<PointInTime>),
+}
+
+/// From best to worst, which decides what stands for several probes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProbeResult {
+    Good,
+    /// No request could be sent.
+    Unsent,
+    /// The caller lacks a right, or a token.
+    Refused,
+    /// A firewall blocks this machine.
+    Blocked,
+    /// An answer that neither its rule nor its status explains.
+    Unknown,
+    /// No name, or a connection that is refused, reset or silent.
+    Unreachable,
+    /// A 5xx, a 429, or a fault that its rule names.
+    Fault,
+    /// It looks like a "not yet", but an old resource may answer so for good.
+    Unconfirmed,
+    /// Its rule says that the service does not know the resource or the role yet.
+    NotYet,
+}
+
+/// Consecutive good polls. Azure's replicas answer in turn, so one is no proof of what was just written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Consecutive {
     pub seen: u32,
     pub wanted: u32,
-    /// What is old, and was ready at once, needs none.
-    pub is_due: bool,
 }
 
-impl Recency {
-    pub fn calls_for_a_row(&self) -> bool {
-        self.fresh_until.is_some() || self.is_doubted
-    }
-}
-
-impl Row {
-    pub fn looks_to_go(&self) -> u32 {
+impl Consecutive {
+    pub fn to_go(&self) -> u32 {
         self.wanted.saturating_sub(self.seen)
     }
 }
@@ -100,20 +126,6 @@ pub enum State {
     Failed,
 }
 
-/// How long one kind of answer may last, and what it comes to then.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Patience {
-    pub spell: Spell,
-    pub limit: Limit,
-    pub then: State,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limit {
-    Time(Duration),
-    AnswersRunning(u32),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
     Present,
@@ -124,7 +136,7 @@ pub enum Presence {
 #[derive(Clone)]
 pub enum Member {
     Check(Check),
-    Skipped(Skipped),
+    Skipped(NotSeen),
 }
 
 impl Verdict {
@@ -134,16 +146,19 @@ impl Verdict {
             finding: finding.into(),
             presence: Presence::Unknown,
             seen: Seen::default(),
-            patience: None,
             decided_at: None,
+            awaits_only_the_clock: false,
             members: None,
             parts: Vec::new(),
+            unsent_probes: Vec::new(),
             mistyped: Vec::new(),
             causes: Vec::new(),
-            miss: None,
-            misses: Vec::new(),
-            recency: Recency::default(),
-            row: None,
+            probe_result: None,
+            rule: None,
+            clue: None,
+            consecutive: None,
+            request_id: None,
+            seen_at: Duration::ZERO,
         }
     }
 
@@ -152,14 +167,21 @@ impl Verdict {
     }
 
     /// Pending, until it has lasted so long that it is a failure.
-    pub fn failing_after(time: Duration, spell: Spell, finding: impl Into<Finding>) -> Self {
-        let patience = Patience { spell, limit: Limit::Time(time), then: State::Failed };
-        Self { patience: Some(patience), ..Self::new(State::Pending, finding) }
+    pub fn failing_after(time: Duration, reason: GraceReason, finding: impl Into<Finding>) -> Self {
+        Self::new(
+            State::Pending,
+            Finding { grace: Some(Grace::lasting(time, reason, State::Failed)), ..finding.into() },
+        )
+    }
+
+    /// For an answer that is worth waiting through, whatever a probe's status would usually mean.
+    pub fn pending_as(result: ProbeResult, finding: impl Into<Finding>) -> Self {
+        Self { probe_result: Some(result), ..Self::new(State::Pending, finding) }
     }
 
     /// Whether it has failed, or will have if it lasts.
     pub fn is_failing(&self) -> bool {
-        self.state == State::Failed || self.patience.is_some_and(|patience| patience.then == State::Failed)
+        self.state == State::Failed || self.finding.grace.is_some_and(|grace| grace.then == State::Failed)
     }
 }
 

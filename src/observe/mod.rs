@@ -87,7 +87,7 @@ fn cut_off(attempt: &Attempt, read: &Read) -> Observation {
     match attempt.stage.get() {
         Stage::SigningIn => Err(Fault::passing(Trouble::SignInSilence(None))),
         Stage::Queued => Err(Fault::passing(Trouble::StillQueued)),
-        Stage::Asking if read.is_probe() => Ok(Content::Unreachable(Trouble::CutOff).into()),
+        Stage::Asking if read.is_endpoint() => Ok(Content::Unreachable(Trouble::CutOff).into()),
         Stage::Asking => Err(Fault::passing(Trouble::CutOff)),
     }
 }

@@ -16,7 +16,7 @@ pub fn set_all(state: &mut Block, waited: &Waited) {
     let proof = resources.filter_map(|check| check.proof()).min().and_then(|proof| serde_json::to_value(proof).ok());
     state.set("waited_id", state.get("resource_id").clone());
     state.set("proof", proof.as_ref().and_then(|proof| proof.as_str()).map_or(Value::Nil, Value::from));
-    state.set("skipped", Value::from_iter(outcome.skipped.iter().map(|skipped| skipped.id.as_str())));
+    state.set("skipped", Value::from_iter(outcome.skipped.iter().map(|skipped| skipped.target())));
     set_values(state, waited);
 }
 

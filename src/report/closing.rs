@@ -1,13 +1,13 @@
 //! The last words of a run: what was seen, how much that proves, and what was not seen.
 
-use jiff::Timestamp;
+use jiff::SignedDuration;
 
 use super::console::Console;
 use super::words::{self, Label};
 use super::{Reporter, failures, gaps, table};
 use crate::catalogue::Proof;
 use crate::model::check::Origin;
-use crate::model::listing::Skipped;
+use crate::model::not_seen::NotSeen;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
 use crate::model::read::Read;
@@ -65,8 +65,8 @@ pub fn what_was_seen(state: &CheckOutcome) -> Vec<String> {
     let unseen = state.seen.unchecked.iter().take(FEW).map(|unchecked| {
         format!(
             "not seen: its {}, as {}",
-            words::part::name(&unchecked.part),
-            words::part::why_unchecked(unchecked).reason
+            words::part::name(&unchecked.what),
+            words::part::why_not_seen(&unchecked.why).reason
         )
     });
     [format!("{}{proof}", words::reason(state))].into_iter().chain(unseen).collect()
@@ -86,7 +86,12 @@ fn seen(proof: Proof) -> &'static str {
 fn print_ages(outcome: &Outcome, console: &Console) {
     for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(MOST_LINES) {
         if let Some(ended) = state.seen.ended {
-            let age = Timestamp::now().duration_since(ended).try_into().unwrap_or_default();
+            let age = outcome
+                .elapsed
+                .try_into()
+                .map(|now: SignedDuration| now - ended.in_the_run)
+                .unwrap_or_default()
+                .unsigned_abs();
             console.progress(&printable(&format!(
                 "  {} ended {} ago",
                 Label::of(&state.check),
@@ -125,8 +130,8 @@ fn print_groups(outcome: &Outcome, console: &Console) {
     }
 }
 
-fn print_left_out(skipped: &[Skipped], console: &Console) {
-    let left_out: Vec<&Skipped> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
+fn print_left_out(skipped: &[NotSeen], console: &Console) {
+    let left_out: Vec<&NotSeen> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
     let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(MOST_LINES) };
     for each in &left_out[..shown] {
         console.progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose))));

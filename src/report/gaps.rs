@@ -2,7 +2,7 @@
 
 use super::console::Console;
 use super::words::{self, Label};
-use crate::model::listing::{SkipReason, Skipped};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::outcome::Outcome;
 use crate::text::{cut, quoted};
 
@@ -22,13 +22,14 @@ pub fn for_a_pipeline(outcome: &Outcome) -> Vec<String> {
 
 /// If there are more, the last one counts them.
 fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool) -> Vec<String> {
-    let mut skipped: Vec<&Skipped> = outcome.skipped.iter().filter(|each| !each.why.is_on_purpose()).collect();
+    let mut skipped: Vec<&NotSeen> = outcome.skipped.iter().filter(|each| each.is_a_warning).collect();
     // What was read and then passed over is news, so it comes first.
-    skipped.sort_by_key(|each| !matches!(each.why, SkipReason::Seen(_)));
+    skipped.sort_by_key(|each| !matches!(each.why, WhyNotSeen::Answered(_)));
     let unchecked = outcome.checks.iter().flat_map(|state| state.seen.unchecked.iter().map(move |part| (state, part)));
+    let unchecked = unchecked.filter(|(_, part)| part.is_a_warning);
     let total = skipped.len() + unchecked.clone().count();
     let of_parts = unchecked.map(|(state, unchecked)| {
-        let (part, why) = (words::part::name(&unchecked.part), words::part::why_unchecked(unchecked).reason);
+        let (part, why) = (words::part::name(&unchecked.what), words::part::why_not_seen(&unchecked.why).reason);
         cut(&format!("not seen: the {part} of {}, as {why}", Label::of(&state.check)), LONGEST)
     });
     let all = skipped.into_iter().map(|each| of_skipped(each, has_whole_ids)).chain(of_parts);
@@ -39,8 +40,8 @@ fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool) -> Vec<String> {
     gaps
 }
 
-pub fn of_skipped(skipped: &Skipped, has_whole_id: bool) -> String {
+pub fn of_skipped(skipped: &NotSeen, has_whole_id: bool) -> String {
     let (what, why) =
-        (if has_whole_id { quoted(&skipped.id) } else { Label::of_skipped(skipped).to_string() }, &skipped.why);
+        (if has_whole_id { quoted(skipped.target()) } else { Label::of_skipped(skipped).to_string() }, &skipped.why);
     cut(&format!("skipped {what}: {}", words::why_skipped(why)), LONGEST)
 }

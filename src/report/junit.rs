@@ -80,7 +80,11 @@ fn cases(outcome: &Outcome) -> Vec<Case> {
     cases.extend(outcome.error.iter().map(|error| unchecked("the run", "error", words::run_error(error).lines())));
     cases.extend(outcome.worst_first().into_iter().map(|state| checked(state, outcome)));
     cases.extend(outcome.skipped.iter().map(|each| {
-        unchecked(each.address.as_ref().unwrap_or(&each.id), "skipped", vec![printable(&words::why_skipped(&each.why))])
+        unchecked(
+            each.what.name.as_ref().unwrap_or(&each.what.target),
+            "skipped",
+            vec![printable(&words::why_skipped(&each.why))],
+        )
     }));
     cases
 }

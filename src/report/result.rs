@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::words::{self, OptionNames};
 use crate::catalogue::Proof;
+use crate::model::not_seen::NotSeen;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
-use crate::model::related::{Cause, Related, Unchecked};
+use crate::model::related::{Cause, Related};
 use crate::model::verdict::State;
 use crate::text::{excerpt, is_unprintable, without_secrets};
 
@@ -82,11 +83,11 @@ pub fn render(outcome: &Outcome, options: OptionNames) -> String {
         elapsed_seconds: seconds(outcome.elapsed),
         error,
         values: values(outcome),
-        skipped: outcome.skipped.iter().map(|skipped| skipped.id.as_str()).collect(),
+        skipped: outcome.skipped.iter().map(|skipped| skipped.target()).collect(),
         skipped_because: outcome
             .skipped
             .iter()
-            .map(|skipped| (skipped.id.as_str(), without_secrets(&words::why_skipped(&skipped.why))))
+            .map(|skipped| (skipped.target(), without_secrets(&words::why_skipped(&skipped.why))))
             .collect(),
         checks: outcome.checks.iter().map(|state| row(state, options)).collect(),
     })
@@ -148,7 +149,7 @@ fn row(state: &CheckOutcome, options: OptionNames) -> Row<'_> {
     let check = &state.check;
     let rule = match check.policy.goal {
         _ if check.is_scope() => "generic",
-        Goal::BuiltIn | Goal::Idle | Goal::Deletable if !check.read.is_probe() && check.finder().is_none() => {
+        Goal::BuiltIn | Goal::Idle | Goal::Deletable if !check.read.is_endpoint() && check.finder().is_none() => {
             check.rule_name().unwrap_or("generic")
         }
         _ => "custom",
@@ -192,7 +193,7 @@ fn cause_row(cause: &Cause) -> CauseRow<'_> {
     CauseRow { target: cause.culprit(), code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
 }
 
-fn unchecked_row(unchecked: &Unchecked) -> UncheckedRow<'_> {
-    let reason = without_secrets(&words::part::why_unchecked(unchecked).reason);
-    UncheckedRow { target: &unchecked.part.target, reason }
+fn unchecked_row(unchecked: &NotSeen) -> UncheckedRow<'_> {
+    let reason = without_secrets(&words::part::why_not_seen(&unchecked.why).reason);
+    UncheckedRow { target: &unchecked.what.target, reason }
 }

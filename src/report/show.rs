@@ -37,10 +37,10 @@ pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format
     let Problem { reason, hint, .. } = finding::explain(&verdict.finding);
     let (states, others): (paths::Paths, paths::Paths) =
         paths::of(document).into_iter().partition(|(_, values)| !values.is_empty());
-    let parts = verdict.parts.iter().filter(|part| part.need() != Need::Informing);
+    let parts = verdict.parts.iter().filter(|part| part.need() <= Need::Probe);
     let parts = parts
         .map(PartName::of)
-        .chain(verdict.seen.unchecked.iter().chain(&verdict.misses).map(|each| each.part.clone()));
+        .chain(verdict.seen.unchecked.iter().chain(&verdict.unsent_probes).map(|each| each.what.clone()));
     let shown = Shown {
         target: check.read.target(),
         rule: check.rule_name().unwrap_or("generic"),

@@ -127,7 +127,7 @@ impl CaseFile {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
             proof: state.proof().map(|proof| json!(proof)),
             message: problem.on_one_line().replace(&self.id, "{id}"),
-            unchecked: state.seen.unchecked.iter().map(|each| words::part::why_unchecked(each).reason).collect(),
+            unchecked: state.seen.unchecked.iter().map(|each| words::part::why_not_seen(&each.why).reason).collect(),
             hint: problem.hint.filter(|_| !is_ready),
             links: reads.split_off(1),
         }
@@ -169,7 +169,7 @@ fn observe(read: &Read, answer: &Value) -> Observation {
         Content::Status(Box::new(StatusAnswer { status, error, ..StatusAnswer::default() }))
     };
     let content = match answer {
-        Value::Null if read.is_probe() => Content::Unreachable(Trouble::CutOff),
+        Value::Null if read.is_endpoint() => Content::Unreachable(Trouble::CutOff),
         Value::Null => status(404),
         Value::Number(number) => status(number.to_string().parse().unwrap()),
         document => Content::Document(document.clone().into(), None),

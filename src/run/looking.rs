@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::life::{Life, Pass, Turn};
 use super::schedule::{Moment, Step};
-use super::tree::{Judged, Summary, Wanted};
+use super::tree::{Summary, Wanted};
 use super::{Effect, Order, Run, Ticket};
 use crate::judge::{Context, causes};
 use crate::model::check::Need;
@@ -63,7 +63,7 @@ impl Run {
             (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
             // Once the result is in, no late answer may change it.
             (Some(number), Some(Turn::Looking(look))) if number == node.tree.looks_begun && !self.is_stopped => {
-                node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, now));
+                node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, &context));
                 (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
             }
             (Some(_), _) => return node.tree.take_in_late(&place, &observation),
@@ -91,8 +91,8 @@ impl Run {
         if summary.has_a_new_part {
             self.nodes[index].schedule.restart_hold();
         }
-        self.admit_captures(index, &mut summary.whole.verdict);
-        if let Some(members) = &summary.whole.verdict.members {
+        self.admit_captures(index, &mut summary.verdict);
+        if let Some(members) = &summary.verdict.members {
             self.note_what_is_unlisted(index, members);
         }
         match self.nodes[index].life {
@@ -120,11 +120,11 @@ impl Run {
 
     /// For a check that has not passed.
     pub(super) fn advance(&mut self, index: usize, summary: Summary, moment: Moment) {
-        let Judged { verdict, seen_at, .. } = &summary.whole;
+        let verdict = &summary.verdict;
         let (step, hold) = self.nodes[index].schedule.advance(verdict, moment);
-        let (seen_at, mut before) = (*seen_at, self.outcome.checks[index].latest.clone());
-        // One more good look in a row is no news.
-        if matches!((before.hold, hold), (Some(Hold::Row(_)), Some(Hold::Row(_)))) {
+        let (seen_at, mut before) = (verdict.seen_at, self.outcome.checks[index].latest.clone());
+        // One more consecutive good poll is no news.
+        if matches!((before.hold, hold), (Some(Hold::Consecutive(_)), Some(Hold::Consecutive(_)))) {
             before.hold = hold;
         }
         let (members, changed) = self.record(index, summary);
@@ -150,7 +150,7 @@ impl Run {
 
     /// Copies a look into the outcome. Returns what it lists, and the indexes of the related reads that changed.
     pub(super) fn record(&mut self, index: usize, summary: Summary) -> (Vec<Member>, Vec<usize>) {
-        let Summary { whole: Judged { verdict, request_id, .. }, related, .. } = summary;
+        let Summary { verdict, related, .. } = summary;
         for mistyped in verdict.mistyped {
             if self.warned_of.insert(mistyped.clone()) {
                 self.effects.push(Effect::Tell(Event::Warning(Warning::Mistyped(mistyped))));
@@ -161,7 +161,7 @@ impl Run {
         state.latest.role_awaited_until = verdict.decided_at.filter(|_| verdict.state == State::Denied);
         state.looks = node.schedule.looks;
         state.ended_on_not_found = verdict.presence == Presence::Absent;
-        state.request_id = request_id.or(state.request_id.take());
+        state.request_id = verdict.request_id.or(state.request_id.take());
         let mut changed = Vec::new();
         if let Some(related) = related {
             changed = changes(&state.related, &related);

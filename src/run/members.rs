@@ -7,7 +7,7 @@ use super::Run;
 use crate::judge::members::unreadable;
 use crate::model::check::{Check, Origin};
 use crate::model::key::Key;
-use crate::model::listing::Skipped;
+use crate::model::not_seen::NotSeen;
 use crate::model::outcome::RunError;
 use crate::model::policy::Goal;
 use crate::model::read::Read;
@@ -46,14 +46,14 @@ pub struct Source {
 }
 
 impl Listed {
-    pub fn new(left_out: &[Skipped]) -> Self {
-        let left_out: HashSet<String> = left_out.iter().map(|skipped| skipped.id.to_lowercase()).collect();
+    pub fn new(left_out: &[NotSeen]) -> Self {
+        let left_out: HashSet<String> = left_out.iter().map(|skipped| skipped.target().to_lowercase()).collect();
         Self { skipped: left_out.clone(), left_out, ..Self::default() }
     }
 
     /// What one gate skips, another may check.
-    pub fn is_only_skipped(&self, skipped: &Skipped) -> bool {
-        let id = skipped.id.to_lowercase();
+    pub fn is_only_skipped(&self, skipped: &NotSeen) -> bool {
+        let id = skipped.target().to_lowercase();
         !self.checked.contains(&id) || self.left_out.contains(&id)
     }
 }
@@ -158,8 +158,8 @@ impl Run {
         self.enrol(check, source.and_then(|source| source.gate));
     }
 
-    fn skip(&mut self, skipped: Skipped, is_strict: bool) {
-        let id = skipped.id.to_lowercase();
+    fn skip(&mut self, skipped: NotSeen, is_strict: bool) {
+        let id = skipped.target().to_lowercase();
         if self.listed.checked.contains(&id) || self.listed.left_out.contains(&id) {
             return;
         }

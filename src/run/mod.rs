@@ -18,8 +18,9 @@ use crate::judge::members::members;
 use crate::model::check::{Check, Origin};
 use crate::model::event::{Event, Mistyped};
 use crate::model::latest::GiveUp;
-use crate::model::listing::{Listing, SkipReason, Skipped};
+use crate::model::listing::Listing;
 use crate::model::names::Names;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::observation::Observation;
 use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
@@ -215,7 +216,7 @@ impl Run {
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.seen.skipped);
             if let (Status::Skipped, Some(finding)) = (state.status, state.latest.last_look.clone()) {
-                self.outcome.skipped.push(Skipped::of(&state.check, SkipReason::Seen(finding)));
+                self.outcome.skipped.push(NotSeen::check(&state.check, WhyNotSeen::Answered(finding)));
             }
         }
         // A look-up by name has given way to the check that it found.

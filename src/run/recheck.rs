@@ -10,10 +10,11 @@ use super::tree::Summary;
 use super::{Effect, Run};
 use crate::model::event::Event;
 use crate::model::finding::{Fact, Finding};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::outcome::Status;
 use crate::model::policy::Goal;
 use crate::model::read::{Method, Read};
-use crate::model::related::{PartName, Unchecked, WhyUnchecked};
+use crate::model::related::PartName;
 use crate::model::verdict::State;
 
 /// How long a recheck that gets no answer is tried. A healthy run must not hang on a right that it has since lost.
@@ -41,7 +42,7 @@ impl Run {
 
     /// A listing that fails or finds too few takes nothing away: the next one, or the last, may do better.
     pub(super) fn take_in_listing(&mut self, index: usize, pass: Pass, summary: Summary) {
-        let is_ready = summary.whole.verdict.state == State::Ready;
+        let is_ready = summary.verdict.state == State::Ready;
         let members = if is_ready { self.record(index, summary).0 } else { Vec::new() };
         self.pass(index, pass, members);
     }
@@ -90,8 +91,8 @@ impl Run {
     /// It was seen, so its pass stands. Every report then says that this was a while ago.
     pub(super) fn let_stand(&mut self, index: usize, pass: Pass, trouble: Option<Finding>) {
         let state = &mut self.outcome.checks[index];
-        let gap = Unchecked::new(PartName::unread("latest state"), WhyUnchecked::NotRechecked(trouble.map(Rc::new)));
-        state.seen.unchecked.retain(|earlier| earlier.part != gap.part);
+        let gap = NotSeen::part(PartName::unread("latest state"), WhyNotSeen::NotRechecked(trouble.map(Rc::new)));
+        state.seen.unchecked.retain(|earlier| earlier.what != gap.what);
         state.seen.unchecked.push(gap.clone());
         if state.check.policy.is_strict && pass.status == Status::Ready {
             state.latest.record(State::Error, Fact::Unchecked(Box::new(gap)).into());
@@ -103,16 +104,16 @@ impl Run {
 
     pub(super) fn take_in_recheck(&mut self, index: usize, pass: Pass, summary: Summary, moment: Moment) {
         let schedule = &mut self.nodes[index].schedule;
-        match (summary.whole.verdict.state, pass.status) {
+        match (summary.verdict.state, pass.status) {
             (State::Ready, Status::Ready) | (State::Excused | State::Skipped, Status::Skipped) => {
                 schedule.looks += 1;
-                let seen_at = summary.whole.seen_at;
+                let seen_at = summary.verdict.seen_at;
                 let (members, _) = self.record(index, summary);
                 self.pass(index, Pass { seen_at, ..pass }, members);
             }
             (State::Fault | State::Denied, _) => {
                 let due = (moment.now + schedule.pause(State::Fault)).max(moment.not_before);
-                self.recheck_at(index, pass, due, Some(summary.whole.verdict.finding));
+                self.recheck_at(index, pass, due, Some(summary.verdict.finding));
             }
             _ => {
                 schedule.restart_hold();

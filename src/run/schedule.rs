@@ -79,22 +79,25 @@ impl Schedule {
             self.retries = 0;
         }
         self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
-        let (hold, row) = (
-            self.policy.timing.hold(),
-            verdict.row.filter(|row| row.is_due && self.policy.timing.stable_for.is_none()),
-        );
+        let hold = self.policy.timing.hold();
+        let consecutive = verdict.consecutive.filter(|_| self.policy.timing.stable_for.is_none());
         let held_at = self.ready_since.map(|since| since + hold);
-        match (state, row) {
-            (State::Ready, Some(row)) if row.looks_to_go() == 0 => (Step::Pass(Status::Ready), Some(Hold::Row(row))),
-            (State::Ready, Some(row)) if self.has_looks_left() => {
+        match (state, consecutive) {
+            (State::Ready, Some(count)) if count.to_go() == 0 => {
+                (Step::Pass(Status::Ready), Some(Hold::Consecutive(count)))
+            }
+            (State::Ready, Some(count)) if self.has_looks_left() => {
                 let pause = self.policy.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
-                (self.look_at(moment.now + pause, state, moment), Some(Hold::Row(row)))
+                (self.look_at(moment.now + pause, state, moment), Some(Hold::Consecutive(count)))
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
             // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
             (State::Ready, _) if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
             (State::Ready, _) => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
             (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
+            (State::Pending, _) if let Some(end) = verdict.decided_at.filter(|_| verdict.awaits_only_the_clock) => {
+                (self.look_at(end, state, moment), None)
+            }
             (State::Fault | State::Denied | State::Pending, _) => (self.go_on(state, verdict.decided_at, moment), None),
             (State::Error, _) => (Step::End(Status::Error), None),
             (State::Failed, _) => (Step::End(Status::Failed), None),

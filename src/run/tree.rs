@@ -5,16 +5,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::judge::{Context, History, judge, whole};
-use crate::model::check::{Check, LONGEST_WAIT_FOR_A_TRY, Need, Relation, RelationKind};
+use crate::judge::{Context, History, combine, judge};
+use crate::model::check::{Check, LONGEST_WAIT_FOR_A_PROBE, Need, Relation, RelationKind};
 use crate::model::finding::Fact;
 use crate::model::key::Key;
 use crate::model::observation::{Observation, retry_after};
 use crate::model::related::{PartName, Related};
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{ProbeResult, State, Verdict};
 
 /// How many links may lead from a check to a part.
 const MAX_LEVEL: usize = 32;
+/// Probes do not count toward the limit on checks, so each check has this limit on them.
+const MOST_PROBES: usize = 1000;
 const MOST_TRIES_TO_EXPLAIN: u32 = 3;
 const PAUSE_AFTER_A_FAULT: Duration = Duration::from_millis(500);
 
@@ -35,8 +37,7 @@ pub struct Tree {
     parts: HashMap<Rc<PartKey>, Part>,
     /// What was seen of the parts that no answer leads to at present.
     seen_before: HashMap<Rc<PartKey>, History>,
-    /// Of whole looks.
-    history: History,
+    counted_parts: usize,
     /// The number of the latest look.
     pub looks_begun: u32,
 }
@@ -52,19 +53,10 @@ struct Part {
     added_by: u32,
     reached_by: u32,
     /// An informing part keeps this from look to look, so that a message does not flicker.
-    answer: Option<Box<Judged>>,
+    answer: Option<Box<Verdict>>,
     is_awaited: bool,
     tries: u32,
     not_before: Duration,
-}
-
-#[derive(Clone)]
-pub struct Judged {
-    pub verdict: Verdict,
-    /// Of the answer that decided.
-    pub request_id: Option<String>,
-    /// When the oldest of its answers came.
-    pub seen_at: Duration,
 }
 
 /// A look that is under way.
@@ -72,7 +64,9 @@ pub struct Judged {
 pub struct Look {
     pub due: Duration,
     awaited: usize,
+    /// How many of its parts count toward the limit on checks, and how many are probes.
     reached: usize,
+    probes: usize,
     /// An answer has made the rest pointless.
     is_decided: bool,
 }
@@ -86,7 +80,7 @@ pub struct Wanted {
 
 /// What a complete look comes to.
 pub struct Summary {
-    pub whole: Judged,
+    pub verdict: Verdict,
     /// Each part comes straight after its parent. Unset where the check's own read got no answer to lead on from.
     pub related: Option<Vec<Related>>,
     pub has_a_new_part: bool,
@@ -100,8 +94,8 @@ impl Look {
 
 impl Tree {
     pub fn new(check: Rc<Check>) -> Self {
-        let (parts, seen_before, history) = Default::default();
-        Self { own: Part::new(check, 0), parts, seen_before, history, looks_begun: 0 }
+        let (parts, seen_before) = Default::default();
+        Self { own: Part::new(check, 0), parts, seen_before, counted_parts: 0, looks_begun: 0 }
     }
 
     pub fn was_seen(&self) -> bool {
@@ -112,20 +106,20 @@ impl Tree {
         self.own.history.is_unlisted = is_unlisted;
     }
 
+    /// How many of its parts count toward the limit on checks.
     pub fn part_count(&self) -> usize {
-        self.parts.len()
+        self.counted_parts
     }
 
     /// The check is given anew, since another gate may have made it stricter.
     pub fn begin_look(&mut self, check: &Rc<Check>, due: Duration) -> (Look, Wanted) {
         (self.own.check, self.looks_begun) = (Rc::clone(check), self.looks_begun.wrapping_add(1));
         let wanted = Wanted { place: None, check: Rc::clone(check), not_before: Duration::ZERO };
-        (Look { due, awaited: 1, reached: 0, is_decided: false }, wanted)
+        (Look { due, awaited: 1, reached: 0, probes: 0, is_decided: false }, wanted)
     }
 
-    /// The next look reads every part, and every patience starts again.
+    /// The next look reads every part, and every grace period starts again.
     pub fn forget_answers(&mut self) {
-        self.history.forget_streak();
         self.own.history.forget_streak();
         for part in self.parts.values_mut() {
             part.answer = None;
@@ -144,16 +138,19 @@ impl Tree {
     ) -> Vec<Wanted> {
         look.awaited -= 1;
         let Some(part) = self.at(place) else { return Vec::new() };
-        let mut judged = part.judge(observation, context);
-        let mut next = std::mem::take(&mut judged.verdict.parts);
-        let needed = next.iter().filter(|check| check.need() != Need::Informing).count();
-        if needed > 0 && (part.level == MAX_LEVEL || look.reached + needed > room) {
-            let limit = if part.level == MAX_LEVEL { Fact::TooManyLinks } else { Fact::TooManyParts };
-            judged.verdict = Verdict::new(State::Error, limit);
+        let mut verdict = part.judge(observation, context);
+        let mut next = std::mem::take(&mut verdict.parts);
+        let needed = next.iter().filter(|check| check.need().is_required()).count();
+        let probes = next.iter().filter(|check| is_a_probe(check)).count();
+        let is_too_many = (needed > 0 && look.reached + needed > room) || look.probes + probes > MOST_PROBES;
+        if is_too_many || (needed + probes > 0 && part.level == MAX_LEVEL) {
+            verdict = Verdict::new(State::Error, if is_too_many { Fact::TooManyParts } else { Fact::TooManyLinks });
         }
-        look.reached += needed;
-        look.is_decided |= judged.verdict.state >= State::Error;
-        part.answer = Some(Box::new(judged));
+        (look.reached, look.probes) = (look.reached + needed, look.probes + probes);
+        // What a probe's own error means is for the table to say.
+        look.is_decided |=
+            verdict.state >= State::Error && (part.check.need().is_required() || verdict.probe_result.is_none());
+        part.answer = Some(Box::new(verdict));
         next.retain(|check| !look.is_decided || check.need() == Need::Informing);
         let wanted = self.follow(place, next, context, room);
         look.awaited += wanted.iter().filter(|read| read.check.need() != Need::Informing).count();
@@ -181,10 +178,10 @@ impl Tree {
         is_pending: bool,
     ) -> Vec<Wanted> {
         let Some(part) = self.at(place).filter(|part| part.is_awaited) else { return Vec::new() };
-        let mut judged = part.judge(observation, context);
-        if judged.verdict.state != State::Fault {
-            let next = std::mem::take(&mut judged.verdict.parts);
-            part.answer = Some(Box::new(judged));
+        let mut verdict = part.judge(observation, context);
+        if verdict.state != State::Fault {
+            let next = std::mem::take(&mut verdict.parts);
+            part.answer = Some(Box::new(verdict));
             return self.follow(place, next, context, room);
         }
         if is_pending || part.tries == MOST_TRIES_TO_EXPLAIN {
@@ -201,11 +198,14 @@ impl Tree {
             let rule = check.rule.as_ref().map(|rule| Arc::as_ptr(rule).addr());
             let key = Rc::new(PartKey { read: Key::of(&check.read), relation: check.relation().cloned(), rule });
             let informs = check.need() == Need::Informing;
-            if informs && (level > MAX_LEVEL || (self.parts.len() >= room && !self.parts.contains_key(&key))) {
+            if informs && (level > MAX_LEVEL || (self.counted_parts >= room && !self.parts.contains_key(&key))) {
                 continue;
             }
             children.push(Rc::clone(&key));
-            let part = self.parts.entry(Rc::clone(&key)).or_insert_with(|| Part::new(Rc::clone(&check), look));
+            let part = self.parts.entry(Rc::clone(&key)).or_insert_with(|| {
+                self.counted_parts += usize::from(!is_a_probe(&check));
+                Part::new(Rc::clone(&check), look)
+            });
             if part.reached_by == look {
                 continue;
             }
@@ -231,62 +231,58 @@ impl Tree {
     /// To be called when a look is complete. It forgets the parts that the look did not reach.
     pub fn sum_up(&mut self, now: Duration) -> Option<Summary> {
         let own = *self.own.answer.take()?;
-        let has_answered = own.verdict.state.is_a_look();
+        let has_answered = own.state.is_a_look();
         let mut related = Vec::new();
-        let mut whole = self.with_parts(&None, own, &mut related, now);
-        whole.verdict = whole::conclude(&self.own.check, whole.verdict, &mut self.history, now);
+        let verdict = self.with_parts(&None, own, &mut related, now);
         if has_answered {
             #[allow(clippy::mutable_key_type, reason = "a row of roles is hashed by its address")]
             let reached: HashSet<Rc<PartKey>> = self.reached().into_iter().map(|(key, _)| Rc::clone(key)).collect();
-            let retired = self.parts.extract_if(|key, _| !reached.contains(key));
-            let histories = retired.map(|(key, part)| (key, part.history));
-            self.seen_before.extend(histories.filter(|(_, history)| history.is_worth_keeping()));
+            for (key, part) in self.parts.extract_if(|key, _| !reached.contains(key)) {
+                self.counted_parts -= usize::from(!is_a_probe(&part.check));
+                self.seen_before.extend(part.history.was_seen.then_some((key, part.history)));
+            }
         }
-        let is_new = |part: &Part| part.added_by == self.looks_begun && part.check.need() != Need::Informing;
+        let is_new = |part: &Part| part.added_by == self.looks_begun && part.check.need() <= Need::Probe;
         Some(Summary {
-            whole,
+            verdict,
             related: has_answered.then_some(related),
             has_a_new_part: self.parts.values().any(is_new),
         })
     }
 
-    fn with_parts(&mut self, place: &Place, mut whole: Judged, related: &mut Vec<Related>, now: Duration) -> Judged {
+    fn with_parts(&mut self, place: &Place, own: Verdict, related: &mut Vec<Related>, now: Duration) -> Verdict {
         let mut answers = Vec::new();
         for (key, part) in self.children(place).filter(|(_, part)| part.check.need() != Need::Informing) {
             let answer = part.answer.as_deref().filter(|_| part.reached_by == self.looks_begun);
             answers.extend(answer.map(|own| (Rc::clone(key), Rc::clone(&part.check), part.level, own.clone())));
         }
-        for (key, check, level, own) in answers {
-            let (state, finding) = (own.verdict.state, Rc::new(own.verdict.finding.clone()));
-            if state != State::Excused {
+        let mut parts = Vec::new();
+        for (key, check, level, verdict) in answers {
+            if has_shown_something(&check, &verdict) {
+                let (state, finding) = (verdict.state, Rc::new(verdict.finding.clone()));
                 related.push(Related { part: PartName::of(&check), level, state, finding });
             }
-            let judged = self.with_parts(&Some(key), own, related, now);
-            whole.seen_at = whole.seen_at.min(judged.seen_at);
-            if whole::add_part(&mut whole.verdict, &check, judged.verdict) {
-                whole.request_id = judged.request_id;
-            }
+            parts.push((check, self.with_parts(&Some(key), verdict, related, now)));
         }
-        if let Some(part) = self.at(place) {
-            whole::after_parts(&part.check, &mut whole.verdict, &mut part.history, now);
+        match self.at(place) {
+            Some(part) => combine(&part.check, own, parts, &mut part.history, now),
+            None => own,
         }
-        whole
     }
 
-    /// Until when an answer asks to be left alone. A try cannot hold up a resource that is no longer fresh.
-    pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, now: Duration) -> Duration {
-        let asked = now + retry_after(observation).unwrap_or_default();
-        if self.at(place).is_none_or(|part| part.check.need() != Need::Tried) {
-            return asked;
+    /// Until when an answer asks to be left alone. A probe gets only a short pause, so that it never ends a run.
+    pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, context: &Context<'_>) -> Duration {
+        let asked = retry_after(observation).unwrap_or_default();
+        match self.at(place).is_some_and(|part| is_a_probe(&part.check)) {
+            true => context.settings.timeout.min(context.now + asked.min(LONGEST_WAIT_FOR_A_PROBE)),
+            false => context.now + asked,
         }
-        let fresh_until = self.own.answer.as_ref().and_then(|own| own.verdict.recency.fresh_until);
-        asked.min(fresh_until.unwrap_or(now + LONGEST_WAIT_FOR_A_TRY))
     }
 
     /// The informing parts that have answered.
     pub fn informants(&self) -> Vec<(&Check, &Verdict)> {
         let informing = self.reached().into_iter().filter(|(_, part)| part.check.need() == Need::Informing);
-        informing.filter_map(|(_, part)| Some((&*part.check, &part.answer.as_ref()?.verdict))).collect()
+        informing.filter_map(|(_, part)| Some((&*part.check, part.answer.as_deref()?))).collect()
     }
 
     pub fn awaits_an_informant(&self) -> bool {
@@ -338,23 +334,21 @@ impl Part {
         }
     }
 
-    fn judge(&mut self, observation: Observation, context: &Context<'_>) -> Judged {
+    fn judge(&mut self, observation: Observation, context: &Context<'_>) -> Verdict {
         (self.is_awaited, self.not_before) = (false, context.now + retry_after(&observation).unwrap_or_default());
-        let request_id = observation.as_ref().ok().and_then(|answer| answer.request_id.clone());
-        Judged {
-            verdict: judge(&self.check, observation, &mut self.history, context),
-            request_id,
-            seen_at: context.now,
-        }
+        judge(&self.check, observation, &mut self.history, context)
     }
 
     /// A list may have thousands of elements, so a ready one is not read at every look, unless a hold needs that.
     fn stays_ready(&self) -> bool {
         let is_ready = |verdict: &Verdict| {
-            let has_held = verdict.row.is_none_or(|row| !row.is_due || row.looks_to_go() == 0);
-            verdict.state == State::Ready && verdict.seen.unchecked.is_empty() && verdict.misses.is_empty() && has_held
+            let has_held = verdict.consecutive.is_none_or(|count| count.to_go() == 0);
+            verdict.state == State::Ready
+                && verdict.seen.unchecked.is_empty()
+                && verdict.unsent_probes.is_empty()
+                && has_held
         };
-        self.answer.as_ref().is_some_and(|answer| is_ready(&answer.verdict))
+        self.answer.as_deref().is_some_and(is_ready)
             && self.children.is_empty()
             && self.check.is_linked_as(RelationKind::Element)
             && self.check.policy.timing.hold().is_zero()
@@ -366,5 +360,18 @@ impl Part {
         }
         (self.is_awaited, self.tries) = (true, self.tries + 1);
         Some(Wanted { place: place.clone(), check: Rc::clone(&self.check), not_before: self.not_before })
+    }
+}
+
+fn is_a_probe(check: &Check) -> bool {
+    matches!(check.need(), Need::Probe | Need::Clue)
+}
+
+/// Whether the result should list it among the related reads. What was not seen is listed apart.
+fn has_shown_something(part: &Check, verdict: &Verdict) -> bool {
+    match part.need() {
+        Need::Probe => matches!(verdict.probe_result, None | Some(ProbeResult::Good | ProbeResult::NotYet)),
+        Need::Clue => false,
+        _ => verdict.state != State::Excused,
     }
 }

@@ -26,7 +26,7 @@ impl Arm {
             members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
         }
         if let (Some(deployments), Some(Value::Array(ids))) = (scope.deployments(), document.get_mut("value")) {
-            let answer = self.ids_in(&deployments, &|each| scope.recently_deployed(each), attempt).await?;
+            let answer = self.ids_in(&deployments, &|each| scope.recently_deployed(each, listed.time), attempt).await?;
             let Some(deployed) = document_in(&answer) else { return Ok(answer) };
             ids.extend(deployed["value"].as_array().into_iter().flatten().cloned());
         }

@@ -3,7 +3,8 @@
 use super::sentence::{Sentence, it, plain};
 use super::{evidence, part, status, trouble};
 use crate::condition::evidence::Evidence;
-use crate::model::finding::{Fact, Finding, Fragment, Phrase, Spell, StateField, Tested, TimeLimit};
+use crate::model::finding::{Fact, Finding, Fragment, Phrase, StateField, Tested};
+use crate::model::grace::{Grace, GraceReason};
 use crate::text::duration::display;
 use crate::text::{Problem, SafeUrl, counted, first_few, one_line, printable, shell_word, shown};
 
@@ -24,7 +25,7 @@ pub fn sentence(finding: &Finding) -> Sentence {
     if finding.is_tolerated {
         problem.reason += " (a failure state, which is tolerated)";
     }
-    problem.reason.extend(finding.time_limit.and_then(how_long));
+    problem.reason.extend(finding.grace.and_then(how_long));
     if !finding.said.is_empty() {
         problem.details.push(format!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
@@ -36,19 +37,17 @@ pub fn sentence(finding: &Finding) -> Sentence {
     sentence
 }
 
-fn how_long(time_limit: TimeLimit) -> Option<String> {
-    Some(match time_limit {
-        TimeLimit::Gets(Spell::MayHeal, limit) => format!(" (this may heal, and gets {})", display(limit)),
-        TimeLimit::Gets(Spell::Outdated, limit) => {
-            format!(" (this may be from before your change, and gets {})", display(limit))
-        }
-        TimeLimit::Gets(Spell::Unanswered, settle) => {
-            format!(" (waited for until the resource is {} old)", display(settle))
-        }
-        TimeLimit::Gets(Spell::Denied, grace) => format!(" (a role may be on its way, and gets {})", display(grace)),
-        TimeLimit::Gets(..) => return None,
-        TimeLimit::Lasted(Spell::Denied, time) => format!(" (refused for {})", display(time)),
-        TimeLimit::Lasted(_, time) => format!(" (so for {})", display(time)),
+fn how_long(grace: Grace) -> Option<String> {
+    let time = display(grace.time);
+    Some(match (grace.reason, grace.is_over) {
+        _ if grace.time.is_zero() => return None,
+        (GraceReason::MayHeal, false) => format!(" (this may heal, and gets {time})"),
+        (GraceReason::Outdated, false) => format!(" (this may be from before your change, and gets {time})"),
+        (GraceReason::StillNew, false) => " (waited for while the resource is new)".to_owned(),
+        (GraceReason::Denied, false) => format!(" (a role may be on its way, and gets {time})"),
+        (_, false) => return None,
+        (GraceReason::Denied, true) => format!(" (refused for {time})"),
+        (_, true) => format!(" (so for {time})"),
     })
 }
 
@@ -87,16 +86,16 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
         Fact::Permitted(true) => it("is listed for the caller"),
         Fact::Permitted(false) => it("is not listed for the caller"),
-        Fact::Aging(settle, untried) => it(format!(
+        Fact::Aging(settle, probe) => it(format!(
             "is waited out until it is {} old, as {}",
             display(*settle),
-            part::why_unchecked(untried).reason
+            part::why_not_seen(&probe.why).reason
         ))
         .hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off"),
-        Fact::Aged(settle, untried) => it(format!(
+        Fact::Aged(settle, probe) => it(format!(
             "is over {} old. That was waited out, and not seen to work, as {}",
             display(*settle),
-            part::why_unchecked(untried).reason
+            part::why_not_seen(&probe.why).reason
         )),
         Fact::Met(readings) => each(readings, evidence::seen),
         Fact::OnlyProvisioned(reading) => plain(format!(
@@ -209,11 +208,12 @@ pub fn fact(fact: &Fact) -> Sentence {
             it(format!("names its {called} as {}, which cannot go into a path", SafeUrl::quote(value)))
                 .hint(LOOK_AT_IT_ALONE)
         }
+        Fact::NoProbe(probe) => part::why_not_seen(&probe.why).into(),
         Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(LOOK_AT_IT_ALONE),
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
-        Fact::Unchecked(unchecked) => part::why_unchecked(unchecked)
-            .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.part)))
+        Fact::Unchecked(unchecked) => part::why_not_seen(&unchecked.why)
+            .within(&format!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.what)))
             .into(),
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::catalogue::{Catalogue, TypeRule};
 use crate::model::check::{Check, Naming};
 use crate::model::finder::Finder;
-use crate::model::listing::Skipped;
+use crate::model::not_seen::NotSeen;
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
 use crate::text::{is_guid, one_line, quoted};
@@ -48,8 +48,8 @@ impl Label {
         Self { kind: Some(called(&resource_type, rule.as_deref())), name: with_parents(&id, false) }
     }
 
-    pub fn of_skipped(skipped: &Skipped) -> Self {
-        skipped.address.clone().map_or_else(|| Self::of_id(&skipped.id), |name| Self { kind: None, name })
+    pub fn of_skipped(skipped: &NotSeen) -> Self {
+        skipped.what.name.clone().map_or_else(|| Self::of_id(skipped.target()), |name| Self { kind: None, name })
     }
 }
 

@@ -13,11 +13,11 @@ pub fn explain(latest: &Latest) -> Problem {
     match latest.hold {
         Some(Hold::NotYet(hold)) => problem.reason += &format!(", but it has not yet held for {}", display(hold)),
         Some(Hold::Held(hold)) => problem.reason += &format!(" (held for {})", display(hold)),
-        Some(Hold::Row(row)) if row.looks_to_go() == 0 => {
-            problem.reason += &format!(" ({} looks in a row)", row.wanted)
+        Some(Hold::Consecutive(count)) if count.to_go() == 0 => {
+            problem.reason += &format!(" ({} looks in a row)", count.wanted)
         }
-        Some(Hold::Row(row)) => {
-            problem.reason += &format!(", but so far in only {} of {} looks in a row", row.seen, row.wanted);
+        Some(Hold::Consecutive(count)) => {
+            problem.reason += &format!(", but so far in only {} of {} looks in a row", count.seen, count.wanted);
             problem = problem.hint(
                 "Azure's replicas answer in turn: allow a longer --timeout, or take one good look with --stable-for 0",
             );

@@ -16,11 +16,11 @@ pub use label::Label;
 pub use options::OptionNames;
 
 use crate::model::event::{Mistyped, TargetKind, Warning};
-use crate::model::listing::SkipReason;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::outcome::RunError;
 use crate::model::plan::too_many_checks;
 use crate::text::duration::display;
-use crate::text::{Problem, first_few, printable, quoted};
+use crate::text::{Problem, first_few, quoted};
 
 pub fn warning(warning: &Warning) -> String {
     match warning {
@@ -71,25 +71,12 @@ pub fn run_error(error: &RunError) -> Problem {
         RunError::TooManyChecks => too_many_checks(),
         RunError::Skipped(skipped) => {
             let why = why_skipped(&skipped.why);
-            Problem::new(format!("--strict allows no gap, and {} is not checked: {why}", quoted(&skipped.id)))
+            Problem::new(format!("--strict allows no gap, and {} is not checked: {why}", quoted(skipped.target())))
                 .hint("to leave it out on purpose, add --exclude")
         }
     }
 }
 
-pub fn why_skipped(why: &SkipReason) -> String {
-    let words = match why {
-        SkipReason::Seen(finding) => return finding::explain(finding).on_one_line(),
-        SkipReason::Unreadable(why) => return printable(why),
-        SkipReason::OnlyInState => "Azure has no read that shows it",
-        SkipReason::NotTried => "--depth shallow tries nothing in Entra",
-        SkipReason::LeftOut => "the spec leaves it out",
-        SkipReason::Excluded => "it is excluded",
-        SkipReason::NoId => "it has no resource id",
-        SkipReason::Expression => "its id is an unevaluated expression",
-        SkipReason::NotEvaluated => "what-if could not evaluate it",
-        SkipReason::MayNotChange => "what-if could not tell whether it changes",
-        SkipReason::DoubtfulDeletion => "an incomplete what-if result may list a deletion wrongly",
-    };
-    words.to_owned()
+pub fn why_skipped(why: &WhyNotSeen) -> String {
+    part::why_not_seen(why).on_one_line()
 }

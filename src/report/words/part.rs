@@ -3,9 +3,10 @@
 use super::finding;
 use crate::model::check::Relation;
 use crate::model::finding::{Fact, Finding};
-use crate::model::related::{Miss, PartName, Related, Unchecked, UntriedRole, WhyUnchecked};
-use crate::model::verdict::State;
-use crate::text::{Problem, shown};
+use crate::model::not_seen::WhyNotSeen;
+use crate::model::related::{PartName, Related};
+use crate::model::verdict::{ProbeResult, State};
+use crate::text::{Problem, printable, shown};
 
 const WITHOUT_DEEP: &str = "check it with --depth normal, or probe it yourself with --url or --dns";
 
@@ -70,58 +71,64 @@ pub fn row(related: &Related) -> String {
     format!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
 }
 
-pub fn why_unchecked(unchecked: &Unchecked) -> Problem {
-    match &unchecked.why {
-        WhyUnchecked::Offline => {
+pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
+    let cannot_be_probed = |reason: &str| Problem::new(reason).hint(WITHOUT_DEEP);
+    match why {
+        WhyNotSeen::LeftOut => Problem::new("the spec leaves it out"),
+        WhyNotSeen::Excluded => Problem::new("it is excluded"),
+        WhyNotSeen::DoubtfulDeletion => Problem::new("an incomplete what-if result may list a deletion wrongly"),
+        WhyNotSeen::NoId => Problem::new("it has no resource id"),
+        WhyNotSeen::Expression => Problem::new("its id is an unevaluated expression"),
+        WhyNotSeen::NotEvaluated => Problem::new("what-if could not evaluate it"),
+        WhyNotSeen::MayNotChange => Problem::new("what-if could not tell whether it changes"),
+        WhyNotSeen::OnlyInState => Problem::new("Azure has no read that shows it"),
+        WhyNotSeen::Unreadable(words) => Problem::new(printable(words)),
+        WhyNotSeen::Answered(finding) => finding::explain(finding),
+        WhyNotSeen::Offline => {
             Problem::new("a saved answer cannot show it").hint("check the resource itself, in Azure")
         }
-        WhyUnchecked::SavedDeployment => {
+        WhyNotSeen::SavedDeployment => {
             Problem::new("it is a saved answer, and so its resources were not checked").hint("use --deployment")
         }
-        WhyUnchecked::NoId => Problem::new("the list gives no id to reach it by").hint("name the resources"),
-        WhyUnchecked::Said(words) => {
-            Problem::new(words.as_ref().map_or("the rule cannot try it".to_owned(), finding::phrase)).hint(WITHOUT_DEEP)
-        }
-        WhyUnchecked::OtherCaller => {
-            Problem::new("only its own principal can try it, and this run is not known to be that one")
-                .hint("sign in as that principal, by a way other than STATECHECK_ACCESS_TOKEN")
-        }
-        WhyUnchecked::StrangeHost(origin) => {
+        WhyNotSeen::ParentWithoutId => Problem::new("the list gives no id to reach it by").hint("name the resources"),
+        WhyNotSeen::NoAddress | WhyNotSeen::UnsafeAddress(_) => cannot_be_probed("Azure names no address to probe"),
+        WhyNotSeen::StrangeHost(origin) => {
             Problem::new(format!("{origin} is not the service's own address in this cloud, so no request may go there"))
                 .hint(WITHOUT_DEEP)
         }
-        WhyUnchecked::NoAddress => Problem::new("Azure names no address to try").hint(WITHOUT_DEEP),
-        WhyUnchecked::NoRule(field) => {
-            let word = field.word.as_deref().unwrap_or_default();
-            Problem::new(format!("it is {word}, and there is no rule that says what that means for this type"))
-                .hint(finding::suggest_a_condition(field))
+        WhyNotSeen::Said(Some(words)) => Problem::new(finding::phrase(words)).hint(WITHOUT_DEEP),
+        WhyNotSeen::Said(None) => cannot_be_probed("the rule cannot probe it"),
+        WhyNotSeen::OtherCaller => {
+            Problem::new("only its own principal can probe it, and this run is not known to be that one")
+                .hint("sign in as that principal, by a way other than STATECHECK_ACCESS_TOKEN")
         }
-        WhyUnchecked::Role(why) => Problem::new(untried_role(why)).hint(WITHOUT_DEEP),
-        WhyUnchecked::Missed(miss, finding) => {
-            let how = match miss {
-                Miss::NoAnswer => "the try got no answer that tells",
-                Miss::ShutOut => "a firewall turns this machine away",
-                Miss::Refused => "this caller may not try it",
+        WhyNotSeen::RoleWithCondition => cannot_be_probed("its condition may rule out any probe"),
+        WhyNotSeen::CustomRole => cannot_be_probed("a custom role cannot be probed"),
+        WhyNotSeen::RoleWithoutProbe => cannot_be_probed("no harmless request is known that would prove this role"),
+        WhyNotSeen::RoleOnWideScope => cannot_be_probed("this role cannot be probed on more than a resource group"),
+        WhyNotSeen::NothingToProbe(kind) => {
+            Problem::new(format!("its scope has no {kind} to probe")).hint(WITHOUT_DEEP)
+        }
+        WhyNotSeen::Probe(result, finding) => {
+            let how = match result {
+                ProbeResult::Blocked => "this machine is blocked",
+                ProbeResult::Refused => "the caller is refused",
+                _ => "the probe got no usable response",
             };
             let problem = finding::explain(finding);
             Problem { reason: format!("{how} ({})", problem.reason), ..problem }
         }
-        WhyUnchecked::NotRechecked(None) => {
-            Problem::new("the deadline left no time to recheck it").hint("allow a longer --timeout")
-        }
-        WhyUnchecked::NotRechecked(Some(trouble)) => finding::explain(trouble).within("the recheck got no answer"),
-        WhyUnchecked::NotOffered(finding) => Problem::new(finding::status_alone(finding))
+        WhyNotSeen::NotOffered(finding) => Problem::new(finding::status_alone(finding))
             .within("Azure does not offer it here")
             .hint("use --depth shallow"),
-    }
-}
-
-fn untried_role(why: &UntriedRole) -> String {
-    match why {
-        UntriedRole::HasCondition => "its condition may rule out any request that could be tried".to_owned(),
-        UntriedRole::Custom => "a custom role cannot be tried".to_owned(),
-        UntriedRole::NoRequest => "no harmless request is known that would prove this role".to_owned(),
-        UntriedRole::WideScope => "this role cannot be tried on more than a resource group".to_owned(),
-        UntriedRole::NothingToTryOn(kind) => format!("its scope has no {kind} to try it on"),
+        WhyNotSeen::NoRule(field) => {
+            let word = field.word.as_deref().unwrap_or_default();
+            Problem::new(format!("it is {word}, and there is no rule that says what that means for this type"))
+                .hint(finding::suggest_a_condition(field))
+        }
+        WhyNotSeen::NotRechecked(None) => {
+            Problem::new("the deadline left no time to recheck it").hint("allow a longer --timeout")
+        }
+        WhyNotSeen::NotRechecked(Some(trouble)) => finding::explain(trouble).within("the recheck got no answer"),
     }
 }

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use tokio::time::Instant;
 
 use super::*;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::outcome::{CheckOutcome, Status};
-use crate::model::related::WhyUnchecked;
 
 const ROUNDING: f64 = 1e-6;
 
@@ -231,8 +231,8 @@ fn check_ready(
     if !looks.chunk_by(goes_on).any(is_held) {
         return Err("ready without the same ready parts for the whole hold");
     }
-    for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyUnchecked::NotRechecked(_))) {
-        if !log.iter().any(|read| read.path == unchecked.part.target && is_excused(read, log)) {
+    for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyNotSeen::NotRechecked(_))) {
+        if !log.iter().any(|read| read.path == unchecked.what.target && is_excused(read, log)) {
             return Err("unchecked, though Azure offers the read");
         }
     }

@@ -231,7 +231,7 @@ fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(
             return Err("exit 0, with neither a ready answer from a member nor a reason to leave it out");
         }
         let is_ready = outcome.with_status(Status::Ready).any(|state| state.check.read.target() == member.id);
-        if is_ready == outcome.skipped.iter().any(|skipped| skipped.id == member.id) {
+        if is_ready == outcome.skipped.iter().any(|skipped| skipped.target() == member.id) {
             return Err("a member is not told as either ready or skipped");
         }
     }

@@ -1,37 +1,24 @@
 //! The one table of Resource Manager's answers other than 200: what each says, and what follows from that.
 //!
 //! An answer that did not come is never a reason to go on without a resource. Only these are: Azure offers no such
-//! read, Azure removes the type by itself, or a scope's list is out of date.
+//! read, Azure removes the type by itself, a scope's list is out of date, or the caller may not read Entra.
 
-use std::time::Duration;
-
-use super::{History, LAG};
 use crate::catalogue::Proof;
+use crate::judge::history::History;
 use crate::model::check::{Check, FoundBy, Need, Origin, RelationKind};
-use crate::model::finding::{Access, Fact, Spell, StatusMeaning as Meaning};
+use crate::model::finding::{Access, Fact, Finding, StatusMeaning as Meaning};
+use crate::model::grace::{Grace, GraceReason, LAG};
 use crate::model::observation::StatusAnswer;
 use crate::model::plan::Settings;
 use crate::model::policy::OnMissing;
 use crate::model::question::Question;
 use crate::model::read::{Method, Read};
 use crate::model::resource_id::ResourceId;
-use crate::model::verdict::{Limit, Patience, Presence, State, Verdict};
+use crate::model::verdict::{Presence, State, Verdict};
 
-/// A single answer can be a stray one.
-const ANSWERS_TO_BELIEVE: u32 = 3;
-
-enum Treatment {
-    Is(State),
-    /// The first state until it has lasted that long, and then the second.
-    Until(State, Spell, Duration, State),
-    /// It is asked again, and excused once the same has come three times running.
-    Excused(Spell),
-}
-
-use Treatment::{Excused, Is, Until};
-
-const REFUSED: Treatment = Until(State::Pending, Spell::Refused, LAG, State::Error);
-const MISSING: Treatment = Until(State::Pending, Spell::Missing, LAG, State::Failed);
+const REFUSED: (State, Option<Grace>) = (State::Pending, Some(Grace::lasting(LAG, GraceReason::Refused, State::Error)));
+const MISSING: (State, Option<Grace>) =
+    (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Failed)));
 
 pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settings: &Settings) -> Verdict {
     let meaning = meaning(check, &answer, history);
@@ -41,61 +28,76 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settin
     {
         return verdict;
     }
-    let (state, patience) = match treatment(check, &meaning, answer.status, history, settings) {
-        Is(state) => (state, None),
-        Until(state, spell, time, then) => (state, Some(Patience { spell, limit: Limit::Time(time), then })),
-        // No other look will follow.
-        Excused(_) if check.policy.timing.once || settings.is_dry_run => (State::Excused, None),
-        Excused(spell) => {
-            let limit = Limit::AnswersRunning(ANSWERS_TO_BELIEVE);
-            (State::Fault, Some(Patience { spell, limit, then: State::Excused }))
-        }
-    };
+    let (state, grace) = state_and_grace(check, &meaning, answer.status, history, settings);
     let is_absent = answer.status == 404 && !matches!(state, State::Denied | State::Error);
     let presence = if is_absent { Presence::Absent } else { Presence::Unknown };
+    let finding = Finding { grace, ..Fact::Status(answer.into_shown(), meaning).into() };
     // The only ready answer here is that a resource is gone, which is all the state that it has.
-    Verdict { state, presence, patience, ..Verdict::ready(Fact::Status(answer.into_shown(), meaning), Proof::State) }
+    Verdict { state, presence, ..Verdict::ready(finding, Proof::State) }
 }
 
-fn treatment(check: &Check, meaning: &Meaning, status: u16, history: &History, settings: &Settings) -> Treatment {
-    let grace = check.policy.timing.access_grace.unwrap_or(settings.access_grace);
+fn state_and_grace(
+    check: &Check,
+    meaning: &Meaning,
+    status: u16,
+    history: &History,
+    settings: &Settings,
+) -> (State, Option<Grace>) {
+    let access_grace = check.policy.timing.access_grace.unwrap_or(settings.access_grace);
     let is_named = check.origin == Origin::Named;
+    // It is asked again first, unless no other poll will follow.
+    let excused = |reason| match check.policy.timing.once || settings.is_dry_run {
+        true => (State::Excused, None),
+        false => (State::Fault, Some(Grace::before_excusing(reason))),
+    };
     match meaning {
-        Meaning::Throttled | Meaning::ServerFault => Is(State::Fault),
-        // Only a fault is worth another try at a read that changes no verdict.
-        _ if check.need() == Need::Informing => Is(State::Error),
-        Meaning::Gone | Meaning::GoneUnseen => Is(State::Ready),
-        Meaning::Retried | Meaning::UnclearAbsence => Is(State::Pending),
-        Meaning::WrongVersion | Meaning::OtherTenant | Meaning::Redirect => Is(State::Error),
+        Meaning::Throttled | Meaning::ServerFault => (State::Fault, None),
+        // Only a fault is worth another attempt at a read that changes no verdict.
+        _ if check.need() == Need::Informing => (State::Error, None),
+        Meaning::Gone | Meaning::GoneUnseen => (State::Ready, None),
+        Meaning::Retried | Meaning::UnclearAbsence => (State::Pending, None),
+        Meaning::WrongVersion | Meaning::OtherTenant | Meaning::Redirect => (State::Error, None),
+        Meaning::BadToken(_) | Meaning::Forbidden(_) if is_optional_in_entra(check, history) => (State::Excused, None),
         Meaning::BadToken(_) | Meaning::Forbidden(_) | Meaning::UnknownSubscription(_) => {
-            Until(State::Denied, Spell::Denied, grace, State::Error)
+            (State::Denied, Some(Grace::lasting(access_grace, GraceReason::Denied, State::Error)))
         }
         Meaning::NotFound | Meaning::NotInTheSubscription | Meaning::Vanished => when_missing(check, history),
-        Meaning::OnlyListed if !history.was_seen || history.is_unlisted => Excused(Spell::Missing),
-        Meaning::OnlyListed => Until(State::Pending, Spell::Missing, LAG, State::Excused),
-        Meaning::NotOffered => Excused(Spell::NotOffered),
-        Meaning::NoStateYet if is_named || status == 202 => Is(State::Pending),
+        Meaning::OnlyListed if !history.was_seen || history.is_unlisted => excused(GraceReason::Missing),
+        Meaning::OnlyListed => (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Excused))),
+        Meaning::NotOffered => excused(GraceReason::NotOffered),
+        Meaning::NoStateYet if is_named || status == 202 => (State::Pending, None),
         // The user's own id or version may be wrong, which waiting would only hide.
-        Meaning::UnknownType | Meaning::Unregistered { .. } | Meaning::Unexpected if is_named => Is(State::Error),
+        Meaning::UnknownType | Meaning::Unregistered { .. } | Meaning::Unexpected if is_named => (State::Error, None),
         Meaning::NoStateYet | Meaning::UnknownType | Meaning::Unregistered { .. } | Meaning::Unexpected => REFUSED,
     }
 }
 
-fn when_missing(check: &Check, history: &History) -> Treatment {
+fn when_missing(check: &Check, history: &History) -> (State, Option<Grace>) {
     let timing = &check.policy.timing;
     match (&check.origin, timing.on_missing) {
         // It answered before, so it is no list that Azure does not offer.
         (Origin::Linked(relation), _) if relation.kind == RelationKind::List => REFUSED,
         // Its parent names it, so it may be on its way.
-        (Origin::Linked(_), _) => Is(State::Pending),
+        (Origin::Linked(_), _) => (State::Pending, None),
         // This 404 does not say that it is absent.
         (Origin::Found(FoundBy::Scope), _) => REFUSED,
         _ if history.was_seen && timing.fail_if_vanished => MISSING,
-        _ if history.was_seen => Is(State::Pending),
-        (_, Some(OnMissing::Fail)) => Is(State::Failed),
+        _ if history.was_seen => (State::Pending, None),
+        (_, Some(OnMissing::Fail)) => (State::Failed, None),
         (Origin::Found(FoundBy::Deployment | FoundBy::Terraform), None) => MISSING,
-        (_, Some(OnMissing::Wait) | None) => Is(State::Pending),
+        (_, Some(OnMissing::Wait) | None) => (State::Pending, None),
     }
+}
+
+/// No role in Azure lets a gate read Entra. A caller that Graph has answered before can read it, whatever it says now.
+pub fn is_optional_in_entra(check: &Check, history: &History) -> bool {
+    matches!(check.origin, Origin::Found(_)) && check.read.is_in_entra() && !history.has_answered()
+}
+
+/// Graph tells a caller from another tenant that the object does not exist.
+pub fn is_of_another_tenant(check: &Check, answer: &StatusAnswer) -> bool {
+    let tenants = check.relation().and_then(|relation| relation.tenant.as_ref()).zip(answer.caller.tenant.as_ref());
+    tenants.is_some_and(|(its, callers)| !its.eq_ignore_ascii_case(callers))
 }
 
 /// Where its rule says that a 404 is nothing to wait for.
@@ -114,15 +116,22 @@ fn where_absence_is_usual(check: &Check, answer: &StatusAnswer, history: &Histor
 fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
     let StatusAnswer { status, error, versions, .. } = answer;
     let is_retried = check.policy.retry_on.iter().any(|code| *code == status.to_string() || error.has_code(code));
+    let is_a_required_list = check.is_linked_as(RelationKind::List) && !(check.may_be_missing() && *status == 404);
     match status {
         _ if is_retried => Meaning::Retried,
         _ if versions.is_some() => Meaning::WrongVersion,
-        _ if error.has_code("InvalidAuthenticationTokenTenant") => Meaning::OtherTenant,
+        _ if error.has_code("InvalidAuthenticationTokenTenant") || is_of_another_tenant(check, answer) => {
+            Meaning::OtherTenant
+        }
         _ if error.says_unknown_subscription(&resource_type(check)) => Meaning::UnknownSubscription(access(check)),
         401 => Meaning::BadToken(access(check)),
         403 => Meaning::Forbidden(access(check)),
         // An action or a probe is often refused like this while the resource starts.
         400 | 409 if check.need() == Need::Deep => Meaning::Retried,
+        // A list that is only out of reach for now must not be taken for one that Azure does not offer.
+        400 | 404 | 409 if is_a_required_list && (error.says_busy() || error.says_parent_is_missing()) => {
+            Meaning::Retried
+        }
         // What has answered in this run is offered, whatever it says now.
         _ if check.origin != Origin::Named && !history.was_seen && offers_no_read(check, answer) => Meaning::NotOffered,
         _ if error.has_code("InvalidResourceType") || error.has_code("InvalidResourceNamespace") => {
@@ -185,7 +194,7 @@ fn subscription(check: &Check) -> Option<String> {
     }
 }
 
-pub fn access(check: &Check) -> Access {
+fn access(check: &Check) -> Access {
     match &*check.read {
         Read::Arm(read) => Access {
             scope: read.id.role_scope(),

@@ -4,15 +4,18 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::document::id_in;
-use super::links::Follower;
-use super::subject::{Judged, Subject};
-use super::{by_rule, causes, recency, tries};
+use super::idle;
 use crate::catalogue::{Catalogue, Depth, Proof};
 use crate::condition::member;
+use crate::judge::age::Age;
+use crate::judge::parts::combine::with_unsent_probes;
+use crate::judge::parts::links::Follower;
+use crate::judge::parts::table::Parent;
+use crate::judge::rules::causes;
+use crate::judge::subject::{Judged, Subject, page_elements};
 use crate::model::check::{Check, Need, Origin, Relation, RelationKind};
-use crate::model::finding::Fact;
-use crate::model::listing::{SkipReason, Skipped};
+use crate::model::finding::{Fact, Finding};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::Goal;
 use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
@@ -28,11 +31,6 @@ pub fn elements<'a>(read: &Read, document: &'a Value) -> Option<&'a [Value]> {
     page_elements(document).filter(|_| may_be_list)
 }
 
-/// What a page of Resource Manager's lists holds.
-pub fn page_elements(page: &Value) -> Option<&[Value]> {
-    member(page, "value")?.as_array().map(Vec::as_slice)
-}
-
 pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Judged {
     let total = elements.len();
     let may_be_empty = check.is_linked_as(RelationKind::List) || matches!(check.policy.goal, Goal::Idle);
@@ -46,19 +44,20 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     let can_read_more = !has_own_rule && !follower.is_offline && check.policy.depth > Depth::Shallow;
     let mut whole = Verdict::ready(Fact::EmptyList, Proof::Serving);
     let owner = list.id.and_then(ResourceId::parent);
-    let (mut ready, mut worst) = (0, None);
+    let (mut ready, mut worst, mut grace) = (0, None, None);
     for element in elements {
         list.budget.spend_on_an_element()?;
         let text = |name| member(element, name).and_then(Value::as_str);
         let of_its_type = text("type").filter(|_| !has_own_rule).and_then(|kind| list.catalogue.rule_for(kind));
-        let id = id_in(element).filter(|id| !id.ends_in_a_type());
+        let id = Subject::id_in(element).filter(|id| !id.ends_in_a_type());
         let type_rule = of_its_type.as_deref().or(list.type_rule);
-        let rule = type_rule.map(|of_its_type| &*of_its_type.rule).or(list.rule);
+        let rule = type_rule.map(|rule| &*rule.rule).or(list.rule);
         let subject = Subject { document: element, id: id.as_ref(), rule, type_rule, ..*list };
-        let mut verdict = by_rule::judge_for_goal(&subject)?;
+        let age = Age::new(subject.written()?, None, &[], list.policy.timing.settle, list.now);
+        let subject = Subject { age, ..subject };
+        let mut verdict = idle::or_ready(&subject)?;
         causes::add(&subject, owner.as_ref(), &mut verdict)?;
         follower.follow(&subject, &mut verdict)?;
-        verdict.recency = recency::of(&subject)?;
         whole.causes.append(&mut verdict.causes);
         whole.parts.extend(verdict.parts.extract_if(.., |part| part.need() == Need::Informing));
         if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
@@ -69,26 +68,28 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
             }
         } else {
             whole.parts.append(&mut verdict.parts);
-            tries::weigh_misses(&mut verdict, subject.rule, subject.policy, subject.now);
+            let parent = Parent { rule, policy: list.policy, age, was_new: age.is_new(), is_doubted: false };
+            verdict = with_unsent_probes(verdict, &parent);
         }
         if verdict.state == State::Skipped {
-            let id = text("id").or(text("name")).unwrap_or_default().to_owned();
-            whole.seen.skipped.push(Skipped::new(id, SkipReason::Seen(Rc::new(verdict.finding))));
+            let id = text("id").or(text("name")).unwrap_or_default();
+            whole.seen.skipped.push(NotSeen::resource(id, WhyNotSeen::Answered(Rc::new(verdict.finding))));
             continue;
         }
         whole.seen.unchecked.append(&mut verdict.seen.unchecked);
         whole.seen.proof = whole.seen.proof.min(verdict.seen.proof);
         ready += usize::from(verdict.state == State::Ready);
         // Of two that are pending, the one whose time runs out is worse off.
-        if (verdict.state, verdict.patience.is_some()) > (whole.state, whole.patience.is_some()) {
-            (whole.state, whole.patience) = (verdict.state, verdict.patience);
+        if (verdict.state, verdict.finding.grace.is_some()) > (whole.state, grace.is_some()) {
+            (whole.state, whole.probe_result, grace) =
+                (verdict.state, verdict.probe_result, verdict.finding.grace.take());
             worst = Some((text("name").map(str::to_owned), Rc::new(verdict.finding)));
         }
     }
     if whole.seen.skipped.len() == total {
         whole.seen.proof = Proof::Exists;
     }
-    Ok(Verdict { finding: Fact::List { ready, total, worst }.into(), ..whole })
+    Ok(Verdict { finding: Finding { grace, ..Fact::List { ready, total, worst }.into() }, ..whole })
 }
 
 /// Whether the element's rule needs more than the list shows.
@@ -99,13 +100,13 @@ fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
     };
     let query = element.type_rule.and_then(|rule| rule.query.as_deref());
     let lacks_the_query = !matches!(element.policy.goal, Goal::Idle) && query.is_some_and(lacks);
-    let needs_a_row =
-        verdict.recency.calls_for_a_row() && element.rule.is_some_and(|rule| rule.settling.in_a_row.is_some());
+    let needs_more_polls = element.rule.is_some_and(|rule| rule.settling.in_a_row.is_some());
+    let is_still_settling = element.age.is_new() && (needs_more_polls || !verdict.unsent_probes.is_empty());
     let may_hide_a_state = element.rule.is_none() && !element.is_found && verdict.finding.fact == Fact::Exists;
     !matches!(verdict.state, State::Failed | State::Skipped)
         && (only_lacks_paths(verdict)
             || lacks_the_query
-            || needs_a_row
+            || is_still_settling
             || may_hide_a_state
             || !verdict.parts.is_empty())
 }

@@ -5,12 +5,13 @@
 
 use serde_json::Value;
 
-use super::by_rule;
+use super::lines::explained;
 use super::provisioning::{self, Write};
-use super::subject::{Judged, Subject};
 use crate::catalogue::Proof;
+use crate::judge::subject::{Judged, Subject};
 use crate::model::finding::{Fact, StateField};
-use crate::model::related::{PartName, Unchecked, WhyUnchecked};
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
+use crate::model::related::PartName;
 use crate::model::states;
 use crate::model::verdict::{State, Verdict};
 use crate::text::cut;
@@ -30,7 +31,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     let mut verdict = match provisioning::last_write(subject)? {
         Some(Write::Failed) => {
             let failure = Fact::Failure(provisioning::reading(subject)?);
-            return by_rule::explained(subject, Verdict::new(State::Failed, failure));
+            return explained(subject, Verdict::new(State::Failed, failure));
         }
         Some(Write::UnderWay) => {
             return Ok(Verdict::new(State::Pending, Fact::Unmet(vec![provisioning::reading(subject)?])));
@@ -43,7 +44,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         None => return Ok(Verdict::new(State::Error, Fact::NoState(fields.into_iter().next()))),
     };
     if let Some(field) = fields.into_iter().find(|field| field.word.as_deref().is_some_and(is_troubling)) {
-        verdict.seen.unchecked.push(Unchecked::new(PartName::unread(&field.path), WhyUnchecked::NoRule(field)));
+        verdict.seen.unchecked.push(NotSeen::part(PartName::unread(&field.path), WhyNotSeen::NoRule(field)));
     }
     Ok(verdict)
 }

@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::Context;
-use super::list::page_elements;
 use crate::catalogue::Proof;
 use crate::condition::member;
+use crate::judge::subject::{Context, page_elements};
 use crate::model::check::{Check, Origin};
 use crate::model::finder::Finder;
 use crate::model::finding::Fact;

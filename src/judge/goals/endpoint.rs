@@ -1,14 +1,15 @@
-//! What a probe's document must show, with and without own conditions.
+//! What the document of a URL, a name or a port must show, with and without own conditions.
 
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::links::Follower;
-use super::subject::{Judged, Subject};
-use super::{by_conditions, by_rule};
+use super::conditions;
 use crate::catalogue::Proof;
 use crate::condition::Condition;
+use crate::judge::parts::links::Follower;
+use crate::judge::rules::ready;
+use crate::judge::subject::{Judged, Subject};
 use crate::model::check::{Check, Relation};
 use crate::model::finding::Fact;
 use crate::model::policy::Goal;
@@ -30,9 +31,7 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
         matches!(*check.read, Read::Url(_)) && !conditions.iter().any(|condition| condition.is_on("status"))
     };
     let verdict = match &check.policy.goal {
-        Goal::Until { conditions, .. } if passes || !needs_a_2xx(conditions) => {
-            by_conditions::judge(subject, conditions)?
-        }
+        Goal::Until { conditions, .. } if passes || !needs_a_2xx(conditions) => conditions::judge(subject, conditions)?,
         _ => Verdict::new(if passes { State::Ready } else { State::Pending }, fact),
     };
     // Waiting for a port to close or a name to go sees a state, but nothing that serves.
@@ -41,7 +40,7 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
 }
 
 fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
-    let mut verdict = by_rule::judge(subject)?;
+    let mut verdict = ready::judge(subject)?;
     Follower::of(check).follow(subject, &mut verdict)?;
     // An answer that leaves something unchecked, such as a sign-in page, does not show that the resource serves.
     verdict.seen.proof = if verdict.seen.unchecked.is_empty() { Proof::Serving } else { Proof::Exists };
@@ -53,7 +52,9 @@ pub fn needs_the_body(check: &Check) -> bool {
     let of_conditions =
         check.policy.goal.conditions().iter().chain(&check.policy.fail_on).flat_map(|each| each.paths());
     let of_captures = check.policy.captures.iter().map(|(_, path)| &**path);
-    check.rule.is_some() || of_conditions.chain(of_captures).any(|path| path.may_enter("body"))
+    // A probe's rule can often tell by the status alone.
+    (check.rule.is_some() && check.need().is_required())
+        || of_conditions.chain(of_captures).any(|path| path.may_enter("body"))
 }
 
 fn by_default(read: &Read, document: &Value) -> (bool, Fact) {

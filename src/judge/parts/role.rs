@@ -1,55 +1,45 @@
-//! Tries the caller's own role: a data role by its row of the rule's table, and any other in Resource Manager's list of
+//! Probes the caller's own role: a data role by its row of the rule's table, and any other in Resource Manager's list of
 //! the caller's permissions. Each answer leads to the next read.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::by_rule::first_that_fails;
-use super::destination::{DeadEnd, Destination, probe};
-use super::links::Follower;
-use super::subject::{Judged, Subject};
-use super::{document, tries};
+use super::destination::{Destination, Next, probe};
 use crate::catalogue::{Proof, RoleRow, Template};
 use crate::condition::{TooCostly, member};
-use crate::model::check::{Check, Need, Relation};
+use crate::judge::rules::lines::first_that_fails;
+use crate::judge::subject::Subject;
+use crate::model::check::{Need, Relation};
 use crate::model::finding::Fact;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::question::{Question, RoleStep, TableRow};
 use crate::model::read::{ArmRead, Read};
-use crate::model::related::{Miss, UntriedRole, WhyUnchecked};
 use crate::model::resource_id::ResourceId;
-use crate::model::verdict::Verdict;
+use crate::model::verdict::{ProbeResult, Verdict};
 
 const AUTHORIZATION_VERSION: &str = "2022-04-01";
 const ITEM: &str = "item";
 const ENDPOINT: &str = "endpoint";
-
-type Next = Result<Destination, DeadEnd>;
-
-fn cannot(why: UntriedRole) -> Next {
-    Err(DeadEnd::Unchecked(WhyUnchecked::Role(why)))
-}
-
-fn property<'a>(document: &'a Value, name: &str) -> Option<&'a Value> {
-    member(member(document, "properties")?, name)
-}
+/// A registry enforces these itself, whatever Resource Manager lists.
+const OF_A_REGISTRY: [&str; 3] = ["registries/pull/read", "registries/push/write", "registries/artifacts/delete"];
 
 /// `relation` is the link's, and each step adds to it.
 pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &Relation) -> Next {
-    let text = |name| property(assignment.document, name)?.as_str().filter(|text| !text.is_empty());
+    let text = |name| assignment.property(name)?.as_str().filter(|text| !text.is_empty());
     if text("condition").is_some() {
-        return cannot(UntriedRole::HasCondition);
+        return Err(WhyNotSeen::RoleWithCondition);
     }
-    let definition = text("roleDefinitionId").and_then(|id| ResourceId::parse(id).ok()).ok_or(DeadEnd::NoValue)?;
+    let definition = text("roleDefinitionId").and_then(|id| ResourceId::parse(id).ok()).ok_or(WhyNotSeen::NoAddress)?;
     let Some(scope) = text("scope").and_then(|id| ResourceId::parse(id).ok()) else {
-        return cannot(UntriedRole::WideScope);
+        return Err(WhyNotSeen::RoleOnWideScope);
     };
     let mut rows = table.iter().filter(|row| row.roles.values().any(|id| id.eq_ignore_ascii_case(definition.name())));
     if let Some(next) = rows.find_map(|row| by_the_row(row, &scope, assignment, relation)) {
         return Ok(next);
     }
     if scope.resource_group().is_none() {
-        return cannot(UntriedRole::WideScope);
+        return Err(WhyNotSeen::RoleOnWideScope);
     }
     let read = ArmRead::with_version(definition, AUTHORIZATION_VERSION);
     Ok(step(read, "definition", RoleStep::Definition(scope.path().to_owned()), relation))
@@ -83,67 +73,64 @@ fn step(read: ArmRead, called: &str, step: RoleStep, from: &Relation) -> Destina
     Destination { read: Read::Arm(read), relation, rule: None }
 }
 
-pub fn judge<'a>(subject: &Subject<'a>, check: &Check, relation: &Relation, asked: &'a RoleStep) -> Judged {
+/// The verdict on one step, and the next step unless it is the last.
+pub fn judge<'a>(
+    subject: &Subject<'a>,
+    relation: &Relation,
+    asked: &'a RoleStep,
+) -> Result<(Verdict, Option<Next>), TooCostly> {
     let next = match asked {
         RoleStep::Choose(row) => choose(subject, row, relation)?,
         RoleStep::Endpoint(row) => at_its_endpoint(subject, row, relation)?,
         RoleStep::Item(row) => {
             let mut relation = relation.clone();
-            let first = elements(subject).iter().find_map(|item| member(item, "name")?.as_str());
+            let first = subject.page().unwrap_or_default().iter().find_map(|item| member(item, "name")?.as_str());
             // A child's name can have its parent's before it.
             relation
                 .given
                 .extend(first.and_then(|name| name.rsplit('/').next()).map(|name| (ITEM.into(), name.into())));
             request(subject, &row.0, relation)?
         }
-        RoleStep::Definition(scope) => by_its_permissions(subject.document, scope, relation),
+        RoleStep::Definition(scope) => by_its_permissions(subject, scope, relation),
         RoleStep::Permissions(wanted) => {
-            let listed: Vec<Vec<String>> = elements(subject).iter().map(rights).collect();
-            return Ok(match wanted.iter().all(|rights| listed.contains(rights)) {
+            let listed: Vec<Vec<String>> = subject.page().unwrap_or_default().iter().map(rights).collect();
+            let verdict = match wanted.iter().all(|rights| listed.contains(rights)) {
                 true => Verdict::ready(Fact::Permitted(true), Proof::Serving),
-                // That a role which has arrived is listed as it is defined is inferred, so this is no "not yet".
-                false => tries::missed(Miss::NoAnswer, Fact::Permitted(false)),
-            });
+                // No source says that a role which has arrived is always listed as it is defined.
+                false => Verdict::pending_as(ProbeResult::Unconfirmed, Fact::Permitted(false)),
+            };
+            return Ok((verdict, None));
         }
     };
-    let mut verdict = Verdict::ready(Fact::Exists, Proof::Exists);
-    Follower::of(check).add(subject, "role", Need::Tried, next, &mut verdict);
-    Ok(verdict)
-}
-
-fn elements<'a>(list: &Subject<'a>) -> &'a [Value] {
-    super::list::page_elements(list.document).unwrap_or_default()
+    Ok((Verdict::ready(Fact::Exists, Proof::Exists), Some(next)))
 }
 
 /// Takes one that suits the request, and of those one without a firewall.
 fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     let mut candidates = Vec::new();
-    for document in elements(list) {
+    for document in list.page().unwrap_or_default() {
         list.budget.spend_on_an_element()?;
         let resource = Subject { document, ..*list };
         let suits =
             first_that_fails(&resource, &row.0.needs)?.is_none() && !resource.texts(&row.0.endpoint)?.is_empty();
-        let default_action = property(document, "networkAcls").and_then(|rules| member(rules, "defaultAction"));
-        let has_a_firewall = default_action.is_some_and(|action| action == "Deny")
-            || property(document, "publicNetworkAccess").is_some_and(|access| access == "Disabled");
-        candidates.extend(document::id_in(document).map(|id| ((!suits, has_a_firewall), id)));
+        candidates.extend(Subject::id_in(document).map(|id| ((!suits, resource.is_closed()), id)));
     }
-    // By its path too, since a list's order can change, and a row of looks must stay with one resource.
+    // By its path too, since a list's order can change, and consecutive polls must stay with one resource.
     Ok(match candidates.iter().min_by_key(|(rank, id)| (rank, id.path())) {
         Some((_, id)) => {
             Ok(step(ArmRead::new(id.clone(), list.catalogue), "resource", RoleStep::Endpoint(row.clone()), from))
         }
-        None => cannot(UntriedRole::NothingToTryOn(row.0.on.clone())),
+        None => Err(WhyNotSeen::NothingToProbe(row.0.on.clone())),
     })
 }
 
 fn at_its_endpoint<'a>(resource: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     if let Some(unmet) = first_that_fails(resource, &row.0.needs)? {
-        return Ok(Err(DeadEnd::Unchecked(WhyUnchecked::Said(unmet.words))));
+        return Ok(Err(WhyNotSeen::Said(unmet.words)));
     }
-    let mut relation = from.clone();
+    let mut relation = Relation { is_closed: resource.is_closed(), ..from.clone() };
     let Some(endpoint) = resource.texts(&row.0.endpoint)?.pop() else {
-        return Ok(Err(DeadEnd::NoValue));
+        return Ok(Err(WhyNotSeen::NoAddress));
     };
     relation.given.insert(ENDPOINT.to_owned(), endpoint);
     let items = row.0.item.as_ref().and_then(|item| item.list.as_ref()).filter(|_| !relation.given.contains_key(ITEM));
@@ -168,21 +155,25 @@ fn request<'a>(subject: &Subject<'a>, row: &'a RoleRow, relation: Relation) -> R
         may_be_missing: false,
         ..relation
     };
-    let read = probe(&Subject { relation: Some(&relation), ..*subject }, url, &row.request, Need::Tried)?;
+    let read =
+        probe(&Subject { relation: Some(&relation), ..*subject }, url, &row.request, Some(&row.rule), Need::Probe)?;
     Ok(read.map(|read| Destination { read, relation, rule: Some(Arc::clone(&row.rule)) }))
 }
 
-fn by_its_permissions(definition: &Value, scope: &str, from: &Relation) -> Next {
-    let blocks = property(definition, "permissions").and_then(Value::as_array).ok_or(DeadEnd::NoValue)?;
-    if property(definition, "type").is_some_and(|kind| kind == "CustomRole") {
-        return cannot(UntriedRole::Custom);
+fn by_its_permissions(definition: &Subject<'_>, scope: &str, from: &Relation) -> Next {
+    let blocks = definition.property("permissions").and_then(Value::as_array).ok_or(WhyNotSeen::NoAddress)?;
+    if definition.property("type").is_some_and(|kind| kind == "CustomRole") {
+        return Err(WhyNotSeen::CustomRole);
     }
     // A service keeps its own copy of who may use its data, which Resource Manager's list does not show.
-    if blocks.is_empty() || blocks.iter().any(|block| !texts(block, "dataActions").is_empty()) {
-        return cannot(UntriedRole::NoRequest);
+    let is_a_registrys = |action: &&str| OF_A_REGISTRY.iter().any(|end| action.to_lowercase().ends_with(end));
+    let is_for_data =
+        |block| !texts(block, "dataActions").is_empty() || texts(block, "actions").iter().any(is_a_registrys);
+    if blocks.is_empty() || blocks.iter().any(is_for_data) {
+        return Err(WhyNotSeen::RoleWithoutProbe);
     }
     let list = ResourceId::parse(&format!("{scope}/providers/Microsoft.Authorization/permissions"));
-    let read = ArmRead::with_version(list.map_err(|_| DeadEnd::NoValue)?, AUTHORIZATION_VERSION);
+    let read = ArmRead::with_version(list.map_err(|_| WhyNotSeen::NoAddress)?, AUTHORIZATION_VERSION);
     Ok(step(read, "permission", RoleStep::Permissions(blocks.iter().map(rights).collect()), from))
 }
 

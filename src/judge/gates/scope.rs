@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::list::page_elements;
 use super::members::members;
 use crate::catalogue::Catalogue;
 use crate::condition::member;
+use crate::judge::subject::page_elements;
 use crate::model::check::FoundBy;
 use crate::model::finding::Fact;
 use crate::model::listing::Entry;

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::by_rule;
-use super::provisioning::{self, Write};
-use super::subject::{Judged, Subject};
 use crate::catalogue::Proof;
 use crate::condition::{Condition, Quantifier};
-use crate::model::finding::{Fact, Tested};
+use crate::judge::rules::lines::explained;
+use crate::judge::rules::provisioning::{self, Write};
+use crate::judge::subject::{Judged, Subject};
+use crate::model::finding::{Fact, Finding, Tested};
 use crate::model::verdict::{State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judged {
@@ -39,9 +39,11 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
     let also = subject.evaluate_each(conditions, Quantifier::All)?;
     let unmet: Vec<_> = also.iter().filter(|each| !each.holds).map(|each| subject.evidence(each)).collect();
     if !unmet.is_empty() {
+        let grace = verdict.finding.grace.take();
         let of_the_goal = (verdict.state != State::Ready).then(|| Rc::new(verdict.finding));
         let least = if also.iter().any(|each| each.met_a_failure()) { State::Failed } else { State::Pending };
-        (verdict.state, verdict.finding) = (verdict.state.max(least), Fact::AlsoUnmet(unmet, of_the_goal).into());
+        verdict.state = verdict.state.max(least);
+        verdict.finding = Finding { grace, ..Fact::AlsoUnmet(unmet, of_the_goal).into() };
     } else if verdict.state == State::Ready {
         let met = also.iter().map(|each| Tested::from(subject.evidence(each)));
         match &mut verdict.finding.fact {
@@ -55,5 +57,5 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
 }
 
 fn failed(subject: &Subject<'_>, reading: Tested) -> Judged {
-    by_rule::explained(subject, Verdict::new(State::Failed, Fact::Failure(reading)))
+    explained(subject, Verdict::new(State::Failed, Fact::Failure(reading)))
 }

@@ -4,25 +4,27 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::by_rule::{self, first_that_holds, layers};
-use super::destination::Destination;
-use super::links::Follower;
-use super::list::page_elements;
-use super::provisioning::{self, Write};
-use super::subject::{Judged, Subject};
-use super::{Context, History, document, idle};
+use super::idle;
 use crate::catalogue::Proof;
 use crate::condition::{Budget, Condition, Path, Quantifier, member};
+use crate::judge::history::History;
+use crate::judge::parts::destination::Destination;
+use crate::judge::parts::links::Follower;
+use crate::judge::rules::lines::{explained, first_that_holds, layers, what_azure_says};
+use crate::judge::rules::provisioning::{self, Write};
+use crate::judge::subject::{Context, Judged, Subject};
 use crate::model::check::{Check, Need, Relation, RelationKind};
 use crate::model::finding::{Fact, Tested};
 use crate::model::question::Question;
 use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
 use crate::model::trouble::Trouble;
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{ProbeResult, State, Verdict};
 use crate::text::eq_ignoring_case;
 
 const LOCKS_VERSION: &str = "2020-05-01";
+/// azurerm holds a lock's deletion for as many.
+pub const POLLS_WITHOUT_A_LOCK: u32 = 12;
 /// Only the value that each of these sees is used.
 static STATES: LazyLock<[Condition; 3]> =
     LazyLock::new(|| [provisioning::NAME, "state", "status"].map(|name| Condition::equality(Path::named(name), "")));
@@ -43,7 +45,7 @@ pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
     // A failure that was there before may be that of its creation, or of an earlier attempt.
     if has_failed && history.was_deleting {
         let mut verdict = Verdict::new(State::Failed, Fact::DeletionFailed(reading));
-        verdict.finding.said = by_rule::what_azure_says(subject)?;
+        verdict.finding.said = what_azure_says(subject)?;
         return Ok(verdict);
     }
     let word = word.to_lowercase();
@@ -63,7 +65,7 @@ pub fn follow_what_is_left(check: &Check, mut verdict: Verdict, context: &Contex
 
 /// `id` is that of the resource that is gone.
 pub fn twin(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
-    let (Some(elements), Ok(id)) = (page_elements(list.document), ResourceId::parse(id)) else {
+    let (Some(elements), Ok(id)) = (list.page(), ResourceId::parse(id)) else {
         return Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)));
     };
     let is_its_twin = |element: &&Value| {
@@ -78,8 +80,8 @@ pub fn twin(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
         return Ok(Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::State));
     };
     // Under `--deleted` it is only news.
-    let state = if check.need() == Need::Tried { State::Ready } else { State::Pending };
-    by_rule::explained(&Subject { document, id: Some(&id), ..*list }, Verdict::new(state, Fact::Twin))
+    let state = if check.need() == Need::Probe { State::Ready } else { State::Pending };
+    explained(&Subject { document, id: Some(&id), ..*list }, Verdict::new(state, Fact::Twin))
 }
 
 pub fn deletable(subject: &Subject<'_>, check: &Check) -> Judged {
@@ -96,10 +98,9 @@ pub fn deletable(subject: &Subject<'_>, check: &Check) -> Judged {
     let Some(id) = subject.id.filter(|id| id.subscription().is_some()) else {
         return Ok(verdict);
     };
-    // A resource's own list is taken to hold the locks above it too. That is inferred, so those lists are read as
-    // well, by whoever may.
+    // A resource's own list holds the locks above it too. Their own lists are read as well, by whoever may.
     let above = std::iter::successors(id.parent(), ResourceId::parent).filter(ResourceId::is_scope);
-    for (scope, need) in [(id.clone(), Need::Required)].into_iter().chain(above.map(|scope| (scope, Need::Tried))) {
+    for (scope, need) in [(id.clone(), Need::Required)].into_iter().chain(above.map(|scope| (scope, Need::Probe))) {
         let called = match (need, scope.resource_group()) {
             (Need::Required, _) => "locks",
             (_, Some(_)) => "group's locks",
@@ -116,17 +117,17 @@ pub fn deletable(subject: &Subject<'_>, check: &Check) -> Judged {
 
 /// A list has the locks of all that lies below its scope, and only those above, on or inside the resource hold it.
 pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
-    let Some(elements) = page_elements(list.document) else {
+    let Some(elements) = list.page() else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
     let as_a_folder = |path: &str| format!("{}/", path.to_lowercase());
     let holds_it = |lock: &&Value| {
-        let scope = document::id_in(lock).and_then(|lock| lock.parent()).map(|scope| as_a_folder(scope.path()));
+        let scope = Subject::id_in(lock).and_then(|lock| lock.parent()).map(|scope| as_a_folder(scope.path()));
         scope.is_none_or(|scope| as_a_folder(id).starts_with(&scope) || scope.starts_with(&as_a_folder(id)))
     };
     let name = |lock| member(lock, "name").and_then(Value::as_str).unwrap_or_default().to_owned();
     match elements.iter().filter(holds_it).map(name).collect::<Vec<_>>() {
         names if names.is_empty() => Verdict::ready(Fact::Locked(names), Proof::Exists),
-        names => Verdict::new(State::Pending, Fact::Locked(names)),
+        names => Verdict::pending_as(ProbeResult::NotYet, Fact::Locked(names)),
     }
 }

@@ -4,25 +4,28 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::links::Follower;
-use super::subject::{Judged, Subject};
-use super::{
-    Context, History, age, by_conditions, by_rule, causes, find, list, members, probe, recency, role, scope, teardown,
-    tries,
-};
 use crate::catalogue::Proof;
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
-use crate::model::check::{Check, Need, RelationKind, Role};
+use crate::judge::age::Age;
+use crate::judge::gates::{deployment, find, members, scope};
+use crate::judge::goals::{conditions, endpoint, idle, list, teardown};
+use crate::judge::history::History;
+use crate::judge::parts::links::Follower;
+use crate::judge::parts::{created, role};
+use crate::judge::rules::{causes, lines};
+use crate::judge::subject::{Context, Judged, Subject};
+use crate::model::check::{Check, Need, Origin, RelationKind, Role};
 use crate::model::event::Mistyped;
 use crate::model::finding::Fact;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::observation::Answer;
 use crate::model::policy::{Goal, Policy};
 use crate::model::question::Question;
 use crate::model::read::{Method, Read};
-use crate::model::related::{Miss, PartName, Unchecked, WhyUnchecked};
-use crate::model::resource_id::{ResourceId, is_deployment_type};
+use crate::model::related::PartName;
+use crate::model::resource_id::is_deployment_type;
 use crate::model::trouble::Trouble;
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{Member, State, Verdict};
 
 pub fn judge(
     check: &Check,
@@ -36,16 +39,13 @@ pub fn judge(
         (Role::LookUp(finder), _) => return find::judge(finder, check, document, context),
         (Role::Gate(members), Read::Scope(scope)) => return scope::judge(scope, members, document, catalogue),
         (_, Read::Arm(read)) => Some(read.id.clone()),
-        (_, Read::Saved(saved)) => saved.id.clone().or_else(|| id_in(document)),
+        (_, Read::Saved(saved)) => saved.id.clone().or_else(|| Subject::id_in(document)),
         _ => None,
     };
     let budget = Budget::for_one_answer();
     let subject = Subject::new(check, document, id.as_ref(), &budget, context);
     let subject = Subject { caller: answer.caller.as_deref(), time: answer.time, ..subject };
-    with_captures(&subject, check, history).unwrap_or_else(|TooCostly| match check.need() {
-        Need::Tried => tries::missed(Miss::NoAnswer, Fact::TooCostly),
-        _ => Verdict::new(State::Error, Fact::TooCostly),
-    })
+    with_captures(&subject, check, history).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
 }
 
 /// Whether a GET has answered with what can be no resource and no list, as a proxy or a provider in trouble may.
@@ -64,22 +64,24 @@ pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
         }
 }
 
-pub fn id_in(document: &Value) -> Option<ResourceId> {
-    ResourceId::parse(member(document, "id")?.as_str()?).ok()
-}
-
 fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
+    history.written = subject.written()?.or(history.written.filter(|_| history.was_looked_up));
+    let subject = &Subject { age: history.age(check, subject.now), ..*subject };
     let verdict = match check.relation().zip(check.question()) {
         Some((_, Question::Twin(id))) => teardown::twin(subject, check, id)?,
         Some((_, Question::Locks(id))) => teardown::locks(subject, id),
-        Some((relation, Question::Role(step))) => role::judge(subject, check, relation, step)?,
-        _ if check.need() == Need::Tried => tries::of_a_document(subject, check, by_goal(subject, check, history)?)?,
-        _ => age::weigh(subject, by_goal(subject, check, history)?),
+        Some((_, Question::Created(id))) => created::judge(subject, id),
+        Some((relation, Question::Role(step))) => {
+            let (mut verdict, next) = role::judge(subject, relation, step)?;
+            next.into_iter()
+                .for_each(|next| Follower::of(check).add(subject, "role", relation.need, next, &mut verdict));
+            verdict
+        }
+        _ => deployment::unless_too_old(subject, by_goal(subject, check, history)?),
     };
-    let mut verdict = by_conditions::add_also(subject, &check.policy.also, verdict)?;
-    verdict.recency = recency::of(subject)?;
+    let mut verdict = conditions::add_also(subject, &check.policy.also, verdict)?;
     if check.policy.tolerate_failure && verdict.is_failing() {
-        (verdict.state, verdict.patience, verdict.finding.is_tolerated) = (State::Pending, None, true);
+        (verdict.state, verdict.finding.grace, verdict.finding.is_tolerated) = (State::Pending, None, true);
     }
     if verdict.state == State::Ready {
         verdict.seen.captured = capture(subject, &check.policy.captures)?;
@@ -94,13 +96,13 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
     let vetoes = subject.evaluate_each(&check.policy.fail_on, Quantifier::Any)?;
     if let Some(veto) = vetoes.iter().find(|veto| veto.holds) {
         let mut verdict = Verdict::new(State::Failed, Fact::Failure(subject.evidence(veto).into()));
-        if !check.read.is_probe() {
-            verdict.finding.said = by_rule::what_azure_says(subject)?;
+        if !check.read.is_endpoint() {
+            verdict.finding.said = lines::what_azure_says(subject)?;
         }
         return Ok(verdict);
     }
-    if check.read.is_probe() {
-        return probe::judge(subject, check);
+    if check.read.is_endpoint() {
+        return endpoint::judge(subject, check);
     }
     if let Role::Gate(members) = &check.role {
         return with_members(subject, check, members);
@@ -109,7 +111,7 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
         Goal::Exists => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
         Goal::Deleted | Goal::Purged => teardown::still_there(subject, history),
         Goal::Deletable => teardown::deletable(subject, check),
-        Goal::Until { conditions, .. } => by_conditions::judge(subject, conditions),
+        Goal::Until { conditions, .. } => conditions::judge(subject, conditions),
         // The rule that a link gives for one thing is about the whole answer, even if that holds a list.
         _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),
         Goal::BuiltIn | Goal::Idle => match list::elements(&check.read, subject.document) {
@@ -117,17 +119,31 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
             None if check.is_linked_as(RelationKind::List) => {
                 Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)))
             }
-            None => with_parts(subject, check),
+            None => with_its_age(subject, check, history),
         },
     }
 }
 
 fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
-    let mut verdict = by_rule::judge_for_goal(subject)?;
+    let mut verdict = idle::or_ready(subject)?;
     causes::add(subject, subject.id, &mut verdict)?;
     Follower::of(check).follow(subject, &mut verdict)?;
     if matches!(*check.read, Read::Saved(_)) && verdict.state == State::Ready && is_deployment(check) {
-        verdict.seen.unchecked.push(Unchecked::new(PartName::unread("resources"), WhyUnchecked::SavedDeployment));
+        verdict.seen.unchecked.push(NotSeen::part(PartName::unread("resources"), WhyNotSeen::SavedDeployment));
+    }
+    Ok(verdict)
+}
+
+/// For a resource that may have to be waited out, and has no timestamp to count from.
+fn with_its_age(subject: &Subject<'_>, check: &Check, history: &History) -> Judged {
+    let mut verdict = with_parts(subject, check)?;
+    let has_a_time = |check: &Check| check.rule.as_ref().is_some_and(|rule| rule.settling.usually.is_some());
+    let is_wanted =
+        verdict.parts.iter().any(|part| part.need() == Need::Probe && (has_a_time(part) || has_a_time(check)))
+            && (subject.age.is_new() || (check.origin == Origin::Named && check.policy.timing.settle.is_some()));
+    let is_known = subject.age.has_a_timestamp() || history.was_looked_up;
+    if let Some(list) = subject.id.filter(|_| is_wanted && !is_known).and_then(created::look_up) {
+        Follower::of(check).add(subject, "", Need::Clue, Ok(list), &mut verdict);
     }
     Ok(verdict)
 }
@@ -144,7 +160,14 @@ fn with_members(subject: &Subject<'_>, check: &Check, policy: &Rc<Policy>) -> Ju
     let Some(entries) = members::entries_in(subject.document) else {
         return Ok(Verdict::new(State::Error, Fact::NoMemberList));
     };
-    let members = members::members(&entries, policy, subject.catalogue);
+    let mut members = members::members(&entries, policy, subject.catalogue);
+    let is_recent = |times: &_| Age::new(None, None, &[*times], policy.timing.settle, subject.now).is_new();
+    let times = deployment::times(subject, subject.document).filter(is_recent);
+    for member in &mut members {
+        if let Member::Check(check) = member {
+            check.deployments.extend(times.filter(|_| check.is_resource()));
+        }
+    }
     Ok(Verdict { members: Some(members), finding: Fact::Lists(entries.len()).into(), ..verdict })
 }
 

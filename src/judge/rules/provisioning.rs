@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::subject::Subject;
 use crate::condition::{Condition, Path, Quantifier, TooCostly};
+use crate::judge::subject::Subject;
 use crate::model::finding::Tested;
 
 pub const NAME: &str = "provisioningState";

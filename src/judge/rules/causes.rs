@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::by_rule::layers;
-use super::subject::Subject;
+use super::lines::layers;
 use crate::condition::TooCostly;
+use crate::judge::subject::Subject;
 use crate::model::check::{Check, Need};
 use crate::model::related::{Cause, CauseKind, Explanation};
 use crate::model::resource_id::ResourceId;
@@ -12,7 +12,11 @@ use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
 /// `whole` is what failed where the answer names nothing more exact.
-pub(super) fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &mut Verdict) -> Result<(), TooCostly> {
+pub(in crate::judge) fn add(
+    subject: &Subject<'_>,
+    whole: Option<&ResourceId>,
+    verdict: &mut Verdict,
+) -> Result<(), TooCostly> {
     if verdict.state == State::Pending && subject.relation.is_some_and(|relation| relation.need == Need::Informing) {
         return add_what_is_under_way(subject, verdict);
     }

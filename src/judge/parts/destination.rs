@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::address::{self, UnsafeValue};
-use super::subject::Subject;
 use crate::catalogue::{Address, BodyTemplate, Link, Probe, Rule, Template};
 use crate::condition::TooCostly;
+use crate::judge::subject::Subject;
 use crate::model::check::{Need, Relation};
 use crate::model::cloud::Realm;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::read::{ArmRead, Body, BodySource, DnsProbe, Method, Read, Record, UrlProbe};
-use crate::model::related::WhyUnchecked;
 use crate::model::resource_id::ResourceId;
 use crate::text::SafeUrl;
 
@@ -22,36 +22,20 @@ pub struct Destination {
     pub rule: Option<Arc<Rule>>,
 }
 
-/// Why a link leads to no read.
-pub enum DeadEnd {
-    /// The answer does not name it yet.
-    NoValue,
-    UnsafeValue(String),
-    Unchecked(WhyUnchecked),
-}
+/// The read that a link leads to, or why it leads to none.
+pub type Next = Result<Destination, WhyNotSeen>;
+type Found<T> = Result<Result<T, WhyNotSeen>, TooCostly>;
 
-impl From<UnsafeValue> for DeadEnd {
+impl From<UnsafeValue> for WhyNotSeen {
     fn from(UnsafeValue(value): UnsafeValue) -> Self {
-        Self::UnsafeValue(value)
+        Self::UnsafeAddress(value)
     }
 }
 
-type Found<T> = Result<Result<T, DeadEnd>, TooCostly>;
-
-pub fn destinations<'a>(
-    subject: &Subject<'a>,
-    link: &'a Link,
-    relation: &Relation,
-) -> Result<Vec<Result<Destination, DeadEnd>>, TooCostly> {
-    if let Some(principal) = &link.only_as {
-        let is_the_caller =
-            |principal: &String| subject.caller.is_some_and(|caller| caller.eq_ignore_ascii_case(principal));
-        if !subject.texts(principal)?.iter().any(is_the_caller) {
-            return Ok(vec![Err(DeadEnd::Unchecked(WhyUnchecked::OtherCaller))]);
-        }
-    }
+pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relation) -> Result<Vec<Next>, TooCostly> {
     let reads = match &link.address {
-        Address::Roles(table) => return Ok(vec![super::role::first_read(subject, table, relation)]),
+        // These take several steps, which `role` makes.
+        Address::Roles(_) => Vec::new(),
         Address::Get(path) | Address::List(path) | Address::Twin(path) => {
             vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]
         }
@@ -59,8 +43,8 @@ pub fn destinations<'a>(
             let (read, body) = (on_resource_manager(subject, path, link)?, filled(subject, body.as_ref())?);
             vec![read.and_then(|read| Ok(Read::Arm(ArmRead { method: Method::Post, body: body?, ..read })))]
         }
-        Address::Probe(url, how) => vec![probe(subject, url, how, relation.need)?],
-        Address::Unchecked(words) => vec![Err(DeadEnd::Unchecked(WhyUnchecked::Said(subject.fill(words)?)))],
+        Address::Probe(url, how) => vec![probe(subject, url, how, link.rule.as_deref(), relation.need)?],
+        Address::Unchecked(words) => vec![Err(WhyNotSeen::Said(subject.fill(words)?))],
         Address::Resolve { names, .. } => {
             let look_up = |name: &String| {
                 let probe =
@@ -68,7 +52,7 @@ pub fn destinations<'a>(
                 Ok(Read::Dns(Box::new(probe)))
             };
             match subject.texts(names)? {
-                names if names.is_empty() => vec![Err(DeadEnd::NoValue)],
+                names if names.is_empty() => vec![Err(WhyNotSeen::NoAddress)],
                 names => names.iter().map(look_up).collect(),
             }
         }
@@ -79,23 +63,30 @@ pub fn destinations<'a>(
 
 fn on_resource_manager<'a>(subject: &Subject<'a>, path: &'a Template, link: &Link) -> Found<ArmRead> {
     // A list's element may have no id for the path to start from, and waiting will not bring one.
-    let gap = if subject.id.is_some() { DeadEnd::NoValue } else { DeadEnd::Unchecked(WhyUnchecked::NoId) };
+    let gap = if subject.id.is_some() { WhyNotSeen::NoAddress } else { WhyNotSeen::ParentWithoutId };
     let id = subject.fill(path)?.ok_or(gap).and_then(|path| Ok(address::resource_id(&path)?));
     Ok(id.map(|id| ArmRead::new(id, subject.catalogue).or_version(link.api_version.as_deref())))
 }
 
 /// It carries the rule's headers, and none of the user's.
-pub fn probe<'a>(subject: &Subject<'a>, url: &'a Template, how: &'a Probe, need: Need) -> Found<Read> {
+pub fn probe<'a>(
+    subject: &Subject<'a>,
+    url: &'a Template,
+    how: &'a Probe,
+    rule: Option<&Rule>,
+    need: Need,
+) -> Found<Read> {
     let (url, body) = (subject.fill(url)?, filled(subject, how.body.as_ref())?);
-    Ok(url.ok_or(DeadEnd::NoValue).and_then(|url| {
+    Ok(url.ok_or(WhyNotSeen::NoAddress).and_then(|url| {
         let url = address::url(&url)?;
         Ok(Read::Url(Box::new(UrlProbe {
             audience: admit(&url, how, need, subject.policy.realm)?,
-            keeps_token_after_401: false,
             subscription: subject.id.and_then(ResourceId::subscription).map(str::to_owned),
             headers: how.headers.clone(),
             method: if how.body.is_some() { Method::Post } else { Method::Get },
             body: body?,
+            keeps_token_after_401: rule
+                .is_some_and(|rule| rule.lines.with_its_base().any(|lines| !lines.not_yet.is_empty())),
             url_as_given: url.to_string(),
             headers_as_given: Vec::new(),
             url,
@@ -105,10 +96,10 @@ pub fn probe<'a>(subject: &Subject<'a>, url: &'a Template, how: &'a Probe, need:
 
 /// Gives the token's audience, if it has one. A request for a service goes only to that service's own domains in this
 /// cloud, whatever address an answer gives.
-fn admit(url: &SafeUrl, how: &Probe, need: Need, realm: Realm) -> Result<Option<String>, DeadEnd> {
-    let strange = || DeadEnd::Unchecked(WhyUnchecked::StrangeHost(url.expose().origin().ascii_serialization()));
+fn admit(url: &SafeUrl, how: &Probe, need: Need, realm: Realm) -> Result<Option<String>, WhyNotSeen> {
+    let strange = || WhyNotSeen::StrangeHost(url.expose().origin().ascii_serialization());
     // A test against an emulator must not reach out to a real service unasked.
-    if need == Need::Tried && realm.is_loopback && !url.is_loopback() {
+    if need == Need::Probe && realm.is_loopback && !url.is_loopback() {
         return Err(strange());
     }
     let Some(service) = &how.service else {
@@ -126,7 +117,7 @@ fn filled<'a>(subject: &Subject<'a>, body: Option<&'a BodyTemplate>) -> Found<Op
     let Some(body) = body else {
         return Ok(Ok(None));
     };
-    let json = as_json(subject, body)?.ok_or(DeadEnd::NoValue);
+    let json = as_json(subject, body)?.ok_or(WhyNotSeen::NoAddress);
     Ok(json.map(|json| Some(Body { text: json.to_string().into(), source: BodySource::Rule })))
 }
 

@@ -1,35 +1,26 @@
 //! Judges a document by the rule for its type.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use jiff::Timestamp;
-
+use super::generic;
+use super::lines::{explained, first_that_holds, layers, read};
 use super::provisioning::{self, Write};
-use super::subject::{Judged, Subject};
-use super::{LAG, generic, idle, recency};
 use crate::catalogue::{Line, Lines, OnStopped, Proof, Rest};
-use crate::condition::{Path, Quantifier, TooCostly};
-use crate::model::finding::{Fact, Phrase, Spell, Tested};
-use crate::model::policy::Goal;
-use crate::model::service_error::{LONGEST_SHOWN, ServiceError};
-use crate::model::verdict::{State, Verdict};
-use crate::text::FEW;
+use crate::condition::{Quantifier, TooCostly};
+use crate::judge::subject::{Judged, Subject};
+use crate::model::finding::{Fact, Tested};
+use crate::model::grace::{GraceReason, LAG};
+use crate::model::verdict::{ProbeResult, State, Verdict};
 
-static USUAL_REASON: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
-const MOST_REASONS: usize = 20;
-const LONGEST_FURTHER_REASON: usize = 300;
 const HEALS_WITHIN: Duration = Duration::from_secs(600);
-
-/// As the goal asks: whether it is ready, or whether it is idle.
-pub fn judge_for_goal(subject: &Subject<'_>) -> Judged {
-    if matches!(subject.policy.goal, Goal::Idle) { idle::judge(subject) } else { judge(subject) }
-}
 
 pub fn judge(subject: &Subject<'_>) -> Judged {
     let layers = layers(subject)?;
     if layers.is_empty() {
         return generic::judge(subject);
+    }
+    if let Some(verdict) = obstacle(subject, &layers)? {
+        return Ok(verdict);
     }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.failed))? {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(failure)));
@@ -38,7 +29,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         return explained(subject, Verdict::new(State::Failed, Fact::Failure(provisioning::reading(subject)?)));
     }
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
-        return explained(subject, Verdict::failing_after(HEALS_WITHIN, Spell::MayHeal, Fact::Failure(failure)));
+        return explained(subject, Verdict::failing_after(HEALS_WITHIN, GraceReason::MayHeal, Fact::Failure(failure)));
     }
     if let Some(verdict) = at_rest(subject, &layers)? {
         return explained(subject, verdict);
@@ -71,12 +62,35 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if !unmet.is_empty() {
         return explained(subject, Verdict::new(State::Pending, Fact::Unmet(unmet)));
     }
-    if let Some(time) = expiry(subject, &layers)?.filter(|time| *time <= subject.time) {
+    let expires_at = layers.iter().find_map(|layer| layer.expires_at.as_ref());
+    if let Some(time) = subject
+        .latest_time(expires_at.map(std::slice::from_ref).unwrap_or_default())?
+        .filter(|time| *time <= subject.time)
+    {
         return explained(subject, Verdict::new(State::Failed, Fact::Expired(time)));
     }
     let proof = layers.iter().find_map(|layer| layer.proof);
     let proof = proof.unwrap_or_else(|| Proof::by(lines.iter().map(|line| &line.when)));
     Ok(Verdict::ready(if met.is_empty() { Fact::Exists } else { Fact::Met(met) }, proof))
+}
+
+/// What the rule's `shutOut`, `notYet` or `faults` make of the document, if any of those holds.
+pub fn named_obstacle(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> {
+    obstacle(subject, &layers(subject)?)
+}
+
+fn obstacle<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
+    for result in [ProbeResult::Blocked, ProbeResult::NotYet, ProbeResult::Fault] {
+        let lines = layers.iter().flat_map(|layer| match result {
+            ProbeResult::Blocked => &layer.shut_out,
+            ProbeResult::NotYet => &layer.not_yet,
+            _ => &layer.faults,
+        });
+        if let Some(reading) = first_that_holds(subject, lines)? {
+            return explained(subject, Verdict::pending_as(result, Fact::Unmet(vec![reading]))).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// A rule that expects no `provisioningState` does not know its type's words, so any good one will do.
@@ -85,11 +99,6 @@ fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &
     Ok(expects_none
         && line.when == *provisioning::SUCCEEDED
         && provisioning::last_write(subject)? == Some(Write::Succeeded))
-}
-
-fn expiry<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Timestamp>, TooCostly> {
-    let path = layers.iter().find_map(|layer| layer.expires_at.as_ref());
-    recency::latest(subject, path.map(std::slice::from_ref).unwrap_or_default())
 }
 
 /// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.
@@ -108,7 +117,7 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ver
         let reading = read(subject, line, Quantifier::Any)?;
         // A write that is under way may be about to end its rest.
         if reading.evidence.holds
-            && (line.by_default == Some(OnStopped::Fail) || idle::sign_of_a_write(subject, layers)?.is_none())
+            && (line.by_default == Some(OnStopped::Fail) || sign_of_a_write(subject, layers)?.is_none())
         {
             let choice = subject.policy.on_stopped.or(line.by_default);
             let fact = Fact::AtRest { reading, is_accepted: choice == Some(OnStopped::Accept) };
@@ -117,7 +126,9 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ver
                 (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
                 (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
                 // Nothing that a gate waits for will start it, but the answer may be from before a start.
-                (None, Rest::SwitchedOff) if subject.is_found => Verdict::failing_after(LAG, Spell::SwitchedOff, fact),
+                (None, Rest::SwitchedOff) if subject.is_found => {
+                    Verdict::failing_after(LAG, GraceReason::SwitchedOff, fact)
+                }
                 (Some(OnStopped::Wait) | None, _) => Verdict::new(State::Pending, fact),
             }));
         }
@@ -125,90 +136,20 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ver
     Ok(None)
 }
 
-/// What applies to this answer, the most particular first: its variant, the rule itself, and the rule's base.
-pub fn layers<'a>(subject: &Subject<'a>) -> Result<Vec<&'a Lines>, TooCostly> {
-    let mut layers = Vec::new();
-    if let Some(rule) = subject.rule {
-        add_layers(subject, &rule.lines, &mut layers)?;
+pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Tested>, TooCostly> {
+    if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
+        return Ok(Some(sign));
     }
-    Ok(layers)
-}
-
-fn add_layers<'a>(subject: &Subject<'a>, rule: &'a Lines, layers: &mut Vec<&'a Lines>) -> Result<(), TooCostly> {
-    for variant in &rule.variants {
-        if subject.meets(&variant.when)? && subject.meets_any(&variant.when_any)? {
-            add_layers(subject, &variant.lines, layers)?;
-            break;
-        }
+    let is_on_the_state = |line: &&Line| line.when.is_on(provisioning::NAME);
+    let has_own_endings = layers.iter().flat_map(|layer| &layer.ready).any(|line| is_on_the_state(&line));
+    let reading = provisioning::reading(subject)?;
+    match provisioning::last_write(subject)? {
+        None | Some(Write::Failed) => return Ok(None),
+        // A rule knows better: a deployment that is Ready has yet to run.
+        Some(Write::Succeeded) if !has_own_endings || reading.evidence.holds => return Ok(None),
+        Some(Write::Succeeded | Write::UnderWay) => {}
     }
-    layers.push(rule);
-    rule.base.iter().try_for_each(|base| add_layers(subject, base.0, layers))
-}
-
-pub fn first_that_holds<'a>(
-    subject: &Subject<'a>,
-    lines: impl Iterator<Item = &'a Line>,
-) -> Result<Option<Tested>, TooCostly> {
-    for line in lines {
-        if subject.evaluate(&line.when, Quantifier::Any)?.holds {
-            return read(subject, line, Quantifier::Any).map(Some);
-        }
-    }
-    Ok(None)
-}
-
-pub fn first_that_fails<'a>(subject: &Subject<'a>, lines: &'a [Line]) -> Result<Option<Tested>, TooCostly> {
-    for line in lines {
-        if !subject.evaluate(&line.when, Quantifier::All)?.holds {
-            return read(subject, line, Quantifier::All).map(Some);
-        }
-    }
-    Ok(None)
-}
-
-fn read<'a>(subject: &Subject<'a>, line: &'a Line, default: Quantifier) -> Result<Tested, TooCostly> {
-    let evaluation = subject.evaluate(&line.when, default)?;
-    let words = match if evaluation.holds { &line.says } else { &line.otherwise } {
-        Some(template) => subject.fill(template)?,
-        None => None,
-    };
-    Ok(Tested { evidence: subject.evidence(&evaluation), words })
-}
-
-/// Adds Azure's reason and the rule's hint to a verdict that is not ready.
-pub fn explained(subject: &Subject<'_>, mut verdict: Verdict) -> Judged {
-    verdict.finding.said = what_azure_says(subject)?;
-    verdict.finding.hint = hint(subject)?;
-    Ok(verdict)
-}
-
-pub fn what_azure_says(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCostly> {
-    let mut paths: Vec<&Path> = layers(subject)?.into_iter().flat_map(|layer| &layer.reason).collect();
-    if paths.is_empty() {
-        paths.push(&USUAL_REASON);
-    }
-    let mut said = Vec::new();
-    for path in paths {
-        for reason in subject.elements(path)?.take(MOST_REASONS).map(ServiceError::from_json) {
-            if !reason.is_empty() && !said.contains(&reason) {
-                said.push(reason);
-            }
-        }
-    }
-    // Only the first few are shown, and the others counted.
-    let limits = [LONGEST_SHOWN].into_iter().chain([LONGEST_FURTHER_REASON; FEW - 1]).chain(std::iter::repeat(0));
-    said.iter_mut().zip(limits).for_each(|(reason, limit)| reason.keep_what_is_shown(limit));
-    Ok(said)
-}
-
-/// A hint that cannot be filled is passed over, so that no command is left with a gap.
-fn hint(subject: &Subject<'_>) -> Result<Option<Phrase>, TooCostly> {
-    for hint in layers(subject)?.into_iter().flat_map(|layer| &layer.hints) {
-        if subject.meets(&hint.when)?
-            && let Some(phrase) = subject.fill(&hint.then)?
-        {
-            return Ok(Some(phrase));
-        }
-    }
-    Ok(None)
+    let lines = layers.iter().flat_map(|layer| [&layer.ready, &layer.failed, &layer.heals, &layer.stopped]).flatten();
+    let has_ended = first_that_holds(subject, lines.filter(is_on_the_state))?.is_some();
+    Ok((!has_ended).then_some(reading))
 }

@@ -1,18 +1,21 @@
 //! Turns a rule's links into the parts that this answer leads to.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::by_rule::layers;
-use super::destination::{DeadEnd, Destination, destinations};
-use super::subject::Subject;
+use super::destination::{Destination, Next, destinations};
+use super::role;
 use crate::catalogue::{Address, Depth, Link, Piece, Purpose};
 use crate::condition::TooCostly;
+use crate::judge::rules::lines::layers;
+use crate::judge::subject::Subject;
 use crate::model::check::{Check, Naming, Need, Origin, Relation, RelationKind, Role};
 use crate::model::finding::Fact;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::{Goal, Policy};
 use crate::model::question::Question;
 use crate::model::read::Read;
-use crate::model::related::{PartName, Unchecked, WhyUnchecked};
+use crate::model::related::PartName;
 use crate::model::verdict::{State, Verdict};
 
 /// What the parts of one check share.
@@ -39,14 +42,16 @@ impl Follower {
     /// Adds to the verdict what its rule leads to.
     pub fn follow(&self, subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
         let own_state = verdict.state;
+        let is_closed = subject.is_closed() || subject.relation.is_some_and(|relation| relation.is_closed);
         for link in layers(subject)?.into_iter().flat_map(|layer| &layer.links) {
             let Some(need) = self.need_for(link, &subject.policy.goal, own_state) else {
                 continue;
             };
             for each in subject.each(link.each.as_ref())? {
                 if each.meets(&link.when)? {
-                    for destination in destinations(&each, link, &relation(&each, link, need)?)? {
-                        self.add(subject, &link.called, need, destination, verdict);
+                    let relation = Relation { is_closed, ..relation(&each, link, need)? };
+                    for next in where_it_leads(&each, link, &relation)? {
+                        self.add(subject, &link.called, need, next, verdict);
                     }
                 }
             }
@@ -57,7 +62,7 @@ impl Follower {
     /// What the link's answer counts for, if it is followed at all.
     fn need_for(&self, link: &Link, goal: &Goal, state: State) -> Option<Need> {
         let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
-        // There is no point in trying from outside what Azure itself does not call ready.
+        // There is no point in probing from outside what Azure itself does not call ready.
         let is_of_use = match link.purpose == Purpose::Try || link.depth == Depth::Deep {
             true => state == State::Ready,
             false => !state.is_decisive(),
@@ -69,12 +74,12 @@ impl Follower {
             Purpose::Purged
                 if *goal == Goal::Deleted && matches!(link.address, Address::Twin(_)) && !self.is_offline =>
             {
-                Need::Tried
+                Need::Probe
             }
             Purpose::Explain { is_idle } if is_idle == is_for_idle && state > State::Skipped && !self.is_offline => {
                 Need::Informing
             }
-            Purpose::Try if is_for_ready && is_of_use => Need::Tried,
+            Purpose::Try if is_for_ready && is_of_use => Need::Probe,
             Purpose::Ready if is_for_ready && is_of_use => need_at(link.depth),
             Purpose::Idle if is_for_idle && is_of_use => need_at(link.depth),
             _ => return None,
@@ -83,57 +88,61 @@ impl Follower {
     }
 
     /// Adds one part to the verdict, or the reason why it cannot be read.
-    pub fn add(
-        &self,
-        subject: &Subject<'_>,
-        called: &str,
-        need: Need,
-        destination: Result<Destination, DeadEnd>,
-        verdict: &mut Verdict,
-    ) {
-        let unread = |why| (PartName::unread(called), why);
-        let (part, why) = match destination.map(|destination| self.part(destination, subject)) {
-            Ok(part) if self.is_offline => (PartName::of(&part), WhyUnchecked::Offline),
-            Ok(part) => return verdict.parts.push(part),
-            Err(_) if need == Need::Informing => return,
-            Err(_) if self.is_offline => unread(WhyUnchecked::Offline),
-            Err(DeadEnd::Unchecked(why)) => unread(why),
-            Err(DeadEnd::NoValue | DeadEnd::UnsafeValue(_)) if need == Need::Tried => unread(WhyUnchecked::NoAddress),
-            Err(DeadEnd::NoValue) => {
+    pub fn add(&self, subject: &Subject<'_>, called: &str, need: Need, next: Next, verdict: &mut Verdict) {
+        let unread = |why| NotSeen::part(PartName::unread(called), why);
+        let not_seen = match next.map(|destination| self.part(destination, subject)) {
+            Ok(part) if !self.is_offline => return verdict.parts.push(part),
+            _ if need > Need::Probe => return,
+            Ok(part) => NotSeen::part(PartName::of(&part), WhyNotSeen::Offline),
+            Err(_) if self.is_offline => unread(WhyNotSeen::Offline),
+            Err(WhyNotSeen::NoAddress) if need.is_required() => {
                 if verdict.state == State::Ready {
                     (verdict.state, verdict.finding) = (State::Pending, Fact::PartUnnamed(called.to_owned()).into());
                 }
                 return;
             }
-            Err(DeadEnd::UnsafeValue(value)) => {
+            Err(WhyNotSeen::UnsafeAddress(value)) if need.is_required() => {
                 let fact = Fact::PartMisnamed { called: called.to_owned(), value };
                 (verdict.state, verdict.finding) = (State::Error, fact.into());
                 return;
             }
+            Err(why) => unread(why),
         };
-        match need {
-            Need::Tried => verdict.misses.push(Unchecked::of_a_try(part, why)),
-            _ => verdict.seen.unchecked.push(Unchecked::new(part, why)),
-        }
+        if need.is_required() { verdict.seen.unchecked.push(not_seen) } else { verdict.unsent_probes.push(not_seen) }
     }
 
     fn part(&self, Destination { read, relation, rule }: Destination, subject: &Subject<'_>) -> Check {
-        let is_by_its_type = rule.is_none() && relation.question.is_none();
+        let is_judged_by_type = rule.is_none() && relation.question.is_none();
         let type_rule =
-            read.resource_type().filter(|_| is_by_its_type).and_then(|kind| subject.catalogue.rule_for(&kind));
+            read.resource_type().filter(|_| is_judged_by_type).and_then(|kind| subject.catalogue.rule_for(&kind));
         Check {
             name: match &read {
                 Read::Url(probe) => probe.url.host().to_owned(),
                 other => other.last_segment(),
             },
             naming: Naming::Target,
-            rule: rule.or_else(|| Some(type_rule.as_ref()?.rule.clone())),
+            rule: rule.or_else(|| Some(Arc::clone(&type_rule.as_ref()?.rule))),
             type_rule,
             read: Rc::new(read),
             policy: Rc::clone(&self.policy),
             role: Role::Resource,
             origin: Origin::Linked(Box::new(relation)),
+            deployments: Vec::new(),
         }
+    }
+}
+
+fn where_it_leads<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relation) -> Result<Vec<Next>, TooCostly> {
+    if let Some(path) = &link.only_as {
+        let is_the_caller =
+            |principal: &String| subject.caller.is_some_and(|caller| caller.eq_ignore_ascii_case(principal));
+        if !subject.texts(path)?.iter().any(is_the_caller) {
+            return Ok(vec![Err(WhyNotSeen::OtherCaller)]);
+        }
+    }
+    match &link.address {
+        Address::Roles(table) => Ok(vec![role::first_read(subject, table, relation)]),
+        _ => destinations(subject, link, relation),
     }
 }
 
@@ -172,5 +181,6 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
             _ => None,
         },
         is_above: link.is_above,
+        is_closed: false,
     })
 }

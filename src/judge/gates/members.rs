@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::catalogue::{Catalogue, Depth};
+use crate::catalogue::Catalogue;
 use crate::condition::member;
-use crate::model::check::{Check, FoundBy, Naming, Need, Origin};
-use crate::model::listing::{Entry, SkipReason, Skipped};
+use crate::model::check::{Check, FoundBy, Naming, Origin};
+use crate::model::listing::Entry;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::ArmRead;
 use crate::model::resource_id::ResourceId;
@@ -35,11 +36,10 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Found(by))
     };
     let check_for = |entry: &Entry| match entry {
-        _ if is_excluded(entry, &policy.exclude) => Err(Skipped {
-            address: entry.address().map(str::to_owned),
-            ..Skipped::new(entry.id(), SkipReason::Excluded)
-        }),
-        Entry::Skipped(skipped) => Err(skipped.clone()),
+        _ if is_excluded(entry, &policy.exclude) => {
+            Err(Box::new(NotSeen::resource(entry.id(), WhyNotSeen::Excluded).at(entry.address().map(str::to_owned))))
+        }
+        Entry::Skipped(skipped) => Err(Box::new(skipped.clone())),
         Entry::Deleted { id, api_version } => {
             Ok(check(parse_id(id)?, api_version, &of_a_deletion, FoundBy::Deployment))
         }
@@ -53,17 +53,17 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
             Ok(if is_a_gate { check.into_gate() } else { check })
         }
     };
-    entries.iter().map(|entry| check_for(entry).map_or_else(Member::Skipped, Member::Check)).collect()
+    entries
+        .iter()
+        .map(|entry| check_for(entry).map_or_else(|skipped| Member::Skipped(*skipped), Member::Check))
+        .collect()
 }
 
 /// Why a found resource is skipped without a read, if it is.
-pub fn unreadable(check: &Check) -> Option<Skipped> {
-    if check.need() == Need::Tried && check.policy.depth == Depth::Shallow {
-        return Some(Skipped::of(check, SkipReason::NotTried));
-    }
+pub fn unreadable(check: &Check) -> Option<NotSeen> {
     let excuse = check.type_rule.as_ref()?.unreadable.as_ref()?;
     (check.is_found() && excuse.covers(&check.read.last_segment()))
-        .then(|| Skipped::of(check, SkipReason::Unreadable(excuse.says.clone())))
+        .then(|| NotSeen::check(check, WhyNotSeen::Unreadable(excuse.says.clone())))
 }
 
 fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
@@ -76,10 +76,10 @@ fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
     names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))
 }
 
-fn parse_id(text: &str) -> Result<ResourceId, Skipped> {
-    let skipped = |why| Skipped::new(text, why);
+fn parse_id(text: &str) -> Result<ResourceId, Box<NotSeen>> {
+    let skipped = |why| Box::new(NotSeen::resource(text, why));
     if text.split('/').any(|segment| segment.starts_with('[') && segment.contains('(')) {
-        return Err(skipped(SkipReason::Expression));
+        return Err(skipped(WhyNotSeen::Expression));
     }
-    ResourceId::parse(text).ok().filter(|id| !id.ends_in_a_type()).ok_or_else(|| skipped(SkipReason::NoId))
+    ResourceId::parse(text).ok().filter(|id| !id.ends_in_a_type()).ok_or_else(|| skipped(WhyNotSeen::NoId))
 }

@@ -1,0 +1,151 @@
+//! Gives one observation its verdict.
+
+use serde_json::json;
+
+use super::{document, status};
+use crate::condition::Budget;
+use crate::judge::gates::find;
+use crate::judge::goals::{endpoint, teardown};
+use crate::judge::history::History;
+use crate::judge::rules::ready;
+use crate::judge::subject::{Context, Subject};
+use crate::model::check::{Check, Origin};
+use crate::model::finding::{Fact, Finding};
+use crate::model::observation::{Answer, Content, Fault, Observation, ProbeDetail, StatusAnswer};
+use crate::model::policy::Goal;
+use crate::model::question::Question;
+use crate::model::read::Read;
+use crate::model::trouble::{CertificateFlaw, Trouble};
+use crate::model::verdict::{Consecutive, Presence, ProbeResult, State, Verdict};
+
+/// `history` is that of this very read, and takes the answer in.
+pub fn judge(check: &Check, observation: Observation, history: &mut History, context: &Context<'_>) -> Verdict {
+    let unless_good = usual_probe_result(check, &observation);
+    let (verdict, request_id) = match observation {
+        Ok(answer) => (of_an_answer(check, &answer, history, context), answer.request_id),
+        Err(fault) => (of_a_fault(check, fault, history), None),
+    };
+    let verdict = history.take_in(verdict, context.now);
+    let probe_result = match (verdict.state, verdict.presence) {
+        (State::Ready, _) => Some(ProbeResult::Good),
+        (State::Failed | State::Skipped, Presence::Present) => None,
+        _ => verdict.probe_result.or(Some(unless_good)),
+    };
+    let consecutive = consecutive_polls(check, &verdict, history, context).filter(|_| verdict.state == State::Ready);
+    Verdict { probe_result, consecutive, rule: check.rule.clone(), request_id, seen_at: context.now, ..verdict }
+}
+
+fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: &Context<'_>) -> Verdict {
+    match &answer.content {
+        Content::Document(_, Some(ProbeDetail::UnreadBody(trouble))) if endpoint::needs_the_body(check) => {
+            // What answers while a site starts may differ from the site, so the next body may be readable.
+            let state = if matches!(**trouble, Trouble::Undecodable(_)) { State::Fault } else { State::Error };
+            Verdict::new(state, Fact::Trouble(Trouble::clone(trouble)))
+        }
+        Content::Document(document, _) if document::lacks_a_resource(check, document) => {
+            Verdict::new(State::Fault, Fact::NoResource)
+        }
+        Content::Document(document, probe_detail) => {
+            let verdict = document::judge(check, document, answer, history, context);
+            let finding = Finding { probe_detail: probe_detail.clone(), ..verdict.finding };
+            Verdict { presence: Presence::Present, finding, ..verdict }
+        }
+        // A question is answered by an empty list too.
+        Content::Status(status) if status.status == 404 && check.may_be_missing() && check.question().is_some() => {
+            document::judge(check, &json!({"value": []}), answer, history, context)
+        }
+        Content::Status(status) => of_a_status(check, status.clone(), history, context),
+        Content::Unreachable(trouble) => Verdict::new(State::Pending, Fact::Trouble(trouble.clone())),
+    }
+}
+
+fn of_a_status(check: &Check, answer: Box<StatusAnswer>, history: &History, context: &Context<'_>) -> Verdict {
+    if let Some(verdict) = check.finder().and_then(|finder| find::without_a_list(finder, &answer)) {
+        return verdict;
+    }
+    if check.relation().is_some() && !status::is_of_another_tenant(check, &answer) {
+        let (document, budget) =
+            (json!({"status": answer.status, "errorCode": answer.error.code}), Budget::for_one_answer());
+        if let Ok(Some(verdict)) = ready::named_obstacle(&Subject::new(check, &document, None, &budget, context)) {
+            return verdict;
+        }
+    }
+    let verdict = status::judge(check, answer, history, context.settings);
+    match (verdict.state, &check.policy.goal) {
+        (State::Ready, Goal::Deleted | Goal::Purged) => teardown::follow_what_is_left(check, verdict, context),
+        _ => verdict,
+    }
+}
+
+fn of_a_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
+    let is_retried = match &fault.trouble {
+        Trouble::SignInRefused(refusal) => check.policy.retry_on.iter().any(|code| refusal.names_code(code)),
+        _ => false,
+    };
+    let state = match fault.may_pass {
+        _ if is_retried => State::Pending,
+        _ if lacks_a_token(&fault) && status::is_optional_in_entra(check, history) => State::Excused,
+        true => State::Fault,
+        false => State::Error,
+    };
+    // The resource has answered, so running out of time is no error.
+    let presence = if fault.trouble == Trouble::ActionUnfinished { Presence::Present } else { Presence::Unknown };
+    Verdict { presence, ..Verdict::new(state, Fact::Trouble(fault.trouble)) }
+}
+
+fn lacks_a_token(fault: &Fault) -> bool {
+    !fault.may_pass && matches!(fault.trouble, Trouble::NoTokenFor(_) | Trouble::NoGraph | Trouble::SignInRefused(_))
+}
+
+/// What an observation comes to as a probe's, unless its rule says better.
+fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
+    let of_a_status = |status: u64| match status {
+        408 | 429 | 500.. => ProbeResult::Fault,
+        // A probe of a role asks whether the caller may read, so there a refusal is no sign that it may not ask.
+        401 | 403 if check.question() != Some(&Question::Honoured) => ProbeResult::Refused,
+        _ => ProbeResult::Unknown,
+    };
+    let is_closed = matches!(*check.read, Read::Url(_)) && check.relation().is_some_and(|relation| relation.is_closed);
+    let of_a_trouble = |trouble: &Trouble, otherwise| match trouble {
+        // An inspecting proxy will be there at the next attempt too.
+        Trouble::Certificate { flaw: CertificateFlaw::UntrustedIssuer, .. } => ProbeResult::Unknown,
+        trouble if trouble.is_of_the_connection() && is_closed => ProbeResult::Blocked,
+        trouble if trouble.is_of_the_connection() => ProbeResult::Unreachable,
+        _ => otherwise,
+    };
+    match observation.as_ref().map(|answer| &answer.content) {
+        Ok(Content::Status(answer)) if status::is_of_another_tenant(check, answer) => ProbeResult::Refused,
+        Ok(Content::Status(answer)) => of_a_status(answer.status.into()),
+        Ok(Content::Document(document, _)) if check.read.is_endpoint() => {
+            document["status"].as_u64().map_or(ProbeResult::Unreachable, of_a_status)
+        }
+        Ok(Content::Document(..)) => ProbeResult::Unknown,
+        Ok(Content::Unreachable(trouble)) => of_a_trouble(trouble, ProbeResult::Fault),
+        Err(fault) if lacks_a_token(fault) => ProbeResult::Refused,
+        Err(fault) => {
+            of_a_trouble(&fault.trouble, if fault.may_pass { ProbeResult::Fault } else { ProbeResult::Unknown })
+        }
+    }
+}
+
+/// For a read that is ready. None where this one answer is enough, as for what is old and was ready at once.
+fn consecutive_polls(
+    check: &Check,
+    verdict: &Verdict,
+    history: &History,
+    context: &Context<'_>,
+) -> Option<Consecutive> {
+    let settling = check.rule.as_ref().map(|rule| &rule.settling);
+    let wanted = match check.policy.goal {
+        _ if matches!(check.question(), Some(Question::Locks(_))) => teardown::POLLS_WITHOUT_A_LOCK,
+        Goal::BuiltIn | Goal::Idle => settling?.in_a_row?,
+        Goal::Deleted | Goal::Purged => settling?.gone_in_a_row?,
+        Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,
+    };
+    let age = history.age(check, context.now);
+    // Nothing tells when a resource went, or when some of Entra's objects came.
+    let is_undated = verdict.presence == Presence::Absent
+        || (check.origin == Origin::Named && check.read.is_in_entra() && !age.has_a_timestamp());
+    let is_due = age.is_new() || history.is_doubted || (is_undated && check.policy.timing.settle.is_some());
+    is_due.then_some(Consecutive { seen: history.good_polls, wanted })
+}

@@ -1,0 +1,47 @@
+//! When a deployment ran, and whether that is too long ago.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::condition::member;
+use crate::judge::age::signed;
+use crate::judge::subject::Subject;
+use crate::model::check::DeploymentTimes;
+use crate::model::finding::Fact;
+use crate::model::policy::Since;
+use crate::model::verdict::{State, Verdict};
+use crate::text::time;
+
+/// An earlier run's success or failure says nothing of this one.
+pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
+    let has_ended = matches!(verdict.state, State::Ready | State::Failed);
+    if !has_ended || !subject.id.is_some_and(|id| id.is_deployment()) {
+        return verdict;
+    }
+    let since = subject.policy.since.map(|since| match since {
+        Since::Instant(instant) => instant,
+        Since::Ago(ago, _) => subject.time.checked_sub(signed(ago + subject.now)).unwrap_or(Timestamp::MIN),
+    });
+    let ended = times(subject, subject.document).map(|times| times.ended);
+    let mut verdict = match (ended, since) {
+        (Some(ended), Some(since)) if ended.at < since => {
+            Verdict::new(State::Pending, Fact::TooOld { ended: ended.at, since })
+        }
+        (None, Some(_)) if verdict.state == State::Ready => Verdict::new(State::Error, Fact::Undated),
+        _ => verdict,
+    };
+    verdict.seen.ended = ended;
+    verdict
+}
+
+/// Of a deployment or a stack that has ended. One that does not say how long it took counts as having taken no time.
+pub fn times(subject: &Subject<'_>, deployment: &Value) -> Option<DeploymentTimes> {
+    let properties = member(deployment, "properties").unwrap_or(deployment);
+    let of_a_stack = || member(member(deployment, "systemData")?, "lastModifiedAt");
+    let ended = time::instant(member(properties, "timestamp").or_else(of_a_stack)?.as_str()?)?;
+    let duration = member(properties, "duration").and_then(|text| text.as_str()?.parse::<SignedDuration>().ok());
+    Some(DeploymentTimes {
+        started: ended.checked_sub(duration.unwrap_or_default()).ok()?,
+        ended: subject.in_the_run(ended),
+    })
+}

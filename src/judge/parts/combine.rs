@@ -1,0 +1,218 @@
+//! Joins a read's own verdict with those of its parts. `table` says what each of them means.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::table::{self, Meaning, Parent, Part};
+use crate::catalogue::{Depth, Proof};
+use crate::judge::history::{History, ProbeHistory, after_its_grace};
+use crate::model::check::{Check, Need, RelationKind};
+use crate::model::finding::{Fact, Finding};
+use crate::model::grace::{Grace, GraceReason, LAG};
+use crate::model::key::Key;
+use crate::model::not_seen::{NotSeen, WhyNotSeen};
+use crate::model::policy::least;
+use crate::model::question::Question;
+use crate::model::related::PartName;
+use crate::model::verdict::{Clue, ProbeResult, Seen, State, Verdict};
+
+/// `history` is that of the read itself. Each of `parts` has been combined with its own parts already.
+pub fn combine(
+    check: &Check,
+    own: Verdict,
+    parts: Vec<(Rc<Check>, Verdict)>,
+    history: &mut History,
+    now: Duration,
+) -> Verdict {
+    if !check.need().is_required() {
+        return last_step(own, parts);
+    }
+    for Clue::Created(time) in parts.iter().filter_map(|(_, verdict)| verdict.clue) {
+        (history.written, history.was_looked_up) = (time, true);
+    }
+    let age = history.age(check, now);
+    history.was_new |= age.is_new();
+    let (rule, policy) = (check.rule.as_deref(), &*check.policy);
+    let parent = Parent { rule, policy, age, was_new: history.was_new, is_doubted: history.is_doubted };
+    let mut whole = own;
+    for (part, verdict) in parts {
+        let mut of_no_probe = ProbeHistory::default();
+        let probe_history = match (part.need(), verdict.probe_result) {
+            (Need::Probe, Some(result)) => {
+                let probe_history = history.probes.entry(Key::of(&part.read)).or_default();
+                probe_history.take_in(result, &verdict.finding);
+                probe_history
+            }
+            _ => &mut of_no_probe,
+        };
+        let weighed = Part {
+            need: part.need(),
+            verdict: &verdict,
+            history: probe_history,
+            is_an_element: part.is_linked_as(RelationKind::Element),
+            is_advisory: matches!(part.question(), Some(Question::Twin(_) | Question::Locks(_))),
+        };
+        add(&mut whole, PartName::of(&part), &weighed, &parent);
+    }
+    let whole = with_unsent_probes(whole, &parent);
+    if check.relation().is_some() { whole } else { as_the_options_ask(check, whole, history, now) }
+}
+
+/// A probe can take several reads, as a role's does. It comes to whatever the last of them does, or the worst of several.
+fn last_step(mut own: Verdict, parts: Vec<(Rc<Check>, Verdict)>) -> Verdict {
+    let unsent = std::mem::take(&mut own.unsent_probes).into_iter().map(unsent);
+    let sent = parts.into_iter().map(|(part, verdict)| (PartName::of(&part), verdict));
+    let worst = sent.chain(unsent).max_by_key(|(_, verdict)| (verdict.probe_result.is_none(), verdict.probe_result));
+    let Some((part, last)) = worst.filter(|_| own.state == State::Ready) else {
+        return own;
+    };
+    let finding = Fact::Part { part, state: last.state, finding: Rc::new(last.finding) }.into();
+    let seen = Seen { proof: own.seen.proof.max(last.seen.proof), ..last.seen };
+    Verdict { finding, seen, seen_at: own.seen_at, ..last }
+}
+
+fn unsent(probe: NotSeen) -> (PartName, Verdict) {
+    (probe.what.clone(), Verdict::pending_as(ProbeResult::Unsent, Fact::NoProbe(Box::new(probe))))
+}
+
+pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
+    for (name, verdict) in std::mem::take(&mut whole.unsent_probes).into_iter().map(unsent) {
+        let (verdict, history) = (&Verdict { seen_at: whole.seen_at, ..verdict }, &ProbeHistory::default());
+        add(
+            &mut whole,
+            name,
+            &Part { need: Need::Probe, verdict, history, is_an_element: false, is_advisory: false },
+            parent,
+        );
+    }
+    whole
+}
+
+/// The whole is as well off as its worst part. Between equals, the earlier finding stands.
+fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>) {
+    let verdict = part.verdict;
+    whole.seen.unchecked.extend_from_slice(&verdict.seen.unchecked);
+    whole.seen.skipped.extend_from_slice(&verdict.seen.skipped);
+    whole.causes.extend_from_slice(&verdict.causes);
+    whole.seen_at = whole.seen_at.min(verdict.seen_at);
+    // What was said last tells more than a fault after it.
+    let finding = || part.history.not_yet.clone().unwrap_or_else(|| Rc::new(verdict.finding.clone()));
+    match table::meaning(part, parent) {
+        Meaning::Ready(consecutive) => {
+            let counts = whole.consecutive.into_iter().chain(consecutive);
+            whole.consecutive = counts.max_by_key(|count| (count.to_go(), count.wanted));
+            add_what_is_ready(whole, name, part);
+        }
+        Meaning::Holds(state) => {
+            let mut held = Verdict::new(state, Fact::Part { part: name, state, finding: finding() });
+            if part.need.is_required() {
+                (held.decided_at, held.awaits_only_the_clock) = (verdict.decided_at, verdict.awaits_only_the_clock);
+            }
+            hold(whole, held, verdict);
+        }
+        Meaning::HoldsWhileNew(end) => {
+            let fact = Fact::Part { part: name, state: State::Pending, finding: finding() };
+            let grace =
+                parent.policy.timing.settle.map(|time| Grace::lasting(time, GraceReason::StillNew, State::Ready));
+            let held = Verdict::new(State::Pending, Finding { grace, ..fact.into() });
+            hold(whole, Verdict { decided_at: Some(end), ..held }, verdict);
+        }
+        Meaning::WaitedOut(age, Some(end)) => {
+            let held = Verdict::new(State::Pending, Fact::Aging(age, Box::new(not_seen(name, verdict))));
+            hold(whole, Verdict { decided_at: Some(end), awaits_only_the_clock: true, ..held }, verdict);
+        }
+        Meaning::WaitedOut(age, None) if whole.state == State::Ready => {
+            // The time has done what consecutive polls are for.
+            (whole.seen.proof, whole.consecutive) = (Proof::Aged, None);
+            whole.finding = Fact::Aged(age, Box::new(not_seen(name, verdict))).into();
+        }
+        Meaning::NotSeen { is_a_warning } if part.need == Need::Probe => {
+            whole.seen.unchecked.push(NotSeen { is_a_warning, is_of_a_probe: true, ..not_seen(name, verdict) });
+        }
+        Meaning::NotSeen { .. } => {
+            whole.seen.unchecked.push(NotSeen::part(name, WhyNotSeen::NotOffered(finding())));
+            whole.seen.proof = if part.is_an_element { Proof::Exists } else { whole.seen.proof };
+        }
+        Meaning::Skipped => {
+            whole.seen.skipped.push(NotSeen::resource(&name.target, WhyNotSeen::Answered(finding())));
+            whole.seen.proof = whole.seen.proof.min(Proof::State);
+        }
+        Meaning::WaitedOut(_, None) | Meaning::Nothing => {}
+    }
+}
+
+fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
+    let (finding, proof) = (&part.verdict.finding, part.verdict.seen.proof);
+    // A list shows only as much as its least element; any other part adds to what is known.
+    whole.seen.proof = if part.is_an_element { whole.seen.proof.min(proof) } else { whole.seen.proof.max(proof) };
+    match &mut whole.finding.fact {
+        _ if finding.fact == Fact::Twin => whole.finding = Fact::GoneWithTwin(finding.hint.clone()).into(),
+        // What the probe saw tells more than that the resource is there.
+        Fact::Exists if part.need == Need::Probe && proof == Proof::Serving => {
+            whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(finding.clone()) }.into();
+        }
+        // A list leaves out of its tally the elements that are read by themselves.
+        Fact::List { ready, total, worst } if part.is_an_element => {
+            *ready = (*ready + 1).min(*total - usize::from(worst.is_some()));
+        }
+        _ => {}
+    }
+}
+
+/// `held` says how the part, whose own verdict is `verdict`, holds the whole.
+fn hold(whole: &mut Verdict, held: Verdict, verdict: &Verdict) {
+    whole.awaits_only_the_clock =
+        held.awaits_only_the_clock && (whole.state == State::Ready || whole.awaits_only_the_clock);
+    whole.decided_at = least(whole.decided_at, held.decided_at);
+    if held.state > whole.state {
+        match &mut whole.finding.fact {
+            Fact::AlsoUnmet(_, of_the_goal) => *of_the_goal = Some(Rc::new(held.finding)),
+            _ => whole.finding = held.finding,
+        }
+        (whole.state, whole.request_id) = (held.state, verdict.request_id.clone());
+    }
+}
+
+/// Names the last read of a probe, and says why it showed nothing.
+fn not_seen(name: PartName, verdict: &Verdict) -> NotSeen {
+    let (mut name, mut finding) = (&name, &verdict.finding);
+    while let Fact::Part { part, finding: inner, .. } = &finding.fact {
+        (name, finding) = (part, inner);
+    }
+    if let Fact::NoProbe(unsent) = &finding.fact {
+        return NotSeen::clone(unsent);
+    }
+    let result = verdict.probe_result.unwrap_or(ProbeResult::Unknown);
+    NotSeen::part(name.clone(), WhyNotSeen::Probe(result, Rc::new(Finding { grace: None, ..finding.clone() })))
+}
+
+/// `--also` and `--strict` are about a check as a whole.
+fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now: Duration) -> Verdict {
+    // Until the user's own change shows, the failure may be that of what the change replaces.
+    if whole.state == State::Failed && matches!(whole.finding.fact, Fact::AlsoUnmet(..)) {
+        let outdated = Verdict::failing_after(LAG, GraceReason::Outdated, whole.finding);
+        return after_its_grace(Verdict { request_id: whole.request_id, ..outdated }, &mut history.whole_streak, now);
+    }
+    history.whole_streak = None;
+    match first_gap(check, &whole).filter(|_| check.policy.is_strict && whole.state < State::Error) {
+        Some(gap) => Verdict { state: State::Error, finding: gap.into(), ..whole },
+        None => whole,
+    }
+}
+
+/// What was passed over, unless the user accepted it.
+fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
+    // What lies outside Resource Manager may be out of this caller's reach, which is no fault of the resource.
+    let is_deep = check.policy.depth == Depth::Deep;
+    let is_skipped = matches!(whole.state, State::Excused | State::Skipped) && (is_deep || !check.read.is_in_entra());
+    let of_elements = whole.seen.skipped.iter().filter_map(|element| match &element.why {
+        WhyNotSeen::Answered(finding) => Some(&**finding),
+        _ => None,
+    });
+    let skipped =
+        is_skipped.then_some(&whole.finding).into_iter().chain(of_elements).find(|finding| !finding.is_accepted());
+    let unchecked = whole.seen.unchecked.iter().find(|part| is_deep || !part.is_of_a_probe);
+    skipped
+        .map(|finding| Fact::MayNotBeSkipped(Rc::new(finding.clone())))
+        .or_else(|| unchecked.map(|part| Fact::Unchecked(Box::new(part.clone()))))
+}

@@ -1,0 +1,49 @@
+//! Grace periods: how long one kind of answer may last before it decides.
+
+use std::time::Duration;
+
+use super::verdict::State;
+
+/// How long Azure may go on giving a stray answer, or one from before a write.
+pub const LAG: Duration = Duration::from_secs(120);
+/// A single answer can be a stray one.
+pub const ATTEMPTS: u32 = 3;
+
+/// It is over once the same kind of answer has lasted for `time`, and has come `answers` times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grace {
+    pub reason: GraceReason,
+    pub time: Duration,
+    pub answers: u32,
+    /// The state once it is over.
+    pub then: State,
+    pub is_over: bool,
+}
+
+/// The kind of answer. One of another kind starts the grace period again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GraceReason {
+    Denied,
+    Missing,
+    /// A 400, a 409 or the like.
+    Refused,
+    NotOffered,
+    /// A failure state that this type has been seen to leave unaided.
+    MayHeal,
+    SwitchedOff,
+    /// A failure in an answer that may be from before the user's change.
+    Outdated,
+    /// A probe shows nothing, and its resource is new.
+    StillNew,
+}
+
+impl Grace {
+    pub const fn lasting(time: Duration, reason: GraceReason, then: State) -> Self {
+        Self { reason, time, answers: 1, then, is_over: false }
+    }
+
+    /// The read is excused once the same answer has come a few times.
+    pub const fn before_excusing(reason: GraceReason) -> Self {
+        Self { answers: ATTEMPTS, ..Self::lasting(Duration::ZERO, reason, State::Excused) }
+    }
+}

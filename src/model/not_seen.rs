@@ -1,0 +1,104 @@
+//! What a run passed without seeing, and why: a resource that it skipped, or a part of one that it left unchecked.
+
+use std::rc::Rc;
+
+use super::check::{Check, Naming};
+use super::finding::{Finding, Phrase, StateField};
+use super::related::PartName;
+use super::verdict::ProbeResult;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NotSeen {
+    /// A skipped resource has its id as the target, and its address in a Terraform state as the name.
+    pub what: PartName,
+    pub why: WhyNotSeen,
+    /// A probe may be out of this machine's reach, so `--strict` minds one only with `--depth deep`.
+    pub is_of_a_probe: bool,
+    pub is_a_warning: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WhyNotSeen {
+    /// The spec lists it under `skipped`.
+    LeftOut,
+    Excluded,
+    /// A deletion in an incomplete what-if result, which the user accepted.
+    DoubtfulDeletion,
+
+    /// What lists it gives no id.
+    NoId,
+    Expression,
+    NotEvaluated,
+    MayNotChange,
+    /// A Terraform state holds it, and Resource Manager does not.
+    OnlyInState,
+    /// Its rule says, in these words, that Azure offers no read of it.
+    Unreadable(String),
+    /// It was read, and this answer shows it at rest or out of sight.
+    Answered(Rc<Finding>),
+
+    /// The parent's answer came from a file.
+    Offline,
+    SavedDeployment,
+    /// The parent is a list's element that has no id.
+    ParentWithoutId,
+    /// The parent's answer does not name it.
+    NoAddress,
+    /// The parent's answer names it with this text, which could lead elsewhere.
+    UnsafeAddress(String),
+    /// The request would have to go to this host, which is not the service's.
+    StrangeHost(String),
+    /// The rule's own words.
+    Said(Option<Phrase>),
+    /// Only another principal could probe it.
+    OtherCaller,
+    /// A role's condition may rule out any request that could be sent.
+    RoleWithCondition,
+    CustomRole,
+    /// The role is for a service's data, and no harmless request is known.
+    RoleWithoutProbe,
+    /// Resource Manager lists permissions only on a group or a resource.
+    RoleOnWideScope,
+    /// The role's scope holds no resource of this type.
+    NothingToProbe(String),
+    Probe(ProbeResult, Rc<Finding>),
+    NotOffered(Rc<Finding>),
+    /// It has a troubling word, and no rule says what that means.
+    NoRule(StateField),
+    /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.
+    NotRechecked(Option<Rc<Finding>>),
+}
+
+impl NotSeen {
+    pub fn part(what: PartName, why: WhyNotSeen) -> Self {
+        Self { what, is_of_a_probe: false, is_a_warning: !why.is_on_purpose(), why }
+    }
+
+    pub fn resource(id: &str, why: WhyNotSeen) -> Self {
+        Self::part(PartName { called: String::new(), ..PartName::unread(id) }, why)
+    }
+
+    pub fn check(check: &Check, why: WhyNotSeen) -> Self {
+        Self::resource(&check.read.target(), why).at((check.naming == Naming::Address).then(|| check.name.clone()))
+    }
+
+    /// With its address in a Terraform state.
+    pub fn at(mut self, address: Option<String>) -> Self {
+        self.what.name = address;
+        self
+    }
+
+    pub fn target(&self) -> &str {
+        &self.what.target
+    }
+}
+
+impl WhyNotSeen {
+    /// Whether the user chose it, so that it needs no warning and is no gap under `--strict`.
+    pub fn is_on_purpose(&self) -> bool {
+        match self {
+            Self::Answered(finding) => finding.is_accepted(),
+            other => matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion),
+        }
+    }
+}
