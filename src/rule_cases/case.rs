@@ -31,6 +31,9 @@ pub struct CaseFile {
     /// The answers to related reads, by path. `{id}` stands for the id above; a number is an HTTP status.
     #[serde(default)]
     reads: BTreeMap<String, Value>,
+    /// For each field without which the rule is never ready: why it is right to wait where Azure leaves that out.
+    #[serde(default, rename = "waitsWithout")]
+    pub waits_without: BTreeMap<String, String>,
     pub cases: Vec<Case>,
 }
 

@@ -1,6 +1,7 @@
 //! Azure leaves out fields for some kind, SKU or api-version, and a rule that needs such a one waits for ever.
 //!
-//! So each field is dropped from each ready case in turn. A rule that then waits must say why, under `waitsWithout`.
+//! So each field is dropped from each ready case in turn. If the rule then waits, its case file must say why, under
+//! `waitsWithout`.
 
 use std::collections::BTreeSet;
 
@@ -60,8 +61,7 @@ fn a_rule_says_why_it_waits_for_each_field_that_it_cannot_do_without() {
     let mut complaints = Vec::new();
     for tried in all_rules() {
         let (needed, kind) = (needed_fields(&tried), &tried.rule["type"]);
-        let explained = tried.rule["waitsWithout"].as_object().into_iter().flat_map(|reasons| reasons.keys().cloned());
-        let explained: BTreeSet<String> = explained.collect();
+        let explained: BTreeSet<String> = tried.cases.waits_without.keys().cloned().collect();
         complaints.extend(needed.difference(&explained).map(|field| format!("{kind} waits for ever without {field}")));
         complaints.extend(explained.difference(&needed).map(|field| format!("{kind} does not wait without {field}")));
     }
