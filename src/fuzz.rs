@@ -82,7 +82,7 @@ pub fn what_if(bytes: &[u8]) {
 
 /// An accepted rule can be explained, and judges any answer in words.
 pub fn rule_file(bytes: &[u8]) {
-    let Ok(rule) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
+    let Ok((rule, _)) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
         return;
     };
     assert!(!crate::report::rule::explain(&rule).is_empty());
@@ -103,7 +103,7 @@ pub fn link_template(text: &str) {
         let rule = rules::parse(
             &json!({"type": "A.B/c", "ready": ["$ exists"], "links": [{"called": "part", kind: address}]}),
         );
-        rule.map(|rule| judged_by(rule, json!({"a": value})).parts).unwrap_or_default()
+        rule.map(|(rule, _)| judged_by(rule, json!({"a": value})).parts).unwrap_or_default()
     };
     for part in ["get", "list", "probe"].into_iter().flat_map(|kind| parts(kind, written)) {
         if let Read::Arm(read) = &*part.read {

@@ -18,7 +18,7 @@ pub use role::RoleRow;
 pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Settling, TypeRule, Variant};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
-pub use written::{WrittenRule, is_version};
+pub use written::{UnusedKey, WrittenRule, is_version};
 
 /// Fewer good looks in a row could all be one replica's.
 pub const LEAST_IN_A_ROW: u32 = 5;

@@ -9,7 +9,12 @@ use crate::text::{Problem, closest, escaped, quoted};
 
 pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_markdown: bool) -> u8 {
     let catalogue = match OwnRules::read(Vec::new(), rule_files, &Files::without_a_deadline()) {
-        Ok(own) => session.catalogue.with(own.rules),
+        Ok(mut own) => {
+            for warning in own.take_warnings() {
+                session.console.warning(&report::words::warning(&warning));
+            }
+            session.catalogue.with(own.rules)
+        }
         Err(problem) => return session.refuse(&[problem]),
     };
     let print = |text: String| session.print(text.lines().map(|line| escaped(line) + "\n").collect());

@@ -83,7 +83,8 @@ impl Job {
         let files = files_for(&shared, started);
         let (rules, rule_files) =
             (shared.rules.take().unwrap_or_default(), shared.rule_files.take().unwrap_or_default());
-        let own = OwnRules::read(rules, &rule_files, &files).map_err(|problem| vec![problem])?;
+        let mut own = OwnRules::read(rules, &rule_files, &files).map_err(|problem| vec![problem])?;
+        let warnings = own.take_warnings();
         let catalogue = catalogue.with(own.rules);
         let sign_in = SignIn::choose(shared.auth.unwrap_or(Auth::Auto), shared.identity.as_deref(), environment);
         // A person at a terminal has seldom just been granted a role, and should not wait long to hear so.
@@ -98,7 +99,7 @@ impl Job {
             is_dry_run: is_on(shared.dry_run),
         };
         let left_out = shared.skipped.take().into_iter().flatten().map(|id| Skipped::new(id, SkipReason::LeftOut));
-        let mut plan = Plan { skipped: left_out.collect(), settings, ..Plan::default() };
+        let mut plan = Plan { skipped: left_out.collect(), warnings, settings, ..Plan::default() };
         let timeout = optional_duration("--timeout", shared.timeout.as_deref());
         let subscriptions = Subscriptions::new(environment, timeout.clone().unwrap_or_default());
         let resource_manager = cloud.as_ref().ok().map(|cloud| &cloud.endpoint);

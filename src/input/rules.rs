@@ -7,13 +7,16 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::json_file;
-use crate::catalogue::{TypeRule, WrittenRule};
+use crate::catalogue::{TypeRule, UnusedKey, WrittenRule};
+use crate::model::event::Warning;
 use crate::text::{Problem, file, quoted};
 
 /// Each is tried in turn for every check.
 const MAX_RULES: usize = 2000;
 /// Five times the built-in catalogue. A parsed rule takes up to fifty times its text.
 const MAX_BYTES: usize = 2 << 20;
+/// A generated file can have the same mistake in every rule.
+const MAX_WARNINGS: usize = 50;
 
 /// In the order given. Of two for one type, the later counts.
 #[derive(Default)]
@@ -21,6 +24,7 @@ pub struct OwnRules {
     pub rules: Vec<TypeRule>,
     /// For a dry run.
     pub as_written: Vec<Value>,
+    unused_keys: Vec<UnusedKey>,
 }
 
 impl OwnRules {
@@ -38,6 +42,12 @@ impl OwnRules {
         Ok(own)
     }
 
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        let more = self.unused_keys.len().saturating_sub(MAX_WARNINGS);
+        let first = self.unused_keys.drain(..).take(MAX_WARNINGS).map(Warning::UnusedKey);
+        first.chain((more > 0).then_some(Warning::MoreUnusedKeys(more))).collect()
+    }
+
     fn add(&mut self, written: Vec<Value>) -> Result<(), Problem> {
         let bytes: usize = self.as_written.iter().chain(&written).map(|rule| rule.to_string().len()).sum();
         if self.rules.len() + written.len() > MAX_RULES || bytes > MAX_BYTES {
@@ -49,13 +59,14 @@ impl OwnRules {
                 Some(kind) => format!("the rule for {}", quoted(kind)),
                 None => format!("rule {}", index + 1),
             };
-            let rule = parse(&json).map_err(|problem| problem.within(&place))?;
+            let (rule, unused_keys) = parse(&json).map_err(|problem| problem.within(&place))?;
             if let Some(kind) = rule.types().find(|kind| !types.insert(kind.to_lowercase())) {
                 return Err(
                     Problem::new(format!("there are two rules for {}", quoted(kind))).hint("use `variants` in one")
                 );
             }
             self.replace(rule, json);
+            self.unused_keys.extend(unused_keys);
         }
         Ok(())
     }
@@ -72,8 +83,10 @@ impl OwnRules {
     }
 }
 
-pub fn parse(json: &Value) -> Result<TypeRule, Problem> {
+/// The rule, and those of its keys that have no effect.
+pub fn parse(json: &Value) -> Result<(TypeRule, Vec<UnusedKey>), Problem> {
     let written = WrittenRule::deserialize(json).map_err(|error| json_file::explain(&error))?;
     written.validate()?;
-    written.try_into().map_err(Problem::new)
+    let unused_keys = written.unused_keys();
+    Ok((written.try_into().map_err(Problem::new)?, unused_keys))
 }

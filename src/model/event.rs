@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::catalogue::UnusedKey;
 use crate::text::Problem;
 
 #[derive(Debug)]
@@ -37,6 +38,10 @@ pub enum Warning {
     },
     /// `--depth deep` was given to the checks of these names too, whose own conditions replace their rules.
     NotDeep(Vec<String>),
+    /// A key of a user's rule has no effect where it stands.
+    UnusedKey(UnusedKey),
+    /// So have this many more, which are not listed.
+    MoreUnusedKeys(usize),
 }
 
 /// A path that matches nothing, while a key is spelt much like it.

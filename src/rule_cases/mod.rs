@@ -15,8 +15,10 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, TypeRule};
+use crate::catalogue::{Catalogue, TypeRule, WrittenRule};
 use crate::input::rules;
+use crate::model::event::Warning;
+use crate::report::words;
 use case::CaseFile;
 
 /// One rule as it is written, with its cases.
@@ -169,6 +171,13 @@ fn every_rule_is_complete_and_can_pass() {
         }
     }
     assert_none(&complaints);
+}
+
+#[test]
+fn no_rule_has_a_key_without_effect() {
+    let rules = rule_files().into_iter().flat_map(|(_, rules)| rules);
+    let unused = rules.flat_map(|rule| WrittenRule::deserialize(rule).unwrap().unused_keys());
+    assert_none(&unused.map(|key| words::warning(&Warning::UnusedKey(key))).collect::<Vec<_>>());
 }
 
 #[test]

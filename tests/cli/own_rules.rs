@@ -130,6 +130,41 @@ fn a_rule_that_cannot_be_meant_is_refused_by_name() {
 }
 
 #[test]
+fn a_key_without_effect_is_warned_of_and_the_rule_still_serves() {
+    let (world, target) = (World::new(), id("A.B/c/d"));
+    world.serve(&target, [widget(json!({}))]);
+    let rule = json!({
+        "type": "A.B/c", "apiVersion": "1", "ready": ["phase == Up"], "variants": [{"final": true}],
+        "waitsWithout": {"phase": "It is its only state."},
+    });
+    let file = world.file("rules.json", rule.to_string());
+    for arguments in [&[&target, "--rules", &file][..], &["rules", "A.B/c", "--rules", &file]] {
+        world
+            .run(arguments)
+            .exits(0)
+            .says("warning: the rule for \"A.B/c\": `final` in variants[0] has no effect")
+            .says("warning: the rule for \"A.B/c\": `waitsWithout` has no effect");
+    }
+    let many = json!({"type": "A.B/c", "proof": "exists", "failed": vec![json!({"when": "a == b", "else": "x"}); 60]});
+    let run = world.run(&["rules", "A.B/c", "--rules", &world.file("many.json", many.to_string())]);
+    run.exits(0).says("failed[49]").hides("failed[50]").says("10 not listed");
+}
+
+#[test]
+fn faults_and_durations_are_explained_and_a_bad_duration_is_refused() {
+    let world = World::new();
+    let explain = |usually: Value| {
+        let of_the_probe = json!({"faults": ["status == 422"], "reachableWithin": 120});
+        let link = json!({"called": "endpoint", "try": true, "probe": "{endpoint}/", "rule": of_the_probe});
+        let rule = json!({"type": "A.B/c", "proof": "exists", "usually": usually, "links": [link]});
+        world.run(&["rules", "A.B/c", "--rules", &world.file("rules.json", rule.to_string())])
+    };
+    explain("90s".into()).exits(0).says("1m30s").says("status == 422").says("within 2m").hides("warning");
+    explain("soon".into()).exits(2).says("\"soon\" is not a duration");
+    explain((-1).into()).exits(2).says("is not a duration");
+}
+
+#[test]
 fn links_that_lead_round_or_on_for_ever_end() {
     let (world, target) = (World::new(), id("A.B/c/d"));
     world.serve(&format!("{target}*"), [properties(json!({"provisioningState": "Succeeded"}))]);

@@ -109,6 +109,15 @@ fn what_is_skipped_is_a_warning_and_a_result() {
 }
 
 #[test]
+fn a_key_of_a_rule_that_has_no_effect_is_a_warning() {
+    let world = with_the_provider();
+    let rule = r#"{ type = "Microsoft.Network/virtualHubs", base = "provisioning", byAge = true }"#;
+    configure(&world, &wait_with(&format!("resource_id = \"HUB\"\n rules = [{rule}]")));
+    world.serve(HUB, [hub("Provisioned")]);
+    tofu(&world, &APPLY).exits(0).says("Warning: the rule for").says("`byAge` has no effect");
+}
+
+#[test]
 fn the_plan_names_the_place_of_each_mistake_also_beside_unknown_values() {
     let world = with_the_provider();
     let plan = |arguments: &str| {

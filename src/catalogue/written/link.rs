@@ -49,9 +49,8 @@ pub struct WrittenLink {
     /// Nothing is read, and these words say why it cannot be.
     pub unchecked: Option<Template>,
     /// The least `--depth` at which it is followed.
-    #[serde(default)]
-    pub depth: Depth,
-    /// Only a "not yet" holds the resource for good. No answer holds it while it is fresh, and a refusal not at all.
+    pub depth: Option<Depth>,
+    /// It is a probe, which this machine or caller may be unable to make. That does not fail the resource.
     #[serde(default, rename = "try")]
     pub is_a_try: bool,
     /// It is read only to say why the resource is not ready, and never changes a verdict.
@@ -71,7 +70,7 @@ pub struct WrittenLink {
     pub may_be_missing: bool,
     /// It is followed only by the principal at this path, and is unchecked for any other caller.
     pub only_as: Option<Path>,
-    /// For a try in Entra: a path to the object's tenant. A caller from another cannot see it.
+    /// For a probe of Entra: a path to the object's tenant. A caller from another cannot see it.
     pub tenant: Option<Path>,
     /// Values that the rules further on can use as `{@name}`.
     #[serde(default)]
@@ -96,7 +95,7 @@ impl TryFrom<WrittenLink> for Link {
             each: written.each,
             when: written.when,
             address,
-            depth: if is_plain { written.depth.max(Depth::Normal) } else { Depth::Deep },
+            depth: if is_plain { written.depth.unwrap_or_default().max(Depth::Normal) } else { Depth::Deep },
             purpose,
             is_above: written.above,
             may_be_missing: written.may_be_missing,

@@ -6,9 +6,9 @@ mod forms;
 mod link;
 mod role;
 mod schema;
+mod unused;
 mod validate;
 
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -23,6 +23,7 @@ use forms::WrittenDuration;
 pub(super) use forms::conditions;
 use link::WrittenLink;
 pub(super) use schema::Conditions;
+pub use unused::UnusedKey;
 pub use validate::is_version;
 
 /// Why a rule that parses cannot be converted.
@@ -101,15 +102,31 @@ pub struct WrittenRule {
     removed_by_azure: Option<Excuse>,
     why: String,
     source: String,
-    /// Saved files of format 1 may have these keys, which mean nothing.
-    #[serde(rename = "mustBeReadable")]
+    /// Saved files may have these keys, which mean nothing.
     #[schemars(skip)]
-    _must_be_readable: IgnoredAny,
-    #[serde(rename = "recorded")]
+    must_be_readable: Option<IgnoredAny>,
     #[schemars(skip)]
-    _recorded: IgnoredAny,
+    recorded: Option<IgnoredAny>,
     #[schemars(skip)]
-    waits_without: BTreeMap<String, String>,
+    waits_without: Option<IgnoredAny>,
+}
+
+impl WrittenRule {
+    /// Each with its key.
+    fn lists_of_lines(&self) -> [(&'static str, &[Line]); 10] {
+        [
+            ("ready", &self.ready),
+            ("failed", &self.failed),
+            ("heals", &self.heals),
+            ("stopped", &self.stopped),
+            ("pending", &self.pending),
+            ("busy", &self.busy),
+            ("held", &self.held),
+            ("notYet", &self.not_yet),
+            ("shutOut", &self.shut_out),
+            ("faults", &self.faults),
+        ]
+    }
 }
 
 impl TryFrom<WrittenRule> for TypeRule {

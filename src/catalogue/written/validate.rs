@@ -40,9 +40,9 @@ impl WrittenRule {
         if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < LEAST_IN_A_ROW) {
             return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {LEAST_IN_A_ROW}")));
         }
-        let of_a_probe = [&self.not_yet, &self.shut_out, &self.faults];
-        let others = [&self.ready, &self.failed, &self.heals, &self.pending, &self.busy, &self.held];
-        if others.into_iter().chain(of_a_probe).flatten().any(|line| line.kind.is_some() || line.by_default.is_some()) {
+        let mut others =
+            self.lists_of_lines().into_iter().filter(|(key, _)| *key != "stopped").flat_map(|(_, lines)| lines);
+        if others.any(|line| line.kind.is_some() || line.by_default.is_some()) {
             return Err(Problem::new("`kind` or `byDefault` belongs to a line under `stopped`"));
         }
         for inner in self.variants.iter().chain(self.links.iter().filter_map(|link| link.rule.as_ref())) {

@@ -15,6 +15,7 @@ pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
 pub use options::OptionNames;
 
+use crate::catalogue::UnusedKey;
 use crate::model::event::{Mistyped, TargetKind, Warning};
 use crate::model::listing::SkipReason;
 use crate::model::outcome::RunError;
@@ -33,6 +34,11 @@ pub fn warning(warning: &Warning) -> String {
             "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
             first_few(names.iter().map(|name| quoted(name)), ", ")
         ),
+        Warning::UnusedKey(UnusedKey { resource_type, place, key, why }) => {
+            let inside = if place.is_empty() { String::new() } else { format!(" in {place}") };
+            format!("the rule for {}: `{key}`{inside} has no effect: {why}", quoted(resource_type))
+        }
+        Warning::MoreUnusedKeys(count) => format!("more keys of your rules have no effect ({count} not listed)"),
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
             format!("{flag} finds no `{path}`, and so {effect}; did you mean `{closest_key}`?")
