@@ -46,9 +46,12 @@ impl ServiceError {
     }
 
     fn within(json: &Value, room: &mut usize) -> Self {
-        let error = member(json, "error").filter(|inner| inner.is_object()).unwrap_or(json);
+        let wrapped = member(json, "error").or(member(json, "odata.error"));
+        let error = wrapped.filter(|inner| inner.is_object()).unwrap_or(json);
         let longest = MESSAGE_LENGTH.max(*room);
-        let message = text_of(error, &["message", "error_description"], longest);
+        // Table Storage gives its message as an object, with the text beside its language.
+        let message = text_of(error, &["message", "error_description"], longest)
+            .or_else(|| text_of(member(error, "message")?, &["value"], longest));
         let mut own = Self {
             code: text_of(error, &["code", "error"], MESSAGE_LENGTH),
             inner_code: member(error, "innerError").and_then(|inner| text_of(inner, &["code"], MESSAGE_LENGTH)),
@@ -193,6 +196,10 @@ mod tests {
                 "Forbidden / ForbiddenByRbac",
             ),
             ("\u{feff}<?xml?><Error><Code>AuthorizationFailure</Code></Error>", "AuthorizationFailure"),
+            (
+                r#"{"odata.error":{"code":"TableNotFound","message":{"lang":"en-US","value":"No such table."}}}"#,
+                "TableNotFound: No such table.",
+            ),
             ("<html>a page</html>", ""),
         ] {
             assert_eq!(ServiceError::from_body(body.as_bytes()).to_string(), expected);
