@@ -68,4 +68,18 @@ mod tests {
         }
         assert!(!owns("AzureBleuCloud", "keys.vault.azure.net"));
     }
+
+    #[test]
+    fn bleu_has_the_data_planes_that_az_knows() {
+        for (name, host) in [
+            ("containerRegistry", "images.azurecr.sovcloud-azure.fr"),
+            ("keyVault", "keys.vault.sovcloud-api.fr"),
+            ("storage", "files.blob.core.sovcloud-api.fr"),
+            ("synapse", "lake.dev.azuresynapse.sovcloud-api.fr"),
+        ] {
+            let service = Service::deserialize(serde_json::json!(name)).unwrap();
+            let owns = |cloud| service.in_cloud(cloud).is_some_and(|plane| plane.owns(host));
+            assert!(owns("AzureBleuCloud") && !owns("AzureCloud"), "{host}");
+        }
+    }
 }

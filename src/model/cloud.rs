@@ -6,6 +6,9 @@ use crate::model::environment::Environment;
 use crate::text::{Problem, SafeUrl, quoted};
 
 const GRAPH_VARIABLE: &str = "STATECHECK_GRAPH_ENDPOINT";
+/// The US Department of Defense shares the government's cloud, but has a Microsoft Graph of its own.
+const GRAPH_OF_THE_DOD: &str = "https://dod-graph.microsoft.us/";
+const THE_DOD_IN_TERRAFORM: [&str; 2] = ["dod", "usgovernmentl5"];
 
 pub struct KnownCloud {
     pub name: &'static str,
@@ -97,7 +100,7 @@ impl Cloud {
         let endpoint = address.expose().clone();
         let by_endpoint = CLOUDS.iter().find(|cloud| cloud.endpoint == endpoint.as_str());
         let known = named.or(by_endpoint).unwrap_or(usual);
-        let graph = environment.get(GRAPH_VARIABLE).or(by_endpoint.map(|cloud| cloud.graph));
+        let graph = environment.get(GRAPH_VARIABLE).or(by_endpoint.map(|cloud| cloud.graph_in(environment)));
         let graph =
             graph.map(|text| service_address(text, GRAPH_VARIABLE)).transpose()?.map(|url| url.expose().clone());
         let authority = environment.get("AZURE_AUTHORITY_HOST").unwrap_or(known.authority);
@@ -119,6 +122,13 @@ fn service_address(text: &str, what: &str) -> Result<SafeUrl, Problem> {
 }
 
 impl KnownCloud {
+    fn graph_in(&self, environment: &Environment) -> &'static str {
+        let name = environment.get("ARM_ENVIRONMENT").unwrap_or_default().to_ascii_lowercase();
+        let is_for_the_dod =
+            THE_DOD_IN_TERRAFORM.contains(&name.as_str()) && self.in_terraform.contains(&name.as_str());
+        if is_for_the_dod { GRAPH_OF_THE_DOD } else { self.graph }
+    }
+
     /// The cloud that Terraform's variables are for, if they say.
     pub fn of_terraform(environment: &Environment) -> Result<Option<&'static Self>, Problem> {
         let Some(name) = environment.get("ARM_ENVIRONMENT") else {
@@ -180,6 +190,20 @@ mod tests {
         assert_eq!(graph(Some("AzureCloud"), Some("https://stack.example"), ""), Ok(None));
         assert_eq!(graph(None, None, "https://graph.example").unwrap().unwrap(), "https://graph.example/");
         assert!(graph(None, None, "http://graph.example").is_err());
+    }
+
+    #[test]
+    fn the_department_of_defense_has_its_own_graph() {
+        for (cloud, in_terraform, expected) in [
+            ("AzureUSGovernment", "DoD", "https://dod-graph.microsoft.us/"),
+            ("AzureUSGovernment", "usgovernmentl5", "https://dod-graph.microsoft.us/"),
+            ("AzureUSGovernment", "usgovernment", "https://graph.microsoft.us/"),
+            ("AzureCloud", "dod", "https://graph.microsoft.com/"),
+        ] {
+            let environment = [("ARM_ENVIRONMENT", in_terraform.to_owned())].into_iter().collect();
+            let cloud = Cloud::resolve(Some(cloud), None, &CLOUDS[0], &environment).unwrap();
+            assert_eq!(cloud.graph.unwrap().as_str(), expected, "{in_terraform}");
+        }
     }
 
     #[test]
