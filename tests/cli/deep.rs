@@ -39,7 +39,7 @@ fn audiences(world: &World) -> Vec<String> {
 fn a_vault_role_is_ready_when_the_vault_honours_it() {
     let (world, vault) = (World::new(), id("Microsoft.KeyVault/vaults/keys"));
     let assignment = grant(&world, SECRETS_USER, CALLER, &vault);
-    world.serve(&vault, [properties(json!({"vaultUri": format!("{}/", world.url)}))]);
+    world.serve(&vault, [properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("{}/", world.url)}))]);
     world.serve(
         "/secrets/*",
         [
@@ -88,7 +88,7 @@ fn no_token_goes_to_a_strange_host_or_is_tried_for_another() {
             world.set("STATECHECK_ACCESS_TOKEN", &callers_token());
         }
         let assignment = grant(&world, SECRETS_USER, principal, &vault);
-        world.serve(&vault, [properties(json!({"vaultUri": uri}))]);
+        world.serve(&vault, [properties(json!({"enableRbacAuthorization": true, "vaultUri": uri}))]);
         assert_eq!(column(&deep(&world, &assignment).exits(0).says(why).json(), "proof"), json!(["exists"]));
         assert!(audiences(&world).iter().all(|audience| !audience.contains("vault")));
     }

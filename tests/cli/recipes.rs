@@ -21,7 +21,10 @@ fn stage(title: &str, world: &World) -> String {
         }
         "A new firewall rule" => {
             let closed = json!({"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByFirewall"}}});
-            world.serve(&id("Microsoft.KeyVault/vaults/keys"), [properties(json!({"vaultUri": world.url}))]);
+            world.serve(
+                &id("Microsoft.KeyVault/vaults/keys"),
+                [properties(json!({"enableRbacAuthorization": true, "vaultUri": world.url}))],
+            );
             world.serve("/secrets/*", [Reply::json(403, &closed), not_honoured()]);
         }
         "Another write to end" => {
@@ -62,7 +65,7 @@ fn stage_a_role(world: &World) {
     let assignment = grant(world, SECRETS_USER, CALLER, &vault);
     let granted = world.azure().routes[&assignment.to_lowercase()].clone();
     world.serve(&id("Microsoft.Authorization/roleAssignments/a"), granted);
-    world.serve(&vault, [properties(json!({"vaultUri": format!("{}/", world.url)}))]);
+    world.serve(&vault, [properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("{}/", world.url)}))]);
     world.serve("/secrets/*", [not_honoured(), Reply::error(404, "SecretNotFound")]);
 }
 

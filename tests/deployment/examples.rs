@@ -109,7 +109,7 @@ fn the_vault_is_probed_as_the_grantee() {
     let accepted = Reply::error(404, "SecretNotFound");
     world
         .serve(&assignment.id, [properties(granted)])
-        .serve(&vault.id, [properties(json!({"vaultUri": format!("{}/", world.url)}))])
+        .serve(&vault.id, [properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("{}/", world.url)}))])
         .serve("/secrets/*", [refused.clone(), accepted.clone(), refused, accepted]);
     sign_in_as(&world, PRINCIPAL);
     looks(&mut world, script.spec(), &[]);

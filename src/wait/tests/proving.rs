@@ -59,7 +59,7 @@ fn role_of(principal: &str, age: u64) -> Tried {
         "roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/4633458b-17de-408a-b874-0445c86b69e6",
     }));
     Tried::new("Authorization/roleAssignments/a", assignment, "/secrets/*", error(404, "SecretNotFound"))
-        .with(&vault, properties(json!({"vaultUri": format!("https://{HOST}/")})))
+        .with(&vault, properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("https://{HOST}/")})))
 }
 
 pub fn not_honoured() -> Value {
