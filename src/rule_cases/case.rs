@@ -28,7 +28,8 @@ pub struct CaseFile {
     id: String,
     /// A whole answer, which each case changes.
     answer: Value,
-    /// The answers to related reads, by path. `{id}` stands for the id above; a number is an HTTP status.
+    /// The answers to related reads, by path. `{id}` stands for the id above; a number is an HTTP status, and a text
+    /// such as `422 SomeCode` is one with an error code.
     #[serde(default)]
     reads: BTreeMap<String, Value>,
     /// For each field without which the rule is never ready: why it is right to wait where Azure leaves that out.
@@ -167,14 +168,18 @@ fn sending(body: &Option<Body>) -> String {
 }
 
 fn observe(read: &Read, answer: &Value) -> Observation {
-    let status = |status| {
-        let error = ServiceError { code: (status == 404).then(|| "ResourceNotFound".to_owned()), ..Default::default() };
+    let status = |text: &str| {
+        let (status, code) = text.split_once(' ').map_or((text, None), |(status, code)| (status, Some(code)));
+        let status = status.parse().unwrap();
+        let code = code.or((status == 404).then_some("ResourceNotFound"));
+        let error = ServiceError { code: code.map(str::to_owned), ..Default::default() };
         Content::Status(Box::new(StatusAnswer { status, error, ..StatusAnswer::default() }))
     };
     let content = match answer {
         Value::Null if read.is_probe() => Content::Unreachable(Trouble::CutOff),
-        Value::Null => status(404),
-        Value::Number(number) => status(number.to_string().parse().unwrap()),
+        Value::Null => status("404"),
+        Value::Number(number) => status(&number.to_string()),
+        Value::String(text) => status(text),
         document => Content::Document(document.clone().into(), None),
     };
     Ok(Answer { caller: Some(CALLER.into()), time: NOW.parse().unwrap(), ..content.into() })

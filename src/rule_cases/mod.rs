@@ -180,6 +180,25 @@ fn no_rule_has_a_key_without_effect() {
     assert_none(&unused.map(|key| words::warning(&Warning::UnusedKey(key))).collect::<Vec<_>>());
 }
 
+/// Every object of a rule that sends a request with a token for Storage.
+fn probes_of_storage(part: &Value) -> Vec<&Value> {
+    match part {
+        Value::Object(_) if part["token"] == "storage" => vec![part],
+        Value::Object(members) => members.values().flat_map(probes_of_storage).collect(),
+        Value::Array(items) => items.iter().flat_map(probes_of_storage).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// An account's names are published within moments, so later silence is this machine's network.
+#[test]
+fn every_probe_of_storage_gives_up_soon_on_an_unreachable_endpoint() {
+    let files = rule_files();
+    let probes = files.iter().flat_map(|(_, rules)| rules).flat_map(probes_of_storage);
+    let without = probes.filter(|probe| probe["rule"]["reachableWithin"] != "2m");
+    assert_none(&without.map(|probe| format!("{} has no `reachableWithin` of 2m", probe["probe"])).collect::<Vec<_>>());
+}
+
 #[test]
 fn messages_are_words_and_commands_can_be_pasted() {
     let mut complaints = Vec::new();

@@ -5,7 +5,7 @@ use serde_json::Value;
 /// The keys whose items each have to decide a case.
 const LISTS: &[&str] = &[
     "ready", "failed", "heals", "pending", "busy", "stopped", "whenAny", "variants", "links", "causes", "reason",
-    "hints", "when", "held", "notYet", "shutOut", "roles", "needs",
+    "hints", "when", "held", "notYet", "shutOut", "faults", "roles", "needs",
 ];
 
 /// The keys that have to decide one as a whole.
