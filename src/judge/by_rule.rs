@@ -189,7 +189,7 @@ pub fn what_azure_says(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCo
     }
     let mut said = Vec::new();
     for path in paths {
-        for reason in subject.elements(path)?.take(MOST_REASONS).map(ServiceError::from_json) {
+        for reason in subject.elements(path)?.take(MOST_REASONS).map(|value| subject.error(value)) {
             if !reason.is_empty() && !said.contains(&reason) {
                 said.push(reason);
             }

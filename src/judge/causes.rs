@@ -29,7 +29,7 @@ pub(super) fn add(subject: &Subject<'_>, whole: Option<&ResourceId>, verdict: &m
             let mut errors = Vec::new();
             for error in each.elements(&source.error)? {
                 subject.budget.spend_on_a_copy(error)?;
-                errors.extend(ServiceError::from_json(error).innermost().into_iter().filter(|error| !error.is_empty()));
+                errors.extend(subject.error(error).innermost().into_iter().filter(|error| !error.is_empty()));
             }
             // What failed is worth naming even where Azure gives no reason.
             if errors.is_empty() && named.is_some() {

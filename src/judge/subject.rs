@@ -13,7 +13,9 @@ use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostl
 use crate::model::check::{Check, Relation};
 use crate::model::finding::{Fragment, Phrase};
 use crate::model::policy::Policy;
+use crate::model::read::Body;
 use crate::model::resource_id::ResourceId;
+use crate::model::service_error::ServiceError;
 use crate::model::verdict::Verdict;
 use crate::text::cut;
 
@@ -31,6 +33,8 @@ pub struct Subject<'a> {
     pub type_rule: Option<&'a TypeRule>,
     /// A top-level member that may be tested, but never shown.
     pub private: Option<&'static str>,
+    /// The body of the request that it answers.
+    pub sent: Option<&'a Body>,
     /// How a rule led to it, if one did.
     pub relation: Option<&'a Relation>,
     /// Whether a gate found it, or the check that it is a part of.
@@ -60,6 +64,7 @@ impl<'a> Subject<'a> {
             rule: check.rule.as_deref(),
             type_rule: check.type_rule.as_deref(),
             private: check.read.is_probe().then_some("body"),
+            sent: check.read.body(),
             relation: check.relation(),
             is_found: check.is_found(),
             caller: None,
@@ -110,6 +115,13 @@ impl<'a> Subject<'a> {
 
     pub fn evidence(&self, evaluation: &Evaluation<'_>) -> Evidence {
         evaluation.evidence(self.private)
+    }
+
+    /// An error that the document holds, without what it may repeat of the user's body.
+    pub fn error(&self, value: &Value) -> ServiceError {
+        let mut error = ServiceError::from_json(value);
+        error.hide_body(self.sent);
+        error
     }
 
     /// What the path finds, with each array opened.

@@ -77,6 +77,18 @@ pub struct Body {
     pub source: BodySource,
 }
 
+impl Body {
+    /// A rule's body holds no secret.
+    pub fn is_the_users(&self) -> bool {
+        self.source != BodySource::Rule
+    }
+
+    /// Whether an error code may be no code, but a piece of the user's body.
+    pub fn may_be_repeated_in(&self, code: &str) -> bool {
+        self.is_the_users() && self.text.contains(code)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BodySource {
     Rule,
@@ -164,6 +176,15 @@ impl Read {
             Self::Arm(read) => Some(read.id.resource_type()),
             Self::Scope(scope) => Some(scope.id.resource_type()),
             Self::Saved(saved) => saved.resource_type.clone(),
+            _ => None,
+        }
+    }
+
+    /// What its request sends.
+    pub fn body(&self) -> Option<&Body> {
+        match self {
+            Self::Arm(read) => read.body.as_ref(),
+            Self::Url(probe) => probe.body.as_ref(),
             _ => None,
         }
     }

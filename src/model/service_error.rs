@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::read::Body;
 use super::resource_id::ResourceId;
 use crate::condition::member;
 use crate::text::{cut, first_few_of, json, one_line};
@@ -88,6 +89,17 @@ impl ServiceError {
         }
     }
 
+    /// An error may repeat any piece of the body that the user sent, in any quoting, so only its codes are kept.
+    pub fn hide_body(&mut self, sent: Option<&Body>) {
+        let Some(body) = sent.filter(|body| body.is_the_users()) else {
+            return;
+        };
+        // Some services put a whole sentence, or the value that they refuse, in the place of the code.
+        let is_safe = |code: &String| looks_like_a_code(code) && !body.may_be_repeated_in(code);
+        let (code, inner_code) = (self.code.take().filter(is_safe), self.inner_code.take().filter(is_safe));
+        *self = Self { code, inner_code, ..Self::default() };
+    }
+
     pub fn is_empty(&self) -> bool {
         self.code.is_none() && self.message.is_empty()
     }
@@ -157,6 +169,10 @@ impl ServiceError {
             detail.collect_details(all);
         }
     }
+}
+
+pub fn looks_like_a_code(text: &str) -> bool {
+    text.len() <= 64 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
 }
 
 /// The first of these members that is text or a number, unless it is empty.

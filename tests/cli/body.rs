@@ -30,6 +30,38 @@ fn it_is_in_no_output_even_where_azure_repeats_it() {
 }
 
 #[test]
+fn no_error_repeats_it_whatever_its_status_or_shape() {
+    let (world, action) = (World::new(), format!("{HUB}/checkThings"));
+    let post = ["--method", "POST", "--body", r#"{"key": "s3cr3t"}"#, "--until", "status == Succeeded"];
+    let of_the_action = [&[&action, "--api-version", "2024-05-01"], &post[..]].concat();
+    let url = format!("{}/ask", world.url);
+    let accepted = text(202, "").header("Location", &format!("{}/operation", world.url)).header("Retry-After", "0");
+    for (error, shown) in [
+        (json!({"code": "Bad", "message": "cannot use s3cr3t"}), "Bad"),
+        (json!({"code": "Bad", "details": [{"code": "Worse", "message": "cannot use s3cr3t"}]}), "Bad"),
+        (json!({"code": "Bad", "innerError": {"code": "s3cr3t"}}), "Bad"),
+        (json!({"code": "cannot use s3cr3t"}), ""),
+        (json!("cannot use s3cr3t"), ""),
+    ] {
+        let failed = |status| Reply::json(status, &json!({"status": "Failed", "error": error}));
+        world.serve("/operation", [failed(200)]).serve("/ask", [failed(400)]);
+        for (first, code) in [(accepted.clone(), 1), (failed(200), 1), (failed(400), 3)] {
+            world.serve(&action, [first]).wait(&of_the_action).exits(code).says(shown).hides("s3cr3t");
+        }
+        world.run(&[&["--url", &url, "--once"], &post[..4]].concat()).exits(124).says(shown).hides("s3cr3t");
+    }
+}
+
+#[test]
+fn a_condition_still_sees_the_message_that_is_not_shown() {
+    let (world, action) = (World::new(), format!("{HUB}/checkThings"));
+    world.serve(&action, [Reply::json(200, &json!({"status": "Done", "error": {"message": "over quota"}}))]);
+    let post = [&action, "--method", "POST", "--body", BODY, "--api-version", "2024-05-01"];
+    let conditions = ["--until", "status == Done", "--fail-on", "error.message contains quota"];
+    world.wait(&[&post[..], &conditions].concat()).exits(1);
+}
+
+#[test]
 fn a_secret_one_comes_by_the_checks_name() {
     let mut world = World::new();
     world.serve("/ask", [text(200, "")]);

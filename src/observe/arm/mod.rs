@@ -25,7 +25,7 @@ use crate::auth::{Token, Tokens};
 use crate::http::{Request, Response, Route, Transport};
 use crate::model::entra;
 use crate::model::observation::{Answer, Content, Fault, Observation, StatusAnswer};
-use crate::model::read::{ArmRead, Body, BodySource, Method, Version};
+use crate::model::read::{ArmRead, Method, Version};
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::text::cut;
@@ -177,7 +177,7 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
     }
     let mut error = ServiceError::from_body(response.unpacked().unwrap_or_default());
     error.hide(&token.secret);
-    resource.body.iter().for_each(|body| hide_body(&mut error, body));
+    error.hide_body(resource.body.as_ref());
     let is_a_refusal = error.says_unknown_subscription(&resource.id.resource_type());
     token.note_status(if is_a_refusal { 403 } else { response.status });
     // Providers use 429 for their own limits and locks too, and those concern one resource.
@@ -191,13 +191,6 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
     let (has_no_body, caller) = (response.body.is_empty(), Rc::clone(&token.caller));
     let answer = StatusAnswer { status: response.status, error, has_no_body, caller, versions: None };
     Ok(Content::Status(Box::new(answer)))
-}
-
-/// A refusal may repeat any piece of the user's body, in any quoting, so only its codes are kept.
-fn hide_body(error: &mut ServiceError, body: &Body) {
-    if body.source != BodySource::Rule {
-        (error.message, error.details, error.target) = (String::new(), Vec::new(), None);
-    }
 }
 
 fn document(response: &Response) -> Result<Value, Fault> {

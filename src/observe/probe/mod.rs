@@ -72,7 +72,7 @@ impl Probes {
         // A pipeline may be unable to sign in again, so a token that only lacks a role is kept, as after a 403.
         let is_a_missing_role = response.status == 401 && probe.keeps_token_after_401;
         token.inspect(|token| token.note_status(if is_a_missing_role { 403 } else { response.status }));
-        Ok(Answer { retry_after: response.retry_after(), ..page::content(&response).into() })
+        Ok(Answer { retry_after: response.retry_after(), ..page::content(&response, probe.body.as_ref()).into() })
     }
 }
 

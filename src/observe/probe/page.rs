@@ -4,20 +4,23 @@ use serde_json::{Map, Value, json};
 
 use crate::http::Response;
 use crate::model::observation::{Content, ProbeDetail};
-use crate::model::service_error::ServiceError;
+use crate::model::read::Body;
+use crate::model::service_error::{ServiceError, looks_like_a_code};
 use crate::model::trouble::Trouble;
 use crate::text::json::{self, Unparsed};
 
-pub fn content(response: &Response) -> Content {
+/// `sent` is the body of the request.
+pub fn content(response: &Response, sent: Option<&Body>) -> Content {
     let mut document = json!({"status": response.status, "headers": headers(response)});
     let text = response.text();
-    let codes = error_codes(response, text.as_deref().unwrap_or_default());
+    let mut codes = error_codes(response, text.as_deref().unwrap_or_default());
     if let Some(code) = codes.first() {
         document["errorCode"] = code.as_str().into();
     }
     let probe_detail = match text.and_then(|text| body(&text)) {
         Ok(body) => {
             document["body"] = body;
+            codes.retain(|code| !sent.is_some_and(|sent| sent.may_be_repeated_in(code)));
             (!codes.is_empty()).then_some(ProbeDetail::ErrorCodes(codes))
         }
         Err(trouble) => Some(ProbeDetail::UnreadBody(Box::new(trouble))),
@@ -51,7 +54,7 @@ fn error_codes(response: &Response, body: &str) -> Vec<String> {
         return Vec::new();
     }
     let error = ServiceError::from_body(body.as_bytes());
-    let is_code = |code: &&str| code.len() <= 64 && code.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    let is_code = |code: &&str| looks_like_a_code(code);
     let mut codes: Vec<String> = error.codes().filter(is_code).map(str::to_owned).collect();
     if codes.is_empty() {
         codes.extend(response.header("x-ms-error-code").filter(is_code).map(str::to_owned));
