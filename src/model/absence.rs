@@ -38,7 +38,7 @@ const BUSY: [&str; 7] = [
 ];
 /// Resource Manager's own codes for a parent that it does not know. Plain `NotFound` is not among them, as providers
 /// also give that for a path that they do not serve.
-const PARENT_IS_MISSING: [&str; 3] = ["ParentResourceNotFound", "ResourceNotFound", "ResourceGroupNotFound"];
+const PARENT_IS_MISSING: [&str; 2] = ["ParentResourceNotFound", "ResourceGroupNotFound"];
 
 impl ServiceError {
     /// Whether a 400 or 404 says that a write is under way, so that the same request may succeed later.
@@ -53,7 +53,9 @@ impl ServiceError {
 
     /// Whether a 400 or 404 of a related list says that the resource that has the list is not there.
     pub fn says_parent_is_missing(&self) -> bool {
-        PARENT_IS_MISSING.iter().any(|code| self.has_code(code)) && !self.says_no_such_read()
+        // Providers use `ResourceNotFound` for a path that they do not serve too, but not with Resource Manager's words.
+        let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains("under resource group");
+        names_the_parent || PARENT_IS_MISSING.iter().any(|code| self.has_code(code))
     }
 
     /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of it.
@@ -119,7 +121,7 @@ mod tests {
             ("ServerBusy", "", true, false),
             ("ParentResourceNotFound", "", false, true),
             ("ResourceGroupNotFound", "", false, true),
-            ("ResourceNotFound", "The Resource 'a' was not found.", false, true),
+            ("ResourceNotFound", "The Resource 'a' under resource group 'g' was not found.", false, true),
             ("ResourceNotFound", "No HTTP resource was found that matches the request URI.", false, false),
             ("NotFound", "", false, false),
             ("OperationNotSupported", "", false, false),

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::read::Body;
 use super::resource_id::ResourceId;
 use crate::condition::member;
 use crate::text::{cut, first_few_of, json, one_line};
@@ -46,9 +47,12 @@ impl ServiceError {
     }
 
     fn within(json: &Value, room: &mut usize) -> Self {
-        let error = member(json, "error").filter(|inner| inner.is_object()).unwrap_or(json);
+        let wrapped = member(json, "error").or(member(json, "odata.error"));
+        let error = wrapped.filter(|inner| inner.is_object()).unwrap_or(json);
         let longest = MESSAGE_LENGTH.max(*room);
-        let message = text_of(error, &["message", "error_description"], longest);
+        // Table Storage gives its message as an object, with the text beside its language.
+        let message = text_of(error, &["message", "error_description"], longest)
+            .or_else(|| text_of(member(error, "message")?, &["value"], longest));
         let mut own = Self {
             code: text_of(error, &["code", "error"], MESSAGE_LENGTH),
             inner_code: member(error, "innerError").and_then(|inner| text_of(inner, &["code"], MESSAGE_LENGTH)),
@@ -83,6 +87,17 @@ impl ServiceError {
             }
             self.details.iter_mut().for_each(|detail| detail.hide(secret));
         }
+    }
+
+    /// An error may repeat any piece of the body that the user sent, in any quoting, so only its codes are kept.
+    pub fn hide_body(&mut self, sent: Option<&Body>) {
+        let Some(body) = sent.filter(|body| body.is_the_users()) else {
+            return;
+        };
+        // Some services put a whole sentence, or the value that they refuse, in the place of the code.
+        let is_safe = |code: &String| looks_like_a_code(code) && !body.may_be_repeated_in(code);
+        let (code, inner_code) = (self.code.take().filter(is_safe), self.inner_code.take().filter(is_safe));
+        *self = Self { code, inner_code, ..Self::default() };
     }
 
     pub fn is_empty(&self) -> bool {
@@ -156,6 +171,10 @@ impl ServiceError {
     }
 }
 
+pub fn looks_like_a_code(text: &str) -> bool {
+    text.len() <= 64 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
+}
+
 /// The first of these members that is text or a number, unless it is empty.
 fn text_of(object: &Value, names: &[&str], longest: usize) -> Option<String> {
     let text = names.iter().find_map(|name| match member(object, name)? {
@@ -193,6 +212,10 @@ mod tests {
                 "Forbidden / ForbiddenByRbac",
             ),
             ("\u{feff}<?xml?><Error><Code>AuthorizationFailure</Code></Error>", "AuthorizationFailure"),
+            (
+                r#"{"odata.error":{"code":"TableNotFound","message":{"lang":"en-US","value":"No such table."}}}"#,
+                "TableNotFound: No such table.",
+            ),
             ("<html>a page</html>", ""),
         ] {
             assert_eq!(ServiceError::from_body(body.as_bytes()).to_string(), expected);

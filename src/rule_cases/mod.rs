@@ -15,8 +15,10 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, TypeRule};
+use crate::catalogue::{Catalogue, TypeRule, WrittenRule};
 use crate::input::rules;
+use crate::model::event::Warning;
+use crate::report::words;
 use case::CaseFile;
 
 /// One rule as it is written, with its cases.
@@ -169,6 +171,32 @@ fn every_rule_is_complete_and_can_pass() {
         }
     }
     assert_none(&complaints);
+}
+
+#[test]
+fn no_rule_has_a_key_without_effect() {
+    let rules = rule_files().into_iter().flat_map(|(_, rules)| rules);
+    let unused = rules.flat_map(|rule| WrittenRule::deserialize(rule).unwrap().unused_keys());
+    assert_none(&unused.map(|key| words::warning(&Warning::UnusedKey(key))).collect::<Vec<_>>());
+}
+
+/// Every object of a rule that sends a request with a token for Storage.
+fn probes_of_storage(part: &Value) -> Vec<&Value> {
+    match part {
+        Value::Object(_) if part["token"] == "storage" => vec![part],
+        Value::Object(members) => members.values().flat_map(probes_of_storage).collect(),
+        Value::Array(items) => items.iter().flat_map(probes_of_storage).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// An account's names are published within moments, so later silence is this machine's network.
+#[test]
+fn every_probe_of_storage_gives_up_soon_on_an_unreachable_endpoint() {
+    let files = rule_files();
+    let probes = files.iter().flat_map(|(_, rules)| rules).flat_map(probes_of_storage);
+    let without = probes.filter(|probe| probe["rule"]["reachableWithin"] != "2m");
+    assert_none(&without.map(|probe| format!("{} has no `reachableWithin` of 2m", probe["probe"])).collect::<Vec<_>>());
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(in crate::judge) fn add(
             let mut errors = Vec::new();
             for error in each.elements(&source.error)? {
                 subject.budget.spend_on_a_copy(error)?;
-                errors.extend(ServiceError::from_json(error).innermost().into_iter().filter(|error| !error.is_empty()));
+                errors.extend(subject.error(error).innermost().into_iter().filter(|error| !error.is_empty()));
             }
             // What failed is worth naming even where Azure gives no reason.
             if errors.is_empty() && named.is_some() {
