@@ -81,7 +81,7 @@ fn cases(outcome: &Outcome, names: OptionNames) -> Vec<Case> {
     cases.extend(outcome.worst_first().into_iter().map(|state| checked(state, outcome, names)));
     cases.extend(outcome.skipped.iter().map(|each| {
         let why = printable(&words::why_skipped(&each.why).render(names));
-        unchecked(each.address.as_ref().unwrap_or(&each.id), "skipped", vec![why])
+        unchecked(each.what.name.as_ref().unwrap_or(&each.what.target), "skipped", vec![why])
     }));
     cases
 }

@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::words;
 use crate::catalogue::Proof;
+use crate::model::not_seen::NotSeen;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
-use crate::model::related::{Cause, Related, Unchecked};
+use crate::model::related::{Cause, Related};
 use crate::model::verdict::State;
 use crate::text::{Message, OptionNames, excerpt, is_unprintable, without_secrets};
 
@@ -82,11 +83,11 @@ pub fn render(outcome: &Outcome, names: OptionNames) -> String {
         elapsed_seconds: seconds(outcome.elapsed),
         error,
         values: values(outcome),
-        skipped: outcome.skipped.iter().map(|skipped| skipped.id.as_str()).collect(),
+        skipped: outcome.skipped.iter().map(|skipped| skipped.target()).collect(),
         skipped_because: outcome
             .skipped
             .iter()
-            .map(|skipped| (skipped.id.as_str(), text(&words::why_skipped(&skipped.why), names)))
+            .map(|skipped| (skipped.target(), text(&words::why_skipped(&skipped.why), names)))
             .collect(),
         checks: outcome.checks.iter().map(|state| row(state, names)).collect(),
     })
@@ -153,7 +154,7 @@ fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
     let check = &state.check;
     let rule = match check.policy.goal {
         _ if check.is_scope() => "generic",
-        Goal::BuiltIn | Goal::Idle | Goal::Deletable if !check.read.is_probe() && check.finder().is_none() => {
+        Goal::BuiltIn | Goal::Idle | Goal::Deletable if !check.read.is_endpoint() && check.finder().is_none() => {
             check.rule_name().unwrap_or("generic")
         }
         _ => "custom",
@@ -193,7 +194,7 @@ fn cause_row(cause: &Cause) -> CauseRow<'_> {
     CauseRow { target: cause.culprit(), code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
 }
 
-fn unchecked_row(unchecked: &Unchecked, names: OptionNames) -> UncheckedRow<'_> {
-    let reason = text(&words::part::why_unchecked(unchecked).reason, names);
-    UncheckedRow { target: &unchecked.part.target, reason }
+fn unchecked_row(unchecked: &NotSeen, names: OptionNames) -> UncheckedRow<'_> {
+    let reason = text(&words::part::why_not_seen(&unchecked.why).reason, names);
+    UncheckedRow { target: &unchecked.what.target, reason }
 }

@@ -13,12 +13,13 @@ mod trouble;
 pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
 
+use crate::catalogue::UnusedKey;
 use crate::model::event::{Mistyped, TargetKind, Warning};
-use crate::model::listing::SkipReason;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::outcome::RunError;
 use crate::model::plan::too_many_checks;
 use crate::text::duration::display;
-use crate::text::{Message, Problem, first_few, message, printable, quoted};
+use crate::text::{Message, Problem, first_few, message, quoted};
 
 pub fn warning(warning: &Warning) -> Message {
     match warning {
@@ -31,6 +32,11 @@ pub fn warning(warning: &Warning) -> Message {
             "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
             first_few(names.iter().map(|name| quoted(name)), ", ")
         ),
+        Warning::UnusedKey(UnusedKey { resource_type, place, key, why }) => {
+            let inside = if place.is_empty() { String::new() } else { format!(" in {place}") };
+            message!("the rule for {}: `{}`{} has no effect: {}", quoted(resource_type), key, inside, why)
+        }
+        Warning::MoreUnusedKeys(count) => message!("more keys of your rules have no effect ({} not listed)", count),
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
             message!("{} finds no `{}`, and so {}; did you mean `{}`?", Message::from(flag), path, effect, closest_key)
@@ -70,25 +76,12 @@ pub fn run_error(error: &RunError) -> Problem {
         RunError::TooManyChecks => too_many_checks(),
         RunError::Skipped(skipped) => {
             let why = why_skipped(&skipped.why);
-            Problem::new(message!("--strict allows no gap, and {} is not checked: {}", quoted(&skipped.id), why))
+            Problem::new(message!("--strict allows no gap, and {} is not checked: {}", quoted(skipped.target()), why))
                 .hint("to leave it out on purpose, add --exclude")
         }
     }
 }
 
-pub fn why_skipped(why: &SkipReason) -> Message {
-    let words = match why {
-        SkipReason::Seen(finding) => return finding::explain(finding).on_one_line(),
-        SkipReason::Unreadable(why) => return printable(why).into(),
-        SkipReason::OnlyInState => "Azure has no read that shows it",
-        SkipReason::NotTried => "--depth shallow tries nothing in Entra",
-        SkipReason::LeftOut => "the spec leaves it out",
-        SkipReason::Excluded => "it is excluded",
-        SkipReason::NoId => "it has no resource id",
-        SkipReason::Expression => "its id is an unevaluated expression",
-        SkipReason::NotEvaluated => "what-if could not evaluate it",
-        SkipReason::MayNotChange => "what-if could not tell whether it changes",
-        SkipReason::DoubtfulDeletion => "an incomplete what-if result may list a deletion wrongly",
-    };
-    words.into()
+pub fn why_skipped(why: &WhyNotSeen) -> Message {
+    part::why_not_seen(why).on_one_line()
 }

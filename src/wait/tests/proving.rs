@@ -59,7 +59,7 @@ fn role_of(principal: &str, age: u64) -> Tried {
         "roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/4633458b-17de-408a-b874-0445c86b69e6",
     }));
     Tried::new("Authorization/roleAssignments/a", assignment, "/secrets/*", error(404, "SecretNotFound"))
-        .with(&vault, properties(json!({"vaultUri": format!("https://{HOST}/")})))
+        .with(&vault, properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("https://{HOST}/")})))
 }
 
 pub fn not_honoured() -> Value {
@@ -174,10 +174,10 @@ async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_runner_that_drops_packets_loses_five_seconds_to_an_old_resource() {
+async fn a_runner_that_drops_packets_loses_three_attempts_to_an_old_resource() {
     for tried in one_of_each(DAY) {
         let outcome = tried.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": tried.id})).await;
-        assert_eq!(ending(&outcome), (Status::Ready, 5), "{}", tried.id);
+        assert_eq!(ending(&outcome), (Status::Ready, 18), "{}", tried.id);
         assert_ne!(outcome.checks[0].proof(), Some(Proof::Serving));
     }
 }
