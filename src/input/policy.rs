@@ -148,7 +148,7 @@ fn since(text: &str) -> Result<Since, Problem> {
         Some(Since::Ago(ago, Timestamp::now().checked_sub(ago).ok()?))
     };
     // A duration comes first, since a bare number is one.
-    ago().or_else(|| time::instant(text.trim()).map(Since::Instant)).ok_or_else(|| {
+    ago().or_else(|| time::instant(text.trim()).map(Since::At)).ok_or_else(|| {
         Problem::new(format!("--since {} is neither a duration nor an instant", quoted(text)))
             .hint("write it like 30m, or like 2026-01-02T03:04:05Z")
     })

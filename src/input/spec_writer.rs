@@ -57,7 +57,7 @@ fn check(state: &CheckOutcome) -> Value {
     let mut options = of_policy(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
     options.name = Some(check.name.clone());
     options.capture = any(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
-    options.since = check.policy.since.map(|(Since::Instant(since) | Since::Ago(_, since))| since.to_string());
+    options.since = check.policy.since.map(|(Since::At(since) | Since::Ago(_, since))| since.to_string());
     if let Origin::Found(by) = check.origin {
         (options.found, options.found_by) = (Some(true), Some(by).filter(|by| *by != FoundBy::Deployment));
     }

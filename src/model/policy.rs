@@ -42,7 +42,7 @@ pub struct Policy {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Since {
-    Instant(Timestamp),
+    At(Timestamp),
     /// Before the run's start, by Azure's clock. This machine's clock makes it that instant.
     Ago(Duration, Timestamp),
 }

@@ -68,8 +68,30 @@ fn every_module_has_its_place() {
 #[test]
 fn the_judge_and_the_run_have_no_clock_and_no_io() {
     for (path, text) in ["judge", "run"].into_iter().flat_map(sources) {
-        for impure in ["tokio", "async ", "Instant", "SystemTime", "std::fs", "std::io", "std::env"] {
+        for impure in ["tokio", "async ", "Instant", "SystemTime", "::now(", "std::fs", "std::io", "std::env"] {
             assert!(!text.contains(impure), "{} uses {impure}", path.display());
         }
     }
+}
+
+#[test]
+fn no_two_files_of_the_judge_use_each_other_however_indirectly() {
+    let files = sources("judge");
+    let name = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
+    let imports = Regex::new(r"use (?:super|crate::judge)::([^;]*);").unwrap();
+    let mut left: Vec<(String, String)> = files
+        .iter()
+        .map(|(path, text)| (name(path), imports.captures_iter(text).map(|used| used[1].to_owned() + " ").collect()))
+        .collect();
+    // A file can go once all that it uses has gone, so only a circle and what leads to it would stay.
+    loop {
+        let names: Vec<String> = left.iter().map(|(name, _)| name.clone()).collect();
+        left.retain(|(_, used)| {
+            used.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| names.iter().any(|name| name == word))
+        });
+        if left.len() == names.len() {
+            break;
+        }
+    }
+    assert_eq!(left, []);
 }

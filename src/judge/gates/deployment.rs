@@ -19,7 +19,7 @@ pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
         return verdict;
     }
     let since = subject.policy.since.map(|since| match since {
-        Since::Instant(instant) => instant,
+        Since::At(instant) => instant,
         Since::Ago(ago, _) => subject.time.checked_sub(signed(ago + subject.now)).unwrap_or(Timestamp::MIN),
     });
     let ended = times(subject, subject.document).map(|times| times.ended);

@@ -235,3 +235,91 @@ async fn graphs_throttling_pauses_entra_and_not_resource_manager() {
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::Ready, vec![0.0, 5.0]));
     assert_eq!(azure.times(&path), [0.0, 100.0, 105.0, 110.0, 115.0, 120.0]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn probes_do_not_count_toward_the_limit_on_checks() {
+    let identities: Vec<String> =
+        (0..5200).map(|n| id(&format!("ManagedIdentity/userAssignedIdentities/i{n}"))).collect();
+    let (main, all) = (id("Resources/deployments/main"), id("ManagedIdentity/userAssignedIdentities/*"));
+    let listed = deployed(&identities.iter().map(String::as_str).collect::<Vec<_>>());
+    let azure = routes(
+        json!({&main: [listed], all: [properties(json!({"principalId": OTHER}))], "/v1.0/*": [{"body": {"id": OTHER}}]}),
+    );
+    let outcome = azure.run(json!({"deployment": main})).await;
+    assert_eq!((outcome.status(), azure.times("/v1.0/").len()), (Status::Ready, 5200));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_registrys_role_is_not_proved_by_resource_managers_list() {
+    let (registry, pull) = (
+        id("ContainerRegistry/registries/r"),
+        json!({"actions": ["Microsoft.ContainerRegistry/registries/pull/read"]}),
+    );
+    let definition = "/providers/Microsoft.Authorization/roleDefinitions/7f951dda-4ed3-4680-a7ca-43fe172d538d";
+    let assignment =
+        json!({"principalId": CALLER, "scope": registry, "createdOn": seconds_ago(0), "roleDefinitionId": definition});
+    let role = Tried::new(
+        "Authorization/roleAssignments/a",
+        properties(assignment),
+        &format!("{registry}/providers/*"),
+        json!({"body": {"value": [pull]}}),
+    )
+    .with(definition, properties(json!({"permissions": [pull]})));
+    let outcome =
+        role.answering(std::slice::from_ref(&role.good)).run(json!({"resourceId": role.id, "settle": "3m"})).await;
+    assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Aged), 180));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_related_list_that_is_busy_or_lacks_its_parent_is_waited_for() {
+    let scale_set = id("Compute/virtualMachineScaleSets/v");
+    let failed = json!({"body": {"value": [{"name": "0", "properties": {"provisioningState": "Failed"}}]}});
+    for (first, status) in [
+        (error(400, "AnotherOperationInProgress"), Status::Failed),
+        (error(404, "ParentResourceNotFound"), Status::Failed),
+        (error(400, "OperationNotSupported"), Status::Ready),
+    ] {
+        let own = properties(json!({"provisioningState": "Succeeded", "orchestrationMode": "Uniform"}));
+        let azure =
+            routes(json!({&scale_set: [own], format!("{scale_set}/virtualMachines"): [until(300.0, first), failed]}));
+        assert_eq!(azure.run(json!({"resourceId": scale_set})).await.status(), status);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn since_counts_by_azures_clock() {
+    // The simulator's clock is years ahead of this machine's.
+    for (ended, status) in [(500, Status::Ready), (700, Status::TimedOut)] {
+        let (main, mut deployment) = (id("Resources/deployments/main"), deployed(&[HUB]));
+        deployment["body"]["properties"]["timestamp"] = seconds_ago(ended).into();
+        let azure = routes(json!({&main: [deployment], HUB: [hub("Provisioned")]}));
+        assert_eq!(azure.run(json!({"deployment": main, "since": "10m", "timeout": "1m"})).await.status(), status);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_usually_takes_a_while_is_waited_out_from_when_its_group_says_it_was_created() {
+    let (widget, main) = (id("Things/widgets/w"), id("Resources/deployments/main"));
+    let link =
+        json!({"called": "door", "try": true, "get": "{id}/door", "apiVersion": "1", "rule": {"proof": "serving"}});
+    let rule = json!({"type": "Microsoft.Things/widgets", "apiVersion": "1", "proof": "exists", "usually": "1m", "links": [link]});
+    let mut deployment = deployed(&[&widget]);
+    deployment["body"]["properties"]["timestamp"] = seconds_ago(5).into();
+    deployment["body"]["properties"]["duration"] = "PT30.5S".into();
+    for (created, target, seconds) in [
+        (Some(20), json!({"deployment": main}), 40),
+        (None, json!({"deployment": main}), 55),
+        (Some(DAY), json!({"deployment": main}), 0),
+        (Some(20), json!({"resourceId": widget}), 40),
+        (None, json!({"resourceId": widget}), 0),
+    ] {
+        let listed = json!({"body": {"value": [{"id": widget, "createdTime": created.map(seconds_ago)}]}});
+        let azure = routes(json!({
+            &main: [deployment], &widget: [properties(json!({}))], format!("{widget}/door"): [error(403, "No")],
+            format!("{GROUP}/resources"): [listed],
+        }));
+        let outcome = azure.run(json!({"checks": [target], "rules": [rule]})).await;
+        assert_eq!(ending(&outcome), (Status::Ready, seconds), "{created:?}, {target}");
+        assert_eq!(azure.times(&format!("{GROUP}/resources")).len(), 1);
+    }
+}
