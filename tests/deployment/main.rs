@@ -12,6 +12,7 @@ mod installing;
 mod laptop;
 mod one_file;
 mod provider;
+mod provider_edits;
 mod publishing;
 mod registry;
 mod rehearsal;
