@@ -13,6 +13,7 @@ mod laptop;
 mod one_file;
 mod provider;
 mod provider_account;
+mod provider_edits;
 mod provider_in_a_team;
 mod provider_install;
 mod provider_plans;
