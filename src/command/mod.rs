@@ -5,7 +5,7 @@ mod check;
 mod demo;
 mod rules;
 mod show;
-mod signals;
+pub mod signals;
 mod terraform;
 
 use std::ffi::OsString;

@@ -22,7 +22,7 @@ use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty, StateRespons
 use super::wait_resource::{self, WaitResource};
 use super::waiter::Waiter;
 use super::{diagnostic, plan, ready_source, schema, secrets, tls, upgrade};
-use crate::command::{cannot, log_requests};
+use crate::command::{cannot, log_requests, signals};
 use crate::model::environment::Environment;
 use crate::report::console::Console;
 use crate::report::words::OptionNames;
@@ -50,6 +50,10 @@ pub async fn serve() -> Result<(), Problem> {
     let (waiter, resource) = (Waiter::new(console.in_terraforms_log("info")), WaitResource::default());
     let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });
 
+    // Ctrl-C and a cancelled job's SIGTERM reach this process too. It must live to tell Terraform that its waits failed,
+    // so it listens for them and does nothing.
+    let _signals = signals::first().map_err(cannot("listen for signals"))?;
+
     let (acceptor, certificate) = tls::acceptor(&std::env::var("PLUGIN_CLIENT_CERT").unwrap_or_default())?;
     let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
     let address = listener.local_addr().map_err(cannot("listen on loopback"))?;
@@ -60,8 +64,6 @@ pub async fn serve() -> Result<(), Problem> {
     let mut orphaned = std::pin::pin!(terraform_has_gone());
     loop {
         tokio::select! {
-            // Ctrl-C reaches this process too, but it is for Terraform to say when to stop.
-            Ok(()) = tokio::signal::ctrl_c() => {}
             Ok((stream, _)) = listener.accept() => drop(spawn_local(converse(stream, acceptor.clone(), provider.clone()))),
             () = provider.shutdown.notified() => break,
             () = &mut orphaned => break,

@@ -57,13 +57,13 @@ fn a_refusal_names_graphs_permission_and_no_role() {
 }
 
 #[test]
-fn in_a_state_an_object_is_a_try() {
+fn an_object_in_a_state_is_required_unless_graph_refuses_the_caller() {
     let resource =
         json!({"mode": "managed", "type": "azuread_application", "values": {"id": format!("/applications/{OBJECT}")}});
     let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [resource]}}});
     for (reply, code, words) in [
         (object(), 0, "1 ready"),
-        (Reply::error(404, "Request_ResourceNotFound"), 124, "not known to Entra yet"),
+        (Reply::error(404, "Request_ResourceNotFound"), 124, "Request_ResourceNotFound"),
         (Reply::error(403, "Authorization_RequestDenied"), 0, "Authorization_RequestDenied"),
     ] {
         let world = World::new();

@@ -9,7 +9,7 @@ use crate::tofu::with_the_provider;
 use oracle::Oracle;
 
 /// Together, these have every kind of edit and failure. In 76, an apply dies between a new target and its wait.
-const USUAL_SEEDS: [u64; 6] = [14, 19, 49, 56, 76, 158];
+const USUAL_SEEDS: [u64; 7] = [14, 19, 49, 56, 67, 76, 158];
 
 /// `SEEDS=FIRST..END` runs others.
 fn seeds() -> Vec<u64> {

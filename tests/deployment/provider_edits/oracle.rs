@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::apply::{Applied, Object};
 use super::configuration::{Argument, CreateFirst, DESTROY_PATH, DOWNSTREAM, Readiness, Resource, Through};
-use super::steps::{Edit, Failure, Signal, Step};
+use super::steps::{Edit, Failure, Step};
 
-const PROVIDER_ENDED: &str = "Plugin did not respond";
 /// Words of the errors with which OpenTofu blames a provider.
-const PROVIDER_BUGS: [&str; 4] = ["Provider produced", "Provider returned", "bug in the provider", PROVIDER_ENDED];
+const PROVIDER_BUGS: [&str; 4] =
+    ["Provider produced", "Provider returned", "bug in the provider", "Plugin did not respond"];
 /// After any of these actions, the output of a `terraform_data` is unknown in the plan.
 const MAKES_UNKNOWN: [&str; 3] = ["create", "update", "replace"];
 
@@ -187,12 +187,6 @@ fn readiness_is_unknown(step: &Step, applied: &Applied) -> bool {
 fn unexpected_errors(step: &Step, applied: &Applied) -> Vec<String> {
     let mut bugs = applied.errors();
     bugs.retain(|error| PROVIDER_BUGS.iter().any(|words| error.contains(words)));
-    // SIGTERM reaches the provider too, which may end at once.
-    if let Some(Failure::SignalDuringWait(Signal::Terminate) | Failure::SignalDuringBetween(Signal::Terminate)) =
-        step.failure
-    {
-        bugs.retain(|error| !error.contains(PROVIDER_ENDED));
-    }
     if bugs.is_empty() && !applied.succeeded && step.failure.is_none() && !is_cycle_of_opentofu(step, applied) {
         return vec![format!("the apply failed: {}", applied.errors().join(", "))];
     }
