@@ -6,7 +6,7 @@ mod demo;
 mod option_names;
 mod rules;
 mod show;
-mod signals;
+pub mod signals;
 mod terraform;
 
 use std::ffi::OsString;
