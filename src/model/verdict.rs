@@ -104,7 +104,7 @@ pub struct Consecutive {
 }
 
 impl Consecutive {
-    pub fn to_go(&self) -> u32 {
+    pub fn to_go(self) -> u32 {
         self.wanted.saturating_sub(self.seen)
     }
 }
