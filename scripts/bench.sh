@@ -16,4 +16,6 @@ cargo fetch --locked --quiet
 isolated cargo bench --locked --offline --quiet --profile dev --bench compare
 isolated cargo test --locked --offline --quiet --lib mean_delay -- --nocapture | grep -o 'mean delay.*'
 printf '\n| | statecheck | sleep 60 | sleep 600 |\n|---|---|---|---|\n'
-isolated cargo test --locked --offline --quiet --lib lags -- --nocapture | grep -o '| A .*'
+isolated cargo test --locked --offline --quiet --lib a_wait_goes_on -- --nocapture | grep -o '| [AY].*'
+printf '\n| | statecheck | sleep 30 | sleep 120 | sleep 600 |\n|---|---|---|---|---|\n'
+isolated cargo test --locked --offline --quiet --lib another_identitys -- --nocapture | grep -o '| Another .*'

@@ -3,6 +3,7 @@
 mod body;
 mod link;
 mod role;
+mod role_facts;
 mod rule;
 mod service;
 mod template;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use body::BodyTemplate;
 pub use link::{Address, Depth, Link, Probe, Purpose};
 pub use role::RoleRow;
+pub use role_facts::{ROLE_FACTS, RoleTimes};
 pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Settling, TypeRule, Variant};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};

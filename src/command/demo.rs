@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
+use jiff::{SignedDuration, Timestamp};
 use tokio::net::TcpListener;
 use tokio::process::Command;
 
@@ -13,6 +14,9 @@ use crate::sim::server::listen;
 use crate::text::Problem;
 
 const PROVIDERS: &str = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/demo/providers";
+
+/// A few seconds short of the time that a role on a vault usually takes.
+const AGE_OF_THE_ROLE: SignedDuration = SignedDuration::from_secs(113);
 
 struct Play {
     story: &'static str,
@@ -45,7 +49,7 @@ const ROLE: Play = Play {
 };
 
 const DEPLOYMENT: Play = Play {
-    story: "A landing zone's deployment is about to succeed, well before its resources can be used.",
+    story: "A landing zone's deployment is about to succeed, well before its resources, and its app's role, can be used.",
     scenario: include_str!("scenes/deployment.json"),
     flag: &["--deployment"],
     id: "Microsoft.Resources/deployments/landing-zone",
@@ -85,8 +89,9 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
 async fn perform(session: &Session, play: &Play, program: OsString, id: &str) -> Result<std::process::Output, Problem> {
     let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
     let address = format!("http://{}", listener.local_addr().map_err(cannot("listen on loopback"))?);
-    let scenario =
-        serde_json::from_str(&play.scenario.replace("{simulator}", &address)).map_err(cannot("read the scene"))?;
+    let created = Timestamp::now().checked_sub(AGE_OF_THE_ROLE).unwrap_or_default().to_string();
+    let scenario = play.scenario.replace("{simulator}", &address).replace("{nearly two minutes ago}", &created);
+    let scenario = serde_json::from_str(&scenario).map_err(cannot("read the scene"))?;
     tokio::spawn(listen(listener, Arc::new(Mutex::new(scenario))));
     let kept = ["TERM", "NO_COLOR", "CI", "PATH", "SYSTEMROOT"]
         .into_iter()

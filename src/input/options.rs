@@ -205,7 +205,7 @@ options! {
     #[serde(deserialize_with = "lenient::choice")]
     depth: Depth => Only(ARM),
 
-    /// How long after its last write a resource may need more proof, or off [default: 10m]
+    /// How long after its last write a resource may need more proof, or off. It replaces a role's own times too [default: 10m]
     #[arg(long, value_name = "DUR", help_heading = READY)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]

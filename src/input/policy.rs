@@ -175,6 +175,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
         // With no time to wait out, nothing could be said to have aged.
         settle: duration_or_off("--settle", options.settle.as_deref(), Timing::DEFAULT_SETTLE)?
             .filter(|time| !time.is_zero()),
+        is_settle_given: options.settle.is_some(),
         request_timeout: optional_duration("--request-timeout", options.request_timeout.as_deref())?
             .unwrap_or(Timing::DEFAULT_REQUEST_TIMEOUT),
         access_grace: optional_duration("--access-grace", options.access_grace.as_deref())?,

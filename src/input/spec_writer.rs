@@ -143,6 +143,7 @@ fn of_policy(policy: &Policy) -> Options {
         once,
         stable_for,
         settle,
+        is_settle_given,
         request_timeout,
         access_grace,
         recheck_after,
@@ -163,7 +164,7 @@ fn of_policy(policy: &Policy) -> Options {
         max_iterations: max_looks,
         once: once.then_some(true),
         stable_for: stable_for.map(duration::exact),
-        settle: (settle != Timing::DEFAULT_SETTLE).then(|| settle.map_or("off".to_owned(), duration::exact)),
+        settle: is_settle_given.then(|| settle.map_or("off".to_owned(), duration::exact)),
         request_timeout: (request_timeout != Timing::DEFAULT_REQUEST_TIMEOUT).then(|| duration::exact(request_timeout)),
         access_grace: access_grace.map(duration::exact),
         recheck_after: (recheck_after != Timing::DEFAULT_RECHECK_AFTER)

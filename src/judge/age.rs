@@ -38,6 +38,10 @@ impl Age {
         self.written.is_some()
     }
 
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
     pub fn is_new(&self) -> bool {
         self.new_until().is_some()
     }

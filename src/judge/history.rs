@@ -10,7 +10,8 @@ use crate::model::finding::{Fact, Finding};
 use crate::model::grace::GraceReason;
 use crate::model::key::Key;
 use crate::model::observation::{Answer, Content, Observation};
-use crate::model::verdict::{PointInTime, Presence, ProbeResult, State, Verdict};
+use crate::model::role::{Access, RoleWait};
+use crate::model::verdict::{Clue, PointInTime, Presence, ProbeResult, State, Verdict};
 
 #[derive(Clone, Default)]
 pub struct History {
@@ -28,6 +29,8 @@ pub struct History {
     /// Its own timestamp, or the one from its group's list.
     pub(super) written: Option<PointInTime>,
     pub(super) was_looked_up: bool,
+    /// Set for a role assignment.
+    pub(super) role: Option<Box<RoleWait>>,
     /// When its own answer was last a 404 or an unfinished state, and since when it has been ready.
     last_unfinished: Option<Duration>,
     ready_since: Option<Duration>,
@@ -82,11 +85,53 @@ impl History {
         }
     }
 
+    /// None if it is old.
+    pub fn new_until(&self, check: &Check, now: Duration) -> Option<Duration> {
+        self.age(check, now).new_until()
+    }
+
     pub(super) fn age(&self, check: &Check, now: Duration) -> Age {
         // What is written again and again must not stay new for ever.
         let latest = signed(self.ready_since.unwrap_or(now));
         let written = self.written.map(|time| PointInTime { in_the_run: time.in_the_run.min(latest), ..time });
-        Age::new(written, self.last_unfinished, &check.deployments, check.policy.timing.settle, now)
+        let settle = check.policy.timing.settle;
+        match self.role.as_ref().filter(|_| written.is_some()) {
+            // A role has times of its own, which count from its creation alone.
+            Some(role) => Age::new(written, None, &[], settle.and(Some(role.definition.times.longest)), now),
+            None => Age::new(written, self.last_unfinished, &check.deployments, settle, now),
+        }
+    }
+
+    pub(super) fn take_in_timestamp(&mut self, written: Option<PointInTime>) {
+        self.written = match (self.written, written) {
+            // Azure tells its time in whole seconds, so the earliest reckoning is the best.
+            (Some(known), Some(again)) if known.at == again.at && known.in_the_run < again.in_the_run => Some(known),
+            (known, None) => known.filter(|_| self.was_looked_up),
+            (_, written) => written,
+        };
+    }
+
+    /// For the verdict of a read that only tells how long to wait.
+    pub(super) fn take_in_clues(&mut self, verdict: &Verdict, is_about_access: bool) {
+        for clue in verdict.clues.iter().cloned() {
+            match (clue, &mut self.role) {
+                (Clue::Created(time), _) => (self.written, self.was_looked_up) = (time, true),
+                (Clue::RoleDefinition(definition), Some(role)) => role.definition = definition,
+                (Clue::Access(access), Some(role)) => role.access = access,
+                (Clue::RegistryIgnoresRole(is_ignored), Some(role)) => role.is_ignored_by_its_registry = is_ignored,
+                (_, None) => {}
+            }
+        }
+        let Some(role) = self.role.as_mut().filter(|role| is_about_access && role.access != Access::Allowed) else {
+            return;
+        };
+        match verdict.probe_result {
+            Some(ProbeResult::Good) => {}
+            // A fault takes back nothing that the access check has said.
+            Some(ProbeResult::Fault | ProbeResult::Unreachable) if role.access == Access::NotAllowed => {}
+            Some(ProbeResult::Fault | ProbeResult::Unreachable) => role.access = Access::NoAnswer,
+            _ => role.access = Access::Unavailable,
+        }
     }
 
     /// Remembers the verdict on an answer, and ends its grace period if that has run out.

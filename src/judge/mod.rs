@@ -48,6 +48,8 @@ mod parts {
     pub mod destination;
     pub mod links;
     pub mod role;
+    pub mod role_actions;
+    pub mod role_wait;
     pub mod table;
 }
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::grace::Grace;
-use super::not_seen::NotSeen;
+use super::not_seen::{NotSeen, WhyNotSeen};
 use super::observation::{ProbeDetail, StatusAnswer};
 use super::related::PartName;
+use super::role;
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
 use super::verdict::State;
@@ -46,10 +47,9 @@ pub enum Fact {
     Deletable,
     /// Whether Resource Manager lists a role's permissions for the caller.
     Permitted(bool),
-    /// Its probe showed nothing, so it is waited out until it is this old.
-    Aging(Duration, Box<NotSeen>),
-    /// Its probe showed nothing, and it is older than this.
-    Aged(Duration, Box<NotSeen>),
+    WaitedOut(Box<WaitedOut>),
+    /// A role can never work, for this reason.
+    UselessRole(Box<WhyNotSeen>),
     /// The conditions for ready hold.
     Met(Vec<Tested>),
     /// The generic rule holds.
@@ -146,6 +146,18 @@ pub enum Fact {
     /// Under `--strict`.
     Unchecked(Box<NotSeen>),
     MayNotBeSkipped(Rc<Finding>),
+}
+
+/// It passes by its age, or will.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WaitedOut {
+    /// The age at which it should pass.
+    pub age: Duration,
+    pub is_over: bool,
+    /// Why its probe showed nothing. Unset where that is good, and shows only a part of a role.
+    pub probe: Option<WhyNotSeen>,
+    /// For a new role: the last word of the access check, and the age at which the role passes without it.
+    pub access: Option<(role::Access, Duration)>,
 }
 
 /// One condition as it was tried, with the rule's own words for it if it has any.

@@ -24,6 +24,7 @@ pub mod question;
 pub mod read;
 pub mod related;
 pub mod resource_id;
+pub mod role;
 pub mod scope;
 pub mod service_error;
 pub mod states;

@@ -61,6 +61,16 @@ pub enum WhyNotSeen {
     RoleOnWideScope,
     /// The role's scope holds no resource of this type.
     NothingToProbe(String),
+    /// The role has reached its longest time, and the access check still says NotAllowed.
+    RoleNotAllowed,
+    /// The same, where the caller's permissions still lack it.
+    RoleNotListed,
+    /// A data role there can take hours.
+    RoleOnManagementGroup,
+    /// The deny assignment of this name covers the role.
+    RoleDenied(String),
+    /// Its registry uses attribute-based access.
+    RoleIgnoredByRegistry,
     Probe(ProbeResult, Rc<Finding>),
     NotOffered(Rc<Finding>),
     /// It has a troubling word, and no rule says what that means.

@@ -82,6 +82,8 @@ pub struct Timing {
     pub stable_for: Option<Duration>,
     /// How long after its last write a resource is fresh. Unset for not at all.
     pub settle: Option<Duration>,
+    /// The user gave it, so it replaces the times of roles too.
+    pub is_settle_given: bool,
     pub request_timeout: Duration,
     /// Unset where the way of signing in decides.
     pub access_grace: Option<Duration>,
@@ -181,13 +183,15 @@ impl Timing {
             None => 1,
             Some(OnMissing::Fail) => 2,
         };
+        let (settle, is_settle_given) = (self.settle, self.is_settle_given).max((other.settle, other.is_settle_given));
         Self {
             interval: least(self.interval, other.interval),
             max_looks: least(self.max_looks, other.max_looks),
             once: self.once || other.once,
             // A hold of 0 is less than none, which leaves the rule's own.
             stable_for: max_by_key(self.stable_for, other.stable_for, |hold| (*hold != Some(Duration::ZERO), *hold)),
-            settle: self.settle.max(other.settle),
+            settle,
+            is_settle_given,
             request_timeout: self.request_timeout.min(other.request_timeout),
             access_grace: least(self.access_grace, other.access_grace),
             recheck_after: least(self.recheck_after, other.recheck_after),

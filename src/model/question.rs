@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::role::NewRole;
 use crate::catalogue::RoleRow;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -16,6 +17,7 @@ pub enum Question {
     /// When does this list of a group's resources say that the one with this id was created?
     Created(String),
     Role(RoleStep),
+    RoleWait(RoleWaitStep),
     /// Does the service honour the role? Its rule says, but no refusal shows that the caller may not ask.
     Honoured,
 }
@@ -33,6 +35,17 @@ pub enum RoleStep {
     Definition(String),
     /// Does Resource Manager list each of these for the caller?
     Permissions(Vec<Vec<String>>),
+}
+
+/// The reads that tell how long a role must be waited for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum RoleWaitStep {
+    /// What is the role called, and what does it allow?
+    Definition(Box<NewRole>),
+    /// Does Azure's access check allow each of these actions?
+    AccessCheck(Vec<String>),
+    /// Does this registry honour its older roles?
+    Registry,
 }
 
 /// A row is the same only as itself.

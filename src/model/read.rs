@@ -68,6 +68,8 @@ pub struct ArmRead {
     pub query: Option<String>,
     pub version: Version,
     pub body: Option<Body>,
+    /// Many checks ask for it and it hardly changes, so one answer serves them all for a while.
+    pub is_shared: bool,
 }
 
 /// What a POST sends. It may hold a secret, and so cannot be printed.
@@ -211,12 +213,19 @@ impl ArmRead {
                 Version::Unknown { of_a_parent: lineage(&kind).find_map(|parent| catalogue.api_version_for(parent)) }
             }
         };
-        Self { id, method: Method::Get, query, version, body: None }
+        Self { id, method: Method::Get, query, version, body: None, is_shared: false }
     }
 
     /// A GET that starts from this api-version, whatever any rule says.
     pub fn with_version(id: ResourceId, version: &str) -> Self {
-        Self { id, method: Method::Get, query: None, version: Version::Likely(version.to_owned()), body: None }
+        Self {
+            id,
+            method: Method::Get,
+            query: None,
+            version: Version::Likely(version.to_owned()),
+            body: None,
+            is_shared: false,
+        }
     }
 
     /// The query to send, but for the api-version: the id's own, and the rule's unless that sets the same name.

@@ -12,6 +12,7 @@ use super::finding::Finding;
 use super::grace::{Grace, GraceReason};
 use super::not_seen::NotSeen;
 use super::related::Cause;
+use super::role::{Access, Assignment, Definition};
 use crate::catalogue::{Proof, Rule};
 
 #[derive(Clone)]
@@ -37,7 +38,7 @@ pub struct Verdict {
     /// The rule that judged the answer. For a probe of several steps, that of the last.
     pub rule: Option<Arc<Rule>>,
     /// What it tells of how long its parent must be waited out.
-    pub clue: Option<Clue>,
+    pub clues: Vec<Clue>,
     /// Set where one good poll is not enough. Of several parts, it is the one that has the most to go.
     pub consecutive: Option<Consecutive>,
     /// Of the answer that decided.
@@ -58,6 +59,10 @@ pub struct Seen {
     pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
     pub ended: Option<PointInTime>,
+    /// Set for a role assignment, which is told by this and not by its GUID.
+    pub role: Option<Box<Assignment>>,
+    /// While it is waited out: when that should end.
+    pub waited_out_until: Option<Duration>,
 }
 
 /// A time that Azure gives. This machine's clock may be wrong, so it is placed in the run by Azure's own.
@@ -68,10 +73,13 @@ pub struct PointInTime {
     pub in_the_run: SignedDuration,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Clue {
     /// When its group's list says that it was created, if that says.
     Created(Option<PointInTime>),
+    RoleDefinition(Definition),
+    Access(Access),
+    RegistryIgnoresRole(bool),
 }
 
 /// From best to worst, which decides what stands for several probes.
@@ -155,7 +163,7 @@ impl Verdict {
             causes: Vec::new(),
             probe_result: None,
             rule: None,
-            clue: None,
+            clues: Vec::new(),
             consecutive: None,
             request_id: None,
             seen_at: Duration::ZERO,

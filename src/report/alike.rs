@@ -41,6 +41,8 @@ fn add(finding: &Finding, hasher: &mut DefaultHasher) {
     finding.said.iter().for_each(|error| error.code.hash(hasher));
     match &finding.fact {
         Fact::Status(answer, meaning) => (answer.status, &answer.error.code, discriminant(meaning)).hash(hasher),
+        // Why each one's probe showed nothing is beside the point.
+        Fact::WaitedOut(waited_out) => waited_out.is_over.hash(hasher),
         Fact::Part { part, finding, .. } => {
             part.called.hash(hasher);
             add(finding, hasher);

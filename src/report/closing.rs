@@ -52,7 +52,7 @@ fn print_the_only(state: &CheckOutcome, console: &Console) {
         return;
     };
     let reason = console.render(&words::reason(state));
-    let text = format!("{} after {}: {reason}", Label::of(&state.check), display(state.elapsed));
+    let text = format!("{} after {}: {reason}", Label::of(state), display(state.elapsed));
     console.progress(&format!("{} {}", console.style.paint(Status::Ready, "ready:"), printable(&text)));
     for related in state.related.iter().take(FEW) {
         console.progress(&format!("  {}", printable(&cut(&console.render(&words::part::row(related)), 300))));
@@ -93,11 +93,7 @@ fn print_ages(outcome: &Outcome, console: &Console) {
                 .map(|now: SignedDuration| now - ended.in_the_run)
                 .unwrap_or_default()
                 .unsigned_abs();
-            console.progress(&printable(&format!(
-                "  {} ended {} ago",
-                Label::of(&state.check),
-                duration::roughly(age)
-            )));
+            console.progress(&printable(&format!("  {} ended {} ago", Label::of(state), duration::roughly(age))));
         }
     }
 }
@@ -125,7 +121,7 @@ fn print_groups(outcome: &Outcome, console: &Console) {
         if let Read::Arm(read) = &*state.check.read
             && read.id.is_scope()
         {
-            let (label, id) = (Label::of(&state.check), shell_word(read.id.path()));
+            let (label, id) = (Label::of(state), shell_word(read.id.path()));
             let line = message!("  what is in {} was not checked; for that, use --scope {}", label, id);
             console.progress(&printable(&console.render(&line)));
         }

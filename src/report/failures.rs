@@ -59,8 +59,7 @@ pub fn in_a_sentence(outcome: &Outcome) -> Message {
         return "there was nothing to check".into();
     }
     let telling = checks.iter().filter(|state| state.status != Status::Ready || outcome.status() == Status::Ready);
-    let told: Vec<Message> =
-        telling.map(|state| message!("{}: {}", Label::of(&state.check), words::reason(state))).collect();
+    let told: Vec<Message> = telling.map(|state| message!("{}: {}", Label::of(state), words::reason(state))).collect();
     Message::first_few(told, "; ")
 }
 
@@ -84,15 +83,15 @@ fn explain_all(group: &[&CheckOutcome], outcome: &Outcome) -> Problem {
     if is_one {
         return problem.within(heading);
     }
-    let others = group[1..].iter().map(|state| Label::of(&state.check).to_string());
+    let others = group[1..].iter().map(|state| Label::of(state).to_string());
     problem.details.push(message!("the others: {}", first_few(others, ", ")));
     problem.hint = one_role_for_all(group).map(Message::from).or(problem.hint);
-    problem.within(format!("{heading}, such as {}", Label::of(&first.check)))
+    problem.within(format!("{heading}, such as {}", Label::of(first)))
 }
 
 fn title(group: &[&CheckOutcome]) -> String {
     if let [only] = group {
-        return Label::of(&only.check).to_string();
+        return Label::of(only).to_string();
     }
     match resource_groups(group) {
         0 => counted(group.len(), "check"),
@@ -139,7 +138,7 @@ pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
         _ => "allow a longer --timeout".into(),
     };
     let mut problem = words::in_full(state).or_hint(hint);
-    let label = Label::of(&state.check);
+    let label = Label::of(state);
     let target = state.check.read.target();
     if target != label.name {
         problem.details.push(message!("target: {}", target));

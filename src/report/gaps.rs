@@ -31,7 +31,7 @@ fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool, names: OptionNam
     let of_parts = unchecked.map(|(state, unchecked)| {
         let (part, why) =
             (words::part::name(&unchecked.what), words::part::why_not_seen(&unchecked.why).reason.render(names));
-        cut(&format!("not seen: the {part} of {}, as {why}", Label::of(&state.check)), LONGEST)
+        cut(&format!("not seen: the {part} of {}, as {why}", Label::of(state)), LONGEST)
     });
     let all = skipped.into_iter().map(|each| of_skipped(each, has_whole_ids, names)).chain(of_parts);
     let mut gaps: Vec<String> = all.take(if total > most { most - 1 } else { most }).collect();

@@ -94,7 +94,7 @@ fn checked(state: &CheckOutcome, outcome: &Outcome, names: OptionNames) -> Case 
         _ => Some("error"),
     };
     Case {
-        name: words::Label::of(&state.check).name,
+        name: words::Label::of(state).name,
         class: state.check.read.resource_type().unwrap_or("statecheck".to_owned()),
         time: state.elapsed.saturating_sub(state.began),
         lines: if ending.is_none() {

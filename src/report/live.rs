@@ -22,16 +22,28 @@ pub fn frame(
     (width, height): (usize, usize),
 ) -> Vec<String> {
     let fit = |line: String| cut(&line, width.saturating_sub(2));
-    let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
+    let polled = outcome.with_status(Status::Pending).filter(|state| words::waited_out_until(state).is_none());
+    let waited_out = words::waited_out_in_groups(outcome.checks.iter());
+    let pending: Vec<&CheckOutcome> = polled.chain(waited_out.iter().map(|(state, ..)| *state)).collect();
     // One row stays free above: tmux saves to its history whatever is erased from the top corner.
     let room = height.saturating_sub(4).min(MOST_ROWS);
     let shown = &pending[..pending.len().min(room)];
-    let name = |state: &CheckOutcome| cut(&printable(&Label::of(&state.check).to_string()), LONGEST_NAME);
+    let name = |state: &CheckOutcome| cut(&printable(&Label::brief(state).to_string()), LONGEST_NAME);
     let name_width = shown.iter().map(|state| name(state).chars().count()).max().unwrap_or(0);
     let elapsed = |since: Duration| display(Duration::from_secs(outcome.elapsed.saturating_sub(since).as_secs()));
     let mut spare_rows = room - shown.len();
     let mut lines = Vec::new();
     for state in shown {
+        if let Some((_, until, others)) = waited_out.iter().find(|(its, ..)| std::ptr::eq(*its, *state)) {
+            let left = display(Duration::from_secs(until.saturating_sub(outcome.elapsed).as_secs()));
+            let more = if *others > 0 { format!(", with {others} more") } else { String::new() };
+            lines.push(fit(format!(
+                "  {:name_width$} {:>6}  waited out{more}: {left} to go",
+                name(state),
+                elapsed(state.began)
+            )));
+            continue;
+        }
         let unready = state.related.iter().filter(|related| related.state != State::Ready);
         let parts = Vec::from_iter(unready.take(spare_rows.min(MOST_PARTS)).map(words::part::row));
         spare_rows -= parts.len();

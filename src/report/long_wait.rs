@@ -35,11 +35,7 @@ impl LongWait {
         slowest.sort_by_key(|(state, _)| Reverse(state.elapsed));
         let mut lines = vec![format!("summary of a long wait: {}", closing::summary(outcome))];
         for (state, reason) in slowest.into_iter().take(FEW) {
-            lines.push(format!(
-                "  {} was waited for until {}: {reason}",
-                Label::of(&state.check),
-                display(state.elapsed)
-            ));
+            lines.push(format!("  {} was waited for until {}: {reason}", Label::of(state), display(state.elapsed)));
         }
         lines
     }

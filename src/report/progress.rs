@@ -1,6 +1,6 @@
 //! What is shown while waiting: a line per change and a heartbeat, or the live view.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use crate::model::event::Event;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::text::duration::display;
 use crate::text::{FEW, counted, cut, first_few, printable};
-use crate::text::{Message, Problem};
+use crate::text::{Message, Problem, message};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const FRAME: Duration = Duration::from_millis(200);
@@ -31,12 +31,14 @@ pub struct Progress {
     /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
     untold: BTreeMap<u64, (String, HashSet<usize>)>,
     hints: HashSet<Message>,
+    /// The checks that have begun to be waited out since the last tick. Many of them share one line.
+    waited_out: BTreeSet<usize>,
 }
 
 impl Progress {
     pub fn new(console: Console) -> Self {
-        let (timeout, last_line_at, seen, untold, hints) = Default::default();
-        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints }
+        let (timeout, last_line_at, seen, untold, hints, waited_out) = Default::default();
+        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints, waited_out }
     }
 
     /// Takes the live view off the screen.
@@ -58,11 +60,18 @@ impl Progress {
         if outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource() {
             return;
         }
+        if words::waited_out_until(state).is_some() {
+            self.waited_out.insert(index);
+            if outcome.checks.len() == 1 {
+                self.log_waited_out(outcome);
+            }
+            return;
+        }
         let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
         if !is_in_a_row && !self.counts_as_one_more(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
             let reason = shortened(&reason, &self.console);
-            self.log(outcome, &format!("{}{}: {reason}", Label::of(&state.check), status(state)));
+            self.log(outcome, &format!("{}{}: {reason}", Label::of(state), status(state)));
             for related in related.iter().take(FEW).filter_map(|index| state.related.get(*index)) {
                 self.log_below(&shortened(&words::part::row(related), &self.console));
             }
@@ -85,13 +94,24 @@ impl Progress {
         *seen += 1;
         if *seen > alike::TOLD_APART {
             let reason = || shortened(&words::reason(state), &self.console);
-            let words = || format!("{}{}: {}", Label::of(&state.check), status(state), reason());
+            let words = || format!("{}{}: {}", Label::of(state), status(state), reason());
             self.untold.entry(likeness).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
         }
         *seen > alike::TOLD_APART
     }
 
+    fn log_waited_out(&mut self, outcome: &Outcome) {
+        let states = std::mem::take(&mut self.waited_out).into_iter().filter_map(|index| outcome.checks.get(index));
+        for (state, until, others) in words::waited_out_in_groups(states) {
+            let more = if others > 0 { format!(", and {others} more like it") } else { String::new() };
+            let end = message!("until {} UTC; --settle changes that", time_of_day(outcome, until));
+            let (reason, end) = (shortened(&words::reason(state), &self.console), self.console.render(&end));
+            self.log(outcome, &format!("{}{more}: {reason} ({end})", Label::of(state)));
+        }
+    }
+
     fn log_counts(&mut self, outcome: &Outcome) {
+        self.log_waited_out(outcome);
         for (words, checks) in std::mem::take(&mut self.untold).into_values() {
             let others =
                 if checks.len() > 1 { format!(" (and {} more like it)", checks.len() - 1) } else { String::new() };
@@ -112,15 +132,13 @@ impl Progress {
             self.log(outcome, &self.with_its_reason(state));
         }
         if let Some(until) = state.latest.role_awaited_until {
-            let left = until.min(self.timeout).saturating_sub(outcome.elapsed);
-            let time = Timestamp::now().checked_add(left).unwrap_or(Timestamp::MAX);
-            self.log_below(&format!("waiting for a role until {} UTC", time.strftime("%H:%M:%S")));
+            self.log_below(&format!("waiting for a role until {} UTC", time_of_day(outcome, until.min(self.timeout))));
         }
         self.log_below(&format!("hint: {}", self.console.render(&hint)));
     }
 
     fn with_its_reason(&self, state: &CheckOutcome) -> String {
-        format!("{}: {}", Label::of(&state.check), shortened(&words::reason(state), &self.console))
+        format!("{}: {}", Label::of(state), shortened(&words::reason(state), &self.console))
     }
 
     fn heartbeat(&mut self, outcome: &Outcome) {
@@ -128,11 +146,17 @@ impl Progress {
         let text = match pending[..] {
             [] => "the recheck".to_owned(),
             [only] => self.with_its_reason(only),
+            _ if let Some(until) =
+                pending.iter().map(|state| words::waited_out_until(state)).collect::<Option<Vec<_>>>() =>
+            {
+                let last = time_of_day(outcome, until.into_iter().max().unwrap_or_default());
+                format!("{} that are waited out, the last until {last} UTC", pending.len())
+            }
             _ => format!(
                 "{} of {}: {}",
                 pending.len(),
                 outcome.resources().count().max(pending.len()),
-                first_few(pending.iter().map(|state| Label::of(&state.check).to_string()), ", ")
+                first_few(pending.iter().map(|state| Label::of(state).to_string()), ", ")
             ),
         };
         self.log(outcome, &format!("still waiting for {text}"));
@@ -141,6 +165,12 @@ impl Progress {
 
 fn shortened(message: &Message, console: &Console) -> String {
     cut(&console.render(message), 300)
+}
+
+/// `at` counts from the run's start.
+fn time_of_day(outcome: &Outcome, at: Duration) -> String {
+    let time = Timestamp::now().checked_add(at.saturating_sub(outcome.elapsed)).unwrap_or(Timestamp::MAX);
+    time.strftime("%H:%M:%S").to_string()
 }
 
 fn status(state: &CheckOutcome) -> String {
@@ -165,7 +195,7 @@ impl Reporter for Progress {
             Event::Started { timeout } => {
                 self.timeout = timeout;
                 let what = match &outcome.checks[..] {
-                    [only] => Label::of(&only.check).to_string(),
+                    [only] => Label::of(only).to_string(),
                     all => counted(all.len(), "check"),
                 };
                 let is_once = outcome.checks.iter().all(|state| state.check.policy.timing.once);

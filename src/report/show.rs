@@ -58,7 +58,9 @@ pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format
     };
     match format {
         Format::Json => to_json(&shown),
-        Format::Text => text(&Label::of(check), &shown).iter().map(|line| printable(&cut(line, 400)) + "\n").collect(),
+        Format::Text => {
+            text(&Label::of_check(check), &shown).iter().map(|line| printable(&cut(line, 400)) + "\n").collect()
+        }
     }
 }
 
@@ -89,5 +91,5 @@ fn text(label: &Label, shown: &Shown<'_>) -> Vec<String> {
 }
 
 pub fn unread(check: &Check, verdict: &Verdict) -> Problem {
-    finding::explain(&verdict.finding).within(format!("{} could not be read", Label::of(check)))
+    finding::explain(&verdict.finding).within(format!("{} could not be read", Label::of_check(check)))
 }

@@ -37,14 +37,14 @@ pub fn render(outcome: &Outcome, names: OptionNames) -> String {
 fn rows(outcome: &Outcome, names: OptionNames) -> impl Iterator<Item = String> {
     let unready = outcome.unready().map(move |state| {
         let status = format!("**{}**", state.status.word());
-        row(&status, Label::of(&state.check).to_string(), &failures::in_detail(state, outcome).lines(names))
+        row(&status, Label::of(state).to_string(), &failures::in_detail(state, outcome).lines(names))
     });
     let skipped = outcome.skipped.iter().map(move |each| {
         row("skipped", Label::of_skipped(each).to_string(), &[words::why_skipped(&each.why).render(names)])
     });
     let ready = outcome.with_status(Status::Ready).map(move |state| {
         let lines: Vec<String> = closing::what_was_seen(state).iter().map(|line| line.render(names)).collect();
-        row("ready", Label::of(&state.check).to_string(), &lines)
+        row("ready", Label::of(state).to_string(), &lines)
     });
     unready.chain(skipped).chain(ready)
 }

@@ -50,7 +50,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
 
 /// A long one loses its middle, since its end tells it from the next.
 fn name(state: &CheckOutcome) -> String {
-    let name: Vec<char> = printable(&Label::of(&state.check).to_string()).chars().collect();
+    let name: Vec<char> = printable(&Label::brief(state).to_string()).chars().collect();
     if name.len() <= LONGEST_NAME {
         return String::from_iter(name);
     }

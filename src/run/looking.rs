@@ -47,6 +47,8 @@ impl Run {
                     deadline + if due >= deadline { self.time_for_the_last_look() } else { OVERRUN },
                 ),
             };
+            let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
+            let cutoff = end_for_clues.map_or(cutoff, |end| end.min(cutoff));
             let (read, limits) = (Rc::clone(&check.read), check.limits());
             let ticket = Ticket { check: index, look, place };
             self.effects.push(Effect::Read(Order { ticket, read, not_before, limits, cutoff }));

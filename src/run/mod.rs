@@ -212,6 +212,7 @@ impl Run {
         for state in self.outcome.checks.iter_mut().filter(|state| state.status == Status::Pending) {
             state.elapsed = self.outcome.elapsed;
         }
+        self.excuse_replaced_registry_roles();
         self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.seen.skipped);
@@ -223,6 +224,20 @@ impl Run {
         let has_given_way = |state: &CheckOutcome| state.status == Status::Ready && state.check.finder().is_some();
         self.outcome.checks.retain(|state| state.status != Status::Skipped && !has_given_way(state));
         self.outcome
+    }
+
+    /// A template that serves both kinds of registry gives a principal an older role and a Repository role.
+    fn excuse_replaced_registry_roles(&mut self) {
+        let roles = self.outcome.checks.iter().filter_map(|state| state.seen.role.as_deref());
+        let is_for_repositories = |name: &str| name.starts_with("Container Registry Repository");
+        let roles = roles.filter(|role| role.role_name.as_deref().is_some_and(is_for_repositories));
+        let principals: HashSet<String> = roles.map(|role| role.principal.to_lowercase()).collect();
+        for seen in self.outcome.checks.iter_mut().map(|state| &mut state.seen) {
+            if seen.role.as_ref().is_some_and(|role| principals.contains(&role.principal.to_lowercase())) {
+                let ignored = seen.unchecked.iter_mut().filter(|part| part.why == WhyNotSeen::RoleIgnoredByRegistry);
+                ignored.for_each(|part| part.is_a_warning = false);
+            }
+        }
     }
 
     fn now(&self) -> Duration {

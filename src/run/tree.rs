@@ -273,10 +273,17 @@ impl Tree {
     /// Until when an answer asks to be left alone. A probe gets only a short pause, so that it never ends a run.
     pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, context: &Context<'_>) -> Duration {
         let asked = retry_after(observation).unwrap_or_default();
-        match self.at(place).is_some_and(|part| is_a_probe(&part.check)) {
-            true => context.settings.timeout.min(context.now + asked.min(LONGEST_WAIT_FOR_A_PROBE)),
-            false => context.now + asked,
+        let short_pause = context.settings.timeout.min(context.now + asked.min(LONGEST_WAIT_FOR_A_PROBE));
+        match self.at(place).map(|part| part.check.need()) {
+            Some(Need::Probe) => short_pause,
+            Some(Need::Clue) => short_pause.min(self.end_for_clues(context.now).unwrap_or(context.now)),
+            _ => context.now + asked,
         }
+    }
+
+    /// A read that only tells how long to wait must not make the wait longer.
+    pub fn end_for_clues(&self, now: Duration) -> Option<Duration> {
+        self.own.history.new_until(&self.own.check, now)
     }
 
     /// The informing parts that have answered.

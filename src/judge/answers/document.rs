@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::catalogue::Proof;
+use crate::catalogue::{Address, Depth, Proof};
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
 use crate::judge::age::Age;
 use crate::judge::gates::{deployment, find, members, scope};
 use crate::judge::goals::{conditions, endpoint, idle, list, teardown};
 use crate::judge::history::History;
 use crate::judge::parts::links::Follower;
-use crate::judge::parts::{created, role};
+use crate::judge::parts::{created, role, role_wait};
 use crate::judge::rules::{causes, lines};
 use crate::judge::subject::{Context, Judged, Subject};
 use crate::model::check::{Check, Need, Origin, RelationKind, Role};
@@ -65,7 +65,7 @@ pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
 }
 
 fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
-    history.written = subject.written()?.or(history.written.filter(|_| history.was_looked_up));
+    history.take_in_timestamp(subject.written()?);
     let subject = &Subject { age: history.age(check, subject.now), ..*subject };
     let verdict = match check.relation().zip(check.question()) {
         Some((_, Question::Twin(id))) => teardown::twin(subject, check, id)?,
@@ -75,6 +75,11 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
             let (mut verdict, next) = role::judge(subject, relation, step)?;
             next.into_iter()
                 .for_each(|next| Follower::of(check).add(subject, "role", relation.need, next, &mut verdict));
+            verdict
+        }
+        Some((_, Question::RoleWait(step))) => {
+            let (mut verdict, next) = role_wait::judge(subject, step);
+            next.into_iter().for_each(|next| Follower::of(check).add(subject, "", Need::Clue, Ok(next), &mut verdict));
             verdict
         }
         _ => deployment::unless_too_old(subject, by_goal(subject, check, history)?),
@@ -119,7 +124,7 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
             None if check.is_linked_as(RelationKind::List) => {
                 Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)))
             }
-            None => with_its_age(subject, check, history),
+            None => with_clues(subject, check, history),
         },
     }
 }
@@ -134,17 +139,26 @@ fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
     Ok(verdict)
 }
 
-/// For a resource that may have to be waited out, and has no timestamp to count from.
-fn with_its_age(subject: &Subject<'_>, check: &Check, history: &History) -> Judged {
+/// Adds the reads that tell how long a resource must be waited out, where it may have to be.
+fn with_clues(subject: &Subject<'_>, check: &Check, history: &mut History) -> Judged {
     let mut verdict = with_parts(subject, check)?;
+    let mut clues = Vec::new();
+    let mut links = subject.rule.iter().flat_map(|rule| &rule.lines.links);
+    if links.any(|link| matches!(link.address, Address::Roles(_)))
+        && let Some(assignment) = role_wait::assignment(subject)
+    {
+        if check.policy.goal == Goal::BuiltIn && check.policy.depth > Depth::Shallow && verdict.state == State::Ready {
+            clues = role_wait::first_reads(subject, &assignment, history);
+        }
+        verdict.seen.role = Some(Box::new(assignment));
+    }
     let has_a_time = |check: &Check| check.rule.as_ref().is_some_and(|rule| rule.settling.usually.is_some());
     let is_wanted =
         verdict.parts.iter().any(|part| part.need() == Need::Probe && (has_a_time(part) || has_a_time(check)))
             && (subject.age.is_new() || (check.origin == Origin::Named && check.policy.timing.settle.is_some()));
     let is_known = subject.age.has_a_timestamp() || history.was_looked_up;
-    if let Some(list) = subject.id.filter(|_| is_wanted && !is_known).and_then(created::look_up) {
-        Follower::of(check).add(subject, "", Need::Clue, Ok(list), &mut verdict);
-    }
+    clues.extend(subject.id.filter(|_| is_wanted && !is_known).and_then(created::look_up));
+    clues.into_iter().for_each(|read| Follower::of(check).add(subject, "", Need::Clue, Ok(read), &mut verdict));
     Ok(verdict)
 }
 

@@ -68,7 +68,15 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
             }
         } else {
             whole.parts.append(&mut verdict.parts);
-            let parent = Parent { rule, policy: list.policy, age, was_new: age.is_new(), is_doubted: false };
+            let parent = Parent {
+                rule,
+                policy: list.policy,
+                age,
+                was_new: age.is_new(),
+                is_doubted: false,
+                is_found: list.is_found,
+                role: None,
+            };
             verdict = with_unsent_probes(verdict, &parent);
         }
         if verdict.state == State::Skipped {

@@ -7,14 +7,14 @@ use super::table::{self, Meaning, Parent, Part};
 use crate::catalogue::{Depth, Proof};
 use crate::judge::history::{History, ProbeHistory, after_its_grace};
 use crate::model::check::{Check, Need, RelationKind};
-use crate::model::finding::{Fact, Finding};
+use crate::model::finding::{Fact, Finding, WaitedOut};
 use crate::model::grace::{Grace, GraceReason, LAG};
 use crate::model::key::Key;
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::least;
-use crate::model::question::Question;
+use crate::model::question::{Question, RoleWaitStep};
 use crate::model::related::PartName;
-use crate::model::verdict::{Clue, ProbeResult, Seen, State, Verdict};
+use crate::model::verdict::{ProbeResult, Seen, State, Verdict};
 
 /// `history` is that of the read itself. Each of `parts` has been combined with its own parts already.
 pub fn combine(
@@ -27,14 +27,19 @@ pub fn combine(
     if !check.need().is_required() {
         return last_step(own, parts);
     }
-    for Clue::Created(time) in parts.iter().filter_map(|(_, verdict)| verdict.clue) {
-        (history.written, history.was_looked_up) = (time, true);
+    for (part, verdict) in parts.iter().filter(|(part, _)| part.need() == Need::Clue) {
+        history
+            .take_in_clues(verdict, matches!(part.question(), Some(Question::RoleWait(RoleWaitStep::Definition(_)))));
     }
     let age = history.age(check, now);
     history.was_new |= age.is_new();
     let (rule, policy) = (check.rule.as_deref(), &*check.policy);
-    let parent = Parent { rule, policy, age, was_new: history.was_new, is_doubted: history.is_doubted };
+    let (was_new, is_doubted, role) = (history.was_new, history.is_doubted, history.role.as_deref());
+    let parent = Parent { rule, policy, age, was_new, is_doubted, is_found: check.is_found(), role };
     let mut whole = own;
+    if let Some((assignment, role)) = whole.seen.role.as_mut().zip(role) {
+        assignment.role_name = role.definition.name.clone().or(assignment.role_name.take());
+    }
     for (part, verdict) in parts {
         let mut of_no_probe = ProbeHistory::default();
         let probe_history = match (part.need(), verdict.probe_result) {
@@ -68,7 +73,7 @@ fn last_step(mut own: Verdict, parts: Vec<(Rc<Check>, Verdict)>) -> Verdict {
     };
     let finding = Fact::Part { part, state: last.state, finding: Rc::new(last.finding) }.into();
     let seen = Seen { proof: own.seen.proof.max(last.seen.proof), ..last.seen };
-    Verdict { finding, seen, seen_at: own.seen_at, ..last }
+    Verdict { finding, seen, clues: [own.clues, last.clues].concat(), seen_at: own.seen_at, ..last }
 }
 
 fn unsent(probe: NotSeen) -> (PartName, Verdict) {
@@ -101,6 +106,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
         Meaning::Ready(consecutive) => {
             let counts = whole.consecutive.into_iter().chain(consecutive);
             whole.consecutive = counts.max_by_key(|count| (count.to_go(), count.wanted));
+            add_any_doubt(whole, part, parent);
             add_what_is_ready(whole, name, part);
         }
         Meaning::Holds(state) => {
@@ -117,14 +123,25 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             let held = Verdict::new(State::Pending, Finding { grace, ..fact.into() });
             hold(whole, Verdict { decided_at: Some(end), ..held }, verdict);
         }
-        Meaning::WaitedOut(age, Some(end)) => {
-            let held = Verdict::new(State::Pending, Fact::Aging(age, Box::new(not_seen(name, verdict))));
-            hold(whole, Verdict { decided_at: Some(end), awaits_only_the_clock: true, ..held }, verdict);
+        Meaning::WaitingOut { age, next_poll } => {
+            let is_quiet = next_poll > parent.age.now();
+            let held = Verdict::new(State::Pending, waited_out(age, false, name, part, parent));
+            whole.seen.waited_out_until = whole.seen.waited_out_until.max(parent.age.reaches(age));
+            let decided_at = if is_quiet { Some(next_poll) } else { parent.age.reaches(age) };
+            hold(whole, Verdict { decided_at, awaits_only_the_clock: is_quiet, ..held }, verdict);
         }
-        Meaning::WaitedOut(age, None) if whole.state == State::Ready => {
+        Meaning::WaitedOut(age) if whole.state == State::Ready => {
             // The time has done what consecutive polls are for.
             (whole.seen.proof, whole.consecutive) = (Proof::Aged, None);
-            whole.finding = Fact::Aged(age, Box::new(not_seen(name, verdict))).into();
+            whole.finding = waited_out(age, true, name, part, parent).into();
+            add_any_doubt(whole, part, parent);
+        }
+        Meaning::Useless(why) => hold(whole, Verdict::new(State::Failed, Fact::UselessRole(Box::new(why))), verdict),
+        Meaning::UselessButFound(why) => {
+            // Another role may make up for one that its registry ignores, which only the run's end can tell.
+            let is_of_a_probe = why == WhyNotSeen::RoleIgnoredByRegistry;
+            whole.seen.unchecked.push(NotSeen { is_of_a_probe, ..NotSeen::part(PartName::unread("effect"), why) });
+            whole.consecutive = None;
         }
         Meaning::NotSeen { is_a_warning } if part.need == Need::Probe => {
             whole.seen.unchecked.push(NotSeen { is_a_warning, is_of_a_probe: true, ..not_seen(name, verdict) });
@@ -137,8 +154,19 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             whole.seen.skipped.push(NotSeen::resource(&name.target, WhyNotSeen::Answered(finding())));
             whole.seen.proof = whole.seen.proof.min(Proof::State);
         }
-        Meaning::WaitedOut(_, None) | Meaning::Nothing => {}
+        Meaning::WaitedOut(_) | Meaning::Nothing => {}
     }
+}
+
+fn add_any_doubt(whole: &mut Verdict, part: &Part<'_>, parent: &Parent<'_>) {
+    whole.seen.unchecked.extend(table::doubt(part, parent).map(|why| NotSeen::part(PartName::unread("effect"), why)));
+}
+
+fn waited_out(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
+    let probe = (part.verdict.probe_result != Some(ProbeResult::Good)).then(|| not_seen(name, part.verdict).why);
+    let access =
+        parent.role.filter(|_| parent.was_new).map(|role| (role.access.clone(), role.definition.times.longest));
+    Fact::WaitedOut(Box::new(WaitedOut { age, is_over, probe, access }))
 }
 
 fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {

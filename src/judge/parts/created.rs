@@ -40,7 +40,7 @@ pub fn judge(list: &Subject<'_>, id: &str) -> Verdict {
     let own = elements.find(|element| text(element, "id").is_some_and(|its| eq_ignoring_case(its, id)));
     let created = own.and_then(|element| time::instant(text(element, "createdTime")?));
     Verdict {
-        clue: Some(Clue::Created(created.map(|time| list.in_the_run(time)))),
+        clues: vec![Clue::Created(created.map(|time| list.in_the_run(time)))],
         ..Verdict::ready(Fact::Exists, Proof::Exists)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::destination::{Destination, Next, probe};
+use super::role_actions::texts;
 use crate::catalogue::{Proof, RoleRow, Template};
 use crate::condition::{TooCostly, member};
 use crate::judge::rules::lines::first_that_fails;
@@ -18,7 +19,7 @@ use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
 use crate::model::verdict::{ProbeResult, Verdict};
 
-const AUTHORIZATION_VERSION: &str = "2022-04-01";
+pub const AUTHORIZATION_VERSION: &str = "2022-04-01";
 const ITEM: &str = "item";
 const ENDPOINT: &str = "endpoint";
 /// A registry enforces these itself, whatever Resource Manager lists.
@@ -41,7 +42,7 @@ pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &R
     if scope.resource_group().is_none() {
         return Err(WhyNotSeen::RoleOnWideScope);
     }
-    let read = ArmRead::with_version(definition, AUTHORIZATION_VERSION);
+    let read = ArmRead { is_shared: true, ..ArmRead::with_version(definition, AUTHORIZATION_VERSION) };
     Ok(step(read, "definition", RoleStep::Definition(scope.path().to_owned()), relation))
 }
 
@@ -166,9 +167,9 @@ fn by_its_permissions(definition: &Subject<'_>, scope: &str, from: &Relation) ->
         return Err(WhyNotSeen::CustomRole);
     }
     // A service keeps its own copy of who may use its data, which Resource Manager's list does not show.
-    let is_a_registrys = |action: &&str| OF_A_REGISTRY.iter().any(|end| action.to_lowercase().ends_with(end));
+    let is_a_registrys = |action: &str| OF_A_REGISTRY.iter().any(|end| action.to_lowercase().ends_with(end));
     let is_for_data =
-        |block| !texts(block, "dataActions").is_empty() || texts(block, "actions").iter().any(is_a_registrys);
+        |block| texts(block, "dataActions").next().is_some() || texts(block, "actions").any(is_a_registrys);
     if blocks.is_empty() || blocks.iter().any(is_for_data) {
         return Err(WhyNotSeen::RoleWithoutProbe);
     }
@@ -181,13 +182,9 @@ fn by_its_permissions(definition: &Subject<'_>, scope: &str, from: &Relation) ->
 fn rights(block: &Value) -> Vec<String> {
     let mut rights = Vec::new();
     for list in ["actions", "notActions", "dataActions", "notDataActions"] {
-        rights.extend(texts(block, list).into_iter().map(|right| format!("{list} {}", right.to_lowercase())));
+        rights.extend(texts(block, list).map(|right| format!("{list} {}", right.to_lowercase())));
     }
     rights.sort();
     rights.dedup();
     rights
-}
-
-fn texts<'a>(block: &'a Value, list: &str) -> Vec<&'a str> {
-    member(block, list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
 }

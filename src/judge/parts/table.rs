@@ -7,8 +7,13 @@ use crate::judge::age::Age;
 use crate::judge::history::ProbeHistory;
 use crate::model::check::Need;
 use crate::model::grace::ATTEMPTS;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::policy::Policy;
+use crate::model::role::{Access, RoleWait};
 use crate::model::verdict::{Consecutive, ProbeResult, State, Verdict};
+
+/// While only Azure's access check is awaited. It counts against the caller's reads, and may be written to the activity log.
+const PAUSE_BETWEEN_ACCESS_CHECKS: Duration = Duration::from_secs(20);
 
 /// What the table needs to know of the resource that a part belongs to.
 #[derive(Clone, Copy)]
@@ -20,6 +25,9 @@ pub struct Parent<'a> {
     pub was_new: bool,
     /// This run has seen it missing, refused or not ready.
     pub is_doubted: bool,
+    /// A gate found it.
+    pub is_found: bool,
+    pub role: Option<&'a RoleWait>,
 }
 
 pub struct Part<'a> {
@@ -32,15 +40,23 @@ pub struct Part<'a> {
     pub is_advisory: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Meaning {
     Ready(Option<Consecutive>),
     /// The parent is no better off than this state.
     Holds(State),
     /// The parent is pending, but only until then.
     HoldsWhileNew(Duration),
-    /// The parent passes once it is this old. With the time at which it will be, unless it is already.
-    WaitedOut(Duration, Option<Duration>),
+    /// The parent is pending, and should pass at this age. No poll before `next_poll` can change that.
+    WaitingOut {
+        age: Duration,
+        next_poll: Duration,
+    },
+    /// The parent passes, as it is this old.
+    WaitedOut(Duration),
+    /// The parent is a role that can never work, and has failed.
+    Useless(WhyNotSeen),
+    /// The same for a role that a gate found, which only gets a warning.
+    UselessButFound(WhyNotSeen),
     NotSeen {
         is_a_warning: bool,
     },
@@ -68,7 +84,18 @@ fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Mean
     let has_attempts_left = part.history.failed_attempts < ATTEMPTS && !parent.policy.timing.once;
     let age = if part.is_advisory { Age::default() } else { parent.age };
     let reachable_within = settling(part, parent, |settling| settling.reachable_within).unwrap_or(Duration::MAX);
+    // A probe that never said "not yet" may be seeing an older right.
+    let may_show_too_little = |role: &&RoleWait| role.definition.is_broad && !part.history.has_said_not_yet;
+    let unproved_role = parent.role.filter(|role| result != Good || may_show_too_little(role));
     match result {
+        _ if let Some(why) = unproved_role.and_then(why_useless) => {
+            if parent.is_found {
+                Meaning::UselessButFound(why)
+            } else {
+                Meaning::Useless(why)
+            }
+        }
+        Good if let Some(waiting) = unproved_role.and_then(|role| beyond_its_probe(role, part, parent)) => waiting,
         Good => Meaning::Ready(consecutive_polls(part, parent)),
         NotYet => Meaning::Holds(State::Pending),
         Blocked | Unknown | Unreachable | Fault | Unconfirmed if is_deep => Meaning::Holds(State::Pending),
@@ -94,21 +121,83 @@ fn consecutive_polls(part: &Part<'_>, parent: &Parent<'_>) -> Option<Consecutive
     is_due.then_some(Consecutive { seen: part.history.good_polls, wanted })
 }
 
+fn why_useless(role: &RoleWait) -> Option<WhyNotSeen> {
+    match &role.access {
+        _ if role.is_ignored_by_its_registry => Some(WhyNotSeen::RoleIgnoredByRegistry),
+        Access::Denied(name) => Some(WhyNotSeen::RoleDenied(name.clone())),
+        _ => None,
+    }
+}
+
+/// For a role that gives more than its good probe shows. None once the access check or the time vouches for the rest.
+fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Option<Meaning> {
+    let times = role.definition.times;
+    let age = match role.access {
+        Access::Allowed => return None,
+        Access::NotAllowed => times.longest,
+        _ => times.usually,
+    };
+    let end = parent.age.reaches(age)?;
+    let has_polls_to_go = consecutive_polls(part, parent).is_some_and(|count| count.to_go() > 0);
+    let next_poll = match role.access {
+        _ if has_polls_to_go => parent.age.now(),
+        Access::Unavailable => end,
+        _ => end.min(next_access_check(parent)),
+    };
+    Some(Meaning::WaitingOut { age, next_poll })
+}
+
+/// For a role that no probe can see. The access check may shorten the wait, and nothing makes it longer.
+fn by_the_access_check(role: &RoleWait, parent: &Parent<'_>) -> Meaning {
+    let times = role.definition.times;
+    match (&role.access, parent.age.reaches(times.usually), parent.age.reaches(times.longest)) {
+        (Access::Allowed, None, _) => Meaning::WaitedOut(times.usually),
+        (_, _, None) => Meaning::WaitedOut(times.longest),
+        (Access::Unavailable, _, Some(end)) => Meaning::WaitingOut { age: times.longest, next_poll: end },
+        (_, Some(usual_end), _) => Meaning::WaitingOut { age: times.usually, next_poll: usual_end },
+        (Access::NotAsked, None, _) => Meaning::WaitingOut { age: times.usually, next_poll: parent.age.now() },
+        (_, None, Some(end)) => {
+            Meaning::WaitingOut { age: times.longest, next_poll: end.min(next_access_check(parent)) }
+        }
+    }
+}
+
+fn next_access_check(parent: &Parent<'_>) -> Duration {
+    parent.age.now() + parent.policy.timing.interval.unwrap_or(PAUSE_BETWEEN_ACCESS_CHECKS)
+}
+
+/// What the user should doubt about a role that passes, and that was new in this run.
+pub fn doubt(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
+    let role = parent.role.filter(|_| parent.was_new && part.need == Need::Probe)?;
+    let is_proved = part.verdict.probe_result == Some(ProbeResult::Good)
+        && (!role.definition.is_broad || part.history.has_said_not_yet);
+    match role.access {
+        _ if is_proved => None,
+        _ if part.verdict.probe_result == Some(ProbeResult::Unconfirmed) => Some(WhyNotSeen::RoleNotListed),
+        Access::NotAllowed => Some(WhyNotSeen::RoleNotAllowed),
+        _ => role.definition.is_for_data_of_a_management_group.then_some(WhyNotSeen::RoleOnManagementGroup),
+    }
+}
+
 /// For a probe that has shown nothing, and is not worth another attempt.
 fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     let Parent { age, policy, .. } = parent;
     let is_only_by_age = settling(part, parent, |settling| settling.by_age.then_some(())).is_some();
     let usually = settling(part, parent, |settling| settling.usually);
-    let time = match policy.timing.settle {
-        Some(settle) if is_only_by_age && age.has_a_timestamp() => {
+    let time = match (policy.timing.settle, parent.role) {
+        (Some(_), Some(role)) if is_only_by_age && age.has_a_timestamp() && usually.is_none() => {
+            return by_the_access_check(role, parent);
+        }
+        (Some(settle), _) if is_only_by_age && age.has_a_timestamp() => {
             Some(usually.map_or(settle, |time| time.min(settle)))
         }
-        Some(settle) if parent.was_new => usually.map(|time| time.min(settle)),
+        (Some(settle), _) if parent.was_new => usually.map(|time| time.min(settle)),
         _ => None,
     };
     let is_in_doubt = parent.was_new || part.history.has_said_not_yet || is_only_by_age;
-    match time {
-        Some(time) => Meaning::WaitedOut(time, age.reaches(time)),
+    match time.map(|time| (time, age.reaches(time))) {
+        Some((age, Some(end))) => Meaning::WaitingOut { age, next_poll: end },
+        Some((age, None)) => Meaning::WaitedOut(age),
         None => Meaning::NotSeen { is_a_warning: is_in_doubt || policy.depth == Depth::Deep },
     }
 }

@@ -8,6 +8,7 @@ mod negotiate;
 mod pacing;
 mod pages;
 mod scope;
+mod shared;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -33,6 +34,7 @@ use crate::text::json::{self, Unparsed};
 use negotiate::{Provider, Versions};
 use pacing::{Pacer, Turn};
 pub use pages::next_link;
+use shared::SharedAnswers;
 
 const PAUSE_WITHOUT_RETRY_AFTER: Duration = Duration::from_secs(2);
 
@@ -50,6 +52,7 @@ pub struct Arm {
     providers: RefCell<HashMap<String, Rc<Mutex<Provider>>>>,
     /// The versions that errors have taught us, by lower-case type.
     learned: RefCell<HashMap<String, String>>,
+    shared: SharedAnswers,
 }
 
 /// One answer of Resource Manager.
@@ -71,10 +74,18 @@ impl Arm {
             versions: RefCell::default(),
             providers: RefCell::default(),
             learned: RefCell::default(),
+            shared: SharedAnswers::default(),
         }
     }
 
     pub async fn read(&self, resource: &ArmRead, attempt: &Attempt) -> Observation {
+        if resource.is_shared {
+            return Box::pin(self.shared.get(resource.id.path(), self.read_afresh(resource, attempt))).await;
+        }
+        self.read_afresh(resource, attempt).await
+    }
+
+    async fn read_afresh(&self, resource: &ArmRead, attempt: &Attempt) -> Observation {
         let first = self.first_answer(resource, attempt).await?;
         match &first.answer.content {
             Content::Document(page, _) if next_link(page).is_some() => {

@@ -1,7 +1,7 @@
 //! Words for what one answer showed.
 
 use super::sentence::{Sentence, it, plain};
-use super::{evidence, part, status, trouble};
+use super::{evidence, part, status, trouble, waited_out};
 use crate::condition::evidence::Evidence;
 use crate::model::finding::{Fact, Finding, Fragment, Phrase, StateField, Tested};
 use crate::model::grace::{Grace, GraceReason};
@@ -89,17 +89,8 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
         Fact::Permitted(true) => it("is listed for the caller"),
         Fact::Permitted(false) => it("is not listed for the caller"),
-        Fact::Aging(settle, probe) => it(message!(
-            "is waited out until it is {} old, as {}",
-            display(*settle),
-            part::why_not_seen(&probe.why).reason
-        ))
-        .hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off"),
-        Fact::Aged(settle, probe) => it(message!(
-            "is over {} old. That was waited out, and not seen to work, as {}",
-            display(*settle),
-            part::why_not_seen(&probe.why).reason
-        )),
+        Fact::WaitedOut(waited_out) => waited_out::explain(waited_out),
+        Fact::UselessRole(why) => part::why_not_seen(why).into(),
         Fact::Met(readings) => each(readings, evidence::seen),
         Fact::OnlyProvisioned(reading) => plain(format!(
             "{} (generic rule: this proves only that the last write finished, not that it can be used)",

@@ -6,6 +6,7 @@ use crate::catalogue::{Catalogue, TypeRule};
 use crate::model::check::{Check, Naming};
 use crate::model::finder::Finder;
 use crate::model::not_seen::NotSeen;
+use crate::model::outcome::CheckOutcome;
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
 use crate::text::{is_guid, one_line, quoted};
@@ -23,7 +24,28 @@ pub struct Label {
 }
 
 impl Label {
-    pub fn of(check: &Check) -> Self {
+    /// A role assignment's own name is a GUID, so it is told by its role, principal and scope once those are known.
+    pub fn of(state: &CheckOutcome) -> Self {
+        Self::with_principal_as(state, |principal| one_line(principal, 40))
+    }
+
+    /// For a column, where the start of a principal's id must do.
+    pub fn brief(state: &CheckOutcome) -> Self {
+        Self::with_principal_as(state, |principal| principal.chars().take(8).collect())
+    }
+
+    fn with_principal_as(state: &CheckOutcome, principal: fn(&str) -> String) -> Self {
+        let own = Self::of_check(&state.check);
+        let Some(role) = &state.seen.role else {
+            return own;
+        };
+        let name = quoted(role.role_name.as_ref().unwrap_or(&role.role_id));
+        let told = format!("role {name} of {} on {}", principal(&role.principal), Self::of_id(&role.scope));
+        let has_a_given_name = matches!(state.check.naming, Naming::User | Naming::Address);
+        Self { kind: None, name: if has_a_given_name { format!("{} ({told})", own.name) } else { told } }
+    }
+
+    pub fn of_check(check: &Check) -> Self {
         if let Some(finder) = check.finder() {
             let kind = if matches!(finder, Finder::Subscription { .. }) { "subscription" } else { "resource" };
             return Self { kind: Some(kind.to_owned()), name: finder.name().to_owned() };

@@ -9,9 +9,11 @@ pub mod part;
 mod sentence;
 pub mod status;
 mod trouble;
+mod waited_out;
 
 pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
+pub use waited_out::{waited_out_in_groups, waited_out_until};
 
 use crate::catalogue::UnusedKey;
 use crate::model::event::{Mistyped, TargetKind, Warning};

@@ -109,6 +109,26 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
         WhyNotSeen::NothingToProbe(kind) => {
             Problem::new(format!("its scope has no {kind} to probe")).hint(WITHOUT_DEEP)
         }
+        WhyNotSeen::RoleNotAllowed => {
+            Problem::new("Azure's access check still did not allow it at the end of its longest time")
+                .hint("check its principal and scope; to wait longer, give --settle a longer time")
+        }
+        WhyNotSeen::RoleNotListed => {
+            Problem::new("the caller's permissions still lacked it at the end of its longest time")
+                .hint("sign in again; to wait longer, give --settle a longer time")
+        }
+        WhyNotSeen::RoleOnManagementGroup => Problem::new("a data role on a management group can take hours to work")
+            .hint("assign it on the subscription or below, where it takes minutes"),
+        WhyNotSeen::RoleDenied(name) => {
+            Problem::new(message!("the deny assignment {} blocks what the role gives", shown(name))).hint(
+                "exempt the principal in the deployment stack or managed application that made the deny assignment",
+            )
+        }
+        WhyNotSeen::RoleIgnoredByRegistry => Problem::new(
+            "its registry uses attribute-based access, which takes Container Registry Repository Reader, Writer or \
+             Contributor in place of this role",
+        )
+        .hint("assign one of those, or set the registry's roleAssignmentMode to LegacyRegistryPermissions"),
         WhyNotSeen::Probe(result, finding) => {
             let how = match result {
                 ProbeResult::Blocked => "this machine is blocked",

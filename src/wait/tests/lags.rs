@@ -4,6 +4,7 @@
 //! the others within a minute of that. It is usable when all have.
 
 use super::proving::{POLICY, not_honoured, registry, vault_role, written};
+use super::roles::{GET_A_SECRET, Role};
 use super::*;
 
 const RUNS: u64 = 200;
@@ -31,7 +32,7 @@ impl Transport for Replicas {
 /// The id to wait for, and Azure as it is before and after.
 fn thing(name: &str) -> (String, Simulated, Simulated) {
     let (tried, early) = match name {
-        "A role" => (vault_role(0), not_honoured()),
+        "Your own role" => (vault_role(0), not_honoured()),
         "A registry" => (registry(0), json!({"fault": "reset"})),
         _ => {
             let serving = |reply| routes(json!({POLICY: [reply]}));
@@ -54,7 +55,7 @@ fn score(runs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
 
 #[tokio::test(start_paused = true)]
 async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_than_a_long_one() {
-    for name in ["A role", "A policy definition", "A registry"] {
+    for name in ["Your own role", "A policy definition", "A registry"] {
         let mut runs = Vec::new();
         for seed in 0..RUNS {
             let mut random = fastrand::Rng::with_seed(seed);
@@ -73,4 +74,39 @@ async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_t
         println!("| {name} | {} |", cells.join(" | "));
         assert!(waiting.0 < short.0 / 10.0 && waiting.1 < long.1 / 5.0, "{name}: {cells:?}");
     }
+}
+
+/// A role's action, and when its service honours it. The ranges are the published measurements in `role_facts.json`.
+/// How often a vault or an account is slower than measured is a guess, from the reports that say so.
+fn role_with_its_lag(random: &mut fastrand::Rng) -> (&'static str, f64) {
+    const READ_A_BLOB: &str = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read";
+    let (action, least, most) = match (random.usize(..4), random.f64()) {
+        (0, ..0.2) => (GET_A_SECRET, 60.0, 150.0),
+        (0, _) => (GET_A_SECRET, 10.0, 13.0),
+        (1, ..0.05) => (READ_A_BLOB, 105.0, 480.0),
+        (1, _) => (READ_A_BLOB, 32.0, 105.0),
+        (2, _) => ("Microsoft.ContainerRegistry/registries/repositories/content/read", 60.0, 120.0),
+        _ => ("Microsoft.ServiceBus/namespaces/messages/send/action", 273.0, 302.0),
+    };
+    (action, least + (most - least) * random.f64())
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_identitys_role_goes_on_too_early_less_often_than_two_minutes_and_loses_less_than_ten() {
+    let mut runs = Vec::new();
+    for mut random in (0..RUNS).map(fastrand::Rng::with_seed) {
+        let (action, usable) = role_with_its_lag(&mut random);
+        let role = Role::giving(action);
+        // Nobody has measured the access check beside a service, so it turns at any time before the service does.
+        let checks = [until(usable * random.f64(), role.decision("NotAllowed")), role.decision("Allowed")];
+        let outcome = role.azure(&checks).run(json!({"resourceId": role.path()})).await;
+        assert_eq!(outcome.status(), Status::Ready);
+        runs.push((outcome.elapsed.as_secs_f64(), usable));
+    }
+    let waiting = score(runs.iter().copied());
+    let sleeps = [30.0, 120.0, 600.0].map(|seconds| score(runs.iter().map(|(_, usable)| (seconds, *usable))));
+    let cells =
+        [waiting].into_iter().chain(sleeps).map(|(early, lost)| format!("{early:.0}% too early, {lost:.0} s lost"));
+    println!("| Another identity's role | {} |", cells.collect::<Vec<_>>().join(" | "));
+    assert!(waiting.0 < sleeps[1].0 / 3.0 && waiting.1 < sleeps[2].1 / 5.0, "{waiting:?}, {sleeps:?}");
 }

@@ -1,0 +1,96 @@
+//! What is known of Azure's roles: how long each takes to arrive, and what to ask the access check about.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::text::duration;
+
+pub static ROLE_FACTS: LazyLock<RoleFacts> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("role_facts.json")).expect("the tests parse the facts of roles")
+});
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RoleFacts {
+    times: Vec<Row>,
+    /// The access check may not take a wildcard, so these stand for the wildcards that cover them.
+    pub data_actions: Vec<String>,
+    pub writes: Vec<String>,
+    /// Nearly every role allows these, so they show nothing of any one.
+    pub boilerplate: Vec<String>,
+    /// By the role's id, so that an old role can be named without a read of its definition.
+    names: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    /// The namespace of the service's data actions, or one of the two rows for the rest.
+    #[serde(rename = "for")]
+    service: String,
+    /// The ids of roles that have these times, also if their definitions cannot be read.
+    #[serde(default)]
+    roles: Vec<String>,
+    #[serde(flatten)]
+    times: RoleTimes,
+}
+
+/// Both count from the assignment's creation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub struct RoleTimes {
+    #[serde(deserialize_with = "time")]
+    pub usually: Duration,
+    #[serde(deserialize_with = "time")]
+    pub longest: Duration,
+}
+
+impl RoleFacts {
+    pub fn name_of(&self, role_id: &str) -> Option<&str> {
+        self.names.get(&role_id.to_lowercase()).map(String::as_str)
+    }
+
+    /// For a role with these data actions, the times of its slowest service.
+    pub fn times_for(&self, data_actions: &[&str]) -> RoleTimes {
+        let of_an_action = |action: &&str| self.row(action.split('/').next()?).or_else(|| self.row("any other data"));
+        data_actions.iter().filter_map(of_an_action).max().or_else(|| self.row("Resource Manager")).unwrap_or_default()
+    }
+
+    /// For a role whose definition has not been read.
+    pub fn times_by_id(&self, role_id: &str) -> RoleTimes {
+        let row = self.times.iter().find(|row| row.roles.iter().any(|id| id.eq_ignore_ascii_case(role_id)));
+        row.map_or_else(|| self.times_for(&[]), |row| row.times)
+    }
+
+    /// No role is new for longer.
+    pub fn longest_of_all(&self) -> Duration {
+        self.times.iter().map(|row| row.times.longest).max().unwrap_or_default()
+    }
+
+    fn row(&self, service: &str) -> Option<RoleTimes> {
+        self.times.iter().find(|row| row.service.eq_ignore_ascii_case(service)).map(|row| row.times)
+    }
+}
+
+fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    duration::parse(&String::deserialize(deserializer)?).map_err(|_| Error::custom("it is no duration"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_role_has_the_times_of_its_slowest_service() {
+        let minutes = |actions: &[&str]| {
+            let times = ROLE_FACTS.times_for(actions);
+            (times.usually.as_secs() / 60, times.longest.as_secs() / 60)
+        };
+        assert_eq!(minutes(&[]), (2, 10));
+        assert_eq!(minutes(&["microsoft.keyvault/vaults/*"]), (2, 10));
+        assert_eq!(minutes(&["Microsoft.Storage/*", "Microsoft.ServiceBus/*"]), (5, 10));
+        assert_eq!(minutes(&["Microsoft.AppConfiguration/*", "*"]), (15, 15));
+    }
+}

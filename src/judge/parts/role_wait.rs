@@ -1,0 +1,171 @@
+//! The reads that tell how long a new role must be waited for: its definition, and then Azure's access check.
+//!
+//! The access check has no specification, so an answer that is not exactly as expected counts as none.
+
+use serde_json::{Value, json};
+
+use super::destination::Destination;
+use super::role::AUTHORIZATION_VERSION;
+use super::role_actions::{Permissions, only_reads};
+use crate::catalogue::{Proof, ROLE_FACTS, RoleTimes};
+use crate::condition::member;
+use crate::judge::age::signed;
+use crate::judge::history::History;
+use crate::judge::subject::Subject;
+use crate::model::check::{Need, Relation};
+use crate::model::finding::Fact;
+use crate::model::policy::Timing;
+use crate::model::question::{Question, RoleWaitStep};
+use crate::model::read::{ArmRead, Body, BodySource, Method, Read, Version};
+use crate::model::resource_id::ResourceId;
+use crate::model::role::{Access, Assignment, Definition, NewRole, RoleWait};
+use crate::model::verdict::{Clue, Verdict};
+use crate::text::cut;
+
+/// The one that AKS uses, by kubeguard/guard.
+const ACCESS_CHECK_VERSION: &str = "2018-09-01-preview";
+/// Earlier versions leave out a registry's `roleAssignmentMode`.
+const REGISTRY_VERSION: &str = "2025-11-01";
+const OLDER_ROLES_OF_A_REGISTRY: [&str; 3] = ["AcrPull", "AcrPush", "AcrDelete"];
+const LONGEST_NAME: usize = 120;
+
+/// None unless the document is a role assignment's.
+pub fn assignment(subject: &Subject<'_>) -> Option<Assignment> {
+    let text = |name| subject.property(name)?.as_str();
+    let role_id = ResourceId::read(text("roleDefinitionId")?).ok()?.name().to_owned();
+    let scope = text("scope").map(str::to_owned).or_else(|| Some(subject.id?.parent()?.path().to_owned()))?;
+    let role_name = ROLE_FACTS.name_of(&role_id).map(str::to_owned);
+    Some(Assignment { role_id, role_name, principal: cut(text("principalId")?, LONGEST_NAME), scope })
+}
+
+/// The first reads for an assignment. An old one needs none, unless it is on a registry.
+pub fn first_reads(subject: &Subject<'_>, assignment: &Assignment, history: &mut History) -> Vec<Destination> {
+    let timing = &subject.policy.timing;
+    let is_known = history.role.as_ref().is_some_and(|role| role.definition.name.is_some());
+    let role = history.role.get_or_insert_with(|| {
+        let times = times(ROLE_FACTS.times_by_id(&assignment.role_id), timing);
+        Box::new(RoleWait { definition: Definition { times, ..Definition::default() }, ..RoleWait::default() })
+    });
+    let longest =
+        if is_known || timing.is_settle_given { role.definition.times.longest } else { ROLE_FACTS.longest_of_all() };
+    let created =
+        history.written.map(|time| time.in_the_run).filter(|time| *time + signed(longest) > signed(subject.now));
+    let of_the_definition = created.and_then(|created| {
+        let new_role = NewRole {
+            assignment: assignment.clone(),
+            created,
+            has_a_condition: subject.property("condition").and_then(Value::as_str).is_some_and(|text| !text.is_empty()),
+            is_the_callers: subject.caller.is_some_and(|caller| caller.eq_ignore_ascii_case(&assignment.principal)),
+            is_allowed: role.access == Access::Allowed,
+        };
+        let id = ResourceId::read(subject.property("roleDefinitionId")?.as_str()?).ok()?;
+        let read = ArmRead { is_shared: true, ..ArmRead::with_version(id, AUTHORIZATION_VERSION) };
+        Some(step(read, "definition", RoleWaitStep::Definition(Box::new(new_role))))
+    });
+    of_the_definition.into_iter().chain(of_its_registry(assignment)).collect()
+}
+
+fn of_its_registry(assignment: &Assignment) -> Option<Destination> {
+    assignment.role_name.as_deref().filter(|name| OLDER_ROLES_OF_A_REGISTRY.contains(name))?;
+    let is_a_registry =
+        |id: &ResourceId| id.resource_type().eq_ignore_ascii_case("Microsoft.ContainerRegistry/registries");
+    let read = ArmRead::with_version(ResourceId::read(&assignment.scope).ok().filter(is_a_registry)?, REGISTRY_VERSION);
+    Some(step(ArmRead { is_shared: true, ..read }, "registry", RoleWaitStep::Registry))
+}
+
+/// A `--settle` that the user gives replaces both.
+fn times(of_its_service: RoleTimes, timing: &Timing) -> RoleTimes {
+    let given = timing.settle.unwrap_or_default();
+    if timing.is_settle_given { RoleTimes { usually: given, longest: given } } else { of_its_service }
+}
+
+fn step(read: ArmRead, called: &str, step: RoleWaitStep) -> Destination {
+    let question = Some(Question::RoleWait(step));
+    let relation = Relation { called: called.to_owned(), need: Need::Clue, question, ..Relation::default() };
+    Destination { read: Read::Arm(read), relation, rule: None }
+}
+
+/// The verdict on one step, and the next step if one is due.
+pub fn judge(subject: &Subject<'_>, asked: &RoleWaitStep) -> (Verdict, Option<Destination>) {
+    let (clues, next) = match asked {
+        RoleWaitStep::Definition(role) => by_its_definition(subject, role),
+        RoleWaitStep::AccessCheck(actions) => {
+            (vec![Clue::Access(access(subject.document, actions).unwrap_or(Access::Unavailable))], None)
+        }
+        RoleWaitStep::Registry => {
+            let mode = subject.property("roleAssignmentMode").and_then(Value::as_str).unwrap_or_default();
+            (vec![Clue::RegistryIgnoresRole(mode.eq_ignore_ascii_case("AbacRepositoryPermissions"))], None)
+        }
+    };
+    (Verdict { clues, ..Verdict::ready(Fact::Exists, Proof::Exists) }, next)
+}
+
+fn by_its_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Option<Destination>) {
+    let permissions = Permissions(subject.property("permissions").and_then(Value::as_array).map_or(&[], Vec::as_slice));
+    let (data_actions, scope) = (permissions.data_actions(), ResourceId::read(&role.assignment.scope).ok());
+    let is_on_many = scope.as_ref().is_none_or(|scope| scope.top_resource().is_none());
+    let definition = Definition {
+        name: Some(cut(
+            subject.property("roleName").and_then(Value::as_str).unwrap_or(&role.assignment.role_id),
+            LONGEST_NAME,
+        )),
+        times: times(ROLE_FACTS.times_for(&data_actions), &subject.policy.timing),
+        is_broad: !data_actions.is_empty() && (is_on_many || !data_actions.iter().all(|action| only_reads(action))),
+        is_for_data_of_a_management_group: !data_actions.is_empty()
+            && scope.as_ref().is_none_or(|scope| scope.subscription().is_none()),
+    };
+    let has_reached = |age| role.created + signed(age) <= signed(subject.now);
+    // It counts against the caller's reads, so it is asked only once its answer can end the wait.
+    let is_due = has_reached(definition.times.usually) || (role.is_the_callers && definition.is_broad);
+    let is_due = is_due && !role.is_allowed && !has_reached(definition.times.longest);
+    let may_be_asked = |_: &_| !role.has_a_condition && !permissions.has_a_condition();
+    let request = scope.filter(may_be_asked).and_then(|scope| access_check(role, &scope, permissions));
+    let mut clues = vec![Clue::RoleDefinition(definition)];
+    clues.extend(request.is_none().then_some(Clue::Access(Access::Unavailable)));
+    (clues, request.filter(|_| is_due))
+}
+
+fn access_check(role: &NewRole, scope: &ResourceId, permissions: Permissions<'_>) -> Option<Destination> {
+    let actions = Some(permissions.to_ask_about(scope)).filter(|actions| !actions.is_empty())?;
+    let is_for_data = !permissions.data_actions().is_empty();
+    let body = json!({
+        "Subject": {"Attributes": {"ObjectId": role.assignment.principal}},
+        "Actions": actions.iter().map(|action| json!({"Id": action, "IsDataAction": is_for_data})).collect::<Vec<_>>(),
+        "Resource": {"Id": scope.path()},
+    });
+    let read = ArmRead {
+        method: Method::Post,
+        version: Version::Given(ACCESS_CHECK_VERSION.to_owned()),
+        body: Some(Body { text: body.to_string().into(), source: BodySource::Rule }),
+        ..ArmRead::with_version(
+            scope.child("providers").child("Microsoft.Authorization").child("checkAccess"),
+            ACCESS_CHECK_VERSION,
+        )
+    };
+    Some(step(read, "access check", RoleWaitStep::AccessCheck(actions)))
+}
+
+/// None unless the answer has a known decision for each action. One that a deny assignment covers is left out.
+fn access(answer: &Value, actions: &[String]) -> Option<Access> {
+    let (mut access, mut denied_by) = (None, "");
+    for action in actions {
+        let is_for_it =
+            |decision: &&Value| text(decision, "actionId").is_some_and(|id| id.eq_ignore_ascii_case(action));
+        let decision = answer.as_array()?.iter().find(is_for_it)?;
+        let deny_assignment =
+            member(decision, "denyAssignment").filter(|deny| deny.as_object().is_some_and(|keys| !keys.is_empty()));
+        match (text(decision, "accessDecision")?.to_lowercase().as_str(), deny_assignment) {
+            ("allowed", _) => access = access.or(Some(Access::Allowed)),
+            ("notallowed", None) => access = Some(Access::NotAllowed),
+            ("notallowed" | "denied", Some(deny)) => {
+                denied_by = text(deny, "name").or(text(deny, "id")).unwrap_or_default()
+            }
+            _ => return None,
+        }
+    }
+    Some(access.unwrap_or_else(|| Access::Denied(cut(denied_by, LONGEST_NAME))))
+}
+
+fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+    member(object, name)?.as_str()
+}

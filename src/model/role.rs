@@ -1,0 +1,59 @@
+//! A role assignment: what it is called, and what is known of how long it must be waited for.
+
+use jiff::SignedDuration;
+
+use crate::catalogue::RoleTimes;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Assignment {
+    /// The GUID of its definition.
+    pub role_id: String,
+    pub role_name: Option<String>,
+    pub principal: String,
+    pub scope: String,
+}
+
+/// What the read of a role's definition must know, to decide what to ask next.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct NewRole {
+    pub assignment: Assignment,
+    /// From the run's start.
+    pub created: SignedDuration,
+    pub has_a_condition: bool,
+    pub is_the_callers: bool,
+    /// The access check has allowed it earlier in this run.
+    pub is_allowed: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Definition {
+    pub name: Option<String>,
+    pub times: RoleTimes,
+    /// It gives more than any probe shows: a write, or the data of a whole group.
+    pub is_broad: bool,
+    pub is_for_data_of_a_management_group: bool,
+}
+
+/// What this run has learnt of a role.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RoleWait {
+    pub definition: Definition,
+    pub access: Access,
+    /// It is one of a registry's older roles, and that registry uses attribute-based access.
+    pub is_ignored_by_its_registry: bool,
+}
+
+/// The last word of Azure's access check.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Access {
+    #[default]
+    NotAsked,
+    /// It met a passing fault, and is asked again.
+    NoAnswer,
+    /// It cannot be asked, or its answer is not understood.
+    Unavailable,
+    NotAllowed,
+    Allowed,
+    /// The deny assignment of this name covers every action that was asked about.
+    Denied(String),
+}

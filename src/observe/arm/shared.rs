@@ -1,0 +1,37 @@
+//! Lets one answer serve every check that asks for the same thing, as the assignments of one role do for its definition.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::model::observation::{Answer, Content, Observation};
+
+const DOCUMENT_LASTS: Duration = Duration::from_secs(300);
+/// Long enough for those that were waiting for it, who would otherwise each try in turn.
+const FAILURE_LASTS: Duration = Duration::from_millis(100);
+
+/// The latest observation, and until when it stands.
+type Slot = Rc<Mutex<Option<(Observation, Instant)>>>;
+
+#[derive(Default)]
+pub struct SharedAnswers(RefCell<HashMap<String, Slot>>);
+
+impl SharedAnswers {
+    /// `read` is awaited only if there is no answer for this path that still stands.
+    pub async fn get(&self, path: &str, read: impl Future<Output = Observation>) -> Observation {
+        let slot = Rc::clone(self.0.borrow_mut().entry(path.to_lowercase()).or_default());
+        let mut latest = slot.lock().await;
+        if let Some((observation, _)) = latest.as_ref().filter(|(_, until)| Instant::now() < *until) {
+            return observation.clone();
+        }
+        let observation = read.await;
+        let is_a_document = matches!(observation, Ok(Answer { content: Content::Document(..), .. }));
+        *latest =
+            Some((observation.clone(), Instant::now() + if is_a_document { DOCUMENT_LASTS } else { FAILURE_LASTS }));
+        observation
+    }
+}

@@ -1,0 +1,62 @@
+//! Words for what passes by its age.
+
+use std::time::Duration;
+
+use super::part::why_not_seen;
+use super::sentence::{Sentence, it};
+use crate::model::finding::{Fact, WaitedOut};
+use crate::model::outcome::{CheckOutcome, Status};
+use crate::model::role::Access;
+use crate::report::alike::TOLD_APART;
+use crate::text::duration::display;
+use crate::text::{Message, message};
+
+pub fn explain(waited_out: &WaitedOut) -> Sentence {
+    let age = display(waited_out.age);
+    let why = match &waited_out.probe {
+        Some(why) => why_not_seen(why).reason,
+        None => Message::from("it gives more than its probe can show"),
+    };
+    if waited_out.is_over {
+        return match waited_out.access {
+            Some((Access::Allowed, _)) => it(message!("is allowed by Azure's access check, and is over {} old", age)),
+            _ => it(message!("is over {} old. That was waited out, and not seen to work, as {}", age, why)),
+        };
+    }
+    let predicate = match &waited_out.access {
+        Some((Access::NotAsked, longest)) if *longest > waited_out.age => message!(
+            "is waited out until it is {} old. It passes then if Azure's access check allows it, and at {} in any case",
+            age,
+            display(*longest)
+        ),
+        Some((Access::NotAllowed, _)) => {
+            message!("is not allowed by Azure's access check yet, and is waited for until it is {} old", age)
+        }
+        Some((Access::NoAnswer | Access::Unavailable, _)) => {
+            message!("is waited out until it is {} old, as Azure's access check cannot tell, and {}", age, why)
+        }
+        _ => message!("is waited out until it is {} old, as {}", age, why),
+    };
+    it(predicate).hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off")
+}
+
+/// When it should pass, if only its age holds it.
+pub fn waited_out_until(state: &CheckOutcome) -> Option<Duration> {
+    let is_waited_out = state.latest.finding().is_some_and(|finding| matches!(finding.fact, Fact::WaitedOut(_)));
+    state.seen.waited_out_until.filter(|_| is_waited_out && state.status == Status::Pending)
+}
+
+/// Of these checks, those that are waited out, each with its end and how many others it stands for. Where there are more
+/// than a few roles, or more than a few other resources, the one that ends last stands for them.
+pub fn waited_out_in_groups<'a>(
+    states: impl Iterator<Item = &'a CheckOutcome>,
+) -> Vec<(&'a CheckOutcome, Duration, usize)> {
+    let waited_out = states.filter_map(|state| Some((state, waited_out_until(state)?, 0)));
+    let (roles, others): (Vec<_>, Vec<_>) = waited_out.partition(|(state, ..)| state.seen.role.is_some());
+    let as_few = |group: Vec<(&'a CheckOutcome, Duration, usize)>| match group.iter().max_by_key(|(_, until, _)| *until)
+    {
+        Some((last, until, _)) if group.len() > TOLD_APART => vec![(*last, *until, group.len() - 1)],
+        _ => group,
+    };
+    [roles, others].into_iter().flat_map(as_few).collect()
+}
