@@ -38,15 +38,20 @@ impl<'a> Permissions<'a> {
         let boilerplate = patterns(ROLE_FACTS.boilerplate.iter().map(String::as_str));
         let own = self.0.iter().flat_map(|block| texts(block, "actions"));
         let own: Vec<&str> = own.filter(|action| !Pattern::any_matches(&boilerplate, action)).collect();
-        let named =
-            |reads| own.iter().filter(move |action| only_reads(action) == reads).map(|action| (*action).to_owned());
+        let named = |verbs: &[&str]| -> Vec<String> {
+            let has_the_verb = |action: &&&str| verbs.iter().any(|verb| action.to_lowercase().ends_with(verb));
+            own.iter().filter(has_the_verb).map(|action| (*action).to_owned()).collect()
+        };
         let on_the_scope = |verb| format!("{}/{verb}", type_in_actions(scope));
         let derived = |verb| own.iter().filter_map(move |wildcard| on_its_type(wildcard, verb));
-        let choices: [Vec<String>; 4] = [
-            named(false).chain([on_the_scope("write")]).chain(ROLE_FACTS.writes.iter().cloned()).collect(),
+        // An action that is derived from a wildcard may not exist, so it comes after those that are known.
+        let choices = [
+            [named(&["/write", "/delete"]), vec![on_the_scope("write")], ROLE_FACTS.writes.clone()].concat(),
             derived("write").collect(),
-            named(true).chain([on_the_scope("read")]).collect(),
+            named(&["/action"]),
+            named(&["/read"]),
             derived("read").collect(),
+            vec![on_the_scope("read")],
         ];
         let mut allowed = choices.into_iter().map(|choice| self.allowed(choice.into_iter(), ("actions", "notActions")));
         allowed.find(|actions| !actions.is_empty()).unwrap_or_default()
@@ -81,8 +86,10 @@ pub fn texts<'a>(block: &'a Value, list: &str) -> impl Iterator<Item = &'a str> 
     member(block, list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
+/// A wildcard between slashes may also stand for no segment at all, as in Managed Identity Operator's `assign` action.
 fn patterns<'a>(actions: impl Iterator<Item = &'a str>) -> Vec<Pattern> {
-    actions.filter_map(|action| Pattern::parse(action).ok()).collect()
+    let spellings = actions.flat_map(|action| [action.to_owned(), action.replace("/*/", "/")]);
+    spellings.filter_map(|action| Pattern::parse(&action).ok()).collect()
 }
 
 fn type_in_actions(scope: &ResourceId) -> String {
@@ -117,7 +124,7 @@ mod tests {
             (json!({"actions": ["Microsoft.Authorization/*"]}), vec!["Microsoft.Authorization/roleAssignments/write"]),
             (json!({"actions": [support, "C.D/locations/*", "C.D/others/*", "*/read"]}), vec!["C.D/others/write"]),
             (json!({"actions": [support, "*/read"]}), vec!["A.B/things/read"]),
-            (json!({"actions": ["C.D/others/*/read"]}), vec![]),
+            (json!({"actions": ["C.D/others/*/read"]}), vec!["C.D/others/read"]),
             (json!({"actions": [support, "Microsoft.Resources/subscriptions/resourceGroups/read"]}), vec![]),
         ] {
             assert_eq!(Permissions(std::slice::from_ref(&block)).to_ask_about(&scope), expected, "{block}");
