@@ -90,8 +90,28 @@ mod tests {
     use super::*;
     use crate::catalogue::Catalogue;
     use crate::input::job::Job;
+    use crate::model::finding::WaitedOut;
     use crate::model::related::{PartName, Related};
     use crate::model::{finding::Fact, latest::Latest, trouble::Trouble};
+
+    #[test]
+    fn what_is_waited_out_counts_down_in_one_row() {
+        let ports: Vec<String> = (1..=40).map(|port| format!("localhost:{port}")).collect();
+        let spec = serde_json::json!({"tcp": ports}).to_string();
+        let plan = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in()).plan;
+        let age = Duration::from_secs(120);
+        let waited_out = |check| {
+            let mut state = CheckOutcome::new(Rc::new(check), Duration::ZERO);
+            let fact = Fact::WaitedOut(Box::new(WaitedOut { age, is_over: false, probe: None, access: None }));
+            state.latest.record(State::Pending, fact.into());
+            state.seen.waited_out_until = Some(age);
+            state
+        };
+        let checks = plan.checks.into_iter().map(waited_out).collect();
+        let outcome = Outcome { checks, elapsed: Duration::from_secs(75), ..Outcome::default() };
+        let lines = frame(&outcome, age, Style { has_colour: false }, OptionNames::Flags, (100, 24));
+        assert!(lines.len() == 2 && lines[0].ends_with("waited out, with 39 more: 45s to go"), "{lines:#?}");
+    }
 
     #[test]
     fn thousands_of_checks_fit_any_window() {

@@ -36,6 +36,7 @@ mod probes;
 #[cfg(unix)]
 mod reading;
 mod recipes;
+mod roles;
 mod saved_files;
 mod show;
 #[cfg(unix)]
