@@ -59,7 +59,7 @@ fn the_demos_ignore_the_users_own_sign_in() {
         .exits(0)
         .says("simulated")
         .says("└ revision api--2")
-        .says("11 checked (11 ready), 0 skipped");
+        .says("12 checked (12 ready), 0 skipped");
     assert_eq!(world.request_count(), 0);
 }
 
