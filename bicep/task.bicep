@@ -79,7 +79,7 @@ param onStopped ('wait' | 'fail' | 'accept')?
 @description('Your own rules, which replace the built-in ones for their types.')
 param rules object[]?
 
-@description('Fail if anything is skipped or cannot be checked.')
+@description('Fail, and do not only warn, if something is skipped or cannot be checked.')
 param strict bool?
 
 @description('After a wait, read again what was found ready longer ago than this, or \'off\'. Default: 1m.')

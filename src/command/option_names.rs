@@ -39,7 +39,7 @@ pub fn of(arguments: &[OsString], environment: &Environment) -> OptionNames {
     if !has_a_spec || flags.iter().any(|flag| flag != "--output=text") {
         return OptionNames::Flags;
     }
-    let name = if environment.first(&["AZ_SCRIPTS_OUTPUT_PATH", "STATECHECK_SPEC_BASE64"]).is_some() {
+    let name = if environment.is_inside_a_deployment() {
         in_a_bicep_module
     } else if flags.is_empty() {
         in_a_spec

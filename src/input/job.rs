@@ -98,6 +98,7 @@ impl Job {
             access_grace: Duration::from_secs(60 * grace_minutes),
             retries_with_once: 0,
             is_dry_run: is_on(shared.dry_run),
+            is_inside_a_deployment: environment.is_inside_a_deployment(),
         };
         let left_out =
             shared.skipped.take().into_iter().flatten().map(|id| NotSeen::resource(&id, WhyNotSeen::LeftOut));

@@ -269,7 +269,7 @@ options! {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
     keep_going: bool => WholeRun,
 
-    /// End with an error if anything is skipped or cannot be checked
+    /// End with an error, and not a warning, if something is skipped or cannot be checked
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
     strict: bool => AnyCheck,
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::age::{Age, signed};
+use super::gates::group::FirstList;
 use crate::model::check::Check;
 use crate::model::finding::{Fact, Finding};
 use crate::model::grace::GraceReason;
@@ -20,6 +21,8 @@ pub struct History {
     pub was_unready: bool,
     /// The scope that found it no longer lists it.
     pub is_unlisted: bool,
+    /// Of a scope.
+    pub(super) first_list: Option<FirstList>,
     pub(super) was_deleting: bool,
     /// This run has seen it missing, refused or not ready.
     pub(super) is_doubted: bool,

@@ -36,6 +36,7 @@ mod goals {
 mod gates {
     pub mod deployment;
     pub mod find;
+    pub mod group;
     pub mod members;
     pub mod scope;
 }

@@ -99,6 +99,11 @@ impl Environment {
         names.iter().find_map(|name| self.get(name))
     }
 
+    /// Azure sets the first in a deployment script, and the Bicep module's registry task sets the second.
+    pub fn is_inside_a_deployment(&self) -> bool {
+        self.first(&["AZ_SCRIPTS_OUTPUT_PATH", "STATECHECK_SPEC_BASE64"]).is_some()
+    }
+
     /// Takes the spellings of true that Terraform and the pipelines use.
     pub fn is_true(&self, name: &str) -> bool {
         self.get(name).is_some_and(|value| ["true", "t", "1"].iter().any(|word| word.eq_ignore_ascii_case(value)))

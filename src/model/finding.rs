@@ -12,6 +12,7 @@ use super::related::PartName;
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
 use super::verdict::State;
+use crate::catalogue::Rest;
 use crate::condition::evidence::Evidence;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,8 +62,7 @@ pub enum Fact {
     Failure(Tested),
     AtRest {
         reading: Tested,
-        /// The user chose to go on without it.
-        is_accepted: bool,
+        kind: Rest,
     },
     /// These conditions of `--also` do not hold. The finding is the rule's, unless that is met.
     AlsoUnmet(Vec<Evidence>, Option<Rc<Finding>>),
@@ -72,6 +72,8 @@ pub enum Fact {
     Removed(String),
     /// There is no rule, and no `provisioningState`.
     NoState(Option<StateField>),
+    /// There is no rule either, and this one state says that it has failed or is working.
+    OnlyState(StateField),
     Expired(jiff::Timestamp),
     /// The body is `null`, only an error, or the like.
     NoResource,
@@ -93,6 +95,8 @@ pub enum Fact {
         is_narrowed: bool,
     },
     GroupDeleting,
+    /// A group waits for its deployments of these names.
+    GroupDeploying(Vec<String>),
     /// What a name has turned out to stand for.
     Named(String),
     /// Nothing has the name, with the one that is most like it.
@@ -193,6 +197,8 @@ pub enum StatusMeaning {
     NotFound,
     /// The same, for a deployment that was looked for outside any group.
     NotInTheSubscription,
+    /// The same, for an object of Entra.
+    NotInEntra,
     Throttled,
     ServerFault,
     Redirect,
@@ -270,12 +276,23 @@ impl Finding {
         }
     }
 
-    /// Whether it, or the part that it is about, is at rest with the user's consent.
-    pub fn is_accepted(&self) -> bool {
+    /// For what was skipped: whether it is dormant, rests with the user's consent, or was removed by Azure.
+    pub fn is_a_usual_skip(&self) -> bool {
+        self.rest().is_some() || matches!(self.fact, Fact::Removed(_))
+    }
+
+    pub fn awaits_someone_else(&self) -> bool {
+        self.rest() == Some(Rest::Awaiting)
+    }
+
+    /// How it is at rest, or the part or the element that holds it up.
+    pub fn rest(&self) -> Option<Rest> {
         match &self.fact {
-            Fact::AtRest { is_accepted, .. } => *is_accepted,
-            Fact::Part { finding, .. } => finding.is_accepted(),
-            _ => false,
+            Fact::AtRest { kind, .. } => Some(*kind),
+            Fact::Part { finding, .. }
+            | Fact::List { worst: Some((_, finding)), .. }
+            | Fact::AlsoUnmet(_, Some(finding)) => finding.rest(),
+            _ => None,
         }
     }
 

@@ -71,7 +71,7 @@ pub enum WhyNotSeen {
 
 impl NotSeen {
     pub fn part(what: PartName, why: WhyNotSeen) -> Self {
-        Self { what, is_of_a_probe: false, is_a_warning: !why.is_on_purpose(), why }
+        Self { what, is_of_a_probe: false, is_a_warning: why.leaves_doubt(), why }
     }
 
     pub fn resource(id: &str, why: WhyNotSeen) -> Self {
@@ -94,11 +94,11 @@ impl NotSeen {
 }
 
 impl WhyNotSeen {
-    /// Whether the user chose it, so that it needs no warning and is no gap under `--strict`.
-    pub fn is_on_purpose(&self) -> bool {
+    /// What the user chose, or what is usual for such a resource, needs no warning and is no gap under `--strict`.
+    fn leaves_doubt(&self) -> bool {
         match self {
-            Self::Answered(finding) => finding.is_accepted(),
-            other => matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion),
+            Self::Answered(finding) => !finding.is_a_usual_skip(),
+            other => !matches!(other, Self::LeftOut | Self::Excluded | Self::DoubtfulDeletion | Self::Unreadable(_)),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::not_seen::NotSeen;
 use super::related::{Cause, Explanation, Related};
 use super::verdict::Seen;
 use crate::catalogue::Proof;
-use crate::text::Problem;
+use crate::text::{Pattern, Problem};
 
 /// In order of weight: the heaviest ending of any check is the run's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -43,6 +43,8 @@ pub enum Signal {
 pub struct Outcome {
     pub checks: Vec<CheckOutcome>,
     pub skipped: Vec<NotSeen>,
+    /// The patterns of `--exclude` that have left out nothing.
+    pub unmatched_excludes: Vec<Pattern>,
     pub error: Option<RunError>,
     pub signal: Option<Signal>,
     pub elapsed: Duration,
@@ -84,6 +86,8 @@ pub struct CheckOutcome {
     pub began: Duration,
     pub elapsed: Duration,
     pub ended_on_not_found: bool,
+    /// A gate of this run listed it. What a dry run's spec calls found is beyond the reach of `--exclude`.
+    pub can_be_excluded: bool,
 }
 
 impl Status {
@@ -128,6 +132,7 @@ impl CheckOutcome {
             began,
             elapsed: began,
             ended_on_not_found: false,
+            can_be_excluded: false,
         }
     }
 

@@ -37,6 +37,8 @@ pub struct Settings {
     pub retries_with_once: usize,
     /// Stops once every gate and name has been looked at, and looks at nothing else.
     pub is_dry_run: bool,
+    /// The run is a deployment's own script or task, so that deployment cannot end before it.
+    pub is_inside_a_deployment: bool,
 }
 
 pub fn too_many_checks() -> Problem {

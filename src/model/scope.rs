@@ -1,7 +1,7 @@
 //! A resource group or a subscription, and which of its resources are meant.
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::read::ArmRead;
 use super::resource_id::ResourceId;
@@ -10,6 +10,8 @@ use crate::text::{Pattern, eq_ignoring_case, time};
 
 /// A list has been seen to lag by 18 minutes.
 const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
+/// The states in which a deployment stays.
+const ENDINGS: [&str; 3] = ["Succeeded", "Failed", "Canceled"];
 
 #[derive(Clone)]
 pub struct Scope {
@@ -27,6 +29,8 @@ impl Scope {
     pub const API_VERSION: &str = "2021-04-01";
     /// The member of its document that has the group's `provisioningState`.
     pub const GROUP_STATE: &str = "groupState";
+    /// The member of its document that has the group's running and recent deployments.
+    pub const DEPLOYMENTS: &str = "deployments";
 
     /// It is narrowed on our side, since Azure's filters cannot be combined.
     pub fn list(&self) -> ArmRead {
@@ -44,17 +48,29 @@ impl Scope {
         Some(get(group.child("providers").child("Microsoft.Resources").child("deployments")))
     }
 
-    /// The group's resources that a deployment lists, if that is so recent that the group's list may lack them.
-    pub fn recently_deployed<'a>(&self, deployment: &'a Value, now: Timestamp) -> Vec<&'a str> {
+    /// What is needed of a deployment that is running, or so recent that the group's list may lack its resources.
+    /// Its `outputResources` become the ids of those that lie in this group.
+    pub fn if_recent(&self, deployment: &Value, now: Timestamp) -> Option<Value> {
         let property = |name| member(member(deployment, "properties")?, name);
-        let ended = property("timestamp").and_then(Value::as_str).and_then(time::instant);
-        let is_recent = ended.is_some_and(|ended| now.duration_since(ended) <= LONGEST_LAG);
-        let resources = property("outputResources").filter(|_| is_recent).and_then(Value::as_array);
+        let state = property("provisioningState").and_then(Value::as_str);
+        let has_ended = state.is_none_or(|state| ENDINGS.iter().any(|ending| eq_ignoring_case(state, ending)));
+        let time = property("timestamp").and_then(Value::as_str).and_then(time::instant);
+        if has_ended && time.is_none_or(|ended| now.duration_since(ended) > LONGEST_LAG) {
+            return None;
+        }
         let is_its_own = |text: &&str| {
             let id = ResourceId::parse(text).ok().filter(|id| !id.is_scope() && !id.is_deployment());
             id.is_some_and(|id| eq_ignoring_case(&id.role_scope(), self.id.path()))
         };
-        resources.into_iter().flatten().filter_map(|each| member(each, "id")?.as_str()).filter(is_its_own).collect()
+        let resources = property("outputResources").and_then(Value::as_array).into_iter().flatten();
+        let ids: Vec<&str> = resources.filter_map(|each| member(each, "id")?.as_str()).filter(is_its_own).collect();
+        let properties = json!({
+            "provisioningState": state,
+            "timestamp": property("timestamp"),
+            "duration": property("duration"),
+            "outputResources": ids,
+        });
+        Some(json!({"id": member(deployment, "id"), "properties": properties}))
     }
 
     /// The id of an element of the list, if it is one of those meant.

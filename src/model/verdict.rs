@@ -58,6 +58,8 @@ pub struct Seen {
     pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
     pub ended: Option<PointInTime>,
+    /// The names and ends of a group's deployments that have failed lately.
+    pub failed_deployments: Vec<(String, PointInTime)>,
 }
 
 /// A time that Azure gives. This machine's clock may be wrong, so it is placed in the run by Azure's own.

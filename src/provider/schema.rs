@@ -34,7 +34,7 @@ pub const OF_ALL_CHECKS: [Attribute; 7] = [
     ("stable_for", TEXT, "Ready only after it has stayed ready this long."),
     ("on_stopped", TEXT, "What a stopped resource means: wait, fail or accept."),
     ("tolerate_failure", SWITCH, "Keep waiting through a failure state."),
-    ("strict", SWITCH, "Fail if anything is skipped or cannot be checked."),
+    ("strict", SWITCH, "Fail, and do not only warn, if something is skipped or cannot be checked."),
     ("rules", ANY, "Your own rules, which replace the built-in ones for their types."),
 ];
 

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::awaiting::Awaiting;
 use super::console::Console;
 use super::{Reporter, failures, gaps, summary};
+use crate::model::event::Event;
 use crate::model::outcome::{Outcome, Status};
 use crate::text::{Problem, printable};
 
@@ -16,9 +18,17 @@ pub struct AzurePipelines {
     /// The agent reads the summary after we have ended, and empties this folder after the job.
     pub folder: PathBuf,
     pub is_quiet: bool,
+    pub awaiting: Awaiting,
 }
 
 impl Reporter for AzurePipelines {
+    fn notice(&mut self, event: &Event, outcome: &Outcome) {
+        if let Some(news) = self.awaiting.news(event, outcome) {
+            let text = news.in_at_most(LONGEST_MESSAGE, self.console.option_names);
+            self.console.command(format!("##vso[task.logissue type=warning]{}", escape(&text)));
+        }
+    }
+
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {
         let names = self.console.option_names;
         for (_, problem) in failures::for_a_pipeline(outcome) {

@@ -7,12 +7,12 @@ use super::words::{self, Label};
 use super::{Reporter, failures, gaps, table};
 use crate::catalogue::Proof;
 use crate::model::check::Origin;
-use crate::model::not_seen::NotSeen;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::policy::Goal;
 use crate::model::read::Read;
+use crate::model::verdict::PointInTime;
 use crate::text::duration::{self, display};
-use crate::text::{FEW, Message, Problem, cut, message, printable, shell_word};
+use crate::text::{FEW, Message, Problem, cut, message, printable, quoted, shell_word};
 
 const MOST_LINES: usize = 15;
 
@@ -26,6 +26,7 @@ impl Reporter for Closing {
                 print_the_only(only, console);
                 print_ages(outcome, console);
                 print_groups(outcome, console);
+                gaps::mention_the_rest(outcome, console);
                 gaps::print(outcome, console);
             }
             _ => {
@@ -33,7 +34,9 @@ impl Reporter for Closing {
                 print_ages(outcome, console);
                 print_proofs(outcome, console);
                 print_groups(outcome, console);
-                print_left_out(&outcome.skipped, console);
+                print_failed_deployments(outcome, console);
+                print_unmatched_excludes(outcome, console);
+                gaps::mention_the_rest(outcome, console);
                 gaps::print(outcome, console);
                 if outcome.has_checked_nothing() {
                     console.warning("nothing was checked, so no resource is known to be ready");
@@ -87,19 +90,14 @@ fn seen(proof: Proof) -> &'static str {
 fn print_ages(outcome: &Outcome, console: &Console) {
     for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(MOST_LINES) {
         if let Some(ended) = state.seen.ended {
-            let age = outcome
-                .elapsed
-                .try_into()
-                .map(|now: SignedDuration| now - ended.in_the_run)
-                .unwrap_or_default()
-                .unsigned_abs();
-            console.progress(&printable(&format!(
-                "  {} ended {} ago",
-                Label::of(&state.check),
-                duration::roughly(age)
-            )));
+            console.progress(&printable(&format!("  {} ended {} ago", Label::of(&state.check), age(ended, outcome))));
         }
     }
+}
+
+fn age(time: PointInTime, outcome: &Outcome) -> String {
+    let age = SignedDuration::try_from(outcome.elapsed).map(|now| now - time.in_the_run).unwrap_or_default();
+    duration::roughly(age.unsigned_abs())
 }
 
 fn print_proofs(outcome: &Outcome, console: &Console) {
@@ -132,16 +130,24 @@ fn print_groups(outcome: &Outcome, console: &Console) {
     }
 }
 
-fn print_left_out(skipped: &[NotSeen], console: &Console) {
-    let left_out: Vec<&NotSeen> = skipped.iter().filter(|each| each.why.is_on_purpose()).collect();
-    let shown = if console.is_verbose { left_out.len() } else { left_out.len().min(MOST_LINES) };
-    for each in &left_out[..shown] {
-        console
-            .progress(&format!("  {}", printable(&gaps::of_skipped(each, console.is_verbose, console.option_names))));
+/// What a failed deployment never created is in no list, so a group can pass without it.
+fn print_failed_deployments(outcome: &Outcome, console: &Console) {
+    for state in outcome.with_status(Status::Ready) {
+        let failed = &state.seen.failed_deployments;
+        for (name, ended) in failed.iter().take(FEW) {
+            let (name, group, age) = (quoted(name), Label::of(&state.check), age(*ended, outcome));
+            console.progress(&printable(&format!("  deployment {name} of {group} failed {age} ago")));
+        }
+        if failed.len() > FEW {
+            console.progress(&format!("  so did {} more", failed.len() - FEW));
+        }
     }
-    if left_out.len() > shown {
-        let line = message!("  skipped {} more; --output json has them all", left_out.len() - shown);
-        console.progress(&console.render(&line));
+}
+
+fn print_unmatched_excludes(outcome: &Outcome, console: &Console) {
+    for pattern in outcome.unmatched_excludes.iter().take(MOST_LINES) {
+        let line = message!("  --exclude {} matched nothing", shell_word(&pattern.to_string()));
+        console.progress(&printable(&console.render(&line)));
     }
 }
 

@@ -3,8 +3,10 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 
+use super::awaiting::Awaiting;
 use super::console::Console;
 use super::{Reporter, failures, gaps, result, summary};
+use crate::model::event::Event;
 use crate::model::outcome::Outcome;
 use crate::text::{Problem, cut, printable};
 
@@ -19,6 +21,7 @@ pub struct GitHub {
     pub console: Console,
     pub summary_file: Option<String>,
     pub output_file: Option<String>,
+    pub awaiting: Awaiting,
 }
 
 impl Reporter for GitHub {
@@ -31,6 +34,13 @@ impl Reporter for GitHub {
             }
         }
         Ok(())
+    }
+
+    fn notice(&mut self, event: &Event, outcome: &Outcome) {
+        if let Some(news) = self.awaiting.news(event, outcome) {
+            let text = news.in_at_most(LONGEST_MESSAGE, self.console.option_names);
+            self.console.command(format!("::warning title=statecheck::{}", escape(&text)));
+        }
     }
 
     fn finish(&mut self, outcome: &Outcome) -> Result<(), Problem> {

@@ -1,6 +1,7 @@
 //! Puts a run into words, for each of its readers.
 
 mod alike;
+mod awaiting;
 mod azure_pipelines;
 pub mod catalogue;
 pub mod changes;
@@ -33,6 +34,7 @@ use crate::model::event::Event;
 use crate::model::outcome::{Outcome, RunError};
 use crate::model::output::{Ci, Output};
 use crate::text::{Message, OptionNames, Problem, duration};
+use awaiting::Awaiting;
 use console::Console;
 
 trait Reporter {
@@ -83,12 +85,13 @@ impl Reporters {
         let mut pipelines: Vec<Box<dyn Reporter>> = Vec::new();
         if output.ci == Ci::Auto && environment.is_true("GITHUB_ACTIONS") {
             let (summary_file, output_file) = (variable(github::SUMMARY), variable(github::OUTPUT));
-            pipelines.push(Box::new(github::GitHub { console: console.clone(), summary_file, output_file }));
+            let (console, awaiting) = (console.clone(), Awaiting::default());
+            pipelines.push(Box::new(github::GitHub { console, summary_file, output_file, awaiting }));
         }
         if output.ci == Ci::Auto && environment.is_true("TF_BUILD") {
             let folder = variable("AGENT_TEMPDIRECTORY").map_or_else(std::env::temp_dir, Into::into);
-            let (console, is_quiet) = (console.clone(), output.is_quiet);
-            pipelines.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet }));
+            let (console, is_quiet, awaiting) = (console.clone(), output.is_quiet, Awaiting::default());
+            pipelines.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet, awaiting }));
         }
         Self { files, streams, last_words, pipelines, warnings: Vec::new() }
     }
@@ -132,7 +135,7 @@ impl Reporters {
         if let Event::Warning(warning) = event {
             self.warnings.push(words::warning(warning));
         }
-        self.streams.iter_mut().for_each(|reporter| reporter.notice(event, outcome));
+        self.streams.iter_mut().chain(&mut self.pipelines).for_each(|reporter| reporter.notice(event, outcome));
     }
 
     /// Writes the files, and starts to print the result.

@@ -155,15 +155,16 @@ impl Run {
                 false => self.listed.joinable.insert(identity(&check), self.nodes.len()),
             };
         }
-        self.enrol(check, source.and_then(|source| source.gate));
+        self.enrol(check, source);
     }
 
     fn skip(&mut self, skipped: NotSeen, is_strict: bool) {
+        self.note_matches_of(&skipped);
         let id = skipped.target().to_lowercase();
         if self.listed.checked.contains(&id) || self.listed.left_out.contains(&id) {
             return;
         }
-        if is_strict && !skipped.why.is_on_purpose() {
+        if is_strict && skipped.is_a_warning {
             self.outcome.error.get_or_insert(RunError::Skipped(skipped.clone()));
             self.is_stopped |= !self.settings.keep_going;
         }

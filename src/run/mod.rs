@@ -1,6 +1,7 @@
 //! A run: a graph of checks that grows as answers come in. Pure: `step(now, input)` gives the effects to perform,
 //! and every time is an offset from the start.
 
+mod excludes;
 mod life;
 mod looking;
 mod members;
@@ -143,8 +144,10 @@ impl Run {
             seed,
         };
         for check in checks {
+            run.expect_matches_for(check.policy_as_asked());
             run.add(check, None);
         }
+        listings.iter().for_each(|listing| run.expect_matches_for(&listing.policy));
         for Listing { entries, policy } in listings {
             let source = Source { gate: None, is_strict: policy.is_strict, is_named: true, may_have_written: false };
             run.add_members(members(&entries, &policy, &run.catalogue), source);
@@ -212,6 +215,7 @@ impl Run {
         for state in self.outcome.checks.iter_mut().filter(|state| state.status == Status::Pending) {
             state.elapsed = self.outcome.elapsed;
         }
+        self.drop_doubtful_mismatches();
         self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.seen.skipped);
@@ -243,21 +247,23 @@ impl Run {
     }
 
     /// Gives a check its place, and its first look.
-    fn enrol(&mut self, check: Check, found_by: Option<usize>) {
+    fn enrol(&mut self, check: Check, source: Option<Source>) {
         let (index, check) = (self.nodes.len(), Rc::new(check));
         self.nodes.push(Node {
             life: Life::Unread,
             schedule: Schedule::new(Rc::clone(&check.policy), self.settings, self.seed.wrapping_add(index as u64)),
             tree: Tree::new(Rc::clone(&check)),
             not_before: Duration::ZERO,
-            found_by,
+            found_by: source.and_then(|source| source.gate),
             own_causes: Vec::new(),
             captured_bytes: 0,
             was_rechecked: false,
         });
         self.named_gates += usize::from(!check.is_resource() && check.origin == Origin::Named);
         let is_looked_at = !check.is_resource() || !self.settings.is_dry_run;
-        self.outcome.checks.push(CheckOutcome::new(check, self.now()));
+        self.outcome
+            .checks
+            .push(CheckOutcome { can_be_excluded: source.is_some(), ..CheckOutcome::new(check, self.now()) });
         if is_looked_at {
             self.enter(index, Life::Waiting(Turn::Due(self.now())));
         }

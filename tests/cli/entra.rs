@@ -90,3 +90,14 @@ fn a_refusal_to_sign_in_that_may_be_lag_can_be_waited_out() {
     world.wait(&[HUB]).exits(3).says("--retry-on AADSTS70021");
     world.wait(&[HUB, "--retry-on", "AADSTS70021"]).exits(0);
 }
+
+#[test]
+fn a_missing_object_gets_a_hint_about_its_tenant() {
+    let world = World::new();
+    world.serve("/v1.0/*", [Reply::error(404, "Request_ResourceNotFound")]);
+    let object =
+        json!({"mode": "managed", "type": "azuread_application", "values": {"id": format!("/applications/{OBJECT}")}});
+    let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [object]}}});
+    let run = world.run(&["--terraform-state", &world.file("state.json", state.to_string()), "--once"]).exits(124);
+    run.says("the object's tenant").hides("the deployment that creates it");
+}

@@ -60,8 +60,8 @@ fn every_gate_passes_over_what_is_dormant_and_holds_on_what_is_switched_off() {
     world.serve(HUB, [hub("Provisioned")]);
     for [flag, target] in &gates {
         world.serve(&site, [properties(json!({"state": "Stopped", "enabled": false}))]);
-        world.wait(&[flag, target]).exits(0).says("1 skipped").says("at rest");
-        world.wait(&[flag, target, "--strict"]).exits(3);
+        world.wait(&[flag, target]).exits(0).says("1 skipped").says("at rest").hides("warning");
+        world.wait(&[flag, target, "--strict"]).exits(0);
         world.wait(&[flag, target, "--on-stopped", "fail"]).exits(1);
         world.serve(&site, [properties(json!({"state": "Stopped", "enabled": true}))]);
         world.run(&[flag, target, "--once"]).exits(124).says("it is stopped");
@@ -77,6 +77,8 @@ fn every_gate_skips_only_what_azure_offers_no_read_of() {
             world.serve(HUB, [Reply::error(status, "No")]).run(&[flag, target, "--once"]).exits(code);
         }
         world.serve(HUB, [hub("Provisioned")]).wait(&[flag, target]).exits(0).says("it is a change to its vault");
+        world.wait(&[flag, target, "--strict"]).exits(0).hides("warning");
+        world.serve(HUB, [Reply::error(405, "No")]).wait(&[flag, target]).exits(0).says("warning: skipped virtual hub");
         world.wait(&[flag, target, "--strict"]).exits(3).says("--exclude");
     }
     assert!(world.requests(&policy).is_empty());
@@ -190,4 +192,97 @@ fn a_mistyped_path_and_a_condition_for_unlike_targets_are_warned_about() {
     world.wait(&[HUB, "--fail-on", "error exists"]).exits(0).hides("warning");
     world.wait(&[HUB, &vault, "--until", "routingState exists"]).exits(0).says("targets of different kinds");
     world.wait(&[HUB, &vault, "--until", "provisioningState == Succeeded"]).exits(0).hides("warning");
+}
+
+#[test]
+fn a_listed_resource_with_no_rule_is_judged_by_its_only_state() {
+    let widget = id("Example.Things/widgets/one");
+    let (world, [[flag, target], ..]) = gates_over(&[&widget]);
+    for (states, code, warns) in [
+        (json!({"status": "Failed"}), 1, false),
+        (json!({"setupState": "InstallError"}), 1, false),
+        (json!({"status": {"code": "Creating"}}), 124, false),
+        (json!({"phase": "Update In Progress"}), 124, false),
+        (json!({"status": "Running"}), 0, false),
+        (json!({"status": "NoError"}), 0, true),
+        (json!({"status": "ProvisioningSucceeded"}), 0, true),
+        (json!({"status": "Offline"}), 0, true),
+        (json!({"status": "Running", "backupStatus": "Failed"}), 0, true),
+        (json!({"lastRun": {"status": "Failed"}}), 0, true),
+        (json!({"provisioningState": "Succeeded", "status": "Failed"}), 0, true),
+    ] {
+        let run = world.serve(&widget, [properties(states.clone())]).run(&[&flag, &target, "--once"]).exits(code);
+        assert_eq!(run.stderr.contains("warning:"), warns, "{states}");
+    }
+    world.serve(&widget, [properties(json!({"status": "Failed"}))]).run(&[&widget, "--once"]).exits(3);
+}
+
+#[test]
+fn the_exclude_in_a_hint_leaves_out_that_one_resource() {
+    // The hub has the same name, and the listed id is not written as it is read.
+    let tunnel = id("Microsoft.Network/connections/hub");
+    let (world, gates) = gates_over(&[HUB, &format!("{tunnel}/")]);
+    world.serve(HUB, [hub("Provisioned")]);
+    world.serve(&tunnel, [properties(json!({"provisioningState": "Succeeded", "connectionStatus": "Unknown"}))]);
+    for [flag, target] in &gates {
+        let run = world.run(&[flag, target, "--once"]).exits(124).says("awaiting someone else").hides("--on-stopped");
+        let (_, after) = run.stderr.split_once("add --exclude ").unwrap();
+        let pattern = after.lines().next().unwrap();
+        world.wait(&[flag, target, "--exclude", pattern]).exits(0).says("1 checked (1 ready), 1 skipped");
+    }
+    world.run(&[&tunnel, "--once"]).exits(124).hides("--exclude").hides("--on-stopped");
+}
+
+#[test]
+fn an_exclude_that_matches_nothing_is_mentioned_once_all_is_listed() {
+    let (world, gates) = gates_over(&[HUB, &format!("{HUB}-2")]);
+    world.serve(HUB, [hub("Provisioned")]);
+    for [flag, target] in &gates {
+        let run = world.wait(&[flag, target, "--exclude", "hub-2", "--exclude", "hubb", "--strict"]).exits(0);
+        run.says("--exclude hubb matched nothing").hides("hub-2 matched").hides("warning");
+    }
+    world.serve(&main_deployment(), [properties(json!({"provisioningState": "Running"}))]);
+    world.run(&[&main_deployment(), "--exclude", "hubb", "--once"]).exits(124).hides("matched nothing");
+}
+
+/// A group with a ready hub, whose deployment came into this state some seconds ago.
+fn group_with_a_deployment(state: &str, age: i64) -> World {
+    let (world, _) = gates_over(&[HUB]);
+    let time = Timestamp::now() - SignedDuration::from_secs(age);
+    let error = json!({"code": "QuotaExceeded", "message": "No cores are left."});
+    let own = json!({"provisioningState": state, "timestamp": time.to_string(), "error": error});
+    world.serve(&id("Microsoft.Resources/deployments"), [list(&[json!({"id": main_deployment(), "properties": own})])]);
+    world.serve(&main_deployment(), [properties(own)]).serve(HUB, [hub("Provisioned")]);
+    world
+}
+
+#[test]
+fn a_group_waits_for_a_running_deployment_unless_it_is_checked_from_inside_one() {
+    let mut world = group_with_a_deployment("Running", 5);
+    world.run(&["--scope", GROUP, "--once"]).exits(124).says("waiting for its deployment main to end");
+    world.wait(&["--scope", GROUP, "--exclude", "main"]).exits(0).says("skipped deployment").hides("matched nothing");
+    world.in_a_deployment_script().wait(&["--scope", GROUP]).exits(0);
+}
+
+#[test]
+fn a_groups_failed_deployment_fails_it_at_first_and_is_mentioned_later() {
+    let world = group_with_a_deployment("Failed", 5);
+    let way_on = format!("add --exclude {}", main_deployment());
+    world.wait(&["--scope", GROUP]).exits(1).says("QuotaExceeded").says(&way_on);
+    world.wait(&["--scope", GROUP, "--exclude", &main_deployment()]).exits(0);
+    let run = group_with_a_deployment("Failed", 600).wait(&["--scope", GROUP, "--strict"]).exits(0);
+    run.says("deployment \"main\" of").says("failed 10").hides("warning");
+    group_with_a_deployment("Failed", 1900).wait(&["--scope", GROUP]).exits(0).hides("failed");
+}
+
+#[test]
+fn a_probe_that_its_rule_rules_out_is_mentioned_and_is_a_warning_only_when_deep() {
+    let (world, model) = (World::new(), id("Microsoft.CognitiveServices/accounts/ai/deployments/m"));
+    let answer = json!({
+        "properties": {"provisioningState": "Succeeded", "model": {"format": "Meta"}},
+        "systemData": {"lastModifiedAt": Timestamp::now().to_string()},
+    });
+    world.serve(&model, [Reply::json(200, &answer)]);
+    world.wait(&[&model]).exits(0).says("not seen: the endpoint").hides("warning");
+    world.wait(&[&model, "--depth", "deep"]).exits(0).says("warning: not seen: the endpoint");
 }

@@ -29,7 +29,8 @@ fn what_rest_means_depends_on_the_flag_the_rule_and_who_named_it() {
         for (how, by_default) in [(["--resource-id", target], when_named), (["--deployment", MAIN], when_found)] {
             let run = |flags: &[&str]| world.run(&[&how[..], &["--once", "--output", "json"], flags].concat());
             run(&[]).exits(by_default).says("at rest");
-            run(&["--on-stopped", "wait"]).exits(124).says("--on-stopped accept");
+            let waiting = run(&["--on-stopped", "wait"]).exits(124).hides("--on-stopped accept");
+            assert_eq!(waiting.stderr.contains(&format!("--exclude {target}")), how[0] == "--deployment");
             run(&["--on-stopped", "fail"]).exits(1);
             let accepted = run(&["--on-stopped", "accept", "--strict"]).exits(0).json();
             assert_eq!(accepted["skipped"], json!([target]));
@@ -40,15 +41,10 @@ fn what_rest_means_depends_on_the_flag_the_rule_and_who_named_it() {
 }
 
 #[test]
-fn a_write_under_way_is_no_rest_and_strict_allows_no_silent_skip() {
+fn a_write_under_way_is_no_rest() {
     let world = World::new();
     world.serve(MAIN, [deployed(&[DISK])]).serve(DISK, [disk("Updating", "ReadyToUpload")]);
     world.run(&["--deployment", MAIN, "--once", "--on-stopped", "fail"]).exits(124);
-    world
-        .serve(DISK, [disk("Succeeded", "ReadyToUpload")])
-        .wait(&["--deployment", MAIN, "--strict"])
-        .exits(3)
-        .says("--on-stopped accept");
 }
 
 #[test]

@@ -151,16 +151,30 @@ fn bad_input_leaves_no_earlier_green_report() {
 }
 
 #[test]
-fn a_gap_is_a_warning_everywhere_unless_the_user_left_it_out() {
+fn a_gap_is_a_warning_everywhere_unless_it_leaves_no_doubt() {
     let (mut world, main, disk) =
         (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Compute/disks/d"));
     world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
-    world.serve(&main, [deployed(&[&disk])]);
-    world.serve(&disk, [properties(json!({"provisioningState": "Succeeded", "diskState": "ReadyToUpload"}))]);
-    let run = world.run(&[&main, "--quiet"]).exits(0).says("warning: skipped disk \"d\": it is ReadyToUpload");
+    world.serve(&main, [deployed(&[&disk])]).serve(&disk, [Reply::error(405, "No")]);
+    let run = world.wait(&[&main, "--quiet"]).exits(0).says("warning: skipped disk \"d\": Azure offers no read");
     run.says("::warning title=statecheck::skipped disk").says("##vso[task.logissue type=warning]skipped disk");
-    for on_purpose in [["--exclude", "d"], ["--on-stopped", "accept"]] {
-        assert_eq!(world.run(&[&[&main, "--quiet"], &on_purpose[..]].concat()).exits(0).stderr, "");
+    assert_eq!(world.run(&[&main, "--quiet", "--exclude", "d"]).exits(0).stderr, "");
+    world.serve(&disk, [properties(json!({"provisioningState": "Succeeded", "diskState": "ReadyToUpload"}))]);
+    assert_eq!(world.run(&[&main, "--quiet"]).exits(0).stderr, "");
+}
+
+#[test]
+fn what_awaits_someone_else_is_annotated_once_while_the_wait_goes_on() {
+    let (mut world, main, tunnel) =
+        (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Network/connections/branch"));
+    world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
+    let status = |word| properties(json!({"provisioningState": "Succeeded", "connectionStatus": word}));
+    world.serve(&main, [deployed(&[&tunnel])]).serve(&tunnel, ["Unknown", "Connecting", "Connected"].map(status));
+    let run = world.wait(&[&main]).exits(0);
+    for command in ["::warning title=statecheck::", "##vso[task.logissue type=warning]"] {
+        let lines: Vec<&str> = run.stderr.lines().filter(|line| line.starts_with(command)).collect();
+        assert_eq!(lines.len(), 1, "{}", run.stderr);
+        assert!(lines[0].contains("far device's owner") && lines[0].ends_with(&format!("--exclude {tunnel}")));
     }
 }
 

@@ -34,10 +34,8 @@ pub fn judge(
     history: &mut History,
     context: &Context<'_>,
 ) -> Verdict {
-    let catalogue = context.catalogue;
     let id = match (&check.role, &*check.read) {
         (Role::LookUp(finder), _) => return find::judge(finder, check, document, context),
-        (Role::Gate(members), Read::Scope(scope)) => return scope::judge(scope, members, document, catalogue),
         (_, Read::Arm(read)) => Some(read.id.clone()),
         (_, Read::Saved(saved)) => saved.id.clone().or_else(|| Subject::id_in(document)),
         _ => None,
@@ -45,6 +43,9 @@ pub fn judge(
     let budget = Budget::for_one_answer();
     let subject = Subject::new(check, document, id.as_ref(), &budget, context);
     let subject = Subject { caller: answer.caller.as_deref(), time: answer.time, ..subject };
+    if let (Role::Gate(members), Read::Scope(scope)) = (&check.role, &*check.read) {
+        return scope::judge(&subject, scope, members, history, context.settings);
+    }
     with_captures(&subject, check, history).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
 }
 

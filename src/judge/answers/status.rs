@@ -23,8 +23,14 @@ const MISSING: (State, Option<Grace>) =
 pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settings: &Settings) -> Verdict {
     let meaning = meaning(check, &answer, history);
     // A provider that is not registered has none of what may be missing.
-    if matches!(meaning, Meaning::NotFound | Meaning::Vanished | Meaning::OnlyListed | Meaning::Unregistered { .. })
-        && let Some(verdict) = where_absence_is_usual(check, &answer, history)
+    if matches!(
+        meaning,
+        Meaning::NotFound
+            | Meaning::NotInEntra
+            | Meaning::Vanished
+            | Meaning::OnlyListed
+            | Meaning::Unregistered { .. }
+    ) && let Some(verdict) = where_absence_is_usual(check, &answer, history)
     {
         return verdict;
     }
@@ -61,7 +67,9 @@ fn state_and_grace(
         Meaning::BadToken(_) | Meaning::Forbidden(_) | Meaning::UnknownSubscription(_) => {
             (State::Denied, Some(Grace::lasting(access_grace, GraceReason::Denied, State::Error)))
         }
-        Meaning::NotFound | Meaning::NotInTheSubscription | Meaning::Vanished => when_missing(check, history),
+        Meaning::NotFound | Meaning::NotInEntra | Meaning::NotInTheSubscription | Meaning::Vanished => {
+            when_missing(check, history)
+        }
         Meaning::OnlyListed if !history.was_seen || history.is_unlisted => excused(GraceReason::Missing),
         Meaning::OnlyListed => (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Excused))),
         Meaning::NotOffered => excused(GraceReason::NotOffered),
@@ -164,6 +172,7 @@ fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meanin
         _ if check.origin == Origin::Named && check.read.id().is_some_and(is_in_no_group) => {
             Meaning::NotInTheSubscription
         }
+        _ if check.read.is_in_entra() => Meaning::NotInEntra,
         _ => Meaning::NotFound,
     }
 }

@@ -66,13 +66,20 @@ pub fn unreadable(check: &Check) -> Option<NotSeen> {
         .then(|| NotSeen::check(check, WhyNotSeen::Unreadable(excuse.says.clone())))
 }
 
-fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
+pub fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
+    matches(patterns, entry.id(), entry.address())
+}
+
+/// Whether a pattern matches a listed resource's id, name, type, or address in a Terraform state.
+pub fn matches(patterns: &[Pattern], listed_id: &str, address: Option<&str>) -> bool {
     if patterns.is_empty() {
         return false;
     }
-    let id = ResourceId::read(entry.id()).ok();
+    let id = ResourceId::read(listed_id).ok();
     let resource_type = id.as_ref().map(ResourceId::resource_type);
-    let names = [Some(entry.id()), id.as_ref().map(ResourceId::name), resource_type.as_deref(), entry.address()];
+    // A hint gives the id as it is read, which may differ from how it is listed.
+    let path = id.as_ref().map(ResourceId::path).filter(|path| *path != listed_id);
+    let names = [Some(listed_id), path, id.as_ref().map(ResourceId::name), resource_type.as_deref(), address];
     names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))
 }
 

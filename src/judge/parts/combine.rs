@@ -200,7 +200,7 @@ fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now:
     }
 }
 
-/// What was passed over, unless the user accepted it.
+/// What was passed over, unless that leaves no doubt.
 fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
     // What lies outside Resource Manager may be out of this caller's reach, which is no fault of the resource.
     let is_deep = check.policy.depth == Depth::Deep;
@@ -210,7 +210,7 @@ fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
         _ => None,
     });
     let skipped =
-        is_skipped.then_some(&whole.finding).into_iter().chain(of_elements).find(|finding| !finding.is_accepted());
+        is_skipped.then_some(&whole.finding).into_iter().chain(of_elements).find(|finding| !finding.is_a_usual_skip());
     let unchecked = whole.seen.unchecked.iter().find(|part| is_deep || !part.is_of_a_probe);
     skipped
         .map(|finding| Fact::MayNotBeSkipped(Rc::new(finding.clone())))

@@ -6,7 +6,9 @@ use crate::catalogue::{Depth, LEAST_IN_A_ROW, Proof, Rule, Settling};
 use crate::judge::age::Age;
 use crate::judge::history::ProbeHistory;
 use crate::model::check::Need;
+use crate::model::finding::Fact;
 use crate::model::grace::ATTEMPTS;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::policy::Policy;
 use crate::model::verdict::{Consecutive, ProbeResult, State, Verdict};
 
@@ -106,7 +108,10 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         Some(settle) if parent.was_new => usually.map(|time| time.min(settle)),
         _ => None,
     };
-    let is_in_doubt = parent.was_new || part.history.has_said_not_yet || is_only_by_age;
+    // Nobody can act on a probe that its rule rules out for every such resource.
+    let is_ruled_out =
+        matches!(&part.verdict.finding.fact, Fact::NoProbe(probe) if matches!(probe.why, WhyNotSeen::Said(_)));
+    let is_in_doubt = (parent.was_new && !is_ruled_out) || part.history.has_said_not_yet || is_only_by_age;
     match time {
         Some(time) => Meaning::WaitedOut(time, age.reaches(time)),
         None => Meaning::NotSeen { is_a_warning: is_in_doubt || policy.depth == Depth::Deep },

@@ -1,7 +1,7 @@
 //! Judges a resource whose type has no rule.
 //!
-//! Only `provisioningState` decides. The words of any other state can point at a field, but mean too many things to
-//! decide: Running is work for a job, and health for a machine.
+//! `provisioningState` decides. The words of any other state mean many things: Running is work for a job, and health
+//! for a machine. So they only point at a field, unless that is a listed resource's only state and its word is plain.
 
 use serde_json::Value;
 
@@ -22,6 +22,8 @@ const OF_FAILURE: &str = "fail error fault cancel reject denied revoked expired 
 const OF_WORK: &str = "pending inprogress queued waiting notready creating updating deleting provisioning deploying \
     starting stopping activating upgrading scaling initializing installing migrating restoring resuming pausing";
 const OF_REST: &str = "stopped paused suspended deallocated poweredoff disabled";
+/// A state's value must end in one of these to be a failure. Offline and the like may be how a resource is deployed.
+const PLAIN_FAILURES: [&str; 6] = ["failed", "failure", "error", "faulted", "canceled", "cancelled"];
 const DEEPEST: usize = 4;
 const MOST_FIELDS: usize = 50;
 
@@ -39,6 +41,11 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         Some(Write::Succeeded) => {
             Verdict::ready(Fact::OnlyProvisioned(provisioning::reading(subject)?), Proof::Provisioned)
         }
+        None if subject.is_found
+            && let Some((state, field)) = by_its_only_state(&fields) =>
+        {
+            return explained(subject, Verdict::new(state, Fact::OnlyState(field.clone())));
+        }
         // The user can be asked what ready means for a resource of their own choice, but not for all that a gate finds.
         None if subject.is_found || (is_a_resource && fields.is_empty()) => Verdict::ready(Fact::Exists, Proof::Exists),
         None => return Ok(Verdict::new(State::Error, Fact::NoState(fields.into_iter().next()))),
@@ -49,8 +56,28 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     Ok(verdict)
 }
 
+/// Failed or pending, if the resource has one state of its own and that plainly says so.
+fn by_its_only_state(fields: &[StateField]) -> Option<(State, &StateField)> {
+    let mut own = fields.iter().filter(|field| field.path.split(['.', '[']).next().is_some_and(states::is_a_name));
+    let (Some(only), None) = (own.next(), own.next()) else {
+        return None;
+    };
+    let word = in_one_word(only.word.as_deref()?);
+    // The whole word counts, or its end: `ProvisioningSucceeded` is no work, and `NoError` is no failure.
+    let ends_in = |ending: &str| word.strip_suffix(ending).is_some_and(|start| !matches!(start, "no" | "not"));
+    if PLAIN_FAILURES.into_iter().any(ends_in) {
+        Some((State::Failed, only))
+    } else {
+        OF_WORK.split(' ').any(ends_in).then_some((State::Pending, only))
+    }
+}
+
+fn in_one_word(value: &str) -> String {
+    value.to_lowercase().replace([' ', '_'], "")
+}
+
 fn is_troubling(word: &str) -> bool {
-    let word = word.to_lowercase().replace([' ', '_'], "");
+    let word = in_one_word(word);
     // `Default` has a fault in it.
     let word = word.replace("default", "");
     [OF_FAILURE, OF_WORK, OF_REST].iter().flat_map(|stems| stems.split(' ')).any(|stem| word.contains(stem))

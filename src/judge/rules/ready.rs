@@ -120,8 +120,9 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ver
             && (line.by_default == Some(OnStopped::Fail) || sign_of_a_write(subject, layers)?.is_none())
         {
             let choice = subject.policy.on_stopped.or(line.by_default);
-            let fact = Fact::AtRest { reading, is_accepted: choice == Some(OnStopped::Accept) };
-            return Ok(Some(match (choice, line.kind.unwrap_or_default()) {
+            let kind = line.kind.unwrap_or_default();
+            let fact = Fact::AtRest { reading, kind };
+            return Ok(Some(match (choice, kind) {
                 (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
                 (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
                 (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),

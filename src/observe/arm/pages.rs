@@ -19,8 +19,8 @@ const MAX_PAGES: usize = 1000;
 /// Most providers use the first; Policy Insights and Graph-like ones use the others.
 const LINK_NAMES: [&str; 3] = ["nextLink", "@odata.nextLink", "odata.nextLink"];
 
-/// The ids to keep in place of an element.
-pub type Keep<'a> = &'a dyn Fn(&Value) -> Vec<&str>;
+/// What to keep in place of an element.
+pub type Keep<'a> = &'a dyn Fn(&Value) -> Option<Value>;
 
 /// The pages of one list so far.
 #[derive(Default)]
@@ -101,7 +101,7 @@ impl Pages<'_> {
     fn add(&mut self, mut page: Value, keep: Option<Keep<'_>>) -> Result<Option<String>, Fault> {
         // Done page by page, so that a subscription's whole list is never in memory.
         if let (Some(keep), Some(elements)) = (keep, elements(&mut page)) {
-            *elements = elements.iter().flat_map(keep).map(Value::from).collect();
+            *elements = elements.iter().filter_map(keep).collect();
         }
         let text = page.to_string();
         self.bytes += text.len();

@@ -1,4 +1,4 @@
-//! Reads a scope: its list, and for a group also its own state and what was lately deployed into it.
+//! Reads a scope: its list, and for a group also its own state and its running and recent deployments.
 
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use crate::model::scope::Scope;
 impl Arm {
     /// The document has the ids under `value`. If any of the reads gets no document, its answer is the scope's.
     pub async fn read_scope(&self, scope: &Scope, attempt: &Attempt) -> Observation {
-        let listed = self.ids_in(&scope.list(), &|element| Vec::from_iter(scope.select(element)), attempt).await?;
+        let listed = self.list_of(&scope.list(), &|element| scope.select(element).map(Value::from), attempt).await?;
         let Content::Document(list, _) = listed.content else {
             return Ok(listed);
         };
@@ -25,15 +25,15 @@ impl Arm {
             let state = member(group, "properties").and_then(|own| member(own, "provisioningState"));
             members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
         }
-        if let (Some(deployments), Some(Value::Array(ids))) = (scope.deployments(), document.get_mut("value")) {
-            let answer = self.ids_in(&deployments, &|each| scope.recently_deployed(each, listed.time), attempt).await?;
+        if let (Some(deployments), Some(members)) = (scope.deployments(), document.as_object_mut()) {
+            let answer = self.list_of(&deployments, &|each| scope.if_recent(each, listed.time), attempt).await?;
             let Some(deployed) = document_in(&answer) else { return Ok(answer) };
-            ids.extend(deployed["value"].as_array().into_iter().flatten().cloned());
+            members.insert(Scope::DEPLOYMENTS.to_owned(), deployed["value"].clone());
         }
         Ok(Answer { content: Content::Document(document.into(), None), ..listed })
     }
 
-    async fn ids_in(&self, list: &ArmRead, keep: Keep<'_>, attempt: &Attempt) -> Observation {
+    async fn list_of(&self, list: &ArmRead, keep: Keep<'_>, attempt: &Attempt) -> Observation {
         let first = self.first_answer(list, attempt).await?;
         self.whole_list(first, list, Some(keep), attempt).await
     }

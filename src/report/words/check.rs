@@ -5,7 +5,7 @@ use crate::model::finding::{Fact, Finding};
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::related::{Cause, CauseKind, Related};
 use crate::model::verdict::State;
-use crate::text::{Message, Problem, counted, first_few, message};
+use crate::text::{Message, Problem, counted, first_few, message, shell_word};
 
 const MOST_PARTS: usize = 3;
 const MOST_CAUSES: usize = 10;
@@ -34,7 +34,7 @@ pub fn reason_above_parts(state: &CheckOutcome) -> Message {
 
 /// Where it stands, with its causes and the other parts that are not ready.
 pub fn in_full(state: &CheckOutcome) -> Problem {
-    let mut problem = latest::explain(&state.latest);
+    let mut problem = with_how_to_go_on(latest::explain(&state.latest), state);
     let told = [&state.latest.trouble, &state.latest.last_look];
     let is_told = |related: &Related| told.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
     let others = state.related.iter().filter(|related| related.state != State::Ready && !is_told(related));
@@ -63,7 +63,22 @@ pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
         .latest
         .finding()
         .filter(|finding| !is_a_fault && state.latest.hold.is_none() && !only_needs_time(finding))?;
-    finding::explain(finding).hint
+    with_how_to_go_on(finding::explain(finding), state).hint
+}
+
+/// Adds the `--exclude` for a listed resource that is at rest, or for the deployment that fails a group. It takes the
+/// whole id, since a name may be that of other resources too.
+fn with_how_to_go_on(problem: Problem, state: &CheckOutcome) -> Problem {
+    let Some(finding) = &state.latest.last_look else {
+        return problem;
+    };
+    let id = match &finding.fact {
+        Fact::Part { part, state: State::Failed, .. } if state.check.is_scope() => part.target.clone(),
+        _ if state.can_be_excluded && finding.rest().is_some() => state.check.read.target(),
+        _ => return problem,
+    };
+    let advice = problem.hint.clone().map(|hint| message!("{}; or ", hint)).unwrap_or_default();
+    problem.hint(message!("{}to go on without it, add --exclude {}", advice, shell_word(&id)))
 }
 
 fn explanations(state: &CheckOutcome) -> impl Iterator<Item = Message> {

@@ -2,6 +2,7 @@
 
 use super::sentence::{Sentence, it, plain};
 use super::{evidence, part, status, trouble};
+use crate::catalogue::Rest;
 use crate::condition::evidence::Evidence;
 use crate::model::finding::{Fact, Finding, Fragment, Phrase, StateField, Tested};
 use crate::model::grace::{Grace, GraceReason};
@@ -33,10 +34,6 @@ pub fn sentence(finding: &Finding) -> Sentence {
         problem.details.push(message!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
     problem.hint = problem.hint.take().or(finding.hint.as_ref().map(phrase));
-    if matches!(finding.fact, Fact::AtRest { .. }) {
-        let advice = problem.hint.take().map(|hint| message!("{}; or ", hint)).unwrap_or_default();
-        problem.hint = Some(message!("{}to go on without it, add --on-stopped accept", advice));
-    }
     sentence
 }
 
@@ -113,19 +110,16 @@ pub fn fact(fact: &Fact) -> Sentence {
             Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }.into()
         }
         Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
-        Fact::AtRest { reading, .. } => {
+        Fact::AtRest { reading, kind } => {
             let mut sentence = each(std::slice::from_ref(reading), evidence::seen);
-            sentence.problem.reason += " (at rest)";
+            sentence.problem.reason += if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (at rest)" };
             sentence
         }
         Fact::Removed(why) => it(format!("is gone: {}", printable(why))),
-        Fact::MayNotBeSkipped(finding) => {
-            let hint = match finding.fact {
-                Fact::Status(..) | Fact::Removed(_) => "to leave it out on purpose, add --exclude",
-                _ => "to let it rest, add --on-stopped accept",
-            };
-            explain(finding).within("--strict allows no gap, and it would be skipped").hint(hint).into()
-        }
+        Fact::MayNotBeSkipped(finding) => explain(finding)
+            .within("--strict allows no gap, and it would be skipped")
+            .hint("to leave it out on purpose, add --exclude")
+            .into(),
         Fact::Idle => plain("no write is under way"),
         Fact::Busy(sign) => {
             it(message!("is busy: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
@@ -137,6 +131,11 @@ pub fn fact(fact: &Fact) -> Sentence {
             let path = shown(&field.path);
             it(format!("has no provisioningState, and there is no built-in rule for its {path}{now}"))
                 .hint(message!("{}, or add --exists", suggest_a_condition(field)))
+        }
+        Fact::OnlyState(field) => {
+            let word = field.word.as_deref().unwrap_or_default();
+            plain(format!("{} is {word} (generic rule: that is its only state)", shown(&field.path)))
+                .hint("if that is usual for its type, write a rule for it with --rules, or leave it out with --exclude")
         }
         Fact::Expired(time) => it(format!("expired at {time:.0}")).hint("renew it, and deploy it again"),
         Fact::NoResource => plain("the answer holds no resource").hint("check the id and the endpoint"),
@@ -172,6 +171,11 @@ pub fn fact(fact: &Fact) -> Sentence {
         }
         Fact::GroupDeleting => {
             it("is being deleted").hint("to wait until it is gone, give the group's id with --deleted")
+        }
+        Fact::GroupDeploying(names) => {
+            let kind = if names.len() == 1 { "deployment" } else { "deployments" };
+            it(format!("is waiting for its {kind} {} to end", first_few(names.iter().map(|name| shown(name)), ", ")))
+                .hint("to go on without a deployment, give its name to --exclude")
         }
         Fact::Named(id) => it(format!("is {id}")),
         Fact::NoSuchName { is_subscription, closest } => {

@@ -69,6 +69,10 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::NotFound => {
             said.within("not found").hint("check the id, and that the deployment that creates it has started")
         }
+        Meaning::NotInEntra => said.within("not found").hint(
+            "check that the run signs in to the object's tenant, and that the object has not been deleted; \
+             a new one can take minutes to reach all of Entra's replicas",
+        ),
         Meaning::NotInTheSubscription => said
             .within("not found at the level of the subscription")
             .hint("for a deployment to a group, add --resource-group; or check the name, and that it has been started"),

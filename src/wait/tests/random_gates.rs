@@ -54,9 +54,20 @@ struct Exchange {
     at: f64,
 }
 
+/// A deployment in the scope's group, which the user has not named. It lists all that the scope does.
+#[derive(Debug)]
+struct GroupDeployment {
+    id: String,
+    /// From the run's start, and negative for a time before that.
+    started_at: f64,
+    ended_at: f64,
+    fails: bool,
+}
+
 struct Weather {
     members: Vec<Member>,
     deployed_at: f64,
+    group_deployment: Option<GroupDeployment>,
     /// The share of answers that are stray ones.
     strays: f64,
     start: Instant,
@@ -94,14 +105,61 @@ impl Member {
     }
 
     /// Whether nothing but lag stands between it and a pass.
-    fn is_healthy(&self) -> bool {
+    fn is_healthy(&self, may_be_absent: bool) -> bool {
         let is_only = |sent| self.phases.iter().all(|(phase, _)| *phase == sent);
-        let is_only_listed = self.gates == [Gate::Scope] && is_only(Absent);
+        let is_only_listed = may_be_absent && self.gates == [Gate::Scope] && is_only(Absent);
         let is_expired = self.is_a_script() && is_only(Absent);
         let settles = self.phases.iter().rev().skip(1).all(|(sent, until)| *sent != Failed && *until <= SETTLED_AT);
         let ends_well = settles && matches!(self.phases.last(), Some((Ready | Dormant, _)));
         ends_well || is_only(NotOffered) || is_only_listed || is_expired || self.is_unreadable()
     }
+}
+
+impl GroupDeployment {
+    fn random(random: &mut Rng) -> Self {
+        let name = if random.u8(..4) == 0 { "PolicyDeployment_1" } else { "other" };
+        let (started_at, ended_at) =
+            [(-900.0, -600.0), (-900.0, -60.0), (-900.0, 70.0), (20.0, 70.0)][random.usize(..4)];
+        Self { id: id(&format!("Resources/deployments/{name}")), started_at, ended_at, fails: random.u8(..3) == 0 }
+    }
+
+    fn is_azures_own(&self) -> bool {
+        self.id.contains("Policy")
+    }
+
+    fn is_awaited(&self) -> bool {
+        self.started_at < 0.0 && self.ended_at > 0.0
+    }
+
+    fn is_held_to_the_rules(&self) -> bool {
+        self.ended_at > -120.0 && !self.is_azures_own()
+    }
+
+    fn fails_the_group(&self) -> bool {
+        self.fails && self.started_at < 0.0 && self.is_held_to_the_rules()
+    }
+
+    /// Whether what it lists must be there.
+    fn requires_its_resources(&self) -> bool {
+        !self.fails && self.is_held_to_the_rules()
+    }
+
+    fn document<'a>(&self, now: f64, members: impl Iterator<Item = &'a Member>) -> Value {
+        let mut properties = match (now < self.ended_at, self.fails) {
+            (true, _) => json!({"provisioningState": "Running"}),
+            (false, true) => json!({"provisioningState": "Failed"}),
+            (false, false) => {
+                let resources: Vec<Value> = members.map(|member| json!({"id": member.id})).collect();
+                json!({"provisioningState": "Succeeded", "outputResources": resources})
+            }
+        };
+        properties["timestamp"] = azures_time(now.min(self.ended_at)).to_string().into();
+        json!({"id": self.id, "properties": properties})
+    }
+}
+
+fn azures_time(seconds: f64) -> jiff::Timestamp {
+    jiff::Timestamp::UNIX_EPOCH + START + jiff::SignedDuration::from_secs_f64(seconds)
 }
 
 impl Weather {
@@ -111,6 +169,8 @@ impl Weather {
 
     fn reply(&self, path: &str, now: f64) -> Value {
         let random = &mut *self.random.borrow_mut();
+        let started = self.group_deployment.as_ref().filter(|deployment| now >= deployment.started_at);
+        let of_the_group = || started.map(|deployment| deployment.document(now, self.listed_by(Gate::Scope)));
         if let Some(member) = self.members.iter().find(|member| member.id == path) {
             let (mut sent, _) = *member.phases.iter().find(|(_, until)| now < *until).unwrap();
             if random.f64() < self.strays {
@@ -121,6 +181,10 @@ impl Weather {
         } else if path.ends_with("/resources") {
             let listed = self.listed_by(Gate::Scope).filter(|member| now < member.unlisted_at);
             json!({"body": {"value": listed.map(|member| json!({"id": member.id})).collect::<Vec<_>>()}})
+        } else if path.ends_with("/deployments") {
+            json!({"body": {"value": Vec::from_iter(of_the_group())}})
+        } else if started.is_some_and(|deployment| deployment.id == path) {
+            json!({"body": of_the_group()})
         } else if path.ends_with("/main") && now >= self.deployed_at {
             deployed(&self.listed_by(Gate::Deployment).map(|member| member.id.as_str()).collect::<Vec<_>>())
         } else {
@@ -132,7 +196,9 @@ impl Weather {
 #[async_trait]
 impl Transport for Weather {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
-        let reply = self.reply(request.url.expose().path(), self.start.elapsed().as_secs_f64());
+        let now = self.start.elapsed().as_secs_f64();
+        let mut reply = self.reply(request.url.expose().path(), now);
+        reply["headers"] = json!({"date": azures_time(now).strftime("%a, %d %b %Y %T GMT").to_string()});
         deliver(serde_json::from_value(reply).unwrap(), Duration::ZERO).await
     }
 }
@@ -176,6 +242,7 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
         start: Instant::now(),
         random: AtomicRefCell::new(random.fork()),
         log: AtomicRefCell::default(),
+        group_deployment: (gates.contains(&Gate::Scope) && random.bool()).then(|| GroupDeployment::random(&mut random)),
     };
     let at_rest = |phase: &str, kind: &str| json!({"when": format!("phase == {phase}"), "kind": kind});
     let rule = json!({
@@ -205,7 +272,14 @@ fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
     let last_shown = own.iter().rposition(|exchange| exchange.sent.shows_it());
     let (shown, since) = (last_shown.map(|index| own[index]), &own[last_shown.map_or(0, |index| index + 1)..]);
     let runs = |sent| since.chunk_by(|one, next| one.sent == next.sent).filter(move |run| run[0].sent == sent);
-    let is_after_its_deployment = |at: f64| !member.gates.contains(&Gate::Deployment) || at >= weather.deployed_at;
+    let of_its_group = weather.group_deployment.as_ref().filter(|_| member.gates == [Gate::Scope]);
+    let is_after_its_deployment = |at: f64| {
+        (!member.gates.contains(&Gate::Deployment) || at >= weather.deployed_at)
+            && of_its_group.is_none_or(|deployment| !deployment.is_awaited() || at >= deployment.ended_at)
+    };
+    // The run may be over before a deployment that starts after it.
+    let is_required =
+        of_its_group.is_some_and(|deployment| deployment.requires_its_resources() && deployment.started_at < 0.0);
     // Only a recheck that got no answer may come after the answer that passed it.
     let has_passed = shown
         .is_some_and(|shown| matches!(shown.sent, Ready | Dormant) && is_after_its_deployment(shown.at))
@@ -214,6 +288,7 @@ fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
     let is_expired =
         member.is_a_script() && runs(Absent).next().is_some() && shown.is_none_or(|shown| shown.sent == Ready);
     let is_only_listed = member.gates == [Gate::Scope]
+        && !is_required
         && runs(Absent).any(|run| {
             let (first, last) = (run[0].at, run[run.len() - 1].at);
             (run.len() >= 3 && (shown.is_none() || last >= member.unlisted_at)) || last - first >= 119.999
@@ -222,9 +297,17 @@ fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
 }
 
 fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
+    let deployment = weather.group_deployment.as_ref();
+    if deployment.is_some_and(GroupDeployment::fails_the_group) {
+        return if outcome.exit_code() == 0 { Err("exit 0, though the group's deployment failed") } else { Ok(()) };
+    }
     if outcome.exit_code() != 0 {
-        let is_healthy = weather.members.iter().all(Member::is_healthy);
+        let may_be_absent = !deployment.is_some_and(GroupDeployment::requires_its_resources);
+        let is_healthy = weather.members.iter().all(|member| member.is_healthy(may_be_absent));
         return if is_healthy { Err("every member was healthy, and the run did not exit 0") } else { Ok(()) };
+    }
+    if deployment.is_some_and(|each| each.is_awaited() && outcome.elapsed.as_secs_f64() < each.ended_at) {
+        return Err("exit 0, while the group's deployment was running");
     }
     for member in &weather.members {
         if !may_pass(member, weather, log) {
@@ -248,8 +331,8 @@ async fn random_gates_pass_only_what_they_saw() {
         let log = weather.log.borrow();
         if let Err(broken) = check_run(&outcome, &weather, &log) {
             let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
-            let (members, result) = (&weather.members, rendered(&outcome));
-            panic!("seed {seed}: {broken}\n{spec}\n{members:#?}\n{result}\n{}", log.join("\n"));
+            let (members, deployment, result) = (&weather.members, &weather.group_deployment, rendered(&outcome));
+            panic!("seed {seed}: {broken}\n{spec}\n{members:#?}\n{deployment:?}\n{result}\n{}", log.join("\n"));
         }
         *endings.entry((outcome.exit_code(), !outcome.skipped.is_empty())).or_insert(0) += 1;
     }

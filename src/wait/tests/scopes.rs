@@ -87,3 +87,85 @@ async fn a_group_is_not_ready_while_it_is_being_deleted_or_its_deployments_canno
         assert_eq!(ending(&azure.run(json!({"scope": GROUP})).await), expected);
     }
 }
+
+/// A group that holds a hub, and whose deployment of this name goes through these states, each until its time.
+fn with_a_deployment(name: &str, states: &[(f64, Value)], mut more: Value) -> Simulated {
+    let path = id(&format!("Resources/deployments/{name}"));
+    let in_the_list = |own: &Value| json!({"body": {"value": [{"id": path, "properties": own}]}});
+    more[id("Resources/deployments")] = states.iter().map(|(end, own)| until(*end, in_the_list(own))).collect();
+    more[&path] = states.iter().map(|(end, own)| until(*end, properties(own.clone()))).collect();
+    more[LIST] = json!([listing([HUB.to_owned()])]);
+    more[HUB] = json!([hub("Provisioned")]);
+    routes(more)
+}
+
+/// A deployment's properties, with its last change this long before the run.
+fn deployment(state: &str, age: u64, ids: &[&str]) -> Value {
+    let resources: Vec<Value> = ids.iter().map(|id| json!({"id": id})).collect();
+    json!({"provisioningState": state, "timestamp": seconds_ago(age), "outputResources": resources})
+}
+
+const FOR_EVER: f64 = 1e6;
+
+#[tokio::test(start_paused = true)]
+async fn a_group_waits_for_the_deployment_that_it_first_saw_running() {
+    let late = format!("{HUB}-late");
+    for (name, end, options, expected) in [
+        ("main", "Succeeded", json!({}), (Status::Ready, 200)),
+        ("main", "Failed", json!({}), (Status::Failed, 100)),
+        ("main", "Canceled", json!({}), (Status::Failed, 100)),
+        ("main", "Running", json!({}), (Status::TimedOut, 3600)),
+        ("main", "Running", json!({"exclude": "main"}), (Status::Ready, 0)),
+        ("main", "Running", json!({"resourceType": "*"}), (Status::Ready, 0)),
+        ("PolicyDeployment_1", "Failed", json!({}), (Status::Ready, 100)),
+    ] {
+        let made = if end == "Succeeded" { vec![late.as_str()] } else { Vec::new() };
+        // It has run for longer than a list can lag.
+        let states = [(99.0, deployment("Running", 7200, &[])), (FOR_EVER, deployment(end, 0, &made))];
+        let azure =
+            with_a_deployment(name, &states, json!({&late: [until(199.0, hub("Provisioning")), hub("Provisioned")]}));
+        let mut spec = options.clone();
+        (spec["scope"], spec["interval"]) = (GROUP.into(), 5.into());
+        assert_eq!(ending(&azure.run(spec).await), expected, "{name} {end} {options}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_deployment_that_starts_after_the_first_list_does_not_hold_the_group() {
+    let slow = format!("{HUB}-slow");
+    for state in ["Running", "Failed"] {
+        let states = [(10.0, deployment("Succeeded", 600, &[&slow])), (FOR_EVER, deployment(state, 0, &[]))];
+        let azure =
+            with_a_deployment("main", &states, json!({&slow: [until(99.0, hub("Provisioning")), hub("Provisioned")]}));
+        assert_eq!(ending(&azure.run(json!({"scope": GROUP, "interval": 5})).await), (Status::Ready, 100), "{state}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_deployment_that_has_just_ended_can_fail_the_group() {
+    let gone = format!("{HUB}-gone");
+    for (name, state, age, expected) in [
+        ("main", "Failed", 110, (Status::Failed, 0)),
+        ("main", "Failed", 130, (Status::Ready, 0)),
+        ("Failure-Anomalies-Alert-Rule-Deployment-1", "Failed", 10, (Status::Ready, 0)),
+        ("main", "Succeeded", 110, (Status::Failed, 120)),
+        ("main", "Succeeded", 130, (Status::Ready, 3)),
+        ("PolicyDeployment_1", "Succeeded", 10, (Status::Ready, 3)),
+    ] {
+        let made = if state == "Succeeded" { vec![gone.as_str()] } else { Vec::new() };
+        let states = [(FOR_EVER, deployment(state, age, &made))];
+        let azure = with_a_deployment(name, &states, json!({&gone: [error(404, "ResourceNotFound")]}));
+        assert_eq!(ending(&azure.run(json!({"scope": GROUP, "interval": 5})).await), expected, "{name} {state} {age}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_groups_deployment_lists_is_new_from_its_end() {
+    let lock = id("Authorization/locks/keep");
+    for (age, is_new) in [(500, true), (700, false)] {
+        let states = [(FOR_EVER, deployment("Succeeded", age, &[&lock]))];
+        let azure = with_a_deployment("main", &states, json!({&lock: [properties(json!({"level": "CanNotDelete"}))]}));
+        assert_eq!(azure.run(json!({"scope": GROUP})).await.status(), Status::Ready);
+        assert_eq!(azure.times(&lock).len() > 1, is_new, "only what is new needs consecutive polls");
+    }
+}
