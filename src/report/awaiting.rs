@@ -24,7 +24,7 @@ impl Awaiting {
         let is_news = state.latest.finding()?.awaits_someone_else() && self.0.len() < MOST && self.0.insert(index);
         is_news.then(|| {
             let problem = Problem { hint: words::hint_while_waiting(state), ..Problem::new(words::reason(state)) };
-            problem.within(format!("waiting for {}", Label::of(&state.check)))
+            problem.within(format!("waiting for {}", Label::of(state)))
         })
     }
 }

@@ -55,7 +55,7 @@ fn print_the_only(state: &CheckOutcome, console: &Console) {
         return;
     };
     let reason = console.render(&words::reason(state));
-    let text = format!("{} after {}: {reason}", Label::of(&state.check), display(state.elapsed));
+    let text = format!("{} after {}: {reason}", Label::of(state), display(state.elapsed));
     console.progress(&format!("{} {}", console.style.paint(Status::Ready, "ready:"), printable(&text)));
     for related in state.related.iter().take(FEW) {
         console.progress(&format!("  {}", printable(&cut(&console.render(&words::part::row(related)), 300))));
@@ -90,7 +90,7 @@ fn seen(proof: Proof) -> &'static str {
 fn print_ages(outcome: &Outcome, console: &Console) {
     for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(MOST_LINES) {
         if let Some(ended) = state.seen.ended {
-            console.progress(&printable(&format!("  {} ended {} ago", Label::of(&state.check), age(ended, outcome))));
+            console.progress(&printable(&format!("  {} ended {} ago", Label::of(state), age(ended, outcome))));
         }
     }
 }
@@ -123,7 +123,7 @@ fn print_groups(outcome: &Outcome, console: &Console) {
         if let Read::Arm(read) = &*state.check.read
             && read.id.is_scope()
         {
-            let (label, id) = (Label::of(&state.check), shell_word(read.id.path()));
+            let (label, id) = (Label::of(state), shell_word(read.id.path()));
             let line = message!("  what is in {} was not checked; for that, use --scope {}", label, id);
             console.progress(&printable(&console.render(&line)));
         }
@@ -135,7 +135,7 @@ fn print_failed_deployments(outcome: &Outcome, console: &Console) {
     for state in outcome.with_status(Status::Ready) {
         let failed = &state.seen.failed_deployments;
         for (name, ended) in failed.iter().take(FEW) {
-            let (name, group, age) = (quoted(name), Label::of(&state.check), age(*ended, outcome));
+            let (name, group, age) = (quoted(name), Label::of(state), age(*ended, outcome));
             console.progress(&printable(&format!("  deployment {name} of {group} failed {age} ago")));
         }
         if failed.len() > FEW {

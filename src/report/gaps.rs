@@ -62,7 +62,7 @@ fn unchecked_parts(outcome: &Outcome) -> impl Iterator<Item = (&CheckOutcome, &N
 
 fn of_a_part(state: &CheckOutcome, unchecked: &NotSeen, names: OptionNames) -> String {
     let (part, why) = (words::part::name(&unchecked.what), words::part::why_not_seen(&unchecked.why).reason);
-    cut(&format!("not seen: the {part} of {}, as {}", Label::of(&state.check), why.render(names)), LONGEST)
+    cut(&format!("not seen: the {part} of {}, as {}", Label::of(state), why.render(names)), LONGEST)
 }
 
 fn of_skipped(skipped: &NotSeen, has_whole_id: bool, names: OptionNames) -> String {
