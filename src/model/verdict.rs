@@ -59,6 +59,8 @@ pub struct Seen {
     pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
     pub ended: Option<PointInTime>,
+    /// The names and ends of a group's deployments that have failed lately.
+    pub failed_deployments: Vec<(String, PointInTime)>,
     /// Set for a role assignment, which is told by this and not by its GUID.
     pub role: Option<Box<Assignment>>,
     /// While it is waited out: when that should end.
