@@ -7,6 +7,7 @@ mod lags;
 mod lasting;
 mod proving;
 mod random_gates;
+mod random_probes;
 mod scale;
 mod scopes;
 mod sign_in;
