@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::catalogue::{Catalogue, Rule, Template};
+use crate::catalogue::{Catalogue, Template, TypeRule};
 use crate::condition::{Budget, Condition, Quantifier};
 use crate::input::job::Job;
 use crate::input::what_if::{Noise, WhatIf};
@@ -82,7 +82,7 @@ pub fn what_if(bytes: &[u8]) {
 
 /// An accepted rule can be explained, and judges any answer in words.
 pub fn rule_file(bytes: &[u8]) {
-    let Ok(rule) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
+    let Ok((rule, _)) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
         return;
     };
     assert!(!crate::report::rule::explain(&rule).is_empty());
@@ -103,7 +103,7 @@ pub fn link_template(text: &str) {
         let rule = rules::parse(
             &json!({"type": "A.B/c", "ready": ["$ exists"], "links": [{"called": "part", kind: address}]}),
         );
-        rule.map(|rule| judged_by(rule, json!({"a": value})).parts).unwrap_or_default()
+        rule.map(|(rule, _)| judged_by(rule, json!({"a": value})).parts).unwrap_or_default()
     };
     for part in ["get", "list", "probe"].into_iter().flat_map(|kind| parts(kind, written)) {
         if let Read::Arm(read) = &*part.read {
@@ -118,10 +118,10 @@ pub fn link_template(text: &str) {
     }
 }
 
-fn judged_by(rule: Rule, answer: Value) -> Verdict {
+fn judged_by(rule: TypeRule, answer: Value) -> Verdict {
     let spec = json!({"resourceId": WIDGET, "depth": "deep"}).to_string();
     let mut request = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in());
-    let check = Check { rule: Some(rule.into()), ..request.plan.checks.remove(0) };
+    let check = Check { rule: Some(rule.rule.clone()), type_rule: Some(rule.into()), ..request.plan.checks.remove(0) };
     let context = Context { now: Default::default(), settings: &request.plan.settings, catalogue: &request.catalogue };
     judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)
 }

@@ -1,6 +1,7 @@
 //! A check's targets, as reads.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use url::Url;
 
@@ -125,7 +126,7 @@ impl Reader<'_> {
                 return Err(Problem::new("--method POST needs the action's whole path, and not a resource's name"));
             }
             if let Read::Scope(scope) = &mut target.read {
-                scope.began = None;
+                scope.is_a_gate = false;
             }
             target.purpose =
                 Purpose::Search { name: name.trim().to_owned(), version: resources::given_version(None, options)? };
@@ -171,15 +172,17 @@ impl Target {
         origin: Origin,
         catalogue: &Catalogue,
     ) -> Result<Check, Problem> {
-        let rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
+        let type_rule = self.read.resource_type().and_then(|kind| catalogue.rule_for(&kind));
         let plain = Check {
             name,
             naming,
-            rule,
+            rule: type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule)),
+            type_rule,
             read: Rc::new(self.read),
             policy: Rc::clone(policy),
             role: Role::Resource,
             origin,
+            deployments: Vec::new(),
         };
         let is_a_list = plain.read.id().is_some_and(ResourceId::ends_in_a_type);
         let check = match self.purpose {
@@ -216,7 +219,7 @@ fn as_named(check: Check) -> Check {
             _ => check.into_gate(),
         },
         // A probe has no rule to add to.
-        read if read.is_probe() && !check.policy.also.is_empty() => {
+        read if read.is_endpoint() && !check.policy.also.is_empty() => {
             Check { policy: Rc::new(Policy { also: Vec::new(), ..(*check.policy).clone() }), ..check }
         }
         _ => check,
@@ -228,6 +231,7 @@ fn look_up(wanted: &Check, list: Rc<Read>, finder: Finder) -> Check {
     Check {
         read: list,
         rule: None,
+        type_rule: None,
         policy,
         role: Role::LookUp(Rc::new(finder)),
         origin: Origin::Named,

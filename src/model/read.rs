@@ -77,6 +77,18 @@ pub struct Body {
     pub source: BodySource,
 }
 
+impl Body {
+    /// A rule's body holds no secret.
+    pub fn is_the_users(&self) -> bool {
+        self.source != BodySource::Rule
+    }
+
+    /// Whether an error code may be no code, but a piece of the user's body.
+    pub fn may_be_repeated_in(&self, code: &str) -> bool {
+        self.is_the_users() && self.text.contains(code)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BodySource {
     Rule,
@@ -111,6 +123,8 @@ pub struct UrlProbe {
     pub url: SafeUrl,
     pub headers: HeaderMap,
     pub audience: Option<String>,
+    /// The service answers 401 while a role has yet to arrive, so a 401 does not show that the token is bad.
+    pub keeps_token_after_401: bool,
     /// The token is for this subscription's tenant, where the sign-in serves several.
     pub subscription: Option<String>,
     pub method: Method,
@@ -166,11 +180,21 @@ impl Read {
         }
     }
 
+    /// What its request sends.
+    pub fn body(&self) -> Option<&Body> {
+        match self {
+            Self::Arm(read) => read.body.as_ref(),
+            Self::Url(probe) => probe.body.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn is_in_entra(&self) -> bool {
         matches!(self, Self::Arm(read) if read.id.is_in_entra())
     }
 
-    pub fn is_probe(&self) -> bool {
+    /// Whether it is a URL, a name or a port.
+    pub fn is_endpoint(&self) -> bool {
         matches!(self, Self::Url(_) | Self::Dns(_) | Self::Tcp(_))
     }
 }

@@ -1,0 +1,155 @@
+//! Judges a document by the rule for its type.
+
+use std::time::Duration;
+
+use super::generic;
+use super::lines::{explained, first_that_holds, layers, read};
+use super::provisioning::{self, Write};
+use crate::catalogue::{Line, Lines, OnStopped, Proof, Rest};
+use crate::condition::{Quantifier, TooCostly};
+use crate::judge::subject::{Judged, Subject};
+use crate::model::finding::{Fact, Tested};
+use crate::model::grace::{GraceReason, LAG};
+use crate::model::verdict::{ProbeResult, State, Verdict};
+
+const HEALS_WITHIN: Duration = Duration::from_secs(600);
+
+pub fn judge(subject: &Subject<'_>) -> Judged {
+    let layers = layers(subject)?;
+    if layers.is_empty() {
+        return generic::judge(subject);
+    }
+    if let Some(verdict) = obstacle(subject, &layers)? {
+        return Ok(verdict);
+    }
+    if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.failed))? {
+        return explained(subject, Verdict::new(State::Failed, Fact::Failure(failure)));
+    }
+    if has_a_failed_write(subject, &layers)? {
+        return explained(subject, Verdict::new(State::Failed, Fact::Failure(provisioning::reading(subject)?)));
+    }
+    if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
+        return explained(subject, Verdict::failing_after(HEALS_WITHIN, GraceReason::MayHeal, Fact::Failure(failure)));
+    }
+    if let Some(verdict) = at_rest(subject, &layers)? {
+        return explained(subject, verdict);
+    }
+    let lines: Vec<&Line> = layers.iter().flat_map(|layer| &layer.ready).collect();
+    let (mut met, mut unmet) = (Vec::new(), Vec::new());
+    for line in &lines {
+        let reading = read(subject, line, Quantifier::All)?;
+        // The first condition is the telling one; guards and provisioningState would only be noise after it.
+        let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
+        if !reading.evidence.holds && !ends_a_write_in_other_words(subject, &layers, line)? {
+            unmet.push(reading);
+        } else if met.is_empty() || !is_noise {
+            met.push(reading);
+        }
+    }
+    if let Some(reading) =
+        first_that_holds(subject, layers.iter().flat_map(|layer| layer.pending.iter().chain(&layer.busy)))?
+    {
+        // One field can be both busy and not yet ready, which need not be said twice.
+        let same_field = unmet.iter().position(|other| {
+            other.evidence.path == reading.evidence.path && other.evidence.seen == reading.evidence.seen
+        });
+        match same_field {
+            Some(_) if reading.words.is_none() => {}
+            Some(index) => unmet[index] = reading,
+            None => unmet.insert(0, reading),
+        }
+    }
+    if !unmet.is_empty() {
+        return explained(subject, Verdict::new(State::Pending, Fact::Unmet(unmet)));
+    }
+    let expires_at = layers.iter().find_map(|layer| layer.expires_at.as_ref());
+    if let Some(time) = subject
+        .latest_time(expires_at.map(std::slice::from_ref).unwrap_or_default())?
+        .filter(|time| *time <= subject.time)
+    {
+        return explained(subject, Verdict::new(State::Failed, Fact::Expired(time)));
+    }
+    let proof = layers.iter().find_map(|layer| layer.proof);
+    let proof = proof.unwrap_or_else(|| Proof::by(lines.iter().map(|line| &line.when)));
+    Ok(Verdict::ready(if met.is_empty() { Fact::Exists } else { Fact::Met(met) }, proof))
+}
+
+/// What the rule's `shutOut`, `notYet` or `faults` make of the document, if any of those holds.
+pub fn named_obstacle(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> {
+    obstacle(subject, &layers(subject)?)
+}
+
+fn obstacle<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
+    for result in [ProbeResult::Blocked, ProbeResult::NotYet, ProbeResult::Fault] {
+        let lines = layers.iter().flat_map(|layer| match result {
+            ProbeResult::Blocked => &layer.shut_out,
+            ProbeResult::NotYet => &layer.not_yet,
+            _ => &layer.faults,
+        });
+        if let Some(reading) = first_that_holds(subject, lines)? {
+            return explained(subject, Verdict::pending_as(result, Fact::Unmet(vec![reading]))).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+/// A rule that expects no `provisioningState` does not know its type's words, so any good one will do.
+fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &Line) -> Result<bool, TooCostly> {
+    let expects_none = layers.iter().filter_map(|layer| layer.base.as_ref()).any(|base| base.0.ready.is_empty());
+    Ok(expects_none
+        && line.when == *provisioning::SUCCEEDED
+        && provisioning::last_write(subject)? == Some(Write::Succeeded))
+}
+
+/// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.
+fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<bool, TooCostly> {
+    if provisioning::last_write(subject)? != Some(Write::Failed) {
+        return Ok(false);
+    }
+    let has_a_base = layers.iter().any(|layer| layer.base.is_some());
+    let has_its_own_words = !has_a_base && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
+    let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
+    Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
+}
+
+fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
+    for line in layers.iter().flat_map(|layer| &layer.stopped) {
+        let reading = read(subject, line, Quantifier::Any)?;
+        // A write that is under way may be about to end its rest.
+        if reading.evidence.holds
+            && (line.by_default == Some(OnStopped::Fail) || sign_of_a_write(subject, layers)?.is_none())
+        {
+            let choice = subject.policy.on_stopped.or(line.by_default);
+            let fact = Fact::AtRest { reading, is_accepted: choice == Some(OnStopped::Accept) };
+            return Ok(Some(match (choice, line.kind.unwrap_or_default()) {
+                (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
+                (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
+                (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
+                // Nothing that a gate waits for will start it, but the answer may be from before a start.
+                (None, Rest::SwitchedOff) if subject.is_found => {
+                    Verdict::failing_after(LAG, GraceReason::SwitchedOff, fact)
+                }
+                (Some(OnStopped::Wait) | None, _) => Verdict::new(State::Pending, fact),
+            }));
+        }
+    }
+    Ok(None)
+}
+
+pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Tested>, TooCostly> {
+    if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
+        return Ok(Some(sign));
+    }
+    let is_on_the_state = |line: &&Line| line.when.is_on(provisioning::NAME);
+    let has_own_endings = layers.iter().flat_map(|layer| &layer.ready).any(|line| is_on_the_state(&line));
+    let reading = provisioning::reading(subject)?;
+    match provisioning::last_write(subject)? {
+        None | Some(Write::Failed) => return Ok(None),
+        // A rule knows better: a deployment that is Ready has yet to run.
+        Some(Write::Succeeded) if !has_own_endings || reading.evidence.holds => return Ok(None),
+        Some(Write::Succeeded | Write::UnderWay) => {}
+    }
+    let lines = layers.iter().flat_map(|layer| [&layer.ready, &layer.failed, &layer.heals, &layer.stopped]).flatten();
+    let has_ended = first_that_holds(subject, lines.filter(is_on_the_state))?.is_some();
+    Ok((!has_ended).then_some(reading))
+}
