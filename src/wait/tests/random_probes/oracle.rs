@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::azure::{Exchange, Step};
-use super::scenario::{ACCESS_GRACE, Answer, Kind, Resource, Scenario, Source, TIMEOUT, Written};
+use super::scenario::{ACCESS_GRACE, Answer, Kind, Resource, Scenario, Source, TIMEOUT};
 use super::table::{Bound, History, Row};
 
 /// Azure's clock is read in whole seconds, from an answer that took a moment to come.
@@ -33,7 +33,7 @@ struct Case<'a> {
     proof: Option<&'a str>,
     has_unchecked: bool,
     ended: f64,
-    /// Until when Graph asked for a pause, in an answer about any Entra object.
+    /// From when and until when Graph asked for a pause, in an answer about any Entra object.
     graph_pauses: Vec<(f64, f64)>,
 }
 
@@ -139,9 +139,6 @@ impl<'a> Case<'a> {
         let history = self.history(Bound::Earliest);
         let (was_seen, is_serving) = (history.row == Some(Row::Good), self.proof == Some("serving"));
         let is_aged = self.proof == Some("aged");
-        let is_waited_out_role = self.resource.kind == Kind::VaultRole
-            && self.resource.written != Written::Unknown
-            && self.scenario.settle != Some(0.0);
         let may_be_aged = matches!(self.resource.kind, Kind::VaultRole | Kind::Identity | Kind::TimedUserRule);
         let what = if !was_seen && !self.has_unchecked && !is_aged {
             "report: it was not seen, and is neither unchecked nor aged"
@@ -152,7 +149,7 @@ impl<'a> Case<'a> {
             return Ok(());
         } else if !was_seen && is_serving {
             "report: it was not seen, and has the proof serving"
-        } else if !was_seen && is_waited_out_role && !is_aged {
+        } else if !was_seen && history.is_a_role_to_wait_out() && !is_aged {
             "report: a role that was waited out is not aged"
         } else if was_seen && (!is_serving || self.has_unchecked) {
             "report: it was seen, and is not reported so"

@@ -94,8 +94,13 @@ pub fn of_a_probe(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
         (Answer::NotYet, _) => Reply::error(404, "Request_ResourceNotFound"),
         (Answer::RuleFault, _) => Reply::error(422, "ManagementApiRequestFailed"),
         (Answer::Firewall, Kind::VaultRole) => vault_refusal("ForbiddenByFirewall"),
+        // Only its words tell this firewall from a missing role.
+        (Answer::Firewall, Kind::Model | Kind::Project) => {
+            let error = json!({"code": "403", "message": "Access denied due to Virtual Network/Firewall rules."});
+            Reply::json(403, &json!({"error": error}))
+        }
         (Answer::Firewall, _) => Reply::error(403, "Forbidden"),
-        (Answer::CallerRefused, _) if kind.has_own_url() => Reply::error(401, "PermissionDenied"),
+        (Answer::CallerRefused, Kind::UserRule | Kind::TimedUserRule) => Reply::error(401, "PermissionDenied"),
         (Answer::Unknown, Kind::Model) if random.bool() => {
             Reply::error(400, "Tenant provided in token does not match resource token")
         }

@@ -142,12 +142,12 @@ impl Kind {
     pub fn troubles(self) -> Vec<Answer> {
         let particular: &[Answer] = match self {
             Self::Registry | Self::Site => &[Throttled, Firewall, Unknown],
-            Self::Project | Self::Identity => &[Throttled, NotYet, NotYet, CallerRefused, Unknown],
+            Self::Identity => &[Throttled, NotYet, NotYet, CallerRefused, Unknown],
             // A 429 is a good answer from a model.
             Self::Model => &[NotYet, NotYet, Firewall, CallerRefused, Unknown],
             Self::ApiManagement => &[Throttled, RuleFault, RuleFault, CallerRefused, Unknown],
             Self::VaultRole => &[Throttled, NotYet, NotYet, Firewall, Unknown],
-            Self::UserRule => &[Throttled, NotYet, NotYet, Firewall, CallerRefused, Unknown],
+            Self::Project | Self::UserRule => &[Throttled, NotYet, NotYet, Firewall, CallerRefused, Unknown],
             Self::TimedUserRule => &[Throttled, NotYet, RuleFault, RuleFault, Firewall, CallerRefused, Unknown],
             Self::Entra(..) => &[Throttled, Missing, Missing, Missing, CallerRefused, CallerRefused],
         };

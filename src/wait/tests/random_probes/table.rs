@@ -193,6 +193,11 @@ impl<'a> History<'a> {
         matches!(self.row, Some(Row::MachineBlocked | Row::CallerBlocked | Row::Other))
     }
 
+    pub fn is_a_role_to_wait_out(&self) -> bool {
+        let has_a_timestamp = self.resource.written != Written::Unknown;
+        self.resource.kind == Kind::VaultRole && has_a_timestamp && self.scenario.settle != Some(0.0)
+    }
+
     pub fn may_be_skipped(&self) -> bool {
         self.resource.kind.is_in_entra() && self.row == Some(Row::CallerBlocked) && !self.was_answered
     }
@@ -233,9 +238,9 @@ impl<'a> History<'a> {
         self.count_suffices_from(self.good_polls >= wanted, new_until)
     }
 
-    /// A role assignment has consecutive polls of its own, beside those of its probe.
+    /// A role assignment has consecutive polls of its own, beside those of its probe, unless it is waited out.
     fn own_reads_suffice_from(&self, new_until: f64) -> f64 {
-        if self.resource.kind != Kind::VaultRole || self.bound == Bound::Earliest {
+        if self.resource.kind != Kind::VaultRole || self.is_a_role_to_wait_out() || self.bound == Bound::Earliest {
             return AT_ONCE;
         }
         self.count_suffices_from(self.good_own_reads >= CONSECUTIVE_POLLS, new_until)
