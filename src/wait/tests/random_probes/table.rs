@@ -287,7 +287,9 @@ impl<'a> History<'a> {
                 new_until
             }
             (Kind::Identity, Bound::Latest) => new_until.min(from + 60.0),
-            (Kind::TimedUserRule, _) => new_until.min(from + USUALLY),
+            // A shorter `settle` may take the place of the usual time.
+            (Kind::TimedUserRule, Bound::Earliest) => self.settled(from).min(from + USUALLY),
+            (Kind::TimedUserRule, Bound::Latest) => new_until.min(from + USUALLY),
             _ => AT_ONCE,
         }
     }
