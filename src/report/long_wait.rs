@@ -35,11 +35,7 @@ impl LongWait {
         slowest.sort_by_key(|(state, _)| Reverse(state.elapsed));
         let mut lines = vec![format!("summary of a long wait: {}", closing::summary(outcome))];
         for (state, reason) in slowest.into_iter().take(FEW) {
-            lines.push(format!(
-                "  {} was waited for until {}: {reason}",
-                Label::of(&state.check),
-                display(state.elapsed)
-            ));
+            lines.push(format!("  {} was waited for until {}: {reason}", Label::of(state), display(state.elapsed)));
         }
         lines
     }
@@ -50,7 +46,7 @@ impl Reporter for LongWait {
         if let Event::Changed { check, .. } = event
             && let Some(state) = outcome.checks.get(*check).filter(|state| state.status == Status::Pending)
         {
-            self.waited_for.insert(state.check.name.clone(), cut(&words::reason(state), 300));
+            self.waited_for.insert(state.check.name.clone(), cut(&self.console.render(&words::reason(state)), 300));
         }
     }
 

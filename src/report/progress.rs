@@ -1,6 +1,6 @@
 //! What is shown while waiting: a line per change and a heartbeat, or the live view.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,9 +10,9 @@ use super::words::{self, Label};
 use super::{Reporter, alike, live};
 use crate::model::event::Event;
 use crate::model::outcome::{CheckOutcome, Outcome, Status};
-use crate::text::Problem;
 use crate::text::duration::display;
 use crate::text::{FEW, counted, cut, first_few, printable};
+use crate::text::{Message, Problem, message};
 
 const HEARTBEAT: Duration = Duration::from_secs(30);
 const FRAME: Duration = Duration::from_millis(200);
@@ -30,13 +30,15 @@ pub struct Progress {
     seen: HashMap<u64, usize>,
     /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
     untold: BTreeMap<u64, (String, HashSet<usize>)>,
-    hints: HashSet<String>,
+    hints: HashSet<Message>,
+    /// The checks that have begun to be waited out since the last tick. Many of them share one line.
+    waited_out: BTreeSet<usize>,
 }
 
 impl Progress {
     pub fn new(console: Console) -> Self {
-        let (timeout, last_line_at, seen, untold, hints) = Default::default();
-        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints }
+        let (timeout, last_line_at, seen, untold, hints, waited_out) = Default::default();
+        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints, waited_out }
     }
 
     /// Takes the live view off the screen.
@@ -58,12 +60,20 @@ impl Progress {
         if outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource() {
             return;
         }
+        if words::waited_out_until(state).is_some() {
+            self.waited_out.insert(index);
+            if outcome.checks.len() == 1 {
+                self.log_waited_out(outcome);
+            }
+            return;
+        }
         let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
         if !is_in_a_row && !self.counts_as_one_more(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
-            self.log(outcome, &format!("{}{}: {}", Label::of(&state.check), status(state), cut(&reason, 300)));
+            let reason = shortened(&reason, &self.console);
+            self.log(outcome, &format!("{}{}: {reason}", Label::of(state), status(state)));
             for related in related.iter().take(FEW).filter_map(|index| state.related.get(*index)) {
-                self.log_below(&cut(&words::part::row(related), 300));
+                self.log_below(&shortened(&words::part::row(related), &self.console));
             }
         }
         self.log_any_hint(outcome, state, is_in_a_row);
@@ -83,13 +93,25 @@ impl Progress {
         let seen = self.seen.entry(likeness).or_default();
         *seen += 1;
         if *seen > alike::TOLD_APART {
-            let words = || format!("{}{}: {}", Label::of(&state.check), status(state), cut(&words::reason(state), 300));
+            let reason = || shortened(&words::reason(state), &self.console);
+            let words = || format!("{}{}: {}", Label::of(state), status(state), reason());
             self.untold.entry(likeness).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
         }
         *seen > alike::TOLD_APART
     }
 
+    fn log_waited_out(&mut self, outcome: &Outcome) {
+        let states = std::mem::take(&mut self.waited_out).into_iter().filter_map(|index| outcome.checks.get(index));
+        for (state, until, others) in words::waited_out_in_groups(states) {
+            let more = if others > 0 { format!(", and {others} more like it") } else { String::new() };
+            let end = message!("until {} UTC; --settle changes that", time_of_day(outcome, until));
+            let (reason, end) = (shortened(&words::reason(state), &self.console), self.console.render(&end));
+            self.log(outcome, &format!("{}{more}: {reason} ({end})", Label::of(state)));
+        }
+    }
+
     fn log_counts(&mut self, outcome: &Outcome) {
+        self.log_waited_out(outcome);
         for (words, checks) in std::mem::take(&mut self.untold).into_values() {
             let others =
                 if checks.len() > 1 { format!(" (and {} more like it)", checks.len() - 1) } else { String::new() };
@@ -107,30 +129,48 @@ impl Progress {
             return;
         };
         if needs_its_name {
-            self.log(outcome, &format!("{}: {}", Label::of(&state.check), cut(&words::reason(state), 300)));
+            self.log(outcome, &self.with_its_reason(state));
         }
         if let Some(until) = state.latest.role_awaited_until {
-            let left = until.min(self.timeout).saturating_sub(outcome.elapsed);
-            let time = Timestamp::now().checked_add(left).unwrap_or(Timestamp::MAX);
-            self.log_below(&format!("waiting for a role until {} UTC", time.strftime("%H:%M:%S")));
+            self.log_below(&format!("waiting for a role until {} UTC", time_of_day(outcome, until.min(self.timeout))));
         }
-        self.log_below(&format!("hint: {hint}"));
+        self.log_below(&format!("hint: {}", self.console.render(&hint)));
+    }
+
+    fn with_its_reason(&self, state: &CheckOutcome) -> String {
+        format!("{}: {}", Label::of(state), shortened(&words::reason(state), &self.console))
     }
 
     fn heartbeat(&mut self, outcome: &Outcome) {
         let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
         let text = match pending[..] {
             [] => "the recheck".to_owned(),
-            [only] => format!("{}: {}", Label::of(&only.check), cut(&words::reason(only), 300)),
+            [only] => self.with_its_reason(only),
+            _ if let Some(until) =
+                pending.iter().map(|state| words::waited_out_until(state)).collect::<Option<Vec<_>>>() =>
+            {
+                let last = time_of_day(outcome, until.into_iter().max().unwrap_or_default());
+                format!("{} that are waited out, the last until {last} UTC", pending.len())
+            }
             _ => format!(
                 "{} of {}: {}",
                 pending.len(),
                 outcome.resources().count().max(pending.len()),
-                first_few(pending.iter().map(|state| Label::of(&state.check).to_string()), ", ")
+                first_few(pending.iter().map(|state| Label::of(state).to_string()), ", ")
             ),
         };
         self.log(outcome, &format!("still waiting for {text}"));
     }
+}
+
+fn shortened(message: &Message, console: &Console) -> String {
+    cut(&console.render(message), 300)
+}
+
+/// `at` counts from the run's start.
+fn time_of_day(outcome: &Outcome, at: Duration) -> String {
+    let time = Timestamp::now().checked_add(at.saturating_sub(outcome.elapsed)).unwrap_or(Timestamp::MAX);
+    time.strftime("%H:%M:%S").to_string()
 }
 
 fn status(state: &CheckOutcome) -> String {
@@ -155,7 +195,7 @@ impl Reporter for Progress {
             Event::Started { timeout } => {
                 self.timeout = timeout;
                 let what = match &outcome.checks[..] {
-                    [only] => Label::of(&only.check).to_string(),
+                    [only] => Label::of(only).to_string(),
                     all => counted(all.len(), "check"),
                 };
                 let is_once = outcome.checks.iter().all(|state| state.check.policy.timing.once);
@@ -168,13 +208,16 @@ impl Reporter for Progress {
                     },
                 );
             }
-            Event::Warning(ref warning) => self.log(outcome, &format!("warning: {}", words::warning(warning))),
+            Event::Warning(ref warning) => {
+                self.log(outcome, &format!("warning: {}", self.console.render(&words::warning(warning))))
+            }
             Event::Changed { check, ref related } => self.log_change(outcome, check, related),
             Event::Rechecking(count) => {
                 self.log(outcome, &format!("rechecking {}, last seen ready a while ago", counted(count, "resource")));
             }
             Event::Tick if self.console.is_live => {
-                let lines = live::frame(outcome, self.timeout, self.console.style, live::window());
+                let lines =
+                    live::frame(outcome, self.timeout, self.console.style, self.console.option_names, live::window());
                 self.console.raw_progress(live::erase(self.lines_drawn) + &live::draw(&lines));
                 self.lines_drawn = lines.len();
             }

@@ -152,7 +152,7 @@ fn every_rule_is_complete_and_can_pass() {
     for Tried { rule, cases, .. } in all_rules() {
         let is_a_base = rule["source"] == "none";
         if let (Err(problem), false) = (rules::parse(&rule), is_a_base) {
-            complaints.push(format!("{}: {}", rule["type"], problem.reason));
+            complaints.push(format!("{}: {}", rule["type"], problem.reason.with_flags()));
         }
         // A family spans providers, which have versions of their own.
         let needs_a_version = !rule["type"].as_str().unwrap().starts_with('*');
@@ -177,7 +177,7 @@ fn every_rule_is_complete_and_can_pass() {
 fn no_rule_has_a_key_without_effect() {
     let rules = rule_files().into_iter().flat_map(|(_, rules)| rules);
     let unused = rules.flat_map(|rule| WrittenRule::deserialize(rule).unwrap().unused_keys());
-    assert_none(&unused.map(|key| words::warning(&Warning::UnusedKey(key))).collect::<Vec<_>>());
+    assert_none(&unused.map(|key| words::warning(&Warning::UnusedKey(key)).with_flags()).collect::<Vec<_>>());
 }
 
 /// Every object of a rule that sends a request with a token for Storage.

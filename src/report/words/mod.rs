@@ -5,15 +5,15 @@ pub mod evidence;
 pub mod finding;
 mod label;
 mod latest;
-mod options;
 pub mod part;
 mod sentence;
 pub mod status;
 mod trouble;
+mod waited_out;
 
 pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
-pub use options::OptionNames;
+pub use waited_out::{waited_out_in_groups, waited_out_until};
 
 use crate::catalogue::UnusedKey;
 use crate::model::event::{Mistyped, TargetKind, Warning};
@@ -21,34 +21,35 @@ use crate::model::not_seen::WhyNotSeen;
 use crate::model::outcome::RunError;
 use crate::model::plan::too_many_checks;
 use crate::text::duration::display;
-use crate::text::{Problem, first_few, quoted};
+use crate::text::{Message, Problem, first_few, message, quoted};
 
-pub fn warning(warning: &Warning) -> String {
+pub fn warning(warning: &Warning) -> Message {
     match warning {
-        Warning::HoldCannotBeMet { timeout } => format!(
+        Warning::HoldCannotBeMet { timeout } => message!(
             "--stable-for cannot be met: it needs two looks, that far apart, within the timeout of {}",
             display(*timeout)
         ),
-        Warning::IncompleteWhatIf(gap) => format!("{}; its deletions are left out", gap.reason),
-        Warning::NotDeep(names) => format!(
+        Warning::IncompleteWhatIf(gap) => message!("{}; its deletions are left out", gap.reason),
+        Warning::NotDeep(names) => message!(
             "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
             first_few(names.iter().map(|name| quoted(name)), ", ")
         ),
         Warning::UnusedKey(UnusedKey { resource_type, place, key, why }) => {
             let inside = if place.is_empty() { String::new() } else { format!(" in {place}") };
-            format!("the rule for {}: `{key}`{inside} has no effect: {why}", quoted(resource_type))
+            message!("the rule for {}: `{}`{} has no effect: {}", quoted(resource_type), key, inside, why)
         }
-        Warning::MoreUnusedKeys(count) => format!("more keys of your rules have no effect ({count} not listed)"),
+        Warning::MoreUnusedKeys(count) => message!("more keys of your rules have no effect ({} not listed)", count),
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
-            format!("{flag} finds no `{path}`, and so {effect}; did you mean `{closest_key}`?")
+            message!("{} finds no `{}`, and so {}; did you mean `{}`?", Message::from(flag), path, effect, closest_key)
         }
-        Warning::MixedTargets(kinds) => format!(
+        Warning::MixedTargets(kinds) => message!(
             "the same condition is given to targets of different kinds ({}); a spec can give each its own",
             first_few(kinds.iter().map(target_kind), ", ")
         ),
-        Warning::PassedOver { flag, targets } => format!(
-            "{flag} is for a resource's id, and does not apply to {}, for which the run waits until ready",
+        Warning::PassedOver { flag, targets } => message!(
+            "{} is for a resource's id, and does not apply to {}, for which the run waits until ready",
+            Message::from(*flag),
             first_few(targets.iter().map(|target| quoted(target)), ", ")
         ),
     }
@@ -77,12 +78,12 @@ pub fn run_error(error: &RunError) -> Problem {
         RunError::TooManyChecks => too_many_checks(),
         RunError::Skipped(skipped) => {
             let why = why_skipped(&skipped.why);
-            Problem::new(format!("--strict allows no gap, and {} is not checked: {why}", quoted(skipped.target())))
+            Problem::new(message!("--strict allows no gap, and {} is not checked: {}", quoted(skipped.target()), why))
                 .hint("to leave it out on purpose, add --exclude")
         }
     }
 }
 
-pub fn why_skipped(why: &WhyNotSeen) -> String {
+pub fn why_skipped(why: &WhyNotSeen) -> Message {
     part::why_not_seen(why).on_one_line()
 }

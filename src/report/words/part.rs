@@ -6,7 +6,7 @@ use crate::model::finding::{Fact, Finding};
 use crate::model::not_seen::WhyNotSeen;
 use crate::model::related::{PartName, Related};
 use crate::model::verdict::{ProbeResult, State};
-use crate::text::{Problem, printable, shown};
+use crate::text::{Message, Problem, message, printable, shown};
 
 const WITHOUT_DEEP: &str = "check it with --depth normal, or probe it yourself with --url or --dns";
 
@@ -26,14 +26,14 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
             return explain(inner, *state, finding);
         }
         Fact::Twin => {
-            return Problem { reason: "a soft-deleted twin keeps its name".to_owned(), ..finding::explain(finding) };
+            return Problem { reason: "a soft-deleted twin keeps its name".into(), ..finding::explain(finding) };
         }
         Fact::Locked(_) => return finding::explain(finding),
         // A tally of one tells nothing.
         Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
         _ => finding::sentence(finding),
     };
-    let after_its_headline = |problem: Problem| problem.within(&headline(part, state));
+    let after_its_headline = |problem: Problem| problem.within(headline(part, state));
     if state.is_a_look() && !part.is_list {
         sentence.said_of(&format!("its {}", name(part)), after_its_headline)
     } else {
@@ -62,17 +62,17 @@ pub fn headline(part: &PartName, state: State) -> String {
     format!("its {} {how}", name(part))
 }
 
-pub fn reason(related: &Related) -> String {
+pub fn reason(related: &Related) -> Message {
     finding::explain(&related.finding).on_one_line()
 }
 
 /// A line to go under the check's own.
-pub fn row(related: &Related) -> String {
-    format!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
+pub fn row(related: &Related) -> Message {
+    message!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
 }
 
 pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
-    let cannot_be_probed = |reason: &str| Problem::new(reason).hint(WITHOUT_DEEP);
+    let cannot_be_probed = |reason: &'static str| Problem::new(reason).hint(WITHOUT_DEEP);
     match why {
         WhyNotSeen::LeftOut => Problem::new("the spec leaves it out"),
         WhyNotSeen::Excluded => Problem::new("it is excluded"),
@@ -109,6 +109,26 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
         WhyNotSeen::NothingToProbe(kind) => {
             Problem::new(format!("its scope has no {kind} to probe")).hint(WITHOUT_DEEP)
         }
+        WhyNotSeen::RoleNotAllowed => {
+            Problem::new("Azure's access check still did not allow it at the end of its longest time")
+                .hint("check its principal and scope; to wait longer, give --settle a longer time")
+        }
+        WhyNotSeen::RoleNotListed => {
+            Problem::new("the caller's permissions still lacked it at the end of its longest time")
+                .hint("sign in again; to wait longer, give --settle a longer time")
+        }
+        WhyNotSeen::RoleOnManagementGroup => Problem::new("a data role on a management group can take hours to work")
+            .hint("assign it on the subscription or below, where it takes minutes"),
+        WhyNotSeen::RoleDenied(name) => {
+            Problem::new(message!("the deny assignment {} blocks what the role gives", shown(name))).hint(
+                "exempt the principal in the deployment stack or managed application that made the deny assignment",
+            )
+        }
+        WhyNotSeen::RoleIgnoredByRegistry => Problem::new(
+            "its registry uses attribute-based access, which takes Container Registry Repository Reader, Writer or \
+             Contributor in place of this role",
+        )
+        .hint("assign one of those, or set the registry's roleAssignmentMode to LegacyRegistryPermissions"),
         WhyNotSeen::Probe(result, finding) => {
             let how = match result {
                 ProbeResult::Blocked => "this machine is blocked",
@@ -116,7 +136,7 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
                 _ => "the probe got no usable response",
             };
             let problem = finding::explain(finding);
-            Problem { reason: format!("{how} ({})", problem.reason), ..problem }
+            Problem { reason: message!("{} ({})", how, problem.reason), ..problem }
         }
         WhyNotSeen::NotOffered(finding) => Problem::new(finding::status_alone(finding))
             .within("Azure does not offer it here")

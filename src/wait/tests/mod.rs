@@ -8,6 +8,7 @@ mod lasting;
 mod proving;
 mod random_gates;
 mod random_probes;
+mod roles;
 mod scale;
 mod scopes;
 mod sign_in;
