@@ -96,7 +96,8 @@ pub fn of_a_probe(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
         (Answer::Firewall, Kind::VaultRole) => vault_refusal("ForbiddenByFirewall"),
         // Only its words tell this firewall from a missing role.
         (Answer::Firewall, Kind::Model | Kind::Project) => {
-            let error = json!({"code": "AccessDenied", "message": "Access denied due to Virtual Network/Firewall rules."});
+            let error =
+                json!({"code": "AccessDenied", "message": "Access denied due to Virtual Network/Firewall rules."});
             Reply::json(403, &json!({"error": error}))
         }
         (Answer::Firewall, _) => Reply::error(403, "Forbidden"),

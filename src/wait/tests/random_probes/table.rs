@@ -9,6 +9,7 @@ use super::scenario::{Answer, Kind, Resource, Scenario, Source, USERS_CONSECUTIV
 const AT_ONCE: f64 = f64::NEG_INFINITY;
 const NEVER: f64 = f64::INFINITY;
 const DEFAULT_SETTLE: f64 = 600.0;
+const USUAL_TIME_OF_AN_IDENTITY: f64 = 60.0;
 const ATTEMPTS: u32 = 3;
 const CONSECUTIVE_POLLS: u32 = 5;
 
@@ -270,26 +271,28 @@ impl<'a> History<'a> {
     }
 
     fn new_until(&self, timestamp: Option<f64>) -> f64 {
-        self.settled(self.last_change(timestamp))
+        match (self.resource.kind, timestamp) {
+            // A role's times count from its creation alone.
+            (Kind::VaultRole, Some(created)) => self.settled(created),
+            _ => self.settled(self.last_change(timestamp)),
+        }
     }
 
     fn waited_out_at(&self, timestamp: Option<f64>) -> f64 {
         let from = timestamp.unwrap_or(self.last_change(None));
         let new_until = self.new_until(timestamp);
+        let usually = if self.resource.kind == Kind::Identity { USUAL_TIME_OF_AN_IDENTITY } else { USUALLY };
         match (self.resource.kind, self.bound) {
             (Kind::VaultRole, Bound::Earliest) if timestamp.is_none() => AT_ONCE,
-            (Kind::VaultRole, _) if self.scenario.settle.is_some() => self.settled(from),
-            // The time for each kind of role lies between 2 and 15 minutes.
-            (Kind::VaultRole, Bound::Earliest) => from + 120.0,
-            (Kind::VaultRole, Bound::Latest) => from + 900.0,
+            // The simulator has no access check, so a role gets its longest time, which is the default for `settle`.
+            (Kind::VaultRole, _) => self.settled(from),
             // Its timestamp moves on with each poll, so only its getting old is sure to end the wait.
             (Kind::Identity | Kind::TimedUserRule, Bound::Latest) if self.resource.written == Written::Constantly => {
                 new_until
             }
-            (Kind::Identity, Bound::Latest) => new_until.min(from + 60.0),
             // A shorter `settle` may take the place of the usual time.
-            (Kind::TimedUserRule, Bound::Earliest) => self.settled(from).min(from + USUALLY),
-            (Kind::TimedUserRule, Bound::Latest) => new_until.min(from + USUALLY),
+            (Kind::Identity | Kind::TimedUserRule, Bound::Earliest) => self.settled(from).min(from + usually),
+            (Kind::Identity | Kind::TimedUserRule, Bound::Latest) => new_until.min(from + usually),
             _ => AT_ONCE,
         }
     }
