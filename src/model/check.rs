@@ -240,10 +240,11 @@ impl Check {
 
     pub fn limits(&self) -> Limits {
         let limit = self.policy.timing.request_timeout;
-        if !matches!(self.need(), Need::Probe | Need::Clue) || self.policy.depth == Depth::Deep {
-            return Limits { request: limit, sign_in: limit, pause: None };
+        let is_a_probe = matches!(self.need(), Need::Probe | Need::Clue);
+        let pause = (is_a_probe && self.read.is_in_entra()).then_some(LONGEST_WAIT_FOR_A_PROBE);
+        if !is_a_probe || self.policy.depth == Depth::Deep {
+            return Limits { request: limit, sign_in: limit, pause };
         }
-        let pause = self.read.is_in_entra().then_some(LONGEST_WAIT_FOR_A_PROBE);
         Limits { request: limit.min(TIME_FOR_A_PROBE), sign_in: limit.min(LONGEST_WAIT_FOR_A_PROBE), pause }
     }
 

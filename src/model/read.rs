@@ -55,7 +55,7 @@ pub enum Read {
 pub struct Limits {
     pub request: Duration,
     pub sign_in: Duration,
-    /// A try does not sit out a longer pause of Graph's.
+    /// A probe does not wait through a longer pause of Graph's, and does not start one for other reads.
     pub pause: Option<Duration>,
 }
 

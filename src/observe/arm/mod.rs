@@ -135,7 +135,7 @@ impl Arm {
         request.carry(resource.body.as_ref());
         let response = Box::pin(turn.send(request.send(&*self.transport, attempt.limits.request))).await?;
         let answer = Answer {
-            content: interpret(&response, resource, &token, &turn)?,
+            content: interpret(&response, resource, &token, &turn, attempt)?,
             retry_after: response.retry_after(),
             caller: token.caller.principal.as_deref().map(Rc::from).filter(|_| self.tokens.serve_data_planes()),
             request_id: response.header("x-ms-request-id").or(response.header("request-id")).map(|id| cut(id, 200)),
@@ -174,7 +174,13 @@ impl Arm {
     }
 }
 
-fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn<'_>) -> Result<Content, Fault> {
+fn interpret(
+    response: &Response,
+    resource: &ArmRead,
+    token: &Token,
+    turn: &Turn<'_>,
+    attempt: &Attempt,
+) -> Result<Content, Fault> {
     let retry_after = response.retry_after();
     let remaining = ["subscription", "tenant"]
         .iter()
@@ -197,7 +203,8 @@ fn interpret(response: &Response, resource: &ArmRead, token: &Token, turn: &Turn
     // Graph's limit is always that of the caller as a whole.
     let concerns_all = resource.id.is_in_entra() || remaining == Some(0) || error.codes().any(names_the_subscription);
     if response.status == 429 && concerns_all {
-        turn.pause(retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER));
+        let asked = retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER);
+        turn.pause(attempt.limits.pause.map_or(asked, |longest| asked.min(longest)));
     }
     let (has_no_body, caller) = (response.body.is_empty(), Rc::clone(&token.caller));
     let answer = StatusAnswer { status: response.status, error, has_no_body, caller, versions: None };
