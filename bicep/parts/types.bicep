@@ -86,7 +86,7 @@ type checkType = {
   @description('How far to follow the resource: shallow reads it alone, normal adds parts and harmless tries, deep also your application. Default: the module\'s.')
   depth: ('shallow' | 'normal' | 'deep')?
 
-  @description('Fail if anything is skipped or cannot be checked. Default: the module\'s.')
+  @description('Fail, and do not only warn, if something is skipped or cannot be checked. Default: the module\'s.')
   strict: bool?
 
   @description('Keep waiting through a failure state.')
