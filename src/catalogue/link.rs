@@ -20,6 +20,7 @@ pub struct Link {
     pub purpose: Purpose,
     pub is_above: bool,
     pub may_be_missing: bool,
+    pub is_optional: bool,
     pub only_as: Option<Path>,
     pub tenant: Option<Path>,
     pub with: BTreeMap<String, Template>,
@@ -32,8 +33,13 @@ pub enum Address {
     List(Template),
     Post(Template, Option<BodyTemplate>),
     Probe(Template, Box<Probe>),
-    Resolve { names: Path, to: Path },
+    Resolve {
+        names: Path,
+        to: Path,
+    },
     Twin(Template),
+    /// A HEAD request, whose 200 says that the name is taken.
+    NameExists(Template),
     Roles(Vec<Arc<RoleRow>>),
     Unchecked(Template),
 }

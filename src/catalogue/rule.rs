@@ -30,6 +30,12 @@ pub struct TypeRule {
     pub unreadable: Option<Excuse>,
     /// Azure deletes it by itself, so a gate skips one that is gone.
     pub removed_by_azure: Option<Excuse>,
+    /// Codes, or pieces of a message, with which a 400 or a 409 says that it is gone.
+    pub gone_errors: Vec<String>,
+    /// Words for what Azure keeps for a while after its deletion, and no read shows.
+    pub after_deletion: Option<String>,
+    /// How long after it has gone it can take to be shown as soft-deleted.
+    pub soft_deleted_within: Option<Duration>,
     pub why: String,
     pub source: String,
     pub rule: Arc<Rule>,
@@ -68,6 +74,12 @@ pub struct Lines {
     pub busy: Vec<Line>,
     /// Signs that something uses the resource, so that it cannot be deleted.
     pub held: Vec<Line>,
+    /// Signs that it has been deleted, for a type that can still be read then.
+    pub gone: Vec<Line>,
+    /// Signs that it has been deleted, but not purged.
+    pub soft_deleted: Vec<Line>,
+    /// For what is soft-deleted: where the answer says until when purge protection keeps it.
+    pub protected_until: Option<Path>,
     /// The service answers, but does not know the resource or the role yet.
     pub not_yet: Vec<Line>,
     /// A firewall blocks this machine.
@@ -146,6 +158,8 @@ pub struct Line {
     pub kind: Option<Rest>,
     /// For a state of rest: what it means without `--on-stopped`, in place of what its kind says.
     pub by_default: Option<OnStopped>,
+    /// It is about health and not about a write, so `--idle` passes over it.
+    pub is_health: bool,
 }
 
 /// What a state of rest means to someone who wants to use the resource now. A broken resource is not at rest.

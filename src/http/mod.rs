@@ -79,7 +79,7 @@ impl Request {
 
     /// Sends it, allowing `limit` for the whole answer.
     pub async fn send(self, transport: &dyn Transport, limit: Duration) -> Result<Response, Fault> {
-        let (method, place) = (if self.method == Method::Post { "POST" } else { "GET" }, self.url.to_string());
+        let (method, place) = (self.method.name(), self.url.to_string());
         let silence = |_| Fault::passing(Trouble::Silence(limit));
         let result = tokio::time::timeout(limit, transport.send(self)).await.map_err(silence).flatten();
         match &result {

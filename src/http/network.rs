@@ -71,6 +71,7 @@ impl Transport for Network {
             .map_err(failed)?;
         let outgoing = match request.method {
             Method::Get => client.get(request.url.expose().clone()),
+            Method::Head => client.head(request.url.expose().clone()),
             Method::Post => client.post(request.url.expose().clone()).body(request.body),
         };
         // Some servers compress unasked, and a user's header may ask for it.

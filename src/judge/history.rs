@@ -25,6 +25,10 @@ pub struct History {
     /// Of a scope.
     pub(super) first_list: Option<FirstList>,
     pub(super) was_deleting: bool,
+    /// When it was first found gone, if this run has seen it go.
+    pub(super) gone_since: Option<Duration>,
+    /// Since then, something has been seen to keep its name.
+    pub(super) was_soft_deleted: bool,
     /// This run has seen it missing, refused or not ready.
     pub(super) is_doubted: bool,
     /// It was new at some poll of this run.
@@ -141,6 +145,9 @@ impl History {
     pub(super) fn take_in(&mut self, verdict: Verdict, now: Duration) -> Verdict {
         if verdict.presence == Presence::Present {
             (self.was_seen, self.was_unready) = (true, verdict.state != State::Ready);
+            (self.gone_since, self.was_soft_deleted) = (None, false);
+        } else if verdict.presence == Presence::Absent && self.was_seen {
+            self.gone_since.get_or_insert(now);
         }
         let verdict = after_its_grace(verdict, &mut self.own_streak, now);
         match verdict.state {

@@ -26,10 +26,12 @@ mod rules {
 /// What else a user can ask for.
 mod goals {
     pub mod conditions;
+    pub mod deletable;
+    pub mod deleted;
     pub mod endpoint;
     pub mod idle;
     pub mod list;
-    pub mod teardown;
+    pub mod purged;
 }
 
 /// What lists other resources.

@@ -59,6 +59,8 @@ pub struct Subject<'a> {
     /// When its answer came: from the run's start, and by Azure's clock.
     pub now: Duration,
     pub time: Timestamp,
+    /// From the run's start.
+    pub deadline: Duration,
     pub age: Age,
     pub policy: &'a Policy,
     pub budget: &'a Budget,
@@ -86,6 +88,7 @@ impl<'a> Subject<'a> {
             caller: None,
             now: context.now,
             time: Timestamp::UNIX_EPOCH,
+            deadline: context.settings.timeout,
             age: Age::default(),
             policy: &check.policy,
             budget,
@@ -271,4 +274,9 @@ fn filtered(values: Vec<String>, filter: Option<Filter>) -> Option<Fragment> {
 
 pub fn page_elements(page: &Value) -> Option<&[Value]> {
     member(page, "value")?.as_array().map(Vec::as_slice)
+}
+
+/// Returns an empty text if the object has no such member.
+pub fn text_in<'a>(object: &'a Value, name: &str) -> &'a str {
+    member(object, name).and_then(Value::as_str).unwrap_or_default()
 }

@@ -3,7 +3,8 @@
 use super::service_error::ServiceError;
 
 /// A 404 may be about one of these, and then shows nothing of the resource.
-const WAYS_TO_A_RESOURCE: [&str; 6] = ["subscription", "tenant", "provider", "namespace", "type", "version"];
+const WAYS_TO_A_RESOURCE: [&str; 7] =
+    ["subscription", "tenant", "provider", "namespace", "type", "version", "operation"];
 
 /// Resource Manager and its providers refuse with these a read that a type does not have. `OperationNotAllowed` and
 /// `InvalidOperation` are not among them, as those are about the state that one resource is in.
@@ -64,29 +65,39 @@ impl ServiceError {
         NO_SUCH_READ.iter().any(|code| self.has_code(code)) || NO_SUCH_ROUTE.iter().any(|words| message.contains(words))
     }
 
-    /// Whether a 404 for this type says that the resource, its parent or its group is not there.
+    /// Whether a 404 for this type says, in a familiar form, that the resource, its parent or its group is not there.
     pub fn says_absent(&self, resource_type: &str) -> bool {
-        let Some(code) = self.code.as_deref().map(str::to_ascii_lowercase) else {
-            return false;
-        };
         let message = self.message.to_ascii_lowercase();
-        let names_the_way = |text: &str| WAYS_TO_A_RESOURCE.iter().any(|word| text.contains(word));
-        match code.strip_suffix("notfound").or(code.strip_suffix("doesnotexist")) {
-            // Service Bus has Resource Manager's code for an unknown Azure subscription, but not its words.
+        // Storage has answered `ContainerOperationFailure`, with "The specified container does not exist".
+        let specified = message.strip_prefix("the specified ").and_then(|rest| rest.split_once(" does not exist"));
+        let names_it = self.code.is_some() && specified.is_some_and(|(missing, _)| is_part_of(missing, resource_type));
+        (self.missing_noun().is_some() || names_it) && !self.is_about_the_way(resource_type)
+    }
+
+    /// Whether a 404 for this type is about the Azure subscription, the type or the operation, and so shows nothing of
+    /// the resource.
+    pub fn is_about_the_way(&self, resource_type: &str) -> bool {
+        match self.missing_noun().as_deref() {
+            _ if self.says_no_such_read() || self.has_code("InvalidSubscriptionId") => true,
+            // Service Bus has Resource Manager's code for a topic's subscription and its rules, but not its words.
             Some("subscription") => {
-                is_part_of("subscription", resource_type) && message.starts_with("subscription does not exist")
+                !is_part_of("subscription", resource_type) || !self.message.contains("does not exist")
             }
-            Some(missing) => !names_the_way(missing) || is_part_of(missing, resource_type),
-            // Storage has answered `ContainerOperationFailure`, with "The specified container does not exist".
-            None => match message.strip_prefix("the specified ").and_then(|rest| rest.split_once(" does not exist")) {
-                Some((missing, _)) => is_part_of(missing, resource_type),
-                None => false,
-            },
+            Some(missing) => {
+                WAYS_TO_A_RESOURCE.iter().any(|word| missing.ends_with(word)) && !is_part_of(missing, resource_type)
+            }
+            None => false,
         }
     }
 
     pub fn says_unknown_subscription(&self, resource_type: &str) -> bool {
-        self.has_code("SubscriptionNotFound") && !self.says_absent(resource_type)
+        self.has_code("SubscriptionNotFound") && self.is_about_the_way(resource_type)
+    }
+
+    /// What the code says is missing, in lower case: `resourcegroup` for `ResourceGroupNotFound`.
+    fn missing_noun(&self) -> Option<String> {
+        let code = self.code.as_deref()?.to_ascii_lowercase();
+        code.strip_suffix("notfound").or(code.strip_suffix("doesnotexist")).map(str::to_owned)
     }
 }
 
@@ -142,6 +153,10 @@ mod tests {
             ("SubscriptionNotFound", "Subscription does not exist. CorrelationId: 1", TOPIC_SUBSCRIPTION, true),
             ("SubscriptionNotFound", "The subscription 's' could not be found.", TOPIC_SUBSCRIPTION, false),
             ("SubscriptionNotFound", "Subscription does not exist.", CONTAINER, false),
+            ("SubscriptionNotFound", "Rule does not exist", &format!("{TOPIC_SUBSCRIPTION}/rules"), true),
+            ("SubscriptionAliasNotFound", "", "Microsoft.Subscription/aliases", true),
+            ("OperationNotFound", "", CONTAINER, false),
+            ("ResourceNotFound", "No HTTP resource was found that matches the request URI.", CONTAINER, false),
             ("NamespaceNotFound", "", TOPIC_SUBSCRIPTION, true),
             ("NamespaceNotFound", "", CONTAINER, false),
             ("TemplateSpecVersionNotFound", "", SPEC_VERSION, true),

@@ -108,6 +108,10 @@ pub struct Relation {
     pub is_above: bool,
     /// A resource on the way to it is closed to the public.
     pub is_closed: bool,
+    /// It is read under `--purged`, to see what still keeps the name.
+    pub is_for_a_purge: bool,
+    /// If the caller may not read it, that is only a warning.
+    pub is_optional: bool,
 }
 
 pub type Given = BTreeMap<String, String>;

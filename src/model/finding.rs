@@ -28,6 +28,25 @@ pub struct Finding {
     pub is_tolerated: bool,
     /// Set where the state may last only for so long.
     pub grace: Option<Grace>,
+    /// Set for a resource that is gone, where there is more to say.
+    pub after_deletion: Option<Box<AfterDeletion>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AfterDeletion {
+    /// Set under `--purged`.
+    pub purge: Option<PurgeChecks>,
+    /// The rule's words for what Azure still keeps, and no read shows.
+    pub kept: Option<String>,
+}
+
+/// What `--purged` has seen, beyond that the resource is gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PurgeChecks {
+    pub is_not_soft_deleted: bool,
+    pub is_name_free: bool,
+    /// The rule has a further read, which showed nothing.
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,8 +56,27 @@ pub enum Fact {
     StillExists(Option<Tested>),
     /// It was being deleted, and is now in this state.
     DeletionFailed(Tested),
-    /// A soft-deleted twin keeps its name.
+    /// Its rule says that this answer means gone.
+    GoneByItsRule(Tested),
+    /// Its own answer says that it is soft-deleted.
+    SoftDeleted(Tested),
+    /// A soft-deleted resource keeps its name.
     Twin,
+    /// The names of the soft-deleted resources that were in a group.
+    LeftByItsGroup(Vec<String>),
+    /// Purge protection keeps what is soft-deleted until after the deadline. The finding says what that is.
+    Protected(Timestamp, Rc<Finding>),
+    /// It has only just gone, and can take this long to be shown as soft-deleted.
+    NotYetSoftDeleted(Duration),
+    /// Its type keeps its name for days, and this is why that cannot be read.
+    PurgeUnseen(Box<NotSeen>),
+    Name {
+        is_free: bool,
+    },
+    /// A parent was read only to see that its child's 404 came from Azure.
+    ReadToConfirm,
+    /// The names of the deny assignments that forbid its deletion.
+    DeletionDenied(Vec<String>),
     /// The same, told of a resource that only had to be gone. With the rule's advice.
     GoneWithTwin(Option<Phrase>),
     /// Something uses it, so that it cannot be deleted.
@@ -205,6 +243,8 @@ pub enum StatusMeaning {
     GoneUnseen,
     /// A 404 that does not say that the resource is gone.
     UnclearAbsence,
+    /// The same answer for its parent, so neither may come from Resource Manager.
+    UnclearParent,
     Vanished,
     NotFound,
     /// The same, for a deployment that was looked for outside any group.
@@ -320,7 +360,15 @@ impl Finding {
 
 impl From<Fact> for Finding {
     fn from(fact: Fact) -> Self {
-        Self { fact, said: Vec::new(), hint: None, probe_detail: None, is_tolerated: false, grace: None }
+        Self {
+            fact,
+            said: Vec::new(),
+            hint: None,
+            probe_detail: None,
+            is_tolerated: false,
+            grace: None,
+            after_deletion: None,
+        }
     }
 }
 

@@ -73,6 +73,10 @@ pub enum WhyNotSeen {
     RoleIgnoredByRegistry,
     Probe(ProbeResult, Rc<Finding>),
     NotOffered(Rc<Finding>),
+    /// `--purged` needs this read, which no `--depth` leaves out.
+    ForAPurge(Box<WhyNotSeen>),
+    /// The same for `--deletable`, and its list of locks.
+    LocksNotOffered(Rc<Finding>),
     /// It has a troubling word, and no rule says what that means.
     NoRule(StateField),
     /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.

@@ -8,10 +8,16 @@ use crate::catalogue::RoleRow;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Question {
-    /// Does this list of deleted resources have a twin of the one with this id?
+    /// Does this list of soft-deleted resources have the one with this id, or one that was in the group with this id?
     Twin(String),
     /// Is the name free? Its rule says, but a 404 is about the action and not about a resource.
     NameCheck,
+    /// Is the name taken? A 200 says that it is, and a 404 that it is free.
+    NameExists,
+    /// Does Resource Manager answer properly for this parent? That shows that its child's unfamiliar 404 came from Azure.
+    Parent,
+    /// Does one of these deny assignments forbid the caller to delete the resource with this id?
+    DenyAssignments(String),
     /// Does one of these locks hold the resource with this id?
     Locks(String),
     /// When does this list of a group's resources say that the one with this id was created?

@@ -27,6 +27,20 @@ pub enum Method {
     #[default]
     Get,
     Post,
+    /// Only a rule can ask for it.
+    #[value(skip)]
+    #[schemars(skip)]
+    Head,
+}
+
+impl Method {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Get => "GET",
+            Self::Post => "POST",
+            Self::Head => "HEAD",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, JsonSchema)]

@@ -19,6 +19,10 @@ pub fn explain(rule: &TypeRule) -> String {
     outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
     outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
     outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
+    outline.add(0, "gone error", rule.gone_errors.iter().cloned());
+    outline.add(0, "once gone", rule.after_deletion.clone());
+    let shown_within = |time| format!("is shown within {} of its deletion", duration::exact(time));
+    outline.add(0, "soft-deleted", rule.soft_deleted_within.map(shown_within));
     outline.add(0, "source", [rule.source.clone()]);
     outline.0
 }
@@ -92,6 +96,9 @@ impl Outline {
         self.add(level, "expires at", rule.expires_at.iter().map(|path| path.text().to_owned()));
         self.add(level, "busy", lines(|layer| &layer.busy));
         self.add(level, "held by", lines(|layer| &layer.held));
+        self.add(level, "gone", lines(|layer| &layer.gone));
+        self.add(level, "soft-deleted", lines(|layer| &layer.soft_deleted));
+        self.add(level, "protected to", rule.protected_until.iter().map(|path| path.text().to_owned()));
         self.add(level, "not yet", lines(|layer| &layer.not_yet));
         self.add(level, "shut out", lines(|layer| &layer.shut_out));
         self.add(level, "faults", lines(|layer| &layer.faults));
@@ -129,6 +136,7 @@ impl Outline {
             Address::Post(path, _) => format!("by a POST to {path}"),
             Address::Probe(url, probe) => format!("by {}", request(url, probe)),
             Address::Twin(path) => format!("by its name, in {path}"),
+            Address::NameExists(path) => format!("by a HEAD of {path}"),
             Address::Roles(_) => "by the rows below, or else in Resource Manager's list of permissions".to_owned(),
             Address::Resolve { names, to } => format!("by resolving {} to {}", names.text(), to.text()),
             Address::Unchecked(why) => format!("is left unchecked ({why})"),
@@ -142,6 +150,9 @@ impl Outline {
         }
         if link.may_be_missing {
             words += ", if there is one";
+        }
+        if link.is_optional {
+            words += ", if the caller may ask";
         }
         if let Some(each) = &link.each {
             words += &format!(", for each of {}", each.text());

@@ -29,7 +29,7 @@ pub struct CaseFile {
     /// A whole answer, which each case changes.
     answer: Value,
     /// The answers to related reads, by path. `{id}` stands for the id above; a number is an HTTP status, and a text
-    /// such as `422 SomeCode` is one with an error code.
+    /// such as `422 SomeCode` is one with an error code, which a message may follow.
     #[serde(default)]
     reads: BTreeMap<String, Value>,
     /// For each field without which the rule is never ready: why it is right to wait where Azure leaves that out.
@@ -145,6 +145,10 @@ impl CaseFile {
     /// Whether a command says which resource it is about.
     pub fn is_named_in(&self, command: &str) -> bool {
         let id = ResourceId::parse(&self.id).unwrap();
+        // A command for what was in a group names that resource.
+        if id.is_scope() && command.contains("name ") {
+            return true;
+        }
         let names = [Some(id.name().to_owned()), id.parent().map(|parent| parent.name().to_owned())];
         command.split(' ').any(|word| word.starts_with("/subscriptions/") || names.contains(&Some(word.to_owned())))
     }
@@ -154,6 +158,7 @@ impl CaseFile {
 fn describe(read: &Read, path: String) -> String {
     match read {
         Read::Arm(read) if read.method == Method::Post => format!("POST {path}{}", sending(&read.body)),
+        Read::Arm(read) if read.method == Method::Head => format!("HEAD {path}"),
         Read::Url(probe) => {
             let token = probe.audience.iter().map(|audience| format!(" with a token for {audience}"));
             let headers = probe.headers.keys().map(|name| format!(" with {name}"));
@@ -174,10 +179,10 @@ fn sending(body: &Option<Body>) -> String {
 
 fn observe(read: &Read, answer: &Value) -> Observation {
     let status = |text: &str| {
-        let (status, code) = text.split_once(' ').map_or((text, None), |(status, code)| (status, Some(code)));
-        let status = status.parse().unwrap();
-        let code = code.or((status == 404).then_some("ResourceNotFound"));
-        let error = ServiceError { code: code.map(str::to_owned), ..Default::default() };
+        let mut words = text.splitn(3, ' ');
+        let status = words.next().unwrap().parse().unwrap();
+        let code = words.next().or((status == 404).then_some("ResourceNotFound")).map(str::to_owned);
+        let error = ServiceError { code, message: words.next().unwrap_or_default().to_owned(), ..Default::default() };
         Content::Status(Box::new(StatusAnswer { status, error, ..StatusAnswer::default() }))
     };
     let content = match answer {

@@ -37,6 +37,10 @@ fn missing_from(command: &str) -> Option<&'static str> {
     if TAKE_AN_ID.iter().any(|flag| command.contains(&format!(" {flag} {{"))) {
         return None;
     }
+    // The vault's name alone gives its host.
+    if command.contains(" purge --vault-name {") {
+        return None;
+    }
     let takes_a_group = !TAKE_NO_GROUP.iter().any(|name| command.starts_with(name));
     let group = takes_a_group.then_some("--resource-group {resourceGroup}");
     group.into_iter().chain(["--subscription {subscription}"]).find(|needed| !command.contains(needed))

@@ -4,12 +4,33 @@ use serde_json::Value;
 
 /// The keys whose items each have to decide a case.
 const LISTS: &[&str] = &[
-    "ready", "failed", "heals", "pending", "busy", "stopped", "whenAny", "variants", "links", "causes", "reason",
-    "hints", "when", "held", "notYet", "shutOut", "faults", "roles", "needs",
+    "ready",
+    "failed",
+    "heals",
+    "pending",
+    "busy",
+    "stopped",
+    "whenAny",
+    "variants",
+    "links",
+    "causes",
+    "reason",
+    "hints",
+    "when",
+    "held",
+    "gone",
+    "softDeleted",
+    "goneErrors",
+    "notYet",
+    "shutOut",
+    "faults",
+    "roles",
+    "needs",
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt"];
+const KEYS: &[&str] =
+    &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt", "health", "optional", "protectedUntil"];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
@@ -21,7 +42,7 @@ pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
 /// A place is a JSON pointer to a list or an object, and an index or a key in it.
 fn collect(object: &Value, pointer: &str, places: &mut Vec<(String, String)>) {
     // A line with words is one condition, so its `when` cannot go by itself.
-    let is_line = ["says", "else", "kind", "byDefault"].iter().any(|key| object.get(key).is_some());
+    let is_line = ["says", "else", "kind", "byDefault", "health"].iter().any(|key| object.get(key).is_some());
     for (key, value) in object.as_object().into_iter().flatten() {
         match value {
             Value::Array(items) if LISTS.contains(&key.as_str()) => {

@@ -19,13 +19,16 @@ fn a_topics_subscription_is_told_from_an_azure_subscription() {
 }
 
 #[test]
-fn a_404_without_a_code_counts_only_if_it_is_empty_and_the_resource_was_seen() {
-    let world = World::new();
-    for (replies, code) in [
-        (vec![hub("Provisioned"), text(404, "")], 0),
-        (vec![text(404, "")], 124),
-        (vec![hub("Provisioned"), text(404, "<html>The proxy knows no such host</html>")], 124),
+fn a_404_without_a_code_needs_a_proper_answer_above_it_unless_it_is_empty_and_the_resource_was_seen() {
+    let page = || text(404, "<html>The proxy knows no such host</html>");
+    for (replies, for_all_else, code) in [
+        (vec![hub("Provisioned"), text(404, "")], page(), 0),
+        (vec![text(404, "")], text(404, ""), 124),
+        (vec![text(404, "")], properties(json!({})), 0),
+        (vec![hub("Provisioned"), page()], page(), 124),
     ] {
-        world.serve(HUB, replies).wait(&[HUB, "--deleted", "--max-iterations", "3"]).exits(code);
+        let world = World::new();
+        world.serve("/subscriptions/*", [for_all_else]).serve(HUB, replies);
+        world.wait(&[HUB, "--deleted", "--max-iterations", "3"]).exits(code);
     }
 }

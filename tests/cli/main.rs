@@ -43,5 +43,6 @@ mod show;
 mod sign_in;
 #[path = "../support/mod.rs"]
 mod support;
+mod teardown;
 mod terraform_state;
 mod whole_answers;

@@ -101,6 +101,9 @@ pub struct LineWithWords {
     otherwise: Option<Template>,
     kind: Option<Rest>,
     by_default: Option<OnStopped>,
+    /// It is about health and not about a write, so `--idle` passes over it.
+    #[serde(default)]
+    health: bool,
 }
 
 impl<'de> Deserialize<'de> for Line {
@@ -119,12 +122,19 @@ impl<'de> Visitor<'de> for LineVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Line, E> {
-        Ok(Line { when: parsed(Condition::parse(text))?, says: None, otherwise: None, kind: None, by_default: None })
+        Ok(Line {
+            when: parsed(Condition::parse(text))?,
+            says: None,
+            otherwise: None,
+            kind: None,
+            by_default: None,
+            is_health: false,
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Line, A::Error> {
-        let LineWithWords { when, says, otherwise, kind, by_default } =
+        let LineWithWords { when, says, otherwise, kind, by_default, health } =
             LineWithWords::deserialize(MapAccessDeserializer::new(entries))?;
-        Ok(Line { when, says, otherwise, kind, by_default })
+        Ok(Line { when, says, otherwise, kind, by_default, is_health: health })
     }
 }

@@ -42,8 +42,10 @@ pub struct WrittenLink {
     /// Names that must resolve, and `to` the addresses that they may have.
     pub resolve: Option<Path>,
     pub to: Option<Path>,
-    /// A list of deleted resources, in which one of the same name is a soft-deleted twin.
+    /// A list of soft-deleted resources. One of the same name keeps that name.
     pub twin: Option<Template>,
+    /// A path whose HEAD answers 200 while the name is taken, and 404 once it is free.
+    pub name_exists: Option<Template>,
     /// For a role assignment: how each role is tried.
     pub roles: Option<Vec<WrittenRow>>,
     /// Nothing is read, and these words say why it cannot be.
@@ -65,6 +67,9 @@ pub struct WrittenLink {
     /// It is followed under `--purged`, once the resource is gone, and only then.
     #[serde(default)]
     pub purged: bool,
+    /// For a link that `--purged` follows: if the caller may not read it, that is only a warning.
+    #[serde(default)]
+    pub optional: bool,
     /// A 404 means that there is nothing to wait for.
     #[serde(default)]
     pub may_be_missing: bool,
@@ -99,6 +104,7 @@ impl TryFrom<WrittenLink> for Link {
             purpose,
             is_above: written.above,
             may_be_missing: written.may_be_missing,
+            is_optional: written.optional,
             only_as: written.only_as,
             tenant: written.tenant,
             with: written.with,
@@ -115,6 +121,7 @@ impl WrittenLink {
         addresses.extend(self.list.take().map(Address::List));
         addresses.extend(self.post.take().map(|path| Address::Post(path, self.body.take())));
         addresses.extend(self.twin.take().map(Address::Twin));
+        addresses.extend(self.name_exists.take().map(Address::NameExists));
         addresses.extend(self.unchecked.take().map(Address::Unchecked));
         if let Some(rows) = self.roles.take() {
             let rows = rows.into_iter().map(|row| RoleRow::try_from(row).map(Arc::new));
@@ -141,16 +148,17 @@ impl WrittenLink {
         match (addresses.pop(), addresses.is_empty()) {
             (Some(only), true) => Ok(only),
             _ => Err(
-                "a link needs exactly one of `get`, `list`, `post`, `probe`, `resolve`, `twin`, `roles` and `unchecked`",
+                "a link needs exactly one of `get`, `list`, `post`, `probe`, `resolve`, `twin`, `nameExists`, `roles` and `unchecked`",
             ),
         }
     }
 
     fn purpose(&self, address: &Address) -> Result<Purpose, Refusal> {
         let is_a_try = self.is_a_try || matches!(address, Address::Roles(_));
-        let is_for_a_purge = self.purged || matches!(address, Address::Twin(_));
+        let is_for_a_purge = self.purged || matches!(address, Address::Twin(_) | Address::NameExists(_));
         match (is_a_try, is_for_a_purge, self.explains, self.idle) {
             _ if self.above && !self.idle => Err("`above` goes with `idle`"),
+            _ if self.optional && !is_for_a_purge => Err("`optional` goes with `purged`, `twin` or `nameExists`"),
             (false, false, false, false) => Ok(Purpose::Ready),
             (true, false, false, false) => Ok(Purpose::Try),
             (false, true, false, false) => Ok(Purpose::Purged),

@@ -63,6 +63,18 @@ pub struct WrittenRule {
     busy: Vec<Line>,
     /// While any of these holds, something uses it, and it cannot be deleted.
     held: Vec<Line>,
+    /// Any of these means that it has been deleted, though it can still be read.
+    gone: Vec<Line>,
+    /// The same, but it has not been purged.
+    soft_deleted: Vec<Line>,
+    /// Codes, or pieces of a message, with which a 400 or a 409 says that it is gone.
+    gone_errors: Vec<String>,
+    /// Words for what Azure keeps for a while after its deletion, and no read shows.
+    after_deletion: Option<String>,
+    /// How long after it has gone it can take to be shown as soft-deleted.
+    soft_deleted_within: Option<WrittenDuration>,
+    /// For what is soft-deleted: where the answer says until when purge protection keeps it.
+    protected_until: Option<Path>,
     /// The service answers, but does not know the resource or the role yet.
     not_yet: Vec<Line>,
     /// A firewall blocks this machine.
@@ -113,7 +125,7 @@ pub struct WrittenRule {
 
 impl WrittenRule {
     /// Each with its key.
-    fn lists_of_lines(&self) -> [(&'static str, &[Line]); 10] {
+    fn lists_of_lines(&self) -> [(&'static str, &[Line]); 12] {
         [
             ("ready", &self.ready),
             ("failed", &self.failed),
@@ -122,6 +134,8 @@ impl WrittenRule {
             ("pending", &self.pending),
             ("busy", &self.busy),
             ("held", &self.held),
+            ("gone", &self.gone),
+            ("softDeleted", &self.soft_deleted),
             ("notYet", &self.not_yet),
             ("shutOut", &self.shut_out),
             ("faults", &self.faults),
@@ -142,6 +156,9 @@ impl TryFrom<WrittenRule> for TypeRule {
             is_final: written.is_final,
             unreadable: written.unreadable.take(),
             removed_by_azure: written.removed_by_azure.take(),
+            gone_errors: take(&mut written.gone_errors),
+            after_deletion: written.after_deletion.take(),
+            soft_deleted_within: written.soft_deleted_within.map(|duration| duration.0),
             why: take(&mut written.why),
             source: take(&mut written.source),
             rule: Arc::new(written.try_into()?),
@@ -186,6 +203,9 @@ impl TryFrom<WrittenRule> for Lines {
             pending: written.pending,
             busy: written.busy,
             held: written.held,
+            gone: written.gone,
+            soft_deleted: written.soft_deleted,
+            protected_until: written.protected_until,
             not_yet: written.not_yet,
             shut_out: written.shut_out,
             faults: written.faults,

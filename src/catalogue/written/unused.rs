@@ -32,6 +32,7 @@ struct Part {
     /// The link has `try`, or lies below one that has.
     is_a_probe: bool,
     is_for_idle: bool,
+    is_for_a_purge: bool,
     only_explains: bool,
 }
 
@@ -138,11 +139,17 @@ impl Search<'_> {
             ("waitsWithout", rule.waits_without.is_some()),
         ];
         self.note(place, &retired, "nothing reads it, so it can be removed");
+        if !matches!(judged, Judged::Part(Part { is_for_a_purge: true, .. })) {
+            let keys = [("protectedUntil", rule.protected_until.is_some())];
+            self.note(place, &keys, "it belongs to the `rule` of a link with `twin` or `purged`");
+        }
         if let Judged::Part(part) = judged {
             if part.source == Source::Deleted {
                 return self.in_lines_for_a_deleted_resource(place, rule);
             }
             self.note(place, &[("held", !rule.held.is_empty())], "only the resource itself can be held");
+            let keys = [("gone", !rule.gone.is_empty()), ("softDeleted", !rule.soft_deleted.is_empty())];
+            self.note(place, &keys, "only the resource itself is polled until it is gone");
             if part.source == Source::Outside {
                 let keys = [("proof", rule.proof.is_some()), ("causes", !rule.causes.is_empty())];
                 self.note(place, &keys, "it does not apply to the answer of a URL or a DNS name");
@@ -176,8 +183,14 @@ impl Search<'_> {
             ("causes", !rule.causes.is_empty()),
             ("proof", rule.proof.is_some()),
         ]);
-        self.note(place, &keys, "the rule of a `twin` only gives `hints` and a `reason`");
-        let part = Part { source: Source::Deleted, is_a_probe: false, is_for_idle: false, only_explains: false };
+        self.note(place, &keys, "the rule of a `twin` only gives `hints`, a `reason` and `protectedUntil`");
+        let part = Part {
+            source: Source::Deleted,
+            is_a_probe: false,
+            is_for_idle: false,
+            is_for_a_purge: true,
+            only_explains: false,
+        };
         for (index, variant) in rule.variants.iter().enumerate() {
             self.in_a_variant(&element(place, "variants", index), variant, Judged::Part(part));
         }
@@ -193,6 +206,9 @@ impl Search<'_> {
             if list == "needs" {
                 let why = "a line of `needs` is shown only when it does not hold, in the words of `else`";
                 self.note(&place, &[("says", line.says.is_some())], why);
+            }
+            if !matches!(list, "ready" | "pending") {
+                self.note(&place, &[("health", line.is_health)], "it belongs to a line under `ready` or `pending`");
             }
             if list != "stopped" {
                 let keys = [("kind", line.kind.is_some()), ("byDefault", line.by_default.is_some())];
@@ -210,10 +226,15 @@ impl Search<'_> {
             source: link.source(),
             is_a_probe: link.is_a_probe() || above.is_some_and(|above| above.is_a_probe),
             is_for_idle: link.idle,
+            is_for_a_purge: link.purged || link.twin.is_some() || link.name_exists.is_some(),
             only_explains: link.explains || above.is_some_and(|above| above.only_explains),
         };
         if let Some(above) = above {
-            let keys = [("purged", link.purged), ("twin", link.twin.is_some())];
+            let keys = [
+                ("purged", link.purged && !above.is_for_a_purge),
+                ("twin", link.twin.is_some()),
+                ("nameExists", link.name_exists.is_some()),
+            ];
             self.note(place, &keys, "such a link is followed only from the type's own rule");
             if !above.is_for_idle {
                 self.note(place, &[("idle", link.idle)], "the link above lacks `idle`, so this one is never followed");
@@ -227,6 +248,7 @@ impl Search<'_> {
         match &link.rule {
             Some(_) if link.unchecked.is_some() => self.note(place, &[("rule", true)], "`unchecked` reads nothing"),
             Some(_) if link.roles.is_some() => self.note(place, &[("rule", true)], "each row of `roles` has its own"),
+            Some(_) if link.name_exists.is_some() => self.note(place, &[("rule", true)], "only the status counts"),
             Some(rule) => self.in_a_rule(&format!("{place}.rule"), rule, Judged::Part(part)),
             None => {}
         }
@@ -264,12 +286,18 @@ impl Search<'_> {
 
     fn in_a_row(&mut self, place: &str, row: &WrittenRow) {
         self.in_a_list_of_lines(place, "needs", &row.needs);
-        let part = Part { source: Source::Outside, is_a_probe: true, is_for_idle: false, only_explains: false };
+        let part = Part {
+            source: Source::Outside,
+            is_a_probe: true,
+            is_for_idle: false,
+            is_for_a_purge: false,
+            only_explains: false,
+        };
         self.in_a_rule(&format!("{place}.rule"), &row.rule, Judged::Part(part));
     }
 }
 
-fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 10] {
+fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 13] {
     [
         ("type", !rule.resource_type.is_empty()),
         ("also", !rule.also.is_empty()),
@@ -279,6 +307,9 @@ fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 10] {
         ("final", rule.is_final),
         ("unreadable", rule.unreadable.is_some()),
         ("removedByAzure", rule.removed_by_azure.is_some()),
+        ("goneErrors", !rule.gone_errors.is_empty()),
+        ("afterDeletion", rule.after_deletion.is_some()),
+        ("softDeletedWithin", rule.soft_deleted_within.is_some()),
         ("why", !rule.why.is_empty()),
         ("source", !rule.source.is_empty()),
     ]

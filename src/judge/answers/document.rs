@@ -8,7 +8,7 @@ use crate::catalogue::{Address, Depth, Proof};
 use crate::condition::{Budget, Path, Quantifier, TooCostly, member};
 use crate::judge::age::Age;
 use crate::judge::gates::{deployment, find, members, scope};
-use crate::judge::goals::{conditions, endpoint, idle, list, teardown};
+use crate::judge::goals::{conditions, deletable, deleted, endpoint, idle, list, purged};
 use crate::judge::history::History;
 use crate::judge::parts::links::Follower;
 use crate::judge::parts::{created, role, role_wait};
@@ -69,8 +69,11 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
     history.take_in_timestamp(subject.written()?);
     let subject = &Subject { age: history.age(check, subject.now), ..*subject };
     let verdict = match check.relation().zip(check.question()) {
-        Some((_, Question::Twin(id))) => teardown::twin(subject, check, id)?,
-        Some((_, Question::Locks(id))) => teardown::locks(subject, id),
+        Some((_, Question::Twin(id))) => purged::soft_deleted(subject, check, id)?,
+        Some((_, Question::Locks(id))) => deletable::locks(subject, id),
+        Some((_, Question::DenyAssignments(id))) => deletable::deny_assignments(subject, id),
+        Some((_, Question::NameExists)) => Verdict::new(State::Pending, Fact::Name { is_free: false }),
+        Some((_, Question::Parent)) => Verdict::ready(Fact::Exists, Proof::Exists),
         Some((_, Question::Created(id))) => created::judge(subject, id),
         Some((relation, Question::Role(step))) => {
             let (mut verdict, next) = role::judge(subject, relation, step)?;
@@ -83,7 +86,7 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
             next.into_iter().for_each(|next| Follower::of(check).add(subject, "", Need::Clue, Ok(next), &mut verdict));
             verdict
         }
-        _ => deployment::unless_too_old(subject, by_goal(subject, check, history)?),
+        _ => purged::unless_protected(subject, deployment::unless_too_old(subject, by_goal(subject, check, history)?))?,
     };
     let mut verdict = conditions::add_also(subject, &check.policy.also, verdict)?;
     if check.policy.tolerate_failure && verdict.is_failing() {
@@ -113,10 +116,15 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
     if let Role::Gate(members) = &check.role {
         return with_members(subject, check, members);
     }
+    if check.policy.goal.is_a_teardown()
+        && let Some(verdict) = deleted::by_its_rule(subject)?
+    {
+        return Ok(verdict);
+    }
     match &check.policy.goal {
         Goal::Exists => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
-        Goal::Deleted | Goal::Purged => teardown::still_there(subject, history),
-        Goal::Deletable => teardown::deletable(subject, check),
+        Goal::Deleted | Goal::Purged => deleted::still_there(subject, history),
+        Goal::Deletable => deletable::judge(subject, check),
         Goal::Until { conditions, .. } => conditions::judge(subject, conditions),
         // The rule that a link gives for one thing is about the whole answer, even if that holds a list.
         _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),

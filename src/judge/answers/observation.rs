@@ -1,12 +1,13 @@
 //! Gives one observation its verdict.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{document, status};
 use crate::condition::Budget;
 use crate::judge::gates::find;
-use crate::judge::goals::{endpoint, teardown};
+use crate::judge::goals::{deletable, deleted, endpoint};
 use crate::judge::history::History;
+use crate::judge::parts::links::Follower;
 use crate::judge::rules::ready;
 use crate::judge::subject::{Context, Subject};
 use crate::model::check::{Check, Origin};
@@ -25,7 +26,15 @@ pub fn judge(check: &Check, observation: Observation, history: &mut History, con
         Ok(answer) => (of_an_answer(check, &answer, history, context), answer.request_id),
         Err(fault) => (of_a_fault(check, fault, history), None),
     };
-    let verdict = history.take_in(verdict, context.now);
+    let mut verdict = history.take_in(verdict, context.now);
+    // Neither a 200 nor a 404 is about a resource here.
+    match (check.question(), verdict.state) {
+        (Some(Question::NameCheck | Question::NameExists), State::Ready) => {
+            verdict.finding = Fact::Name { is_free: true }.into()
+        }
+        (Some(Question::Parent), State::Ready) => verdict.finding = Fact::ReadToConfirm.into(),
+        _ => {}
+    }
     let probe_result = match (verdict.state, verdict.presence) {
         (State::Ready, _) => Some(ProbeResult::Good),
         (State::Failed | State::Skipped, Presence::Present) => None,
@@ -70,11 +79,22 @@ fn of_a_status(check: &Check, answer: Box<StatusAnswer>, history: &History, cont
             return verdict;
         }
     }
-    let verdict = status::judge(check, answer, history, context.settings);
-    match (verdict.state, &check.policy.goal) {
-        (State::Ready, Goal::Deleted | Goal::Purged) => teardown::follow_what_is_left(check, verdict, context),
-        _ => verdict,
+    let needs_its_parent = status::needs_its_parent(check, &answer, history);
+    let mut verdict = status::judge(check, answer, history, context.settings);
+    if verdict.state != State::Ready {
+        return verdict;
     }
+    let budget = Budget::for_one_answer();
+    let subject = Subject::new(check, &Value::Null, check.read.id(), &budget, context);
+    if needs_its_parent {
+        deleted::ask_the_parent(&subject, check, &mut verdict);
+    }
+    // Something may still keep the name of what is gone.
+    let is_to_go = matches!(check.policy.goal, Goal::Deleted | Goal::Purged);
+    if is_to_go && Follower::of(check).follow(&subject, &mut verdict).is_err() {
+        return Verdict::new(State::Error, Fact::TooCostly);
+    }
+    verdict
 }
 
 fn of_a_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
@@ -137,7 +157,7 @@ fn consecutive_polls(
 ) -> Option<Consecutive> {
     let settling = check.rule.as_ref().map(|rule| &rule.settling);
     let wanted = match check.policy.goal {
-        _ if matches!(check.question(), Some(Question::Locks(_))) => teardown::POLLS_WITHOUT_A_LOCK,
+        _ if matches!(check.question(), Some(Question::Locks(_))) => deletable::POLLS_WITHOUT_A_LOCK,
         Goal::BuiltIn | Goal::Idle => settling?.in_a_row?,
         Goal::Deleted | Goal::Purged => settling?.gone_in_a_row?,
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,

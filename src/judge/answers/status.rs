@@ -10,7 +10,7 @@ use crate::model::finding::{Access, Fact, Finding, StatusMeaning as Meaning};
 use crate::model::grace::{Grace, GraceReason, LAG};
 use crate::model::observation::StatusAnswer;
 use crate::model::plan::Settings;
-use crate::model::policy::OnMissing;
+use crate::model::policy::{Goal, OnMissing};
 use crate::model::question::Question;
 use crate::model::read::{Method, Read};
 use crate::model::resource_id::ResourceId;
@@ -35,7 +35,8 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settin
         return verdict;
     }
     let (state, grace) = state_and_grace(check, &meaning, answer.status, history, settings);
-    let is_absent = answer.status == 404 && !matches!(state, State::Denied | State::Error);
+    let is_gone = matches!(meaning, Meaning::Gone | Meaning::GoneUnseen);
+    let is_absent = is_gone || (answer.status == 404 && !matches!(state, State::Denied | State::Error));
     let presence = if is_absent { Presence::Absent } else { Presence::Unknown };
     let finding = Finding { grace, ..Fact::Status(answer.into_shown(), meaning).into() };
     // The only ready answer here is that a resource is gone, which is all the state that it has.
@@ -61,7 +62,7 @@ fn state_and_grace(
         // Only a fault is worth another attempt at a read that changes no verdict.
         _ if check.need() == Need::Informing => (State::Error, None),
         Meaning::Gone | Meaning::GoneUnseen => (State::Ready, None),
-        Meaning::Retried | Meaning::UnclearAbsence => (State::Pending, None),
+        Meaning::Retried | Meaning::UnclearAbsence | Meaning::UnclearParent => (State::Pending, None),
         Meaning::WrongVersion | Meaning::OtherTenant | Meaning::Redirect => (State::Error, None),
         Meaning::BadToken(_) | Meaning::Forbidden(_) if is_optional_in_entra(check, history) => (State::Excused, None),
         Meaning::BadToken(_) | Meaning::Forbidden(_) | Meaning::UnknownSubscription(_) => {
@@ -132,6 +133,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
             Meaning::OtherTenant
         }
         _ if error.says_unknown_subscription(&resource_type(check)) => Meaning::UnknownSubscription(access(check)),
+        _ if let Some(meaning) = meaning_in_a_teardown(check, answer, history) => meaning,
         401 => Meaning::BadToken(access(check)),
         403 => Meaning::Forbidden(access(check)),
         // An action or a probe is often refused like this while the resource starts.
@@ -159,14 +161,59 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
     }
 }
 
+/// For the answers that mean something else while a resource is waited for to go, or to be idle.
+fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Meaning> {
+    let StatusAnswer { status, error, .. } = answer;
+    let gone = if history.was_seen { Meaning::Gone } else { Meaning::GoneUnseen };
+    let may_be_gone = *status == 404 && !error.is_about_the_way(&resource_type(check));
+    let is_named_by_its_rule = || {
+        let mut signs = check.type_rule.iter().flat_map(|rule| &rule.gone_errors);
+        signs.any(|sign| error.has_code(sign) || error.message.contains(sign))
+    };
+    match (check.question(), status) {
+        (Some(Question::NameExists), _) => may_be_gone.then_some(gone),
+        // A provider that is not registered has nothing that is soft-deleted.
+        (Some(Question::Twin(_)), _) => error.has_code("MissingSubscriptionRegistration").then_some(gone),
+        (Some(Question::Parent), 400 | 403..=405 | 409 | 501) => {
+            let counts = is_a_proper_answer(check, answer) || has_a_parent(check);
+            Some(if counts { gone } else { Meaning::UnclearParent })
+        }
+        (_, 400 | 409) if check.policy.goal.is_a_teardown() => is_named_by_its_rule().then_some(gone),
+        _ if check.policy.goal.is_a_teardown() => {
+            let counts = history.was_seen || is_a_proper_answer(check, answer) || has_a_parent(check);
+            (may_be_gone && counts).then_some(gone)
+        }
+        // Nothing can be writing to a related resource that is gone.
+        _ if check.policy.goal == Goal::Idle && check.relation().is_some() => {
+            (may_be_gone && !check.is_linked_as(RelationKind::List)).then_some(gone)
+        }
+        _ => None,
+    }
+}
+
+/// Whether this answer counts as gone only once Resource Manager answers properly for the parent.
+pub fn needs_its_parent(check: &Check, answer: &StatusAnswer, history: &History) -> bool {
+    // A page that is no error of Azure's may come from a proxy, even after the resource was seen.
+    let is_a_page = answer.error.is_empty() && !answer.has_no_body;
+    let is_in_doubt = check.policy.goal.is_a_teardown() && answer.status == 404 && (!history.was_seen || is_a_page);
+    (is_in_doubt || check.question() == Some(&Question::Parent)) && !is_a_proper_answer(check, answer)
+}
+
+/// Whether only Resource Manager or one of its providers would answer like this.
+fn is_a_proper_answer(check: &Check, answer: &StatusAnswer) -> bool {
+    answer.error.says_absent(&resource_type(check)) || answer.error.has_code("AuthorizationFailed")
+}
+
+fn has_a_parent(check: &Check) -> bool {
+    check.read.id().is_some_and(|id| !id.is_in_entra() && id.parent().is_some())
+}
+
 fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meaning {
     let is_of_a_scope = check.origin == Origin::Found(FoundBy::Scope);
     let is_in_no_group =
         |id: &ResourceId| id.is_deployment() && id.subscription().is_some() && id.resource_group().is_none();
     match check.policy.goal.is_a_teardown() {
-        true if !says_absent => Meaning::UnclearAbsence,
-        true if history.was_seen => Meaning::Gone,
-        true => Meaning::GoneUnseen,
+        true => Meaning::UnclearAbsence,
         _ if is_of_a_scope && (says_absent || history.is_unlisted) => Meaning::OnlyListed,
         _ if history.was_seen => Meaning::Vanished,
         _ if check.origin == Origin::Named && check.read.id().is_some_and(is_in_no_group) => {
@@ -207,7 +254,11 @@ fn access(check: &Check) -> Access {
     match &*check.read {
         Read::Arm(read) => Access {
             scope: read.id.role_scope(),
-            action: (read.method == Method::Post).then(|| format!("{}/action", read.id.resource_type())),
+            action: match check.question() {
+                // Some providers count a name check as a read, and others as an action.
+                Some(Question::NameCheck) => Some(format!("{}/*", read.id.resource_type())),
+                _ => (read.method == Method::Post).then(|| format!("{}/action", read.id.resource_type())),
+            },
             is_in_entra: read.id.is_in_entra(),
         },
         other => Access { scope: other.target(), action: None, is_in_entra: false },

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use super::table::{self, Meaning, Parent, Part};
 use crate::catalogue::{Depth, Proof};
+use crate::judge::goals::purged;
 use crate::judge::history::{History, ProbeHistory, after_its_grace};
 use crate::model::check::{Check, Need, RelationKind};
 use crate::model::finding::{Fact, Finding, WaitedOut};
 use crate::model::grace::{Grace, GraceReason, LAG};
 use crate::model::key::Key;
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
-use crate::model::policy::least;
+use crate::model::policy::{Goal, least};
 use crate::model::question::{Question, RoleWaitStep};
 use crate::model::related::PartName;
 use crate::model::verdict::{ProbeResult, Seen, State, Verdict};
@@ -40,6 +41,7 @@ pub fn combine(
     if let Some((assignment, role)) = whole.seen.role.as_mut().zip(role) {
         assignment.role_name = role.definition.name.clone().or(assignment.role_name.take());
     }
+    let purge_checks = purged::checks_passed(&parts);
     for (part, verdict) in parts {
         let mut of_no_probe = ProbeHistory::default();
         let probe_history = match (part.need(), verdict.probe_result) {
@@ -55,11 +57,18 @@ pub fn combine(
             verdict: &verdict,
             history: probe_history,
             is_an_element: part.is_linked_as(RelationKind::Element),
-            is_advisory: matches!(part.question(), Some(Question::Twin(_) | Question::Locks(_))),
+            is_advisory: matches!(
+                part.question(),
+                Some(Question::Twin(_) | Question::Locks(_) | Question::DenyAssignments(_))
+            ),
+            is_optional: part.relation().is_some_and(|relation| relation.is_optional),
         };
         add(&mut whole, PartName::of(&part), &weighed, &parent);
     }
-    let whole = with_unsent_probes(whole, &parent);
+    let mut whole = with_unsent_probes(whole, &parent);
+    if check.policy.goal.is_a_teardown() {
+        whole = purged::conclude(check, whole, purge_checks, history, now);
+    }
     if check.relation().is_some() { whole } else { as_the_options_ask(check, whole, history, now) }
 }
 
@@ -86,7 +95,7 @@ pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
         add(
             &mut whole,
             name,
-            &Part { need: Need::Probe, verdict, history, is_an_element: false, is_advisory: false },
+            &Part { need: Need::Probe, verdict, history, is_an_element: false, is_advisory: false, is_optional: false },
             parent,
         );
     }
@@ -147,7 +156,13 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             whole.seen.unchecked.push(NotSeen { is_a_warning, is_of_a_probe: true, ..not_seen(name, verdict) });
         }
         Meaning::NotSeen { .. } => {
-            whole.seen.unchecked.push(NotSeen::part(name, WhyNotSeen::NotOffered(finding())));
+            whole.seen.unchecked.push(match verdict.state {
+                State::Excused if parent.policy.goal == Goal::Deletable && part.is_advisory => {
+                    NotSeen::part(name, WhyNotSeen::LocksNotOffered(finding()))
+                }
+                State::Excused => NotSeen::part(name, WhyNotSeen::NotOffered(finding())),
+                _ => not_seen(name, verdict),
+            });
             whole.seen.proof = if part.is_an_element { Proof::Exists } else { whole.seen.proof };
         }
         Meaning::Skipped => {

@@ -39,11 +39,19 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relati
         Address::Get(path) | Address::List(path) | Address::Twin(path) => {
             vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]
         }
+        Address::NameExists(path) => {
+            let read = on_resource_manager(subject, path, link)?;
+            vec![read.map(|read| Read::Arm(ArmRead { method: Method::Head, ..read }))]
+        }
         Address::Post(path, body) => {
             let (read, body) = (on_resource_manager(subject, path, link)?, filled(subject, body.as_ref())?);
             vec![read.and_then(|read| Ok(Read::Arm(ArmRead { method: Method::Post, body: body?, ..read })))]
         }
-        Address::Probe(url, how) => vec![probe(subject, url, how, link.rule.as_deref(), relation.need)?],
+        Address::Probe(url, how) => {
+            // What is optional is held to the same limits as a probe on where it may go.
+            let need = if link.is_optional { Need::Probe } else { relation.need };
+            vec![probe(subject, url, how, link.rule.as_deref(), need)?]
+        }
         Address::Unchecked(words) => vec![Err(WhyNotSeen::Said(subject.fill(words)?))],
         Address::Resolve { names, .. } => {
             let look_up = |name: &String| {

@@ -27,6 +27,8 @@ pub struct Follower {
     pub may_go_up: bool,
     /// The check's own, which no part can exceed.
     need: Need,
+    /// The check is under `--purged`, or is read for one that is.
+    is_purging: bool,
 }
 
 impl Follower {
@@ -36,6 +38,7 @@ impl Follower {
             is_offline: matches!(*check.read, Read::Saved(_)),
             may_go_up: check.relation().is_none_or(|relation| relation.is_above),
             need: check.need(),
+            is_purging: check.policy.goal == Goal::Purged || check.relation().is_some_and(|link| link.is_for_a_purge),
         }
     }
 
@@ -67,15 +70,12 @@ impl Follower {
             true => state == State::Ready,
             false => !state.is_decisive(),
         };
+        let lists_its_own_kind = matches!(link.address, Address::Twin(_)) && !link.is_optional;
         let need = match link.purpose {
             // The user has asked for this very thing, so no depth leaves it out.
-            Purpose::Purged if *goal == Goal::Purged => return Some(Need::Required),
+            Purpose::Purged if self.is_purging => return Some(Need::Required),
             _ if link.depth > self.policy.depth || (link.is_above && !self.may_go_up) => return None,
-            Purpose::Purged
-                if *goal == Goal::Deleted && matches!(link.address, Address::Twin(_)) && !self.is_offline =>
-            {
-                Need::Probe
-            }
+            Purpose::Purged if *goal == Goal::Deleted && lists_its_own_kind && !self.is_offline => Need::Probe,
             Purpose::Explain { is_idle } if is_idle == is_for_idle && state > State::Skipped && !self.is_offline => {
                 Need::Informing
             }
@@ -157,6 +157,7 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
     }
     let (kind, has_a_name) = match &link.address {
         Address::List(_) | Address::Twin(_) => (RelationKind::List, false),
+        Address::NameExists(_) => (RelationKind::Named, false),
         Address::Get(path) | Address::Post(path, _) => {
             (RelationKind::Named, matches!(path.pieces.last(), Some(Piece::Value(..))))
         }
@@ -178,9 +179,12 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
         question: match (&link.address, link.purpose) {
             (Address::Twin(_), _) => subject.id.map(|id| Question::Twin(id.path().to_owned())),
             (Address::Post(..), Purpose::Purged) => Some(Question::NameCheck),
+            (Address::NameExists(_), _) => Some(Question::NameExists),
             _ => None,
         },
         is_above: link.is_above,
         is_closed: false,
+        is_for_a_purge: link.purpose == Purpose::Purged,
+        is_optional: link.is_optional,
     })
 }

@@ -57,6 +57,10 @@ impl<'a> Permissions<'a> {
         allowed.find(|actions| !actions.is_empty()).unwrap_or_default()
     }
 
+    pub fn covers(self, action: String) -> bool {
+        !self.allowed([action].into_iter(), ("actions", "notActions")).is_empty()
+    }
+
     /// A block's exceptions hold only for that block.
     fn allowed(self, candidates: impl Iterator<Item = String>, (granted, excepted): (&str, &str)) -> Vec<String> {
         let blocks: Vec<_> =
@@ -92,7 +96,7 @@ fn patterns<'a>(actions: impl Iterator<Item = &'a str>) -> Vec<Pattern> {
     spellings.filter_map(|action| Pattern::parse(&action).ok()).collect()
 }
 
-fn type_in_actions(scope: &ResourceId) -> String {
+pub fn type_in_actions(scope: &ResourceId) -> String {
     if scope.is_scope() { "Microsoft.Resources/subscriptions/resourceGroups".to_owned() } else { scope.resource_type() }
 }
 

@@ -37,8 +37,10 @@ pub struct Part<'a> {
     /// It has taken this verdict in.
     pub history: &'a ProbeHistory,
     pub is_an_element: bool,
-    /// A look-up of locks or of soft-deleted resources, beside the read that decides.
+    /// A look-up of locks, deny assignments or soft-deleted resources, whose failure needs no warning.
     pub is_advisory: bool,
+    /// The caller need not be allowed to read it.
+    pub is_optional: bool,
 }
 
 pub enum Meaning {
@@ -71,6 +73,9 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         (Need::Clue | Need::Informing, ..) => Meaning::Nothing,
         (Need::Probe, Some(result), _) => of_a_probe(result, part, parent),
         (_, _, State::Ready) => Meaning::Ready(part.verdict.consecutive),
+        (_, Some(ProbeResult::Refused | ProbeResult::Blocked), _) if part.is_optional => {
+            Meaning::NotSeen { is_a_warning: true }
+        }
         (_, _, State::Excused) => Meaning::NotSeen { is_a_warning: true },
         (_, _, State::Skipped) if part.is_an_element => Meaning::Skipped,
         (_, _, state) => Meaning::Holds(state),

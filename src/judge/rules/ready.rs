@@ -10,6 +10,7 @@ use crate::condition::{Quantifier, TooCostly};
 use crate::judge::subject::{Judged, Subject};
 use crate::model::finding::{Fact, Tested};
 use crate::model::grace::{GraceReason, LAG};
+use crate::model::policy::Goal;
 use crate::model::verdict::{ProbeResult, State, Verdict};
 
 const HEALS_WITHIN: Duration = Duration::from_secs(600);
@@ -34,7 +35,8 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(verdict) = at_rest(subject, &layers)? {
         return explained(subject, verdict);
     }
-    let lines: Vec<&Line> = layers.iter().flat_map(|layer| &layer.ready).collect();
+    let counts = |line: &&Line| !line.is_health || !matches!(subject.policy.goal, Goal::Idle | Goal::Deletable);
+    let lines: Vec<&Line> = layers.iter().flat_map(|layer| &layer.ready).filter(counts).collect();
     let (mut met, mut unmet) = (Vec::new(), Vec::new());
     for line in &lines {
         let reading = read(subject, line, Quantifier::All)?;
@@ -46,9 +48,10 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
             met.push(reading);
         }
     }
-    if let Some(reading) =
-        first_that_holds(subject, layers.iter().flat_map(|layer| layer.pending.iter().chain(&layer.busy)))?
-    {
+    if let Some(reading) = first_that_holds(
+        subject,
+        layers.iter().flat_map(|layer| layer.pending.iter().chain(&layer.busy)).filter(counts),
+    )? {
         // One field can be both busy and not yet ready, which need not be said twice.
         let same_field = unmet.iter().position(|other| {
             other.evidence.path == reading.evidence.path && other.evidence.seen == reading.evidence.seen

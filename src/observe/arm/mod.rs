@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::{Mutex, Semaphore};
 use url::Url;
 
@@ -105,7 +105,7 @@ impl Arm {
         let first = self.first_page(resource, attempt).await?;
         match resource.method {
             Method::Post => Box::pin(self.follow_action(first, resource, attempt)).await,
-            Method::Get => Ok(first),
+            Method::Get | Method::Head => Ok(first),
         }
     }
 
@@ -187,6 +187,12 @@ fn interpret(
         .find_map(|scope| response.header(&format!("x-ms-ratelimit-remaining-{scope}-reads"))?.parse().ok());
     if let Some(remaining) = remaining {
         turn.heed(remaining);
+    }
+    // The name checks of Cosmos DB and Redis say all that they have to say by their status.
+    let may_have_no_body =
+        resource.method == Method::Head || resource.body.as_ref().is_some_and(|body| !body.is_the_users());
+    if response.status == 200 && response.body.is_empty() && may_have_no_body {
+        return Ok(Content::Document(Value::Object(Map::new()).into(), None));
     }
     if response.status == 200 {
         let document = document(response).map_err(|fault| Fault { retry_after, ..fault })?;

@@ -4,7 +4,7 @@ use super::sentence::{Sentence, it, plain};
 use super::{evidence, part, status, trouble, waited_out};
 use crate::catalogue::Rest;
 use crate::condition::evidence::Evidence;
-use crate::model::finding::{Fact, Finding, Fragment, Phrase, StateField, Tested};
+use crate::model::finding::{AfterDeletion, Fact, Finding, Fragment, Phrase, StateField, Tested};
 use crate::model::grace::{Grace, GraceReason};
 use crate::text::duration::display;
 use crate::text::{
@@ -30,11 +30,27 @@ pub fn sentence(finding: &Finding) -> Sentence {
         problem.reason += " (a failure state, which is tolerated)";
     }
     problem.reason += finding.grace.and_then(how_long).unwrap_or_default();
+    problem.reason += finding.after_deletion.as_deref().map(after_deletion).unwrap_or_default();
     if !finding.said.is_empty() {
         problem.details.push(message!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
     }
     problem.hint = problem.hint.take().or(finding.hint.as_ref().map(phrase));
     sentence
+}
+
+fn after_deletion(AfterDeletion { purge, kept }: &AfterDeletion) -> Message {
+    let asked = match purge.map(|seen| (seen.is_not_soft_deleted, seen.is_name_free, seen.is_incomplete)) {
+        None => "",
+        Some((true, true, _)) => "; nothing soft-deleted is left, and its provider calls the name free",
+        Some((true, false, false)) => "; nothing soft-deleted is left",
+        Some((true, false, true)) => "; nothing soft-deleted is left, as far as could be read",
+        Some((false, true, _)) => "; its provider calls the name free",
+        Some((false, false, true)) => "; whether its name is free could not be read",
+        Some((false, false, false)) => {
+            "; no soft deletion or name check is known for its type, so --purged was the same as --deleted"
+        }
+    };
+    message!("{}{}", asked, kept.as_deref().map(|words| format!("; {}", printable(words))).unwrap_or_default())
 }
 
 fn how_long(grace: Grace) -> Option<String> {
@@ -73,10 +89,41 @@ pub fn fact(fact: &Fact) -> Sentence {
                 .hint("check that its deletion was started; --deletable says what holds it")
         }
         Fact::DeletionFailed(state) => plain(format!("its deletion failed: {}", evidence::seen(&state.evidence))),
-        Fact::Twin => plain("one of them keeps its name"),
+        Fact::GoneByItsRule(sign) => {
+            it(message!("is gone: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
+        }
+        Fact::SoftDeleted(sign) => {
+            it(message!("is soft-deleted: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
+                .hint("it is purged when its retention ends; to wait only until it is deleted, use --deleted")
+        }
+        Fact::Twin => plain("a soft-deleted resource keeps its name"),
+        Fact::LeftByItsGroup(names) => plain(format!(
+            "what was in it is still soft-deleted: {}",
+            first_few(names.iter().map(|name| shown(name)), ", ")
+        )),
+        Fact::Protected(end, kept) => {
+            let mut sentence = self::fact(&kept.fact);
+            sentence.problem.reason += format!(", and purge protection keeps it until {end:.0}");
+            sentence.hint("recover it or use another name; to wait only until it is gone, use --deleted")
+        }
+        Fact::NotYetSoftDeleted(time) => {
+            it(format!("is gone, but can take {} to be shown as soft-deleted", display(*time)))
+        }
+        Fact::PurgeUnseen(unseen) => {
+            part::why_not_seen(&unseen.why).within("it is gone, but whether it is purged cannot be seen").into()
+        }
+        Fact::Name { is_free: true } => it("is free"),
+        Fact::Name { is_free: false } => it("is still taken"),
+        Fact::ReadToConfirm => it("was read to confirm that the 404 came from Azure"),
+        Fact::DeletionDenied(names) if names.is_empty() => plain("none forbids its deletion"),
+        Fact::DeletionDenied(names) => plain(format!(
+            "a deny assignment forbids its deletion: {}",
+            first_few(names.iter().map(|name| shown(name)), ", ")
+        ))
+        .hint("delete it through the deployment stack or managed application that protects it, or detach it there"),
         Fact::GoneWithTwin(advice) => {
             let advice = advice.as_ref().map(|advice| message!("; {}", phrase(advice))).unwrap_or_default();
-            it(message!("is gone, but a soft-deleted twin keeps its name{}", advice))
+            it(message!("is gone, but a soft-deleted resource keeps its name{}", advice))
         }
         Fact::Held(holder) => each(std::slice::from_ref(holder), evidence::seen)
             .hint("delete or detach what uses it; a deleted service can take minutes to let go"),

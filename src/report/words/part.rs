@@ -2,7 +2,7 @@
 
 use super::finding;
 use crate::model::check::Relation;
-use crate::model::finding::{Fact, Finding};
+use crate::model::finding::{Fact, Finding, StatusMeaning};
 use crate::model::not_seen::WhyNotSeen;
 use crate::model::related::{PartName, Related};
 use crate::model::verdict::{ProbeResult, State};
@@ -25,10 +25,13 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
         Fact::Part { part: inner, state, finding } if part.called != Relation::ELEMENT => {
             return explain(inner, *state, finding);
         }
-        Fact::Twin => {
-            return Problem { reason: "a soft-deleted twin keeps its name".into(), ..finding::explain(finding) };
-        }
-        Fact::Locked(_) => return finding::explain(finding),
+        // These are told of the resource itself.
+        Fact::Twin
+        | Fact::LeftByItsGroup(_)
+        | Fact::Locked(_)
+        | Fact::DeletionDenied(_)
+        | Fact::Status(_, StatusMeaning::UnclearParent) => return finding::explain(finding),
+        Fact::Protected(..) if part.is_list => return finding::explain(finding),
         // A tally of one tells nothing.
         Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
         _ => finding::sentence(finding),
@@ -141,6 +144,16 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
         WhyNotSeen::NotOffered(finding) => Problem::new(finding::status_alone(finding))
             .within("Azure does not offer it here")
             .hint("use --depth shallow"),
+        WhyNotSeen::ForAPurge(why) => {
+            let problem = why_not_seen(why);
+            // The other hints are about --depth, which changes nothing here.
+            let advice = problem.hint.clone().filter(|_| matches!(**why, WhyNotSeen::Probe(..) | WhyNotSeen::Offline));
+            let advice = advice.map(|hint| message!("{}; or ", hint)).unwrap_or_default();
+            Problem { hint: Some(message!("{}to wait only until it is gone, use --deleted", advice)), ..problem }
+        }
+        WhyNotSeen::LocksNotOffered(finding) => Problem::new(finding::status_alone(finding))
+            .within("Azure does not offer it here")
+            .hint("to wait only until no write is under way, use --idle"),
         WhyNotSeen::NoRule(field) => {
             let word = field.word.as_deref().unwrap_or_default();
             Problem::new(format!("it is {word}, and there is no rule that says what that means for this type"))

@@ -65,6 +65,9 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         Meaning::UnclearAbsence => {
             said.within("this 404 does not say that the resource is gone").hint("check the id and the endpoint")
         }
+        Meaning::UnclearParent => said
+            .within("its 404 has an unfamiliar form, and nothing above it is answered as Resource Manager would")
+            .hint("check the id and the endpoint"),
         Meaning::Vanished => said.within("is no longer there").hint("look in the activity log for who deleted it"),
         Meaning::NotFound => {
             said.within("not found").hint("check the id, and that the deployment that creates it has started")

@@ -30,7 +30,6 @@ use crate::http::{self, Response, Transport};
 use crate::model::environment::Environment;
 use crate::model::observation;
 use crate::model::outcome::{Outcome, Signal, Status};
-use crate::model::read::Method;
 use crate::model::trouble::Trouble;
 use crate::observe::Observer;
 use crate::report::Reporters;
@@ -150,7 +149,7 @@ impl Simulated {
             request.headers.iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().to_owned()));
         let mut scenario = self.0.borrow_mut();
         let mut reply = scenario.answer(Received::new(
-            if request.method == Method::Post { "POST" } else { "GET" },
+            request.method.name(),
             &request.url.expose()[url::Position::BeforePath..],
             headers.collect(),
             String::from_utf8_lossy(&request.body).into_owned(),

@@ -1,0 +1,127 @@
+//! What `--deletable` asks of a resource that is still there: that it is idle, and that nothing holds it.
+
+use serde_json::Value;
+
+use super::idle;
+use crate::catalogue::Proof;
+use crate::condition::member;
+use crate::judge::parts::destination::Destination;
+use crate::judge::parts::links::Follower;
+use crate::judge::parts::role_actions::{Permissions, type_in_actions};
+use crate::judge::rules::lines::{first_that_holds, layers};
+use crate::judge::subject::{Judged, Subject, text_in};
+use crate::model::check::{Check, Need, Relation, RelationKind};
+use crate::model::finding::Fact;
+use crate::model::question::Question;
+use crate::model::read::{ArmRead, Read};
+use crate::model::resource_id::ResourceId;
+use crate::model::trouble::Trouble;
+use crate::model::verdict::{ProbeResult, State, Verdict};
+
+const LOCKS: (&str, &str) = ("locks", "2020-05-01");
+const DENY_ASSIGNMENTS: (&str, &str) = ("denyAssignments", "2022-04-01");
+/// In a deny assignment, this principal stands for all.
+const EVERYONE: &str = "00000000-0000-0000-0000-000000000000";
+/// azurerm holds a lock's deletion for as many.
+pub const POLLS_WITHOUT_A_LOCK: u32 = 12;
+
+pub fn judge(subject: &Subject<'_>, check: &Check) -> Judged {
+    let mut verdict = idle::judge(subject)?;
+    if verdict.state == State::Ready {
+        match first_that_holds(subject, layers(subject)?.into_iter().flat_map(|layer| &layer.held))? {
+            Some(holder) => verdict = Verdict::new(State::Pending, Fact::Held(holder)),
+            None => verdict.finding = Fact::Deletable.into(),
+        }
+    }
+    let follower = Follower::of(check);
+    follower.follow(subject, &mut verdict)?;
+    // Only what lies in a subscription can be locked.
+    let Some(id) = subject.id.filter(|id| id.subscription().is_some()) else {
+        return Ok(verdict);
+    };
+    let mut add = |called: &str, need, question, read| {
+        let (kind, question) = (RelationKind::List, Some(question));
+        let relation = Relation { called: called.to_owned(), kind, need, question, ..Relation::default() };
+        follower.add(
+            subject,
+            called,
+            need,
+            Ok(Destination { read: Read::Arm(read), relation, rule: None }),
+            &mut verdict,
+        );
+    };
+    let locks = || Question::Locks(id.path().to_owned());
+    add("locks", Need::Required, locks(), list_on(id, LOCKS));
+    // A resource's own list holds the locks above it too. Their own lists are read as well, by whoever may.
+    for scope in std::iter::successors(id.parent(), ResourceId::parent).filter(ResourceId::is_scope) {
+        let called = if scope.resource_group().is_some() { "group's locks" } else { "subscription's locks" };
+        add(called, Need::Probe, locks(), list_on(&scope, LOCKS));
+    }
+    let at_or_above = ArmRead { query: Some("$filter=atScope()".to_owned()), ..list_on(id, DENY_ASSIGNMENTS) };
+    add("deny assignments", Need::Probe, Question::DenyAssignments(id.path().to_owned()), at_or_above);
+    Ok(verdict)
+}
+
+fn list_on(scope: &ResourceId, (kind, version): (&str, &str)) -> ArmRead {
+    ArmRead::with_version(scope.child("providers").child("Microsoft.Authorization").child(kind), version)
+}
+
+fn as_a_folder(path: &str) -> String {
+    format!("{}/", path.to_lowercase())
+}
+
+/// A list has the locks of all that lies below its scope, and only those above, on or inside the resource hold it.
+pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
+    let Some(elements) = list.page() else {
+        return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
+    };
+    let holds_it = |lock: &&Value| {
+        let scope = Subject::id_in(lock).and_then(|lock| lock.parent()).map(|scope| as_a_folder(scope.path()));
+        scope.is_none_or(|scope| as_a_folder(id).starts_with(&scope) || scope.starts_with(&as_a_folder(id)))
+    };
+    let name = |lock| text_in(lock, "name").to_owned();
+    match elements.iter().filter(holds_it).map(name).collect::<Vec<_>>() {
+        names if names.is_empty() => Verdict::ready(Fact::Locked(names), Proof::Exists),
+        names => Verdict::pending_as(ProbeResult::NotYet, Fact::Locked(names)),
+    }
+}
+
+/// A deployment stack or a managed application protects its resources with these.
+pub fn deny_assignments(list: &Subject<'_>, id: &str) -> Verdict {
+    let (Some(elements), Ok(id)) = (list.page(), ResourceId::parse(id)) else {
+        return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
+    };
+    let denials = elements.iter().filter_map(|element| member(element, "properties"));
+    let denials = denials.filter(|denial| forbids_deleting(denial, &id) && surely_binds(denial, list.caller));
+    match denials.map(|denial| text_in(denial, "denyAssignmentName").to_owned()).collect::<Vec<_>>() {
+        names if names.is_empty() => Verdict::ready(Fact::DeletionDenied(names), Proof::Exists),
+        names => Verdict::pending_as(ProbeResult::NotYet, Fact::DeletionDenied(names)),
+    }
+}
+
+fn forbids_deleting(denial: &Value, id: &ResourceId) -> bool {
+    let (scope, own) = (as_a_folder(text_in(denial, "scope")), as_a_folder(id.path()));
+    let is_inherited = member(denial, "doNotApplyToChildScopes") != Some(&Value::Bool(true));
+    let permissions = Permissions(items(denial, "permissions"));
+    // A condition may let the deletion through, and an audit only records it.
+    let is_certain = text_in(denial, "condition").is_empty()
+        && !permissions.has_a_condition()
+        && !text_in(denial, "denyAssignmentEffect").eq_ignore_ascii_case("audit");
+    (own == scope || (is_inherited && own.starts_with(&scope)))
+        && is_certain
+        && permissions.covers(format!("{}/delete", type_in_actions(id)))
+}
+
+/// The caller's groups are not known, so one that is exempted may hold it.
+fn surely_binds(denial: &Value, caller: Option<&str>) -> bool {
+    let is_the_caller = |principal: &Value| caller.is_some_and(|id| id.eq_ignore_ascii_case(text_in(principal, "id")));
+    let may_be_the_caller = |principal: &Value| {
+        caller.is_none() || is_the_caller(principal) || text_in(principal, "type").eq_ignore_ascii_case("Group")
+    };
+    items(denial, "principals").iter().any(|principal| text_in(principal, "id") == EVERYONE || is_the_caller(principal))
+        && !items(denial, "excludePrincipals").iter().any(may_be_the_caller)
+}
+
+fn items<'a>(object: &'a Value, name: &str) -> &'a [Value] {
+    member(object, name).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
