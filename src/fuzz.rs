@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use crate::catalogue::{Catalogue, Template, TypeRule};
 use crate::condition::{Budget, Condition, Quantifier};
 use crate::input::job::Job;
-use crate::input::what_if::{Noise, WhatIf};
-use crate::input::{json_file, legacy, rules, terraform};
+use crate::input::listing::piped::Piped;
+use crate::input::listing::terraform;
+use crate::input::listing::what_if::{Noise, WhatIf};
+use crate::input::{json_file, legacy, rules};
 use crate::judge::{Context, History, judge};
 use crate::model::check::Check;
 use crate::model::environment::Environment;
@@ -126,8 +128,11 @@ fn judged_by(rule: TypeRule, answer: Value) -> Verdict {
     judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)
 }
 
-/// Only valid ids come out of a state, and a refusal quotes nothing of it.
+/// Only valid ids come out of a state, and a refusal quotes nothing of it, also where it is piped to `--ids`.
 pub fn terraform_state(bytes: &[u8]) {
+    if let Err(problem) = file::decode(bytes).and_then(Piped::read) {
+        assert!(!problem.reason.with_flags().contains("s3cr3t"), "{problem:?}");
+    }
     match file::decode(bytes).and_then(terraform::parse) {
         Ok(entries) => {
             let mut to_read = entries.iter().filter(|entry| !matches!(entry, Entry::Skipped(_)));

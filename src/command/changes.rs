@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::input::files::Files;
-use crate::input::what_if::WhatIf;
+use crate::input::listing::what_if::WhatIf;
 use crate::model::outcome::Status;
 use crate::report::changes::{listing, summary};
 

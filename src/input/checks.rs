@@ -10,8 +10,8 @@ use super::policy::policy;
 use super::secrets::Secrets;
 use super::targets::{self, Reader, Target};
 use crate::model::check::{Naming, Origin};
-use crate::model::listing::{Entry, Listing};
-use crate::model::not_seen::{NotSeen, WhyNotSeen};
+use crate::model::event::Warning;
+use crate::model::listing::Listing;
 use crate::model::plan::{MAX_CHECKS, Plan, too_many_checks};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
@@ -82,11 +82,16 @@ fn keep_good<T>(results: Vec<Result<T, Problem>>, problems: &mut Vec<Problem>) -
 impl Builder<'_> {
     fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Problem>> {
         own.refuse_misplaced(shared).map_err(|problem| vec![problem])?;
-        let asked = own.take_targets().unwrap_or_default();
+        let mut asked = own.take_targets().unwrap_or_default();
         // Entries that each spell a condition out have chosen it one by one.
         let has_its_own = own.has_conditions() || own.fail_on.is_some();
         let options = own.or(shared);
         self.allowance.copy(&options, asked.url.as_ref().map_or(0, Vec::len)).map_err(|problem| vec![problem])?;
+        let mut piped = asked.piped.take().unwrap_or_default();
+        if !piped.unfinished.is_empty() {
+            self.plan.warnings.push(Warning::Unfinished(std::mem::take(&mut piped.unfinished)));
+        }
+        let listed = asked.name_or_list(piped, &options);
         let mut problems = Vec::new();
         let targets = keep_good(self.reader.targets(&asked, &options), &mut problems);
         let files = keep_good(self.reader.files(&asked, &options, self.plan), &mut problems);
@@ -108,10 +113,8 @@ impl Builder<'_> {
             self.passed_over.note_target(path, &policy);
             self.plan.listings.push(Listing { entries, policy: Rc::new(policy.for_members()) });
         }
-        if let Some(names) = asked.without_ids.filter(|names| !names.is_empty()) {
-            let entries =
-                names.into_iter().map(|name| Entry::Skipped(NotSeen::resource(&name, WhyNotSeen::NoId))).collect();
-            self.plan.listings.push(Listing { entries, policy });
+        if !listed.is_empty() {
+            self.plan.listings.push(Listing { entries: listed, policy: Rc::new(policy.for_members()) });
         }
         self.plan.warnings.extend(apart.warning());
         Ok(())

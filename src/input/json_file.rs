@@ -20,20 +20,63 @@ pub fn parse<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
 
 /// As [`parse`], and takes the memory that it needs out of `room`.
 pub fn parse_within<T: DeserializeOwned>(text: String, room: &Cell<usize>) -> Result<T, Problem> {
-    deserialize(text, room, explain)
+    deserialize(text, room)
 }
 
 /// For a file of which `T` skips the most, so that its weight as a whole does not matter.
 pub fn skim<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
-    deserialize(text, &Cell::new(usize::MAX), explain)
+    deserialize(text, &Cell::new(usize::MAX))
 }
 
-/// As [`skim`], but a mistake is told by its place alone: the parser would quote the value there.
-pub fn skim_secret<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
-    deserialize(text, &Cell::new(usize::MAX), |error| match error.is_data() {
+/// As [`skim`], for one document or several in a row. A mistake is told by its place alone: the parser would quote the
+/// value there.
+pub fn skim_each_secret<T: DeserializeOwned>(
+    text: &str,
+    mut take: impl FnMut(T) -> Result<(), Problem>,
+) -> Result<(), Problem> {
+    let explain = |error: serde_json::Error| match error.is_data() {
         true => Problem::new(format!("it has something unexpected at line {} column {}", error.line(), error.column())),
-        false => explain(error),
-    })
+        false => explain(&error),
+    };
+    // Files that were joined keep their byte order marks.
+    let text = if text.contains('\u{feff}') { text.replace('\u{feff}', "").into() } else { Cow::from(text) };
+    let bytes = prepared(&text, &Cell::new(usize::MAX))?;
+    let mut parser = serde_json::Deserializer::from_slice(&bytes);
+    parser.disable_recursion_limit();
+    parser.into_iter().try_for_each(|document| take(document.map_err(explain)?))
+}
+
+/// Whether an object or a list comes first, after any comments.
+pub fn starts_like_json(text: &str) -> bool {
+    let text = text.trim_start();
+    let has_a_comment = text.starts_with("//") || text.starts_with("/*");
+    text.starts_with(['{', '['])
+        || (has_a_comment && matches!(without_comments(text).trim_ascii_start(), [b'{' | b'[', ..]))
+}
+
+/// Blanks the lines of Terragrunt's own log, which stand between its documents when both streams go to one file.
+pub fn without_terragrunts_log(text: String) -> Result<String, Problem> {
+    if text.lines().all(|line| log_level(line).is_none()) {
+        return Ok(text);
+    }
+    let blanked = |(line, number): (_, usize)| match log_level(line) {
+        None => Ok(line),
+        Some("INFO" | "WARN" | "DEBUG" | "TRACE" | "STDERR") => Ok("\n"),
+        Some("STDOUT") => Err(Problem::new(format!("line {number} is Terraform's output inside Terragrunt's log"))
+            .hint("ask Terragrunt for JSON, which it prints as it is")),
+        Some(_) => {
+            Err(Problem::new(format!("line {number} is an error in Terragrunt's log, so a unit may be missing"))
+                .hint("mend that error, and run Terragrunt again"))
+        }
+    };
+    text.split_inclusive('\n').zip(1..).map(blanked).collect()
+}
+
+/// Of a line such as `16:14:46.042 INFO   [app] ...`.
+fn log_level(line: &str) -> Option<&str> {
+    let (time, rest) = line.split_at_checked("16:14:46.042".len())?;
+    let is_a_time = time.replace(|each: char| each.is_ascii_digit(), "0") == "00:00:00.000";
+    rest.split_whitespace().next().filter(|_| is_a_time)
 }
 
 pub fn too_dense() -> Problem {
@@ -45,7 +88,7 @@ pub fn too_dense() -> Problem {
 pub fn without_notices(text: String) -> String {
     let starts_json = |line: &str| match line.strip_prefix('[') {
         // A notice may start like `[WARN]`.
-        Some(rest) => rest.trim_start().chars().next().is_none_or(|next| "{]".contains(next)),
+        Some(rest) => rest.trim_start().chars().next().is_none_or(|next| "{]\"".contains(next)),
         None => line.starts_with('{'),
     };
     let first_line = text.trim_start().lines().next().unwrap_or_default();
@@ -59,11 +102,16 @@ pub fn without_notices(text: String) -> String {
     }
 }
 
-fn deserialize<T: DeserializeOwned>(
-    text: String,
-    room: &Cell<usize>,
-    explain: fn(&serde_json::Error) -> Problem,
-) -> Result<T, Problem> {
+fn deserialize<T: DeserializeOwned>(text: String, room: &Cell<usize>) -> Result<T, Problem> {
+    let bytes = prepared(&text, room)?;
+    drop(text);
+    let mut parser = serde_json::Deserializer::from_slice(&bytes);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| explain(&error))
+}
+
+/// The text without its comments, if it starts as JSON does and is within the limits.
+fn prepared(text: &str, room: &Cell<usize>) -> Result<Vec<u8>, Problem> {
     let bytes = without_comments(text);
     match bytes.trim_ascii_start().first() {
         None => return Err(Problem::new("it is empty")),
@@ -74,12 +122,10 @@ fn deserialize<T: DeserializeOwned>(
             return Err(Problem::new(format!("it is not JSON: expected `{{` at line {line}")));
         }
     }
-    let mut parser = serde_json::Deserializer::from_slice(&bytes);
-    parser.disable_recursion_limit();
-    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| explain(&error))
+    Ok(bytes)
 }
 
-fn without_comments(text: String) -> Vec<u8> {
+fn without_comments(text: &str) -> Vec<u8> {
     let text = text.trim_end_matches(['\0', '\x1a']);
     // A lone CR ends a comment and a line too. Inside a string neither character is allowed.
     let text =

@@ -1,4 +1,4 @@
-//! Turns flags, a spec, the script's parameters or a what-if result into a request, or into every problem found.
+//! Turns flags, a spec, the script's parameters or another tool's list into a request, or into every problem found.
 //!
 //! The options as the user wrote them stay in this module. Only typed values leave it.
 
@@ -13,6 +13,7 @@ pub mod job;
 pub mod json_file;
 pub mod legacy;
 mod lenient;
+pub mod listing;
 mod merge;
 mod mixed;
 mod one_key;
@@ -32,12 +33,8 @@ mod spec;
 pub mod spec_writer;
 mod subscription;
 mod targets;
-pub mod terraform;
-mod terraform_ids;
-mod terraform_shapes;
-pub mod what_if;
 
 pub use declared::declared_options;
+pub use listing::azure_id_of;
 pub use one_key::problems_of_one_key;
 pub use secrets::{Secrets, secret_captures};
-pub use terraform_shapes::azure_id_of;

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lenient::{self, Pair};
+use super::listing::piped::Piped;
 use super::placement::Kind::{
-    Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, Url, WhatIf,
+    Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, ToolsList, Url, WhatIf,
 };
 use super::placement::Place::{AnyCheck, Only, Target, WholeRun};
 use super::placement::{ARM, BY_NAME, GATES, JUDGED, LISTS, Placed, RESOURCES};
@@ -64,7 +65,7 @@ options! {
     #[schemars(schema_with = "schema::texts")]
     resource_id: Vec<String> => Target(Resource),
 
-    /// Resource ids, or - for standard input: one a line, or the JSON of az, azd or `pulumi stack export`
+    /// Resource ids, or - for standard input: one a line, the JSON of az, azd or `pulumi stack export`, or outputs
     #[arg(long, value_name = "ID", num_args = 1.., help_heading = TARGETS)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
@@ -95,7 +96,7 @@ options! {
     #[schemars(schema_with = "schema::texts")]
     scope: Vec<String> => Target(Scope),
 
-    /// The Azure resources in the output of `terraform show -json`, or - for standard input
+    /// The Azure resources in the output of `terraform show -json`, also several in a row, or - for standard input
     #[arg(long, value_name = "FILE", help_heading = TARGETS)]
     terraform_state: String => Target(TerraformState),
 
@@ -125,7 +126,7 @@ options! {
     #[arg(long, value_name = "FILE", help_heading = TARGETS)]
     from_file: String => Target(FromFile),
 
-    /// Leave out listed resources whose type, name, id or Terraform address matches, where * is any text (repeatable)
+    /// Leave out listed resources whose type, name, id, Terraform address or Pulumi URN matches, where * is any text (repeatable)
     #[arg(long, value_name = "PATTERN", help_heading = FOUND)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
@@ -426,10 +427,10 @@ options! {
     #[serde(skip)]
     in_group: bool => Target(InGroup),
 
-    /// The names of what standard input lists of Azure, with no id that can be read.
+    /// The outputs and the managed resources that were piped to `--ids`.
     #[arg(skip)]
     #[serde(skip)]
-    without_ids: Vec<String> => Target(Resource),
+    piped: Piped => Target(ToolsList),
 }
 
 pub fn is_on(switch: Option<bool>) -> bool {

@@ -10,11 +10,11 @@ use super::options::{Options, is_on};
 use crate::catalogue::Depth;
 use crate::model::resource_id::ResourceId;
 use crate::text::{Message, Problem, camel_case, message};
-use Kind::{Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, Url, WhatIf};
+use Kind::{Deep, Deployment, Dns, FromFile, InGroup, Resource, Scope, Tcp, TerraformState, ToolsList, Url, WhatIf};
 
 pub const RESOURCES: &[Kind] = &[Resource, FromFile];
 pub const JUDGED: &[Kind] = &[Resource, FromFile, Url, Dns, Tcp];
-pub const GATES: &[Kind] = &[Deployment, WhatIf, Scope, TerraformState];
+pub const GATES: &[Kind] = &[Deployment, WhatIf, Scope, TerraformState, ToolsList];
 pub const BY_NAME: &[Kind] = &[Deployment, InGroup];
 pub const LISTS: &[Kind] = &[Scope, InGroup];
 pub const ARM: &[Kind] = &[Resource, FromFile, Deployment, WhatIf, Scope, TerraformState];
@@ -35,6 +35,8 @@ pub enum Kind {
     Scope,
     WhatIf,
     TerraformState,
+    /// Outputs, or the resources of azd or Pulumi, on `--ids`.
+    ToolsList,
     /// A resource group with no other target.
     InGroup,
     /// What `--depth deep` leads to.
@@ -71,6 +73,7 @@ impl Kind {
             Scope => "--scope",
             WhatIf => "--what-if",
             TerraformState => "--terraform-state",
+            ToolsList => "a tool's list on --ids",
             InGroup => "--resource-group alone",
             Deep => "--depth deep",
         }
@@ -114,6 +117,9 @@ impl Options {
         let mut kinds = self.target_kinds();
         if is_on(self.in_group) {
             kinds.push(if self.name.is_some() { Resource } else { Scope });
+        }
+        if self.piped.is_some() {
+            kinds.push(Resource);
         }
         let mut ids = self.resource_id.iter().flatten();
         if ids.any(|id| ResourceId::parse(id).is_ok_and(|id| id.is_deployment())) {

@@ -1,14 +1,7 @@
-//! `--resource-id`, `--deployment` and `--what-if`, as reads.
+//! `--resource-id` and `--deployment`, as reads.
 
-use super::files::Files;
-use super::options::{Options, is_on};
-use super::what_if::WhatIf;
+use super::options::Options;
 use crate::catalogue::{Catalogue, is_version};
-use crate::model::check::FoundBy;
-use crate::model::event::Warning;
-use crate::model::listing::{Change, ChangeKind, Entry};
-use crate::model::not_seen::{NotSeen, WhyNotSeen};
-use crate::model::plan::Plan;
 use crate::model::read::{ArmRead, Version};
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, quoted};
@@ -53,34 +46,4 @@ pub fn given_version(id: Option<&ResourceId>, options: &Options) -> Result<Optio
         }
         version => Ok(version.map(str::to_owned)),
     }
-}
-
-/// A result that cannot be trusted is no mistake of the user's, so it becomes the plan's error and lists nothing.
-pub fn what_if(path: &str, options: &Options, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Problem> {
-    let WhatIf { changes, failure, gap } = WhatIf::read(path, options.ignore.as_deref().unwrap_or_default(), files)?;
-    let mut entries = Vec::new();
-    match (failure, gap) {
-        (Some(failure), _) => plan.error = Some(failure),
-        (None, Some(gap)) if !is_on(options.allow_incomplete) => {
-            let hint = "use --deployment, which sees all that was deployed; or --allow-incomplete to wait for the rest";
-            plan.error = Some(gap.hint(hint));
-        }
-        (None, gap) => {
-            entries = changes.into_iter().map(|change| entry(change, gap.is_some())).collect();
-            plan.warnings.extend(gap.map(Warning::IncompleteWhatIf));
-        }
-    }
-    Ok(entries)
-}
-
-fn entry(change: Change, is_incomplete: bool) -> Entry {
-    let why = match change.kind {
-        ChangeKind::Unsupported => WhyNotSeen::NotEvaluated,
-        _ if change.is_potential => WhyNotSeen::MayNotChange,
-        ChangeKind::Delete if is_incomplete => WhyNotSeen::DoubtfulDeletion,
-        ChangeKind::Delete => return Entry::Deleted { id: change.id, api_version: change.api_version },
-        ChangeKind::Create => return Entry::deployed(change.id, FoundBy::WhatIf),
-        ChangeKind::Modify | ChangeKind::Deploy => return Entry::deployed(change.id, FoundBy::Deployment),
-    };
-    Entry::Skipped(NotSeen::resource(&change.id, why))
 }

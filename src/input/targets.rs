@@ -6,10 +6,11 @@ use std::sync::Arc;
 use url::Url;
 
 use super::files::Files;
+use super::listing::{terraform, what_if};
 use super::options::{Options, is_on};
 use super::placement::RESOURCES;
 use super::subscription::Subscriptions;
-use super::{body, probes, resources, saved, scopes, terraform};
+use super::{body, probes, resources, saved, scopes};
 use crate::catalogue::{Catalogue, Depth};
 use crate::model::check::{Check, FoundBy, Naming, Origin, Role};
 use crate::model::finder::Finder;
@@ -91,7 +92,7 @@ impl Reader<'_> {
     pub fn files(&self, asked: &Options, options: &Options, plan: &mut Plan) -> Vec<Result<Listed, Problem>> {
         let mut files = Vec::new();
         if let (Some(path), None) = (&asked.what_if, &asked.from_file) {
-            files.push(resources::what_if(path, options, &self.files, plan).map(|entries| (path.clone(), entries)));
+            files.push(what_if::read(path, options, &self.files, plan).map(|entries| (path.clone(), entries)));
         }
         if let (Some(path), None) = (&asked.terraform_state, &asked.from_file) {
             files.push(terraform::read(path, &self.files, plan).map(|entries| (path.clone(), entries)));

@@ -28,6 +28,8 @@ pub enum Warning {
         timeout: Duration,
     },
     IncompleteWhatIf(Problem),
+    /// Pulumi did not finish its last change to the resources of these names.
+    Unfinished(Vec<String>),
     Mistyped(Mistyped),
     /// The same conditions were given to targets of these kinds.
     MixedTargets(Vec<TargetKind>),

@@ -1,12 +1,15 @@
-//! What a deployment, a scope, a what-if result or a Terraform state lists.
+//! What a deployment, a scope, a what-if result or another tool lists.
 
 use std::rc::Rc;
 
 use super::check::FoundBy;
 use super::not_seen::NotSeen;
 use super::policy::Policy;
+use super::resource_id::ResourceId;
+use crate::text::Pattern;
 
-/// A gate whose list is at hand: a what-if result or a Terraform state. It needs no look, and so is no check.
+/// A gate whose list is at hand: a what-if result, a Terraform state, or azd's or Pulumi's resources. It
+/// needs no look, and so is no check.
 pub struct Listing {
     pub entries: Vec<Entry>,
     /// For what it lists.
@@ -14,15 +17,17 @@ pub struct Listing {
 }
 
 /// Each holds a resource id, or whatever Azure gave in its place.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     Deployed {
         id: String,
         by: FoundBy,
         /// To start from, for a type that has no rule.
         api_version: Option<String>,
-        /// In a Terraform state.
+        /// In a Terraform state or a Pulumi stack.
         address: Option<String>,
+        /// The tool manages only a part of this resource, such as a vault's access policy.
+        is_a_part: bool,
     },
     Deleted {
         id: String,
@@ -48,12 +53,24 @@ pub enum ChangeKind {
     Modify,
     Deploy,
     Delete,
+    /// It leaves its stack, and stays in Azure.
+    Detach,
+    /// Only how a stack manages or protects it changes.
+    Manage,
     Unsupported,
 }
 
 impl Entry {
     pub fn deployed(id: impl Into<String>, by: FoundBy) -> Self {
-        Self::Deployed { id: id.into(), by, api_version: None, address: None }
+        Self::Deployed { id: id.into(), by, api_version: None, address: None, is_a_part: false }
+    }
+
+    /// With its address, if it is to be read.
+    pub fn at(mut self, given: Option<String>) -> Self {
+        if let Self::Deployed { address, .. } = &mut self {
+            *address = given;
+        }
+        self
     }
 
     pub fn address(&self) -> Option<&str> {
@@ -70,4 +87,17 @@ impl Entry {
             Self::Skipped(skipped) => skipped.target(),
         }
     }
+}
+
+/// Whether a pattern matches a listed resource's id, name, type, or address.
+pub fn matches(patterns: &[Pattern], listed_id: &str, address: Option<&str>) -> bool {
+    if patterns.is_empty() {
+        return false;
+    }
+    let id = ResourceId::read(listed_id).ok();
+    let resource_type = id.as_ref().map(ResourceId::resource_type);
+    // A hint gives the id as it is read, which may differ from how it is listed.
+    let path = id.as_ref().map(ResourceId::path).filter(|path| *path != listed_id);
+    let names = [Some(listed_id), path, id.as_ref().map(ResourceId::name), resource_type.as_deref(), address];
+    names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))
 }

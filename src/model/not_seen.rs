@@ -32,6 +32,10 @@ pub enum WhyNotSeen {
     MayNotChange,
     /// A Terraform state holds it, and Resource Manager does not.
     OnlyInState,
+    /// The tool that lists it has not created it, or was stopped while it did.
+    NotDeployed,
+    /// It is only a part of another resource, which need not be deleted with it.
+    PartInATeardown,
     /// Its rule says, in these words, that Azure offers no read of it.
     Unreadable(String),
     /// It was read, and this answer shows it at rest or out of sight.

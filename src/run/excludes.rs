@@ -1,7 +1,7 @@
 //! Keeps track of the patterns of `--exclude` that have matched nothing, since one may be mistyped.
 
 use super::Run;
-use crate::judge::members::matches;
+use crate::model::listing::matches;
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::policy::Policy;

@@ -29,6 +29,7 @@ mod outside_text;
 mod own_failures;
 mod own_rules;
 mod piped_ids;
+mod piped_outputs;
 mod pipeline_reports;
 #[cfg(unix)]
 mod pipeline_sign_in;
@@ -41,7 +42,10 @@ mod saved_files;
 mod show;
 #[cfg(unix)]
 mod sign_in;
+mod stack_what_if;
 #[path = "../support/mod.rs"]
 mod support;
 mod terraform_state;
+mod tool_lists;
 mod whole_answers;
+mod wrong_files;

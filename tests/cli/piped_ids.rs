@@ -24,9 +24,11 @@ fn each_resources_own_id_is_taken_and_none_that_it_refers_to() {
         json!([hub]),
         json!({"newHub": hub}),
         json!({"value": [hub], "nextLink": null}),
-        json!({"count": 1, "data": [hub]}),
+        json!({"value": [hub], "nextLink": ""}),
+        json!({"count": 1, "data": [hub], "skip_token": null, "total_records": 1}),
+        json!([{"ResourceId": HUB, "ManagedBy": wan}]),
         json!({"outputs": {"WAN": {"value": wan}}, "resources": [{"id": HUB}]}),
-        json!({"name": "app", "services": {"api": {"target": {"resourceIds": [HUB]}}, "new": {}}}),
+        json!({"name": "app", "services": {"api": {"target": {"resourceIds": [HUB]}}}}),
         json!({"version": 3, "deployment": {"resources": in_pulumi}}),
         hub.clone(),
     ] {
@@ -54,5 +56,20 @@ fn what_is_no_id_is_refused_by_its_place_and_never_quoted() {
         ("[]".to_owned(), "holds no id"),
     ] {
         World::new().pipe(input.as_bytes(), &["--ids", "-"]).exits(2).says(said).hides("correct-horse");
+    }
+}
+
+#[test]
+fn one_page_of_a_longer_list_is_refused_whoever_cut_it() {
+    for (list, key, value) in [
+        ("value", "@odata.nextLink", json!("https://example.test/next")),
+        ("data", "skip_token", json!("next")),
+        ("data", "$skipToken", json!("next")),
+        ("data", "total_records", json!(250)),
+        ("data", "resultTruncated", json!("true")),
+    ] {
+        for elements in [json!([{"id": HUB}]), json!([HUB]), json!([])] {
+            checks_for(&json!({list: elements, key: value})).exits(2).says("one page of a longer list");
+        }
     }
 }

@@ -98,3 +98,28 @@ fn what_is_no_state_is_refused_without_being_quoted() {
     }
     assert_eq!(world.request_count(), 0);
 }
+
+#[test]
+fn several_states_in_a_row_are_all_read() {
+    let (world, wan) = (World::new(), id("Microsoft.Network/virtualWans/wan"));
+    let (first, second) =
+        (state(&[managed("azurerm_virtual_hub", HUB)]), state(&[managed("azurerm_virtual_wan", &wan)]));
+    let empty = json!({"format_version": "1.0"});
+    for printed in [
+        format!("{first}\n{empty}\n{second}\n"),
+        format!("{first:#}{second:#}"),
+        format!("\u{feff}{first}\r\n\u{feff}{second}\r\n"),
+        format!("10:00:00.000 INFO   - Unit a\n{first}\n10:00:01.000 WARN   [b] Slow\n{second}\n"),
+    ] {
+        let spec = world.pipe(printed.as_bytes(), &["--terraform-state", "-", "--dry-run"]).exits(0).json();
+        assert_eq!(column(&spec, "resourceId"), json!([HUB, wan]), "{printed}");
+    }
+    let plan = json!({"format_version": "1.2", "planned_values": {}});
+    for (printed, words) in [
+        (format!("{first}\n{plan}\n"), "state 2: it is a plan"),
+        (format!("{first}\n{}", &second.to_string()[..40]), "line 2"),
+        (format!("10:00:00.000 ERROR  [b] {SECRET}\n{first}\n"), "a unit may be missing"),
+    ] {
+        gate(&world, &printed).exits(2).says(words);
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::catalogue::Catalogue;
 use crate::condition::member;
 use crate::model::check::{Check, FoundBy, Naming, Origin};
-use crate::model::listing::Entry;
+use crate::model::listing::{Entry, matches};
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::{Goal, Policy};
 use crate::model::read::ArmRead;
@@ -43,7 +43,7 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         Entry::Deleted { id, api_version } => {
             Ok(check(parse_id(id)?, api_version, &of_a_deletion, FoundBy::Deployment))
         }
-        Entry::Deployed { id, by, api_version, address } => {
+        Entry::Deployed { id, by, api_version, address, .. } => {
             let id = parse_id(id)?;
             let is_a_gate = id.is_deployment();
             let mut check = check(id, api_version, policy, *by);
@@ -68,19 +68,6 @@ pub fn unreadable(check: &Check) -> Option<NotSeen> {
 
 pub fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {
     matches(patterns, entry.id(), entry.address())
-}
-
-/// Whether a pattern matches a listed resource's id, name, type, or address in a Terraform state.
-pub fn matches(patterns: &[Pattern], listed_id: &str, address: Option<&str>) -> bool {
-    if patterns.is_empty() {
-        return false;
-    }
-    let id = ResourceId::read(listed_id).ok();
-    let resource_type = id.as_ref().map(ResourceId::resource_type);
-    // A hint gives the id as it is read, which may differ from how it is listed.
-    let path = id.as_ref().map(ResourceId::path).filter(|path| *path != listed_id);
-    let names = [Some(listed_id), path, id.as_ref().map(ResourceId::name), resource_type.as_deref(), address];
-    names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))
 }
 
 fn parse_id(text: &str) -> Result<ResourceId, Box<NotSeen>> {

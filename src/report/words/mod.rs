@@ -30,6 +30,10 @@ pub fn warning(warning: &Warning) -> Message {
             display(*timeout)
         ),
         Warning::IncompleteWhatIf(gap) => message!("{}; its deletions are left out", gap.reason),
+        Warning::Unfinished(names) => message!(
+            "Pulumi did not finish its last change to {}, so Azure may not have what the program asks for",
+            first_few(names.iter().map(|name| quoted(name)), ", ")
+        ),
         Warning::NotDeep(names) => message!(
             "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
             first_few(names.iter().map(|name| quoted(name)), ", ")

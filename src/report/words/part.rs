@@ -82,6 +82,10 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
         WhyNotSeen::NotEvaluated => Problem::new("what-if could not evaluate it"),
         WhyNotSeen::MayNotChange => Problem::new("what-if could not tell whether it changes"),
         WhyNotSeen::OnlyInState => Problem::new("Azure has no read that shows it"),
+        WhyNotSeen::NotDeployed => Problem::new("the tool that lists it has not finished creating it"),
+        WhyNotSeen::PartInATeardown => {
+            Problem::new("it is only a part of another resource, so its own deletion cannot be seen")
+        }
         WhyNotSeen::Unreadable(words) => Problem::new(printable(words)),
         WhyNotSeen::Answered(finding) => finding::explain(finding),
         WhyNotSeen::Offline => {

@@ -1,56 +1,16 @@
-//! Translates an id of azurerm, azapi or azuread by its shape alone, for the provider, which is not told its type.
+//! Translates an id of azurerm, azapi or azuread by its shape alone, where its Terraform type is not known.
 
-use super::terraform_ids::{
-    ELSEWHERE, IN_GRAPH, RESPELT, SHOWN_BY_THE_FIRST, diagnostic_setting, is_among, nearest_real, role_definition,
-    split_joined, without_a_last_type,
-};
+use super::by_type::{diagnostic_setting, is_among, nearest_real, role_definition, split_joined, without_a_last_type};
+use super::tables::TABLES;
+use crate::input::listing::skipped;
+use crate::model::check::FoundBy;
 use crate::model::entra;
+use crate::model::listing::Entry;
+use crate::model::not_seen::WhyNotSeen;
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, SafeUrl, is_guid, quoted};
 
 const URL_HINT: &str = "to wait for the object itself, use a check with `url` and `audience`";
-
-/// Pieces of a data plane's host, and the attribute to use in place of an id there.
-const DATA_PLANES: [(&[&str], &str); 3] = [
-    (
-        &[".vault."],
-        "for a secret or a key, give its `resource_versionless_id`; for anything else, give its `key_vault_id`",
-    ),
-    (
-        &[".blob.", ".dfs.", ".file.", ".queue.", ".table."],
-        "for a container, a share, a queue or a table, give its `resource_manager_id`; for what lies in one, give that one's",
-    ),
-    (
-        &[
-            ".managedhsm.",
-            ".azconfig.",
-            ".appconfig.",
-            ".azuresynapse.",
-            ".azureiotcentral.",
-            ".digitaltwins.",
-            ".purview.",
-            ".search.",
-            ".adu.",
-            ".services.ai.",
-        ],
-        "give the `id` of the resource that holds it",
-    ),
-];
-
-/// What azuread writes below an application, and Graph has only as a property of it. The number counts what follows.
-const APPLICATION_PROPERTIES: [(&str, usize); 7] = [
-    ("apiAccess", 1),
-    ("appRoles", 1),
-    ("fallbackPublicClient", 0),
-    ("identifierUris", 1),
-    ("knownClients", 0),
-    ("permissionScopes", 1),
-    ("redirectUris", 1),
-];
-
-/// How azuread's other ids start.
-const OTHER_LISTS_IN_GRAPH: [&str; 7] =
-    ["directory", "directoryRoles", "identity", "oauth2PermissionGrants", "policies", "roleManagement", "users"];
 
 /// What an id of Terraform's stands for.
 enum Meaning {
@@ -79,6 +39,46 @@ pub fn azure_id_of(terraform_id: &str, is_teardown: bool) -> Result<String, Prob
         }
         Meaning::Itself(id) | Meaning::PartOf(id) => Ok(id),
     }
+}
+
+/// For an id in a tool's list. `name` stands for it if it cannot be read, since it may be a URL with a signature.
+pub fn entry_by_shape(text: &str, name: &str) -> Entry {
+    let text = text.trim();
+    let (id, is_a_part) = match meaning_of(text) {
+        _ if text.contains("://") => return skipped(name, WhyNotSeen::NoId),
+        Ok(Meaning::Itself(id)) => (id, false),
+        Ok(Meaning::PartOf(id)) => (id, true),
+        Ok(Meaning::AsWritten) => match ResourceId::read(text) {
+            Ok(id) if !id.ends_in_a_type() => (id.path().to_owned(), false),
+            // A tool does not manage a list, so this is a setting of the parent, such as a static website.
+            Ok(id) if id.top_resource().is_some() => (id.parent().unwrap_or(id).path().to_owned(), true),
+            _ => return skipped(name, WhyNotSeen::NoId),
+        },
+        Err(_) => return skipped(name, WhyNotSeen::OnlyInState),
+    };
+    Entry::Deployed { id, by: FoundBy::Deployment, api_version: None, address: None, is_a_part }
+}
+
+/// Whether the text starts as a path of Resource Manager does, or as that of an object in Entra.
+pub fn starts_like_an_id(text: &str) -> bool {
+    let mut segments = text.split('/');
+    let (Some(""), Some(first), Some(second)) = (segments.next(), segments.next(), segments.next()) else {
+        return false;
+    };
+    first.eq_ignore_ascii_case("subscriptions")
+        || (first.eq_ignore_ascii_case("providers") && second.contains('.'))
+        || (entra::kind(first).is_some() && is_guid(second))
+}
+
+/// Whether the text is one resource's id and nothing more. What people paste may be a link, or have a query. In a
+/// value that may be a secret, anything beside the id could be that secret.
+pub fn is_only_an_id(text: &str) -> bool {
+    let has_more = text.replace(";rev=", "").contains(['?', '#', '=', ';', ',', '|', '"']);
+    let is_a_resource = |id: ResourceId| {
+        let has_a_provider = id.segments().step_by(2).any(|segment| segment.eq_ignore_ascii_case("providers"));
+        !id.ends_in_a_type() && (id.is_scope() || id.is_in_entra() || has_a_provider)
+    };
+    starts_like_an_id(text) && !has_more && ResourceId::read(text).is_ok_and(is_a_resource)
 }
 
 fn meaning_of(text: &str) -> Result<Meaning, Problem> {
@@ -111,8 +111,8 @@ fn refusal(text: &str, what: &str) -> Problem {
 fn data_plane_hint(text: &str) -> Option<&'static str> {
     let address = text.strip_prefix("https://").unwrap_or(text);
     let host = address.split(['/', '?', '#']).next()?.to_ascii_lowercase();
-    let (_, hint) = DATA_PLANES.iter().find(|(pieces, _)| pieces.iter().any(|piece| host.contains(piece)))?;
-    Some(hint)
+    let plane = TABLES.data_planes.iter().find(|plane| plane.host_pieces.iter().any(|piece| host.contains(piece)))?;
+    Some(plane.hint)
 }
 
 /// Nothing where the text is not of azuread.
@@ -133,13 +133,13 @@ fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
             refusal(text, "is only a property of an application or a service principal")
                 .hint("give its `application_id` or `service_principal_id`, and say with `until` what that must show")
         }
-        ["applications", _, property, ref rest @ ..] if APPLICATION_PROPERTIES.contains(&(property, rest.len())) => {
+        ["applications", _, property, ref rest @ ..] if TABLES.application_properties.get(property) == Some(&rest.len()) => {
             refusal(text, "is only a property of an application")
                 .hint("give its `application_id`, and say with `until` what that must show")
         }
         ["applicationTemplates", _, "instantiate", ..] => refusal(text, "stands for two objects of Entra")
             .hint("give its `application_id` or its `service_principal_id`"),
-        [first, _, ..] if OTHER_LISTS_IN_GRAPH.contains(&first) => not_read_in_entra(text),
+        [first, _, ..] if TABLES.other_lists_in_graph.contains(&first) => not_read_in_entra(text),
         [first, ..] if first.split('_').next().is_some_and(is_guid) => not_read_in_entra(text),
         _ => return None,
     };
@@ -149,9 +149,9 @@ fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
 /// azuread names some children with a word of its own, and may leave out the list that their parent lies in.
 fn child_in_graph(given_list: Option<&str>, segments: &[&str]) -> Option<String> {
     let [parent, word, child] = segments else { return None };
-    IN_GRAPH.iter().find_map(|(_, list, children)| {
-        let (azureads, graphs) = (*children)?;
-        let is_this_one = is_guid(parent) && *word == azureads && given_list.is_none_or(|given| given == *list);
+    TABLES.in_graph.values().find_map(|known| {
+        let (list, (azureads, graphs)) = (known.list, known.child?);
+        let is_this_one = is_guid(parent) && *word == azureads && given_list.is_none_or(|given| given == list);
         is_this_one.then(|| format!("/{list}/{parent}/{graphs}/{child}"))
     })
 }
@@ -166,7 +166,7 @@ fn of_a_single_id(id: ResourceId) -> Result<Meaning, Problem> {
     if id.ends_in_a_type() {
         return Ok(Meaning::AsWritten);
     }
-    if is_among(&id, &ELSEWHERE) {
+    if is_among(&id, &TABLES.not_read) {
         let holder = id.top_resource().map(|holder| format!(", which is {}", quoted(holder.path())));
         return Err(refusal(
             id.path(),
@@ -174,7 +174,7 @@ fn of_a_single_id(id: ResourceId) -> Result<Meaning, Problem> {
         )
         .hint(format!("give the `id` of the resource that holds it{}", holder.unwrap_or_default())));
     }
-    if let Some(respelling) = RESPELT.iter().find(|respelling| is_among(&id, respelling.types)) {
+    if let Some(respelling) = TABLES.respellings.iter().find(|respelling| is_among(&id, &respelling.types)) {
         return Ok(match respelling.apply(id.path()) {
             path if path == id.path() => Meaning::AsWritten,
             path if respelling.is_a_setting => Meaning::PartOf(path),
@@ -209,7 +209,7 @@ fn of_a_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, 
         }
         return Ok(Meaning::Itself(diagnostic_setting(&first, rest)));
     }
-    let is_shown = |id: &ResourceId| SHOWN_BY_THE_FIRST.iter().any(|(_, types)| is_among(id, types));
+    let is_shown = |id: &ResourceId| TABLES.shown_by_the_first.values().any(|types| is_among(id, types));
     match without_a_last_type(first).filter(|id| is_an_id && is_shown(id)) {
         Some(id) => Ok(Meaning::PartOf(id.path().to_owned())),
         // A `;` between other ids is the user's own, and the parser says what is wrong with it.
@@ -222,7 +222,7 @@ fn of_a_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, 
 
 #[cfg(test)]
 mod tests {
-    use super::super::terraform_ids::{in_graph, translate};
+    use super::super::by_type::{in_graph, translate};
     use super::*;
 
     const ONE: &str = "11111111-1111-1111-1111-111111111111";
@@ -354,6 +354,8 @@ mod tests {
             assert_eq!(azure_id_of(&given, false).unwrap(), read);
             let by_type = in_graph(kind, &given).or_else(|| translate(kind, &given).filter(|found| found.is_whole)?.id);
             assert_eq!(by_type, Some(read), "{kind}");
+            let is_a_part = azure_id_of(&given, true).is_err();
+            assert_eq!(translate(kind, &given).is_some_and(|found| found.is_a_part), is_a_part, "{kind}");
         }
     }
 

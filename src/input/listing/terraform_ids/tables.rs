@@ -1,0 +1,75 @@
+//! The data in `tables.json`. It comes from the import ids of azurerm 3.117 and 4.81, compared with Azure's published
+//! types, and from Pulumi's providers.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+pub static TABLES: LazyLock<Tables<'static>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("tables.json")).expect("the tests parse the tables of Terraform's ids")
+});
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
+pub struct Tables<'a> {
+    /// The types that are only a property of the parent, which is read in their place.
+    pub properties: Vec<&'a str>,
+    /// The types that lie on a data plane, are a secret or are an action, and so are not read at all.
+    pub not_read: Vec<&'a str>,
+    pub respellings: Vec<Respelling<'a>>,
+    /// The joined ids that start with the thing itself, or with what it is a property of: the end of the Terraform
+    /// type, and the resource types of the first part.
+    pub shown_by_the_first: BTreeMap<&'a str, Vec<&'a str>>,
+    /// The Terraform types whose ids end in `|TENANT` where the scope lies in another tenant.
+    pub role_assignments: Vec<&'a str>,
+    /// Each of azuread's types that Graph has a read of.
+    pub in_graph: BTreeMap<&'a str, InGraph<'a>>,
+    /// What azuread writes below an application, and Graph has only as a property of it, with how many segments follow.
+    pub application_properties: BTreeMap<&'a str, usize>,
+    /// How azuread's other ids start.
+    pub other_lists_in_graph: Vec<&'a str>,
+    pub data_planes: Vec<DataPlane<'a>>,
+    /// The Terraform types that matter here and that cannot be told from Pulumi's names for them.
+    pub renamed_by_pulumi: BTreeMap<&'a str, &'a str>,
+}
+
+/// A piece of an id that azurerm spells in its own way.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
+pub struct Respelling<'a> {
+    pub terraform_type_ends: &'a str,
+    /// The resource types that azurerm's spelling amounts to.
+    pub types: Vec<&'a str>,
+    in_azurerm: &'a str,
+    in_azure: &'a str,
+    /// Whether Azure's resource outlives the Terraform resource, which is only a setting of it.
+    pub is_a_setting: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, bound(deserialize = "'de: 'a"))]
+pub struct InGraph<'a> {
+    /// The list that it, or its parent, lies in.
+    pub list: &'a str,
+    /// For a child: azuread's word for it, and Graph's list.
+    pub child: Option<(&'a str, &'a str)>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
+pub struct DataPlane<'a> {
+    pub host_pieces: Vec<&'a str>,
+    /// Which attribute to use in place of an id there.
+    pub hint: &'a str,
+}
+
+impl Respelling<'_> {
+    /// The piece is sought from the end, since a resource group may have the same name.
+    pub fn apply(&self, text: &str) -> String {
+        match text.rsplit_once(self.in_azurerm) {
+            Some((before, after)) => format!("{before}{}{after}", self.in_azure),
+            None => text.to_owned(),
+        }
+    }
+}
