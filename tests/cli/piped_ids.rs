@@ -42,7 +42,7 @@ fn what_pulumi_has_of_azure_without_an_id_is_skipped_aloud() {
     let secret =
         json!({"urn": "urn::secret", "type": "azure:keyvault/secret:Secret", "id": "https://v.test/secrets/a"});
     let stack = json!({"version": 3, "deployment": {"resources": [secret, {"type": "azure:network:Hub", "id": HUB}]}});
-    checks_for(&stack).exits(0).says(r#"warning: skipped "urn::secret": it has no resource id"#);
+    checks_for(&stack).exits(0).says("warning: skipped urn::secret: it has no resource id");
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn pulumis_and_azds_outputs_are_read_in_each_of_their_forms() {
     for printed in [
         json!({"hub": HUB, "key": SECRET, "wans": [wan]}).to_string(),
         json!({"id": HUB, "name": "hub", "resourceIds": [wan, SECRET]}).to_string(),
+        json!({"data": [{"id": HUB}], "wan": wan}).to_string(),
         json!({"KEY": SECRET, "IDS": json!([HUB, wan]).to_string()}).to_string(),
         format!("KEY=\"{SECRET}\\\"\"\nPORT=80\nIDS=\"[\\\"{HUB}\\\",\\\"{wan}\\\"]\"\n"),
         format!("# dev\nexport IDS={HUB},{wan} # both\nKEY='{SECRET}'\n# OLD={GROUP}\n"),
@@ -67,9 +68,9 @@ fn a_value_that_only_holds_an_id_is_never_printed() {
     ] {
         assert_eq!(ids_in(&json!({"hub": HUB, "other": value}).to_string()), json!([HUB]));
     }
-    for rest in ["?sig=", ";key=", "|", "/", "\n", ",", "#"] {
+    for rest in ["?sig=", ";key=", "|", "/", "\n", ",", "#", " ", ":"] {
         let outputs = json!({"hub": HUB, "other": format!("{HUB}{rest}{SECRET}")}).to_string();
-        pipe(outputs.as_bytes()).exits(0).says(r#"warning: skipped "output other": it has no resource id"#);
+        pipe(outputs.as_bytes()).exits(0).says("warning: skipped output other: it has no resource id");
     }
 }
 

@@ -108,6 +108,7 @@ fn several_states_in_a_row_are_all_read() {
     for printed in [
         format!("{first}\n{empty}\n{second}\n"),
         format!("{first:#}{second:#}"),
+        format!("[{first},{second}]"),
         format!("\u{feff}{first}\r\n\u{feff}{second}\r\n"),
         format!("10:00:00.000 INFO   - Unit a\n{first}\n10:00:01.000 WARN   [b] Slow\n{second}\n"),
     ] {

@@ -145,11 +145,11 @@ fn what_a_tool_left_unfinished_is_a_warning() {
     let of_azd =
         json!({"services": {"api": {"target": {"resourceIds": [HUB]}}, "web": {"project": {"language": "node"}}}});
     for (file, words) in [
-        (&creating, r#"warning: skipped "urn::web": the tool that lists it has not finished creating it"#),
-        (&stack(&[the_hub.clone(), deleted]), r#"warning: skipped "urn::web""#),
+        (&creating, "warning: skipped urn::web: the tool that lists it has not finished creating it"),
+        (&stack(&[the_hub.clone(), deleted]), "warning: skipped urn::web"),
         (&with_pending("updating", &the_hub), r#"warning: Pulumi did not finish its last change to "urn::hub""#),
         (&stack(&[with_errors]), "warning: Pulumi did not finish"),
-        (&of_azd, r#"warning: skipped "service web""#),
+        (&of_azd, "warning: skipped service web"),
     ] {
         pipe(&world, file, &["--once"]).exits(0).says(words);
     }

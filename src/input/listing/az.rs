@@ -4,6 +4,7 @@ use serde_json::value::RawValue;
 
 use super::append;
 use super::raw_json::{Object, is_an_object, parsed};
+use super::terraform_ids::starts_like_an_id;
 use crate::model::check::FoundBy;
 use crate::model::listing::Entry;
 use crate::model::resource_id::ResourceId;
@@ -25,12 +26,12 @@ const NEXT_PAGE: [&str; 8] = [
     "continuationToken",
 ];
 
-pub fn is_its_json(object: &Object<'_>) -> bool {
+/// Whether the object holds a list of resources, or wraps one.
+pub fn holds_resources(object: &Object<'_>) -> bool {
     let holds_objects = |list: Vec<&RawValue>| list.first().is_some_and(|first| is_an_object(first));
-    is_a_resource(object)
-        || wrapped(object).is_some()
-        || list_in(object).is_some_and(holds_objects)
-        || is_a_page(object)
+    // Outputs may have a list of such a name too, beside other ids.
+    let has_other_ids = object.members().any(|(_, value)| parsed(value).is_some_and(starts_like_an_id));
+    wrapped(object).is_some() || (list_in(object).is_some_and(holds_objects) && !has_other_ids) || is_a_page(object)
 }
 
 pub fn read_lines(text: &str, entries: &mut Vec<Entry>) -> Result<(), Problem> {
@@ -73,7 +74,7 @@ fn add(id: &str, place: &str, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     append(entries, [Entry::deployed(id, FoundBy::Deployment)])
 }
 
-fn is_a_resource(object: &Object<'_>) -> bool {
+pub fn is_a_resource(object: &Object<'_>) -> bool {
     let has_an_id = object.text("id").is_some() || object.text("resourceId").is_some();
     has_an_id && FIELDS_OF_A_RESOURCE.iter().any(|field| object.has_key(field))
 }

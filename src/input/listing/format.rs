@@ -55,7 +55,11 @@ impl Format {
     /// An output may have any name, so no single key decides.
     pub fn of_json(json: &RawValue) -> Self {
         if !is_an_object(json) {
-            return Self::Resources;
+            let first = parsed::<Vec<&RawValue>>(json).and_then(|elements| elements.first().copied());
+            return match first.filter(|first| is_an_object(first)).map(Self::of_json) {
+                Some(of_terraform @ (Self::TerraformState | Self::TerraformPlan)) => of_terraform,
+                _ => Self::Resources,
+            };
         }
         let object = Object::of(json);
         let has = |name| object.get(name).is_some();
@@ -72,13 +76,14 @@ impl Format {
             () if is_a_pulumi_stack(&object) => Self::PulumiStack,
             () if object.list("steps").is_some() && has("changeSummary") => Self::PulumiPreview,
             () if is_a_stack_what_if(&object) || is_a_stack_what_if(&properties) => Self::StackWhatIf,
+            () if az::is_a_resource(&object) => Self::Resources,
             () if is_a_what_if(&object) => Self::WhatIf,
             () if object.has_only(&["error"]) && object.object("error").has_key("code") => Self::AzureError,
             () if has_text("contentVersion") && has_text("$schema") => Self::Template,
             () if is_a_spec(&object) => Self::Spec,
             () if is_azds_deployment(&object) => Self::AzdResources,
             () if is_azds_project(&object) => Self::AzdServices,
-            () if az::is_its_json(&object) => Self::Resources,
+            () if az::holds_resources(&object) => Self::Resources,
             () => Self::OtherObject,
         }
     }
@@ -157,8 +162,13 @@ fn has_typed_outputs(object: &Object<'_>) -> bool {
 }
 
 fn is_a_pulumi_stack(object: &Object<'_>) -> bool {
-    let has_a_version = object.get("version").and_then(parsed::<u32>).is_some();
-    has_a_version && ["deployment", "checkpoint"].iter().any(|name| object.get(name).is_some_and(is_an_object))
+    let has_any = |name, keys: &[&str]| {
+        let inner = object.object(name);
+        keys.iter().any(|key| inner.has_key(key))
+    };
+    object.has_key("version")
+        && (has_any("deployment", &["manifest", "resources", "pending_operations"])
+            || has_any("checkpoint", &["stack", "latest"]))
 }
 
 fn is_a_stack_what_if(object: &Object<'_>) -> bool {
@@ -180,7 +190,7 @@ fn is_a_spec(object: &Object<'_>) -> bool {
 fn is_azds_deployment(object: &Object<'_>) -> bool {
     let resources = object.list("resources").unwrap_or_default();
     object.has_key("resources")
-        && object.has_only(&["outputs", "resources"])
+        && (object.has_key("outputs") || object.has_only(&["resources"]))
         && resources.iter().all(|resource| Object::of(resource).has_key("id"))
 }
 

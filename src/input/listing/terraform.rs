@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use super::append;
 use super::format::Format;
+use super::raw_json::parsed;
 use super::terraform_ids::{Attributes, Managed};
 use crate::input::files::Files;
 use crate::input::json_file;
@@ -78,12 +79,19 @@ pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Pr
 pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
     let text = json_file::without_notices(json_file::without_terragrunts_log(text)?);
     let (mut entries, mut count) = (Vec::new(), 0);
-    let read = json_file::skim_each_secret(&text, |state: State| {
+    let mut add = |state: State| {
         count += 1;
-        state
-            .add_to(&mut entries)
-            .map_err(|problem| if count > 1 { problem.within(format!("state {count}")) } else { problem })
-    });
+        let added = state.add_to(&mut entries);
+        added.map_err(|problem| if count > 1 { problem.within(format!("state {count}")) } else { problem })
+    };
+    // jq and PowerShell collect several states in a list.
+    let read = match text.trim_start().starts_with('[') {
+        false => json_file::skim_each_secret(&text, add),
+        true => json_file::skim_each_secret(&text, |list: Vec<Box<RawValue>>| {
+            let not_a_state = || Problem::new(format!("it lists something that is not {WANTED}"));
+            list.iter().try_for_each(|state| add(parsed(state).ok_or_else(not_a_state)?))
+        }),
+    };
     // The format is only needed for the message, and finding it costs a second pass.
     read.map(|()| entries).map_err(|problem| match Format::of_file(&text) {
         None | Some(Format::TerraformState | Format::TerraformPlan) => problem,

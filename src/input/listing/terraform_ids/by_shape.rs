@@ -73,7 +73,7 @@ pub fn starts_like_an_id(text: &str) -> bool {
 /// Whether the text is one resource's id and nothing more. What people paste may be a link, or have a query. In a
 /// value that may be a secret, anything beside the id could be that secret.
 pub fn is_only_an_id(text: &str) -> bool {
-    let has_more = text.replace(";rev=", "").contains(['?', '#', '=', ';', ',', '|', '"']);
+    let has_more = text.replace(";rev=", "").contains(['?', '#', '&', '=', ':', ';', ',', '|', '"', ' ']);
     let is_a_resource = |id: ResourceId| {
         let has_a_provider = id.segments().step_by(2).any(|segment| segment.eq_ignore_ascii_case("providers"));
         !id.ends_in_a_type() && (id.is_scope() || id.is_in_entra() || has_a_provider)

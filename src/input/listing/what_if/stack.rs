@@ -107,7 +107,7 @@ impl ResourceChange {
         ReportedChange {
             id: self.id.or(self.symbolic_name),
             kind,
-            is_potential: self.change_certainty.is_some_and(|certainty| !certainty.eq_ignore_ascii_case("definite")),
+            is_potential: self.change_certainty.is_some_and(|certainty| certainty.eq_ignore_ascii_case("potential")),
             deltas: self.resource_configuration_changes.and_then(|changes| changes.delta).unwrap_or_default(),
             api_version: self.api_version,
             is_managed_differently: is_a_change(self.management_status_change.as_ref())
