@@ -70,7 +70,7 @@ fn a_value_that_only_holds_an_id_is_never_printed() {
     }
     for rest in ["?sig=", ";key=", "|", "/", "\n", ",", "#", " ", ":"] {
         let outputs = json!({"hub": HUB, "other": format!("{HUB}{rest}{SECRET}")}).to_string();
-        pipe(outputs.as_bytes()).exits(0).says("warning: skipped output other: it has no resource id");
+        pipe(outputs.as_bytes()).exits(0).says(r#"warning: skipped "output other": it has no resource id"#);
     }
 }
 
