@@ -28,6 +28,7 @@ mod rule_cases;
 mod run;
 mod sim;
 mod text;
+mod trace;
 mod wait;
 
 use std::ffi::OsString;

@@ -96,8 +96,8 @@ fn caller(grant: &Grant, other_ways: Vec<&'static str>) -> Caller {
         principal: claim("oid").filter(|id| is_guid(id)).map(str::to_owned),
         tenant: claim("tid").map(str::to_owned),
         name: ["upn", "unique_name", "appid"].into_iter().find_map(claim).map(|name| one_line(name, 120)),
-        signed_in_with: grant.with,
-        other_ways,
+        signed_in_with: grant.with.to_owned(),
+        other_ways: other_ways.into_iter().map(str::to_owned).collect(),
     }
 }
 

@@ -78,7 +78,7 @@ impl Sdk {
 
     fn blocked(&self, fault: Fault) -> Fault {
         let (is_managed, cause) = (self.managed.is_some(), Box::new(fault.trouble));
-        Fault { trouble: Trouble::SignInBlocked { with: self.with, is_managed, cause }, ..fault }
+        Fault { trouble: Trouble::SignInBlocked { with: self.with.to_owned(), is_managed, cause }, ..fault }
     }
 
     /// `lead` starts the message, where the answer is not the token service's.

@@ -47,8 +47,12 @@ impl Catalogue {
         Self { own, parsed: self.parsed.clone() }
     }
 
-    /// The user's rule for the type or for its family, else the built-in one for either.
     pub fn rule_for(&self, resource_type: &str) -> Option<Arc<TypeRule>> {
+        self.find(resource_type).cloned()
+    }
+
+    /// The user's rule for the type or for its family, else the built-in one for either.
+    pub fn find(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
         let family = match resource_type.starts_with("Microsoft.Graph/") {
             // Whatever lies below an object of Entra is as much a matter of replicas as the object is.
             true => resource_type.split('/').take(2).collect::<Vec<_>>().join("/"),
@@ -56,7 +60,7 @@ impl Catalogue {
         };
         let own = |kind: &str| self.own.iter().rfind(|rule| rule.type_like(kind).is_some());
         let found = own(resource_type).or_else(|| own(&family));
-        found.or_else(|| self.built_in_for(resource_type)).or_else(|| self.built_in_for(&family)).cloned()
+        found.or_else(|| self.built_in_for(resource_type)).or_else(|| self.built_in_for(&family))
     }
 
     /// A user's rule that names no version takes that of the rule it replaces.
@@ -72,6 +76,12 @@ impl Catalogue {
             by_type.extend(rule.types().map(|kind| (kind.to_ascii_lowercase(), (kind, rule.as_ref()))));
         }
         by_type.into_values().collect()
+    }
+
+    /// The text of all built-in data that names a role by its id.
+    pub fn texts_about_roles() -> impl Iterator<Item = &'static str> {
+        let found = INDEX.binary_search_by_key(&"microsoft.authorization/roleassignments", |(kind, _)| kind).ok();
+        found.map(|found| TEXTS[INDEX[found].1]).into_iter().chain([role_facts::TEXT])
     }
 
     fn built_in_for(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {

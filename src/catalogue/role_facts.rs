@@ -9,9 +9,10 @@ use serde::{Deserialize, Deserializer};
 
 use crate::text::duration;
 
-pub static ROLE_FACTS: LazyLock<RoleFacts> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("role_facts.json")).expect("the tests parse the facts of roles")
-});
+pub const TEXT: &str = include_str!("role_facts.json");
+
+pub static ROLE_FACTS: LazyLock<RoleFacts> =
+    LazyLock::new(|| serde_json::from_str(TEXT).expect("the tests parse the facts of roles"));
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,5 +1,6 @@
 //! The main job: plan, wait, report.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,6 +24,7 @@ use crate::report::console::Console;
 use crate::report::result::to_json;
 use crate::run::Run;
 use crate::text::Problem;
+use crate::trace::Recorder;
 use crate::wait::wait;
 
 // The process ends within 5 s of its deadline or of a signal, even if nothing reads its output.
@@ -33,13 +35,15 @@ const LAST_WORDS_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4600);
 const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
 pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Problem> {
-    let Job { started, plan, catalogue, cloud, sign_in, output, spec_writer } = match job {
+    let Job { started, plan, catalogue, own_rules, cloud, sign_in, output, spec_writer } = match job {
         Ok(job) => job,
         Err(refusal) => return Ok(refuse(session, refusal.output(&session.arguments).as_ref(), refusal.problems)),
     };
     session.console.configure(&output);
     let deadline = started + plan.settings.timeout;
-    let run = Run::new(plan, catalogue, fastrand::u64(..));
+    let seed = fastrand::u64(..);
+    let mut recorder = output.trace_file.as_ref().map(|path| Recorder::begin(Path::new(path), &plan, &own_rules, seed));
+    let run = Run::new(plan, catalogue, seed);
     let (mut run, observer) = match (run, observer(&session.environment, &session.console, &cloud, &sign_in)) {
         (Ok(run), Ok(observer)) => (run, observer),
         (Err(problem), _) | (_, Err(problem)) => {
@@ -56,7 +60,10 @@ pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Probl
     }
     let (mut outcome, is_a_spec, printed) = block_on(async {
         let signal = signals::first().map_err(cannot("listen for signals"))?;
-        let mut outcome = wait(run, started.into(), &observer, &mut reporters, signal.clone()).await;
+        let mut outcome = wait(run, started.into(), &observer, &mut reporters, recorder.as_mut(), signal.clone()).await;
+        if let Some(Err(problem)) = recorder.map(|recorder| recorder.finish(&outcome)) {
+            session.console.warning(problem.reason);
+        }
         reporters.hand_over(&mut outcome);
         // That a dry run's checks are not ready is no news.
         let spec_writer = spec_writer.filter(|_| outcome.status() <= Status::TimedOut);

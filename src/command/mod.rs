@@ -4,6 +4,7 @@ mod changes;
 mod check;
 mod demo;
 mod option_names;
+mod replay;
 mod rules;
 mod show;
 pub mod signals;
@@ -110,6 +111,7 @@ impl Session {
         Ok(match flags.command {
             None => check::run(self, flags.job(&self.environment, &self.catalogue))?,
             Some(Command::Show(flags)) => show::run(self, flags.job(&self.environment, &self.catalogue))?,
+            Some(Command::Replay { file, rules, output, verbose }) => replay::run(self, &file, &rules, output, verbose),
             Some(Command::Legacy { parameters }) => self.run_as_the_script(&parameters)?,
             Some(Command::Demo { scene }) => demo::run(self, scene, arguments.first())?,
             Some(Command::Rules { wanted, rules, markdown }) => rules::run(self, wanted.as_deref(), &rules, markdown),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::budget::{Budget, TooCostly};
-use super::select::Selection;
+use super::select::{Selection, Touch};
 use super::{Condition, Operand, Operator, Quantifier, Test, compare};
 
 pub struct Evaluation<'a> {
@@ -51,6 +51,27 @@ impl Condition {
             Test::In(operands) => evaluation.compare(Operator::Equal, operands, document, budget)?,
         };
         Ok(evaluation)
+    }
+
+    /// Returns all that evaluating it reads of the document.
+    pub fn touches<'a>(&'a self, document: &'a Value, budget: &Budget) -> Result<Vec<Touch<'a>>, TooCostly> {
+        let operator = match self.test {
+            Test::Compare(operator, _) if operator.needs_text() => operator,
+            _ => Operator::Equal,
+        };
+        let mut all = Vec::new();
+        for path in self.paths() {
+            let (values, touches) = path.touches(document, budget)?;
+            all.extend(touches);
+            let elements = values
+                .into_iter()
+                .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+            for value in elements.filter(|_| !self.is_a_guard()) {
+                budget.read(value.as_str().unwrap_or_default())?;
+                all.push(Touch::Compared(value, self.literals().find(|text| compare::holds(value, operator, text))));
+            }
+        }
+        Ok(all)
     }
 }
 

@@ -16,7 +16,7 @@ use std::fmt;
 pub use budget::{Budget, TooCostly};
 pub use evaluate::{Evaluation, scalar_text};
 pub use path::Path;
-pub use select::member;
+pub use select::{Touch, member};
 
 #[derive(Debug, PartialEq)]
 pub struct Condition {
@@ -109,19 +109,35 @@ impl Condition {
 
     /// The condition for a message, with a long path shortened.
     pub fn brief(&self) -> String {
-        self.written_with(&self.path.brief())
+        self.written_with(&self.path.brief(), &Operand::to_string)
     }
 
-    fn written_with(&self, path: &str) -> String {
+    /// The texts that it compares with.
+    pub fn literals(&self) -> impl Iterator<Item = &str> {
+        self.operands().iter().filter_map(|operand| match operand {
+            Operand::Literal(text) => Some(text.as_str()),
+            Operand::Path(_) => None,
+        })
+    }
+
+    /// The condition as text, with each of its literals replaced.
+    pub fn with_literals(&self, replace: impl Fn(&str) -> String) -> String {
+        self.written_with(self.path.text(), &|operand| match operand {
+            Operand::Literal(text) => Operand::Literal(replace(text)).to_string(),
+            Operand::Path(path) => path.text().to_owned(),
+        })
+    }
+
+    fn written_with(&self, path: &str, write: &dyn Fn(&Operand) -> String) -> String {
         let prefix = match self.quantifier {
             Some(Quantifier::All) => "all ",
             Some(Quantifier::Any) => "any ",
             None => "",
         };
         match &self.test {
-            Test::Compare(operator, operand) => format!("{prefix}{path} {} {operand}", operator.symbol()),
+            Test::Compare(operator, operand) => format!("{prefix}{path} {} {}", operator.symbol(), write(operand)),
             Test::In(operands) => {
-                let items: Vec<String> = operands.iter().map(Operand::to_string).collect();
+                let items: Vec<String> = operands.iter().map(write).collect();
                 format!("{prefix}{path} in [{}]", items.join(", "))
             }
             Test::Exists => format!("{prefix}{path} exists"),
@@ -168,7 +184,7 @@ impl Operator {
 
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.written_with(self.path.text()))
+        out.write_str(&self.written_with(self.path.text(), &Operand::to_string))
     }
 }
 

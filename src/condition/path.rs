@@ -1,11 +1,13 @@
 //! Paths: JSONPath from the root, or the short form that looks inside `properties` first.
 
+use std::cell::RefCell;
+
 use serde_json::Value;
 
 use super::budget::{Budget, TooCostly};
 use super::jsonpath::{self, Segment, Selector};
 use super::parse::{Mistake, within_limit};
-use super::select::{Selection, Walker, member};
+use super::select::{Selection, Touch, Walker};
 use crate::text::Problem;
 use crate::text::{cut, eq_ignoring_case};
 
@@ -95,14 +97,34 @@ impl Path {
         Ok(self.select(document, budget)?.values)
     }
 
+    /// Returns what the path selects, and all that it has read on the way.
+    pub fn touches<'a>(
+        &'a self,
+        document: &'a Value,
+        budget: &Budget,
+    ) -> Result<(Vec<&'a Value>, Vec<Touch<'a>>), TooCostly> {
+        let touches = RefCell::default();
+        let selection = self.select_with(&Walker { root: document, budget, touches: Some(&touches) })?;
+        Ok((selection.values, touches.into_inner()))
+    }
+
+    /// Where the path matches nothing, the member that a message suggests in its place.
+    pub fn nearest_member<'a>(&'a self, document: &'a Value, budget: &Budget) -> Option<&'a Value> {
+        Some(self.select(document, budget).ok()?.near_miss()?.2)
+    }
+
     pub(super) fn select<'a>(&'a self, document: &'a Value, budget: &Budget) -> Result<Selection<'a>, TooCostly> {
-        let walker = Walker { root: document, budget };
+        self.select_with(&Walker { root: document, budget, touches: None })
+    }
+
+    fn select_with<'a>(&'a self, walker: &Walker<'a, '_>) -> Result<Selection<'a>, TooCostly> {
+        let document = walker.root;
         if !self.is_short() {
             return walker.walk(document, &self.segments);
         }
         let mut dead_ends = Vec::new();
-        for start in member(document, "properties").into_iter().chain([document]) {
-            if let Some(value) = member(start, &self.text) {
+        for start in walker.member(document, "properties").into_iter().chain([document]) {
+            if let Some(value) = walker.member(start, &self.text) {
                 return Ok(Selection { values: vec![value], ..Selection::default() });
             }
             let selection = walker.walk(start, &self.segments)?;

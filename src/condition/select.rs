@@ -1,6 +1,7 @@
 //! Walks a document along a query, as RFC 9535 says, except that member names ignore case.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use serde_json::Value;
@@ -39,12 +40,39 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// One thing that a path or a condition has read of a document. A trace keeps no more than these.
+pub enum Touch<'a> {
+    /// The value was selected, or lies on the way to one that was.
+    Reached(&'a Value),
+    /// The value has no member of this name.
+    Missing(&'a Value, &'a str),
+    /// The result depends on every member of the value.
+    Listed(&'a Value),
+    /// The value was compared. If it met a literal, that is given too.
+    Compared(&'a Value, Option<&'a str>),
+    /// The text was searched for a pattern, with this result.
+    Searched(&'a Value, Option<&'a str>),
+}
+
 pub struct Walker<'a, 'b> {
     pub root: &'a Value,
     pub budget: &'b Budget,
+    pub touches: Option<&'b RefCell<Vec<Touch<'a>>>>,
 }
 
 impl<'a> Walker<'a, '_> {
+    fn note(&self, touch: Touch<'a>) {
+        if let Some(touches) = self.touches {
+            touches.borrow_mut().push(touch);
+        }
+    }
+
+    pub fn member(&self, parent: &'a Value, name: &'a str) -> Option<&'a Value> {
+        let found = member(parent, name);
+        self.note(found.map_or(Touch::Missing(parent, name), Touch::Reached));
+        found
+    }
+
     pub fn walk(&self, start: &'a Value, segments: &'a [Segment]) -> Result<Selection<'a>, TooCostly> {
         self.budget.spend(4)?;
         let mut selection = Selection { values: vec![start], ..Selection::default() };
@@ -71,8 +99,13 @@ impl<'a> Walker<'a, '_> {
             let before = found.len();
             self.select(selector, parent, found)?;
             self.budget.spend(1 + found.len() - before)?;
+            if self.touches.is_some() && !matches!(selector, Selector::Name(_)) {
+                self.note(Touch::Listed(parent));
+                found[before..].iter().for_each(|value| self.note(Touch::Reached(value)));
+            }
         }
         if segment.descends {
+            self.note(Touch::Listed(parent));
             children(parent).try_for_each(|child| self.apply(segment, child, found))?;
         }
         Ok(())
@@ -85,7 +118,7 @@ impl<'a> Walker<'a, '_> {
                 if let Some(members) = parent.as_object().filter(|members| !members.contains_key(name)) {
                     self.budget.spend(members.len().saturating_mul(1 + name.len() / 32))?;
                 }
-                found.extend(member(parent, name));
+                found.extend(self.member(parent, name));
             }
             Selector::Index(index) => found.extend(element(elements, from_start(*index, elements))),
             Selector::Wildcard => found.extend(children(parent)),
@@ -110,16 +143,28 @@ impl<'a> Walker<'a, '_> {
             Filter::Exists(query) => !self.nodes(query, current)?.is_empty(),
             Filter::Compare(left, operator, right) => {
                 let (left, right) = (self.value(left, current)?, self.value(right, current)?);
+                self.note_a_comparison(&left);
+                self.note_a_comparison(&right);
                 self.compare(left.as_deref(), *operator, right.as_deref())?
             }
-            Filter::Matches(term, pattern) => match self.value(term, current)?.as_deref() {
-                Some(Value::String(text)) => {
+            Filter::Matches(term, pattern) => match self.value(term, current)? {
+                Some(Cow::Borrowed(value @ Value::String(text))) => {
                     self.budget.spend((1 + text.len()).saturating_mul(pattern.weight))?;
-                    pattern.regex.is_match(text)
+                    let found = pattern.regex.find(text).map(|found| found.as_str());
+                    self.note(Touch::Searched(value, found));
+                    found.is_some()
                 }
                 _ => false,
             },
         })
+    }
+
+    /// A count or a length is no part of the document, and so is not noted.
+    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>) {
+        if let Some(Cow::Borrowed(value)) = term {
+            self.note(Touch::Compared(value, None));
+            self.note(Touch::Listed(value));
+        }
     }
 
     fn some_part_is(&self, wanted: bool, parts: &'a [Filter], current: &'a Value) -> Result<bool, TooCostly> {
@@ -144,12 +189,16 @@ impl<'a> Walker<'a, '_> {
                 _ => None,
             },
             Term::Count(query) => number(self.nodes(query, current)?.len()),
-            Term::Length(inner) => match self.value(inner, current)?.as_deref() {
-                Some(Value::String(text)) => self.budget.read(text).map(|()| number(text.chars().count()))?,
-                Some(Value::Array(elements)) => number(elements.len()),
-                Some(Value::Object(members)) => number(members.len()),
-                _ => None,
-            },
+            Term::Length(inner) => {
+                let inner = self.value(inner, current)?;
+                self.note_a_comparison(&inner);
+                match inner.as_deref() {
+                    Some(Value::String(text)) => self.budget.read(text).map(|()| number(text.chars().count()))?,
+                    Some(Value::Array(elements)) => number(elements.len()),
+                    Some(Value::Object(members)) => number(members.len()),
+                    _ => None,
+                }
+            }
         })
     }
 

@@ -12,6 +12,7 @@ use super::refusal::Refusal;
 use super::show::ShowFlags;
 use crate::catalogue::Catalogue;
 use crate::model::environment::{self, Environment};
+use crate::model::output::Format;
 use crate::model::resource_id::ResourceId;
 use crate::text::Problem;
 use crate::text::{closest, one_line};
@@ -85,6 +86,20 @@ pub enum Command {
     },
     /// Read a resource once: what its rule makes of it, and which paths there are to wait on
     Show(Box<ShowFlags>),
+    /// Run a wait again from its --trace, with no network, sign-in or waiting
+    Replay {
+        /// A trace, or - for standard input
+        file: String,
+        /// A file of your own rules, to try on the trace (repeatable)
+        #[arg(long, value_name = "FILE")]
+        rules: Vec<String>,
+        /// json prints the result, and nothing else, on stdout
+        #[arg(short, long, value_name = "FORMAT", ignore_case = true, default_value = "text")]
+        output: Format,
+        /// Also print each read and its answer
+        #[arg(short, long)]
+        verbose: bool,
+    },
     /// List the built-in rules, or explain one
     Rules {
         /// A resource type, part of one, or a resource id

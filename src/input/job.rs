@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,6 +40,8 @@ pub struct Job {
     pub plan: Plan,
     /// The built-in rules, and the user's.
     pub catalogue: Catalogue,
+    /// The user's rules as they were written.
+    pub own_rules: Vec<Value>,
     pub cloud: Cloud,
     pub sign_in: SignIn,
     pub output: Output,
@@ -92,6 +95,7 @@ impl Job {
         let grace_minutes = if sign_in.auth() == Auth::Cli { 1 } else { 15 };
         let cloud = cloud(&shared, environment);
         let settings = Settings {
+            started_at: Timestamp::now().checked_sub(started.elapsed()).unwrap_or_default(),
             realm: cloud.as_ref().map(|cloud| cloud.realm).unwrap_or_default(),
             timeout: DEFAULT_TIMEOUT,
             keep_going: is_on(shared.keep_going),
@@ -111,8 +115,8 @@ impl Job {
         match (timeout, cloud, fit_to_plan(sign_in, &plan), output(&shared)) {
             (Ok(timeout), Ok(cloud), Ok(sign_in), Ok(output)) if problems.is_empty() => {
                 set_timeout(&mut plan, timeout, started.elapsed());
-                let spec_writer = settings.is_dry_run.then(|| SpecWriter::new(shared, own.as_written));
-                Ok(Self { started, plan, catalogue, cloud, sign_in, output, spec_writer })
+                let spec_writer = settings.is_dry_run.then(|| SpecWriter::new(shared, own.as_written.clone()));
+                Ok(Self { started, plan, catalogue, own_rules: own.as_written, cloud, sign_in, output, spec_writer })
             }
             (timeout, cloud, sign_in, output) => {
                 problems.extend([timeout.err(), cloud.err(), sign_in.err(), output.err()].into_iter().flatten());
@@ -138,7 +142,14 @@ fn output(options: &Options) -> Result<Output, Problem> {
     if options.junit.as_deref().is_some_and(|path| matches!(path.trim(), "" | "-")) {
         return Err(Problem::new("--junit needs the name of a file").hint("write it like --junit report.xml"));
     }
+    if options.trace.as_deref().is_some_and(|path| matches!(path.trim(), "" | "-")) {
+        return Err(Problem::new("--trace needs the name of a file").hint("write it like --trace run.jsonl"));
+    }
+    if options.trace.is_some() && is_on(options.dry_run) {
+        return Err(Problem::new("--trace records a wait, and --dry-run does not wait").hint("leave out one of them"));
+    }
     Ok(Output {
+        trace_file: options.trace.clone(),
         // A dry run prints a spec, which is JSON.
         format: if is_on(options.dry_run) { Format::Json } else { options.output.unwrap_or(Format::Text) },
         ci: options.ci.unwrap_or(Ci::Auto),

@@ -31,6 +31,7 @@ mod secrets;
 pub mod show;
 mod spec;
 pub mod spec_writer;
+pub mod stored_policy;
 mod subscription;
 mod targets;
 

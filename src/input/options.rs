@@ -374,6 +374,10 @@ options! {
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
     junit: String => WholeRun,
 
+    /// Record each read and its answer, without secrets, for `statecheck replay` and for a bug report
+    #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
+    trace: String => WholeRun,
+
     /// auto reports to GitHub Actions or Azure Pipelines when it runs there [default: auto]
     #[arg(long, value_name = "MODE", ignore_case = true, help_heading = OUTPUT)]
     #[serde(deserialize_with = "lenient::choice")]

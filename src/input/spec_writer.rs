@@ -120,7 +120,7 @@ fn body(body: Option<&Body>) -> Option<String> {
 }
 
 /// Leaves out whatever is the default.
-fn of_policy(policy: &Policy) -> Options {
+pub(super) fn of_policy(policy: &Policy) -> Options {
     let Policy {
         goal,
         also,

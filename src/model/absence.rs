@@ -40,6 +40,8 @@ const BUSY: [&str; 7] = [
 /// Resource Manager's own codes for a parent that it does not know. Plain `NotFound` is not among them, as providers
 /// also give that for a path that they do not serve.
 const PARENT_IS_MISSING: [&str; 2] = ["ParentResourceNotFound", "ResourceGroupNotFound"];
+const UNDER_A_GROUP: &str = "under resource group";
+const DOES_NOT_EXIST: &str = "does not exist";
 
 impl ServiceError {
     /// Whether a 400 or 404 says that a write is under way, so that the same request may succeed later.
@@ -55,7 +57,7 @@ impl ServiceError {
     /// Whether a 400 or 404 of a related list says that the resource that has the list is not there.
     pub fn says_parent_is_missing(&self) -> bool {
         // Providers use `ResourceNotFound` for a path that they do not serve too, but not with Resource Manager's words.
-        let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains("under resource group");
+        let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains(UNDER_A_GROUP);
         names_the_parent || PARENT_IS_MISSING.iter().any(|code| self.has_code(code))
     }
 
@@ -67,10 +69,8 @@ impl ServiceError {
 
     /// Whether a 404 for this type says, in a familiar form, that the resource, its parent or its group is not there.
     pub fn says_absent(&self, resource_type: &str) -> bool {
-        let message = self.message.to_ascii_lowercase();
-        // Storage has answered `ContainerOperationFailure`, with "The specified container does not exist".
-        let specified = message.strip_prefix("the specified ").and_then(|rest| rest.split_once(" does not exist"));
-        let names_it = self.code.is_some() && specified.is_some_and(|(missing, _)| is_part_of(missing, resource_type));
+        let names_it =
+            self.code.is_some() && self.specified_noun().is_some_and(|noun| is_part_of(&noun, resource_type));
         (self.missing_noun().is_some() || names_it) && !self.is_about_the_way(resource_type)
     }
 
@@ -81,7 +81,7 @@ impl ServiceError {
             _ if self.says_no_such_read() || self.has_code("InvalidSubscriptionId") => true,
             // Service Bus has Resource Manager's code for a topic's subscription and its rules, but not its words.
             Some("subscription") => {
-                !is_part_of("subscription", resource_type) || !self.message.contains("does not exist")
+                !is_part_of("subscription", resource_type) || !self.message.contains(DOES_NOT_EXIST)
             }
             Some(missing) => {
                 WAYS_TO_A_RESOURCE.iter().any(|word| missing.ends_with(word)) && !is_part_of(missing, resource_type)
@@ -92,6 +92,23 @@ impl ServiceError {
 
     pub fn says_unknown_subscription(&self, resource_type: &str) -> bool {
         self.has_code("SubscriptionNotFound") && self.is_about_the_way(resource_type)
+    }
+
+    /// The pieces of the message that the functions above go by. A trace keeps no more of it.
+    pub fn telling_words(&self) -> Vec<String> {
+        let message = self.message.to_ascii_lowercase();
+        let missing =
+            self.specified_noun().filter(|noun| noun.len() < 40 && noun.chars().all(|c| c.is_ascii_alphabetic()));
+        let phrases = NO_SUCH_ROUTE.iter().filter(|words| message.contains(**words));
+        let exact = [UNDER_A_GROUP, DOES_NOT_EXIST].into_iter().filter(|words| self.message.contains(words));
+        let opening = missing.map(|noun| format!("The specified {noun}"));
+        opening.into_iter().chain(exact.rev().chain(phrases.copied()).map(str::to_owned)).collect()
+    }
+
+    /// Storage has answered `ContainerOperationFailure`, with "The specified container does not exist".
+    fn specified_noun(&self) -> Option<String> {
+        let message = self.message.to_ascii_lowercase();
+        Some(message.strip_prefix("the specified ")?.split_once(DOES_NOT_EXIST)?.0.trim_end().to_owned())
     }
 
     /// What the code says is missing, in lower case: `resourcegroup` for `ResourceGroupNotFound`.

@@ -44,7 +44,8 @@ pub struct DeploymentTimes {
 }
 
 /// Where a check's name comes from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Naming {
     /// The last segment of its target.
     Target,

@@ -10,6 +10,7 @@ const VARIABLES: &[(&[&str], &str)] = &[
     (&["STATECHECK_ENDPOINT"], "Resource Manager's address, as --endpoint"),
     (&["STATECHECK_GRAPH_ENDPOINT"], "Replaces Microsoft Graph's address"),
     (&["STATECHECK_ACCESS_TOKEN"], "A ready-made token, for Resource Manager only"),
+    (&["STATECHECK_TRACE"], "For the Terraform provider: a folder in which each wait leaves its trace"),
     (&["AZ_SCRIPTS_OUTPUT_PATH"], "Where to write the result; set inside a deployment script"),
     (&["AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"], "The deployment script's managed identity"),
     (&["IDENTITY_ENDPOINT", "IDENTITY_HEADER"], "The token service of App Service and Container Apps"),

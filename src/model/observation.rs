@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::caller::Caller;
@@ -44,23 +45,25 @@ pub struct StatusAnswer {
     pub versions: Option<OfferedVersions>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct OfferedVersions {
     pub best: String,
     /// Newest first.
     pub all: Vec<String>,
 }
 
-/// What a probe saw beside its document, and may show.
-#[derive(Clone, Debug, PartialEq)]
+/// What a probe saw beside its document, and may show. Traces store it by these names.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum ProbeDetail {
     ErrorCodes(Vec<String>),
     Addresses(Vec<String>),
     /// The document has no `body`, for this reason.
     UnreadBody(Box<Trouble>),
     NoSuchName,
-    NoSuchRecord(&'static str),
-    Socket(std::io::ErrorKind),
+    NoSuchRecord(String),
+    /// How the connection was refused.
+    Socket(String),
     Silence(Duration),
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::check::Check;
 use super::latest::Latest;
@@ -30,12 +30,11 @@ pub enum Status {
     BadInput,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Signal {
     Interrupt,
-    #[cfg_attr(not(unix), allow(dead_code, reason = "only Unix has SIGTERM"))]
     Terminate,
-    #[cfg_attr(not(unix), allow(dead_code, reason = "only Unix has SIGHUP"))]
     HangUp,
 }
 
@@ -48,8 +47,8 @@ pub struct Outcome {
     pub error: Option<RunError>,
     pub signal: Option<Signal>,
     pub elapsed: Duration,
-    /// The time of day at the end. The run has no clock, so whoever performs it sets this.
-    pub ended_at: Timestamp,
+    /// The time of day from which `elapsed` counts.
+    pub started_at: Timestamp,
 }
 
 /// An error that belongs to no one check.
@@ -151,8 +150,13 @@ impl CheckOutcome {
 
 impl Outcome {
     /// Of a run that has looked at nothing.
-    pub fn of_error(error: RunError) -> Self {
-        Self { error: Some(error), ended_at: Timestamp::now(), ..Self::default() }
+    pub fn of_error(error: RunError, started_at: Timestamp) -> Self {
+        Self { error: Some(error), started_at, ..Self::default() }
+    }
+
+    /// `at` counts from the run's start.
+    pub fn time_of_day(&self, at: Duration) -> Timestamp {
+        self.started_at.checked_add(at).unwrap_or(Timestamp::MAX)
     }
 
     pub fn status(&self) -> Status {
@@ -181,7 +185,7 @@ impl Outcome {
 
     /// When a check ended, by the time of day.
     pub fn time_of(&self, check: &CheckOutcome) -> Timestamp {
-        self.ended_at.checked_sub(self.elapsed.saturating_sub(check.elapsed)).unwrap_or(self.ended_at)
+        self.time_of_day(check.elapsed)
     }
 
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &CheckOutcome> {

@@ -8,6 +8,7 @@ pub struct Output {
     pub format: Format,
     pub ci: Ci,
     pub junit_file: Option<String>,
+    pub trace_file: Option<String>,
     pub is_quiet: bool,
     pub is_verbose: bool,
 }

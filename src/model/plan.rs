@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::check::Check;
 use super::cloud::Realm;
 use super::event::Warning;
@@ -28,6 +30,8 @@ pub struct Plan {
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
+    /// The time of day at which the run began. Nothing in a run reads the clock.
+    pub started_at: Timestamp,
     pub timeout: Duration,
     pub keep_going: bool,
     pub realm: Realm,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::read::Body;
@@ -17,16 +18,20 @@ pub const LONGEST_SHOWN: usize = 1400;
 const MOST_BYTES: usize = 32 << 10;
 const BYTES_PER_DETAIL: usize = 128;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Traces store it by these names.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct ServiceError {
     pub code: Option<String>,
     /// The more exact code beneath it, such as Key Vault's `ForbiddenByRbac`.
+    #[serde(rename = "inner")]
     pub inner_code: Option<String>,
     pub message: String,
     pub details: Vec<ServiceError>,
     /// The resource that it is about, if it names one.
     pub target: Option<String>,
     /// Its message is safe to print, and has taken in the details.
+    #[serde(skip)]
     pub is_worded: bool,
 }
 

@@ -2,10 +2,14 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::service_error::ServiceError;
 use crate::text::Problem;
 
-#[derive(Clone, Debug, PartialEq)]
+/// Traces store it by these names.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Trouble {
     /// No whole answer came within the request's own limit.
     Silence(Duration),
@@ -62,7 +66,7 @@ pub enum Trouble {
     SignInSilence(Option<Duration>),
     /// The token service could not be reached.
     SignInBlocked {
-        with: &'static str,
+        with: String,
         is_managed: bool,
         cause: Box<Trouble>,
     },
@@ -70,8 +74,10 @@ pub enum Trouble {
     SignInRefused(SignInRefusal),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(from = "StoredRefusal")]
 pub struct SignInRefusal {
+    #[serde(skip_serializing)]
     pub problem: Problem,
     /// The error codes that the token service or the tool gave, such as `AADSTS70021`.
     pub codes: Vec<String>,
@@ -83,13 +89,27 @@ impl SignInRefusal {
     }
 }
 
+/// A trace keeps only the codes.
+#[derive(Deserialize)]
+struct StoredRefusal {
+    codes: Vec<String>,
+}
+
+impl From<StoredRefusal> for SignInRefusal {
+    fn from(StoredRefusal { codes }: StoredRefusal) -> Self {
+        let reason = ["the sign-in was refused".to_owned()].into_iter().chain(codes.clone()).collect::<Vec<_>>();
+        Self { problem: Problem::new(reason.join(": ")), codes }
+    }
+}
+
 impl From<Problem> for SignInRefusal {
     fn from(problem: Problem) -> Self {
         Self { problem, codes: Vec::new() }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum CertificateFlaw {
     UntrustedIssuer,
     Expired,

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
+use std::path::Path;
 use std::rc::Rc;
 
 use serde_json::Value as Json;
@@ -23,7 +24,8 @@ use crate::observe::Observer;
 use crate::report::console::Console;
 use crate::report::{Reporters, failures};
 use crate::run::Run;
-use crate::text::Problem;
+use crate::text::{Problem, is_guid};
+use crate::trace::Recorder;
 use crate::wait::wait;
 
 /// With the usual pauses between them, these take half a minute.
@@ -92,17 +94,22 @@ impl Waiter {
         let spec = arguments.spec(|key| block::known(key.value)).ok_or_else(too_early).map_err(told)?;
         let secret_captures = secret_captures(spec["checks"].as_array().map_or(&[], Vec::as_slice));
         let (job, observer) = self.prepare(spec, with_secrets, polls).map_err(told)?;
-        let run = Run::new(job.plan, job.catalogue, fastrand::u64(..)).map_err(|problem| told(vec![problem]))?;
+        let seed = fastrand::u64(..);
+        let mut recorder = self.recorder_for(&job, seed);
+        let run = Run::new(job.plan, job.catalogue, seed).map_err(|problem| told(vec![problem]))?;
         let mut is_stopped = self.is_stopped.subscribe();
         let interruption = async {
             let _ = is_stopped.wait_for(|is_stopped| *is_stopped).await;
             Signal::Interrupt
         };
         let mut reporters = Reporters::for_a_log(&self.console);
-        let mut outcome = wait(run, job.started.into(), &observer, &mut reporters, interruption).await;
+        let mut outcome =
+            wait(run, job.started.into(), &observer, &mut reporters, recorder.as_mut(), interruption).await;
+        let unsaved = recorder.and_then(|recorder| recorder.finish(&outcome).err());
         reporters.hand_over(&mut outcome);
-        let warnings =
-            reporters.warnings(&outcome, self.console.option_names).into_iter().map(diagnostic::warning).collect();
+        let mut warnings = reporters.warnings(&outcome, self.console.option_names);
+        warnings.extend(unsaved.into_iter().flat_map(|problem| problem.lines(self.console.option_names)));
+        let warnings = warnings.into_iter().map(diagnostic::warning).collect();
         Ok(Waited { outcome, secret_captures, warnings })
     }
 
@@ -118,6 +125,19 @@ impl Waiter {
         }
         let observer = self.observer_for(&job, &settings.environment).map_err(|problem| vec![problem])?;
         Ok((job, observer))
+    }
+
+    /// Terraform does not tell a provider which block it runs, so the file is named for the time and the first check.
+    fn recorder_for(&self, job: &Job, seed: u64) -> Option<Recorder> {
+        let folder = Path::new(self.settings.get()?.as_ref().ok()?.environment.get("STATECHECK_TRACE")?);
+        // If this fails, so does the file, and the recorder tells of that.
+        let _ = std::fs::create_dir_all(folder);
+        let first =
+            job.plan.checks.first().map(|check| check.name.as_str()).filter(|name| !is_guid(name)).unwrap_or("wait");
+        let first: String = first.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
+        let name =
+            format!("{}-{first}-{:08x}.jsonl", job.plan.settings.started_at.strftime("%Y%m%dT%H%M%S"), seed >> 32);
+        Some(Recorder::begin(&folder.join(name), &job.plan, &job.own_rules, seed))
     }
 
     fn observer_for(&self, job: &Job, environment: &Environment) -> Result<Rc<Observer>, Problem> {

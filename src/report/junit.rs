@@ -52,7 +52,7 @@ fn render(outcome: &Outcome, names: OptionNames) -> io::Result<String> {
         ("skipped", &skipped),
         ("time", &time),
     ];
-    let started = format!("{:.0}", outcome.ended_at.checked_sub(outcome.elapsed).unwrap_or(outcome.ended_at));
+    let started = format!("{:.0}", outcome.started_at);
 
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;

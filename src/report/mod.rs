@@ -123,7 +123,7 @@ impl Reporters {
 
     /// Tells of bad input in place of a run. The input is what must be mended first, so a failure here is not told.
     pub fn refuse(mut self, problems: Vec<Problem>) {
-        let outcome = Outcome::of_error(RunError::BadInput(problems));
+        let outcome = Outcome::of_error(RunError::BadInput(problems), jiff::Timestamp::now());
         self.files.iter_mut().chain(&mut self.pipelines).for_each(|reporter| drop(reporter.finish(&outcome)));
     }
 
@@ -160,7 +160,7 @@ impl Reporters {
 
 /// What a file says until the run has ended. A stream gets only the result, as it cannot take words back.
 fn unfinished() -> Outcome {
-    Outcome::of_error(RunError::Unfinished)
+    Outcome::of_error(RunError::Unfinished, jiff::Timestamp::now())
 }
 
 /// Whether each could be written.

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::console::Console;
 use super::words::{self, Label};
 use super::{Reporter, alike, live};
@@ -169,8 +167,7 @@ fn shortened(message: &Message, console: &Console) -> String {
 
 /// `at` counts from the run's start.
 fn time_of_day(outcome: &Outcome, at: Duration) -> String {
-    let time = Timestamp::now().checked_add(at.saturating_sub(outcome.elapsed)).unwrap_or(Timestamp::MAX);
-    time.strftime("%H:%M:%S").to_string()
+    outcome.time_of_day(at.max(outcome.elapsed)).strftime("%H:%M:%S").to_string()
 }
 
 fn status(state: &CheckOutcome) -> String {

@@ -106,11 +106,14 @@ impl CaseFile {
         let (mut effects, mut reads) = (VecDeque::from(run.step(Duration::ZERO, Input::Clock)), Vec::new());
         while let Some(effect) = effects.pop_front() {
             if let Effect::Read(order) = effect {
-                let path = order.read.target().replace(&self.id, "{id}");
+                let path = order.check.read.target().replace(&self.id, "{id}");
                 effects.extend(
-                    run.step(Duration::ZERO, Input::Observed(order.ticket, observe(&order.read, &answers[&path]))),
+                    run.step(
+                        Duration::ZERO,
+                        Input::Observed(order.ticket, observe(&order.check.read, &answers[&path])),
+                    ),
                 );
-                reads.push(describe(&order.read, path));
+                reads.push(describe(&order.check.read, path));
             }
         }
         let Some(mut state) = run.outcome().checks.first().cloned() else {

@@ -49,9 +49,9 @@ impl Run {
             };
             let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
             let cutoff = end_for_clues.map_or(cutoff, |end| end.min(cutoff));
-            let (read, limits) = (Rc::clone(&check.read), check.limits());
+            let whole = Rc::clone(&self.outcome.checks[index].check);
             let ticket = Ticket { check: index, look, place };
-            self.effects.push(Effect::Read(Order { ticket, read, not_before, limits, cutoff }));
+            self.effects.push(Effect::Read(Order { ticket, check, whole, not_before, cutoff }));
         }
     }
 

@@ -25,7 +25,6 @@ use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::observation::Observation;
 use crate::model::outcome::{CheckOutcome, Outcome, RunError, Signal, Status};
 use crate::model::plan::{MAX_CHECKS, Plan, Settings, too_many_checks};
-use crate::model::read::{Limits, Read};
 use crate::model::related::Cause;
 use crate::text::Problem;
 use life::{Counts, Life, Turn};
@@ -56,9 +55,11 @@ pub enum Effect {
 /// A read to perform. Its observation comes back with the ticket.
 pub struct Order {
     pub ticket: Ticket,
-    pub read: Rc<Read>,
+    /// What is read, and how its answer is judged.
+    pub check: Rc<Check>,
+    /// The check that this is a part of, or the same one.
+    pub whole: Rc<Check>,
     pub not_before: Duration,
-    pub limits: Limits,
     /// When to give up, whatever hangs.
     pub cutoff: Duration,
 }
@@ -124,6 +125,7 @@ impl Run {
             outcome: Outcome {
                 checks: Vec::with_capacity(checks.len()),
                 skipped,
+                started_at: settings.started_at,
                 error: error.map(RunError::Input),
                 ..Outcome::default()
             },
@@ -161,9 +163,10 @@ impl Run {
         Ok(run)
     }
 
-    /// Ends the run before its first look.
+    /// Ends the run where it stands.
     pub fn call_off(&mut self, error: RunError) {
         (self.outcome.error, self.is_stopped) = (Some(error), true);
+        self.explain_until = self.now();
         self.effects.clear();
     }
 
@@ -202,6 +205,10 @@ impl Run {
 
     fn has_result(&self) -> bool {
         self.is_stopped || self.counts.unfinished == 0
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
     }
 
     pub fn outcome(&self) -> &Outcome {

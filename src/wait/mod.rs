@@ -4,9 +4,9 @@
 mod tests;
 
 use std::pin::pin;
+use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until};
 
 use crate::model::event::Event;
@@ -14,6 +14,7 @@ use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::run::{Effect, Input, Order, Run};
+use crate::trace::Recorder;
 
 /// The run's times count from `start`. `interruption` ends the run early.
 pub async fn wait(
@@ -21,27 +22,28 @@ pub async fn wait(
     start: Instant,
     observer: &Observer,
     reporters: &mut Reporters,
+    mut recorder: Option<&mut Recorder>,
     interruption: impl Future<Output = Signal>,
 ) -> Outcome {
-    let perform = |order: Order| async move {
+    let perform = |order: Order, asked: Duration| async move {
         if start + order.not_before > Instant::now() {
             sleep_until(start + order.not_before).await;
         }
-        let observation = observer.observe(&order.read, order.limits, start + order.cutoff).await;
-        Input::Observed(order.ticket, observation)
+        let observation = observer.observe(&order.check.read, order.check.limits(), start + order.cutoff).await;
+        (order, asked, observation)
     };
     let (mut reads, mut interruption) = (FuturesUnordered::new(), pin!(interruption));
     let mut next_tick = start + reporters.tick_interval();
-    let mut input = Input::Clock;
+    let (mut now, mut input) = (start.elapsed(), Input::Clock);
     loop {
-        for effect in run.step(start.elapsed(), input) {
+        for effect in run.step(now, input) {
             match effect {
-                Effect::Read(order) => reads.push(perform(order)),
+                Effect::Read(order) => reads.push(perform(order, now)),
                 Effect::Tell(event) => reporters.notice(&event, run.outcome()),
             }
         }
         if run.is_over() {
-            return Outcome { ended_at: Timestamp::now(), ..run.finish() };
+            return run.finish();
         }
         if Instant::now() >= next_tick {
             reporters.notice(&Event::Tick, run.outcome());
@@ -49,11 +51,17 @@ pub async fn wait(
         }
         // Answers that need no I/O, such as a remembered sign-in failure, must not starve signals and timers.
         tokio::task::coop::consume_budget().await;
-        input = tokio::select! {
+        (now, input) = tokio::select! {
             biased;
-            signal = &mut interruption => Input::Signal(signal),
-            Some(observed) = reads.next() => observed,
-            () = sleep_until(next_tick.min(start + run.next_wake())) => Input::Clock,
+            signal = &mut interruption => (start.elapsed(), Input::Signal(signal)),
+            Some((order, asked, observation)) = reads.next() => {
+                let now = start.elapsed();
+                if let Some(recorder) = &mut recorder {
+                    recorder.record(&order, asked, now, &observation, run.catalogue());
+                }
+                (now, Input::Observed(order.ticket, observation))
+            }
+            () = sleep_until(next_tick.min(start + run.next_wake())) => (start.elapsed(), Input::Clock),
         };
     }
 }

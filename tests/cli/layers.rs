@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use crate::support::in_project;
 
 /// Each module, with those that it may use.
-const LAYERS: [(&str, &[&str]); 13] = [
+const LAYERS: [(&str, &[&str]); 14] = [
     ("text", &[]),
     ("sim", &[]),
     ("condition", &["text"]),
@@ -20,7 +20,8 @@ const LAYERS: [(&str, &[&str]); 13] = [
     ("run", &["text", "catalogue", "model", "judge"]),
     ("observe", &["text", "condition", "catalogue", "model", "http", "auth"]),
     ("report", &["text", "condition", "catalogue", "model"]),
-    ("wait", &["model", "run", "observe", "report"]),
+    ("trace", &["text", "condition", "catalogue", "model", "input", "run"]),
+    ("wait", &["model", "run", "observe", "report", "trace"]),
 ];
 /// These may use all the others, and the provider may use `command` too.
 const ON_TOP: [&str; 3] = ["command", "provider", "rule_cases"];

@@ -65,7 +65,7 @@ fn without_records(answer: &NoRecords, wanted: RecordType) -> Content {
         ResponseCode::NoError if answer.ns.is_some() && answer.soa.is_none() => {
             return Content::Unreachable(Trouble::DnsReferral);
         }
-        ResponseCode::NoError => ProbeDetail::NoSuchRecord(wanted.into()),
+        ResponseCode::NoError => ProbeDetail::NoSuchRecord(wanted.to_string()),
         other => return Content::Unreachable(Trouble::DnsLookUp(other.to_string())),
     };
     Content::Document(json!({"records": [], "private": null}).into(), Some(probe_detail))

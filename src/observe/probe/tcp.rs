@@ -38,7 +38,9 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
     while let Some(result) = tries.next().await {
         match result {
             Ok(Ok(_)) => return Ok(Content::Document(json!({"connected": true}).into(), None)),
-            Ok(Err(error)) if is_a_refusal(error.kind()) => refusal = Some(ProbeDetail::Socket(error.kind())),
+            Ok(Err(error)) if is_a_refusal(error.kind()) => {
+                refusal = Some(ProbeDetail::Socket(error.kind().to_string()))
+            }
             Ok(Err(error)) if is_out_of_files(&error) => has_run_out = true,
             // Such as no route for IPv6. An address that can be reached speaks for the host.
             Ok(Err(error)) => cause = error.to_string(),

@@ -111,7 +111,7 @@ pub fn probe_detail(probe_detail: &ProbeDetail) -> String {
         ProbeDetail::UnreadBody(_) => "its body could not be read".to_owned(),
         ProbeDetail::NoSuchName => "the name does not exist".to_owned(),
         ProbeDetail::NoSuchRecord(kind) => format!("the name has no {kind} record"),
-        ProbeDetail::Socket(error) => error.to_string(),
+        ProbeDetail::Socket(error) => error.clone(),
         ProbeDetail::Silence(limit) => format!("no answer within {}", display(*limit)),
     }
 }

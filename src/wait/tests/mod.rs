@@ -29,12 +29,13 @@ use crate::catalogue::Catalogue;
 use crate::http::{self, Response, Transport};
 use crate::model::environment::Environment;
 use crate::model::observation;
-use crate::model::outcome::{Outcome, Signal, Status};
+use crate::model::outcome::{CheckOutcome, Outcome, Signal, Status};
 use crate::model::trouble::Trouble;
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::run::Run;
 use crate::sim::scenario::{Fault, Received, Reply, Scenario};
+use crate::trace::{Recorder, Replay};
 
 const GROUP: &str = "/subscriptions/s/resourceGroups/g";
 const HUBS: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs";
@@ -227,6 +228,30 @@ async fn run_until(
     let catalogue = Catalogue::built_in();
     let request = crate::input::job::Job::of(&environment, &catalogue);
     let observer = Observer::new(&request.cloud, transport, Tokens::new(Box::new(tokens), "simulated", Vec::new()));
+    // `REPLAY=all` replays every run, and not only one in ten.
+    let is_replayed = seed % 10 == 1 || std::env::var("REPLAY").is_ok_and(|which| which == "all");
+    let trace = is_replayed.then(|| tempfile::NamedTempFile::new().unwrap());
+    let mut recorder = trace.as_ref().map(|file| Recorder::begin(file.path(), &request.plan, &request.own_rules, seed));
     let run = Run::new(request.plan, request.catalogue, seed).unwrap();
-    wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), signal).await
+    let start = tokio::time::Instant::now();
+    let outcome = wait(run, start, &observer, &mut Reporters::default(), recorder.as_mut(), signal).await;
+    if let Some((file, recorder)) = trace.zip(recorder) {
+        recorder.finish(&outcome).unwrap();
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let replayed = Replay::new(&text, &[], &catalogue).unwrap().play(|_, _| {});
+        assert_eq!(gist(&replayed), gist(&outcome), "seed {seed} replays as {}", rendered(&replayed));
+    }
+    outcome
+}
+
+/// What a replay must have in common with its run.
+fn gist(outcome: &Outcome) -> impl PartialEq + std::fmt::Debug {
+    let of_a_check =
+        |state: &CheckOutcome| (state.status, state.proof(), state.looks, state.elapsed, state.seen.unchecked.len());
+    (
+        outcome.exit_code(),
+        outcome.elapsed,
+        outcome.skipped.len(),
+        outcome.checks.iter().map(of_a_check).collect::<Vec<_>>(),
+    )
 }

@@ -79,7 +79,8 @@ async fn wait_for_hours(auth: &str, variables: &[(&'static str, &str)]) -> (Outc
     let observer = Observer::new(&request.cloud, services.clone(), tokens);
     let run = Run::new(request.plan, request.catalogue, 1).unwrap();
     let outcome =
-        wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), std::future::pending()).await;
+        wait(run, tokio::time::Instant::now(), &observer, &mut Reporters::default(), None, std::future::pending())
+            .await;
     (outcome, services.assertions.lock().unwrap().len() - 1, services.tokens.lock().unwrap().len())
 }
 

@@ -1,0 +1,118 @@
+//! Writes a trace as the run goes, so that a run that is killed leaves what it saw.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::answer::{self, StoredAnswer};
+use super::format::{Exchange, Header, Line, Seconds, StoredTime, VERSION};
+use super::plan::StoredPlan;
+use super::stand_ins::StandIns;
+use crate::catalogue::Catalogue;
+use crate::model::observation::{Observation, retry_after};
+use crate::model::outcome::Outcome;
+use crate::model::plan::Plan;
+use crate::run::Order;
+use crate::text::{Problem, file, quoted};
+
+/// GitHub takes an attachment of up to 25 MB.
+const MOST_BYTES: usize = 24_000_000;
+
+/// Nothing here can change the run's result. After a failure it writes no more, and `finish` tells of that.
+pub struct Recorder {
+    file: Result<File, String>,
+    name: String,
+    room: usize,
+    stand_ins: StandIns,
+    /// The number of each request and each answer, by a hash of its line.
+    requests: HashMap<u64, usize>,
+    answers: HashMap<u64, usize>,
+    hasher: RandomState,
+}
+
+impl Recorder {
+    pub fn begin(path: &Path, plan: &Plan, own_rules: &[Value], seed: u64) -> Self {
+        Self::with_room(path, plan, own_rules, seed, MOST_BYTES)
+    }
+
+    pub(super) fn with_room(path: &Path, plan: &Plan, own_rules: &[Value], seed: u64, room: usize) -> Self {
+        // A pipe whose reader stalls would hold up the run.
+        let file = match file::is_a_stream(path) {
+            true => Err("it is not an ordinary file".to_owned()),
+            false => File::create(path).map_err(|error| error.to_string()),
+        };
+        let (name, mut stand_ins) = (quoted(&path.to_string_lossy()), StandIns::default());
+        let plan = StoredPlan::of(plan, own_rules, &mut stand_ins);
+        let (requests, answers, hasher) = Default::default();
+        let mut recorder = Self { file, name, room, stand_ins, requests, answers, hasher };
+        let release = env!("CARGO_PKG_VERSION").to_owned();
+        recorder.write(&as_a_line(&Header { statecheck_trace: VERSION, release, seed: seed.to_string(), plan }));
+        recorder
+    }
+
+    /// The run asked for the read at `asked`, and takes in its observation at `now`.
+    pub fn record(
+        &mut self,
+        order: &Order,
+        asked: Duration,
+        now: Duration,
+        observation: &Observation,
+        catalogue: &Catalogue,
+    ) {
+        if self.file.is_err() {
+            return;
+        }
+        let mut lines = String::new();
+        let mut number = |known: &mut HashMap<u64, usize>, line: Line| {
+            let (line, next) = (as_a_line(&line), known.len());
+            *known.entry(self.hasher.hash_one(&line)).or_insert_with(|| {
+                lines += &line;
+                next
+            })
+        };
+        let request = answer::request(order, |text| self.stand_ins.guids_in(text));
+        let answer = StoredAnswer::of(&order.check, observation, catalogue, &self.stand_ins);
+        let exchange = Exchange {
+            request: number(&mut self.requests, Line::Request(request)),
+            answer: number(&mut self.answers, Line::Answer(answer)),
+            asked: Seconds(asked),
+            at: Seconds(now),
+            time: observation.as_ref().ok().map(|answer| StoredTime(answer.time)),
+            retry_after: retry_after(observation).map(Seconds),
+        };
+        self.write(&(lines + &as_a_line(&Line::Read(exchange))));
+    }
+
+    /// Fails if the trace is not whole.
+    pub fn finish(mut self, outcome: &Outcome) -> Result<(), Problem> {
+        let end = Line::End { at: Seconds(outcome.elapsed), signal: outcome.signal, exit_code: outcome.exit_code() };
+        self.write(&as_a_line(&end));
+        self.file
+            .map(drop)
+            .map_err(|why| Problem::new(format!("the trace {} is missing or cut short: {why}", self.name)))
+    }
+
+    fn write(&mut self, lines: &str) {
+        let Ok(file) = &mut self.file else {
+            return;
+        };
+        let written = match self.room.checked_sub(lines.len()) {
+            Some(room) => file.write_all(lines.as_bytes()).map(|()| room).map_err(|error| error.to_string()),
+            None => Err("it reached the limit of 24 MB".to_owned()),
+        };
+        match written {
+            Ok(room) => self.room = room,
+            Err(why) => self.file = Err(why),
+        }
+    }
+}
+
+fn as_a_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default() + "\n"
+}
