@@ -45,6 +45,7 @@ mod sign_in;
 mod stack_what_if;
 #[path = "../support/mod.rs"]
 mod support;
+mod teardown;
 mod terraform_state;
 mod tool_lists;
 mod whole_answers;
