@@ -8,15 +8,20 @@ use reqwest::header::HeaderMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BodyTemplate, RoleRow, Rule, Service, Template};
+use super::{BodyTemplate, Circumstance, RoleRow, Rule, Service, Template};
 use crate::condition::{Condition, Path};
 
 pub struct Link {
     pub called: String,
     pub each: Option<Path>,
     pub when: Vec<Condition>,
+    pub only_if: Vec<Circumstance>,
     pub address: Address,
     pub depth: Depth,
+    /// Where all of these hold, a deep link is followed at the normal depth too.
+    pub deep_unless: Vec<Circumstance>,
+    /// For a probe: whatever it answers, it holds its resource only while that is new.
+    pub only_while_new: bool,
     pub purpose: Purpose,
     pub is_above: bool,
     pub may_be_missing: bool,

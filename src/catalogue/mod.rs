@@ -1,6 +1,7 @@
 //! What "ready" means for each resource type. The rules are data: see `rules/`.
 
 mod body;
+mod circumstance;
 mod link;
 mod role;
 mod role_facts;
@@ -14,10 +15,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use body::BodyTemplate;
+pub use circumstance::Circumstance;
 pub use link::{Address, Depth, Link, Probe, Purpose};
 pub use role::RoleRow;
 pub use role_facts::{ROLE_FACTS, RoleTimes};
-pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Settling, TypeRule, Variant};
+pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Selector, Settling, TypeRule, Variant};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
 pub use written::{UnusedKey, WrittenRule, is_version};

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::written::{self, WrittenRule};
-use super::{Link, Template};
+use super::{Circumstance, Link, Template};
 use crate::condition::{Condition, Path};
 
 /// What the catalogue knows of a resource type.
@@ -50,6 +50,18 @@ impl TypeRule {
 pub struct Rule {
     pub lines: Lines,
     pub settling: Settling,
+    /// For a list: which of its elements count. Without it, all do.
+    pub select: Option<Selector>,
+}
+
+/// Picks the elements of a related list that belong to the resource.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `whose` and `is`")]
+pub struct Selector {
+    /// Each is filled from the element, and one of them must equal `is`. Case is ignored.
+    pub whose: Vec<Template>,
+    /// Usually a value that the link has handed on through `with`.
+    pub is: Template,
 }
 
 /// What one answer means. The lines of a base, and of the variant that applies, are added to these.
@@ -110,10 +122,15 @@ pub struct Variant {
     pub when: Vec<Condition>,
     /// One of these must hold too, if there are any.
     pub when_any: Vec<Condition>,
+    pub only_if: Vec<Circumstance>,
     pub lines: Lines,
 }
 
 impl Variant {
+    pub fn applies_to_every_answer(&self) -> bool {
+        self.when.is_empty() && self.when_any.is_empty() && self.only_if.is_empty()
+    }
+
     fn mentions(&self, property: &str) -> bool {
         self.when.iter().chain(&self.when_any).any(|condition| condition.is_on_property(property))
             || self.lines.mentions(property)

@@ -25,6 +25,8 @@ pub enum Filter {
     Name,
     /// A URL's whole path, which keeps its slashes.
     Path,
+    /// A name, less the hyphen and GUID that Azure has added to its end.
+    WithoutGuid,
 }
 
 /// All but the last two come from the resource's id.
@@ -67,8 +69,12 @@ impl Template {
                 Some((name, "top")) => (name, Some(Filter::Top)),
                 Some((name, "name")) => (name, Some(Filter::Name)),
                 Some((name, "path")) => (name, Some(Filter::Path)),
+                Some((name, "withoutGuid")) => (name, Some(Filter::WithoutGuid)),
                 Some((_, unknown)) if unknown.chars().all(char::is_alphabetic) => {
-                    return Err(Problem::new(format!("the filter {} is not one of top, name, path", quoted(unknown))));
+                    return Err(Problem::new(format!(
+                        "the filter {} is not one of top, name, path, withoutGuid",
+                        quoted(unknown)
+                    )));
                 }
                 _ => (name, None),
             };

@@ -51,6 +51,14 @@ impl Age {
         self.if_to_come(self.renewed?, self.settle?)
     }
 
+    /// As `new_until`, but one with no timestamp may have been written just before the run began.
+    pub fn may_be_new_until(&self) -> Option<Duration> {
+        match self.written {
+            Some(_) => self.new_until(),
+            None => self.if_to_come(self.renewed.unwrap_or_default().max(SignedDuration::ZERO), self.settle?),
+        }
+    }
+
     /// When it will be this old, by its timestamp where it has one. None if it is that old already, or is not new.
     pub fn reaches(&self, age: Duration) -> Option<Duration> {
         self.if_to_come(self.written.or(self.renewed)?, age.min(self.settle?))

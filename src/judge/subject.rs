@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::age::{Age, signed};
-use crate::catalogue::{Catalogue, Filter, Piece, Placeholder, Rule, Template, TypeRule};
+use crate::catalogue::{Catalogue, Circumstance, Filter, Piece, Placeholder, Rule, Template, TypeRule};
 use crate::condition::evidence::Evidence;
 use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, member, scalar_text};
 use crate::model::check::{Check, Relation};
@@ -60,6 +60,9 @@ pub struct Subject<'a> {
     pub now: Duration,
     pub time: Timestamp,
     pub age: Age,
+    /// It was new at an earlier poll of this run.
+    pub was_new: bool,
+    pub is_in_a_named_list: bool,
     pub policy: &'a Policy,
     pub budget: &'a Budget,
     pub catalogue: &'a Catalogue,
@@ -87,6 +90,8 @@ impl<'a> Subject<'a> {
             now: context.now,
             time: Timestamp::UNIX_EPOCH,
             age: Age::default(),
+            was_new: false,
+            is_in_a_named_list: check.relation().is_some_and(|relation| relation.is_in_a_named_list),
             policy: &check.policy,
             budget,
             catalogue: context.catalogue,
@@ -121,6 +126,18 @@ impl<'a> Subject<'a> {
         self.property("publicNetworkAccess")
             .is_some_and(|access| is(access, "Disabled") || is(access, "SecuredByPerimeter"))
             || settings.filter_map(|(_, group)| group.as_object()).flatten().any(denies)
+    }
+
+    /// Whether all of these hold.
+    pub fn is_in(&self, circumstances: &[Circumstance]) -> bool {
+        // A probe goes on once its resource is old, so that the result says what it saw last.
+        let is_new = self.was_new || self.age.is_new();
+        circumstances.iter().all(|circumstance| match circumstance {
+            Circumstance::New => is_new,
+            Circumstance::NotKnownToBeOld => is_new || !self.age.has_a_timestamp(),
+            Circumstance::Open => !self.is_closed(),
+            Circumstance::InANamedList => self.is_in_a_named_list,
+        })
     }
 
     /// When it was last written, by its own timestamps.
@@ -263,10 +280,22 @@ fn filtered(values: Vec<String>, filter: Option<Filter>) -> Option<Fragment> {
         None => values,
         Some(Filter::Top) => ids.filter_map(|id| Some(id.top_resource()?.path().to_owned())).collect(),
         Some(Filter::Name) => ids.map(|id| id.name().to_owned()).collect(),
+        Some(Filter::WithoutGuid) => values.iter().map(|name| without_guid(name).to_owned()).collect(),
         // The slash ends the host, so that nothing after it can change where the request goes.
         Some(Filter::Path) => return Some(Fragment::Path(format!("/{}", values.first()?.trim_start_matches('/')))),
     };
     (!values.is_empty()).then_some(Fragment::Values(values))
+}
+
+fn without_guid(name: &str) -> &str {
+    const GUID_LENGTH: usize = 36;
+    let is_a_guid = |text: &str| {
+        text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+    };
+    match name.split_at_checked(name.len().saturating_sub(GUID_LENGTH)) {
+        Some((start, end)) if is_a_guid(end) => start.strip_suffix('-').unwrap_or(name),
+        _ => name,
+    }
 }
 
 pub fn page_elements(page: &Value) -> Option<&[Value]> {

@@ -108,6 +108,10 @@ pub struct Relation {
     pub is_above: bool,
     /// A resource on the way to it is closed to the public.
     pub is_closed: bool,
+    /// For a probe: it holds its resource only while that is new.
+    pub is_only_while_new: bool,
+    /// It is an element of a list that the user named.
+    pub is_in_a_named_list: bool,
 }
 
 pub type Given = BTreeMap<String, String>;
@@ -156,6 +160,7 @@ impl Relation {
             need: list.need(),
             has_a_name: true,
             is_of_a_found_check: list.is_found(),
+            is_in_a_named_list: list.origin == Origin::Named,
             ..Self::default()
         }
     }

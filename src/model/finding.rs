@@ -80,6 +80,8 @@ pub enum Fact {
     TooCostly,
     TooMuchCaptured,
     EmptyList,
+    /// A related list has no element that belongs to the resource.
+    NoneSelected,
     /// With the name and the finding of the worst element, unless all are ready.
     List {
         ready: usize,

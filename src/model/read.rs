@@ -245,6 +245,12 @@ impl ArmRead {
 }
 
 impl UrlProbe {
+    /// Cosmos DB takes no bearer token, but a form of its own.
+    pub fn is_for_cosmos_db(&self) -> bool {
+        let audience = self.audience.as_deref().unwrap_or_default();
+        audience.trim_end_matches('/').eq_ignore_ascii_case("https://cosmos.azure.com")
+    }
+
     pub fn storage_version(&self) -> Option<HeaderValue> {
         let audience = self.audience.as_deref()?.trim_end_matches('/').to_ascii_lowercase();
         let is_account = ["blob", "queue", "file", "table", "dfs"]

@@ -65,6 +65,8 @@ pub struct Seen {
     pub role: Option<Box<Assignment>>,
     /// While it is waited out: when that should end.
     pub waited_out_until: Option<Duration>,
+    /// It is new, and its rule has a link that only `--depth deep` follows.
+    pub has_deeper_checks: bool,
 }
 
 /// A time that Azure gives. This machine's clock may be wrong, so it is placed in the run by Azure's own.

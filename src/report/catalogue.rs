@@ -61,10 +61,10 @@ fn gist(rule: &Lines, mark: &str) -> String {
         parts.push(format!("{mark}{name}{mark} shows no trouble"));
     }
     parts.extend(layers.iter().find(|layer| layer.expires_at.is_some()).map(|_| "it has not expired".to_owned()));
-    parts.extend(links().next().map(|link| match (&link.address, link.purpose) {
-        (Address::Roles(_), _) => "the role is honoured, or waited out".to_owned(),
-        (_, Purpose::Try) => "its service answers".to_owned(),
-        (Address::List(_), _) => format!("its {} are ready", link.called),
+    parts.extend(links().next().map(|link| match &link.address {
+        Address::Roles(_) => "the role is honoured, or waited out".to_owned(),
+        _ if can_show_serving(link) => "its service answers".to_owned(),
+        Address::List(_) => format!("its {} are ready", link.called),
         _ => format!("its {} is ready", link.called),
     }));
     match ready().next() {
@@ -78,7 +78,7 @@ fn gist(rule: &Lines, mark: &str) -> String {
 pub(super) fn proof(rule: &Lines) -> &'static str {
     let layers = with_all_variants(rule);
     let mut links = layers.iter().flat_map(|layer| &layer.links);
-    if links.any(|link| link.purpose == Purpose::Try && decides_by_default(link)) {
+    if links.any(|link| can_show_serving(link) && decides_by_default(link)) {
         return "serving";
     }
     let most = Proof::by(layers.iter().flat_map(|layer| &layer.ready).map(|line| &line.when));
@@ -101,8 +101,7 @@ fn knows_more(rule: &Lines) -> bool {
 
 /// Whether every answer must meet some condition.
 fn is_always_tested(rule: &Lines) -> bool {
-    let has_lines =
-        |variant: &Variant| !variant.lines.ready.is_empty() && variant.when.is_empty() && variant.when_any.is_empty();
+    let has_lines = |variant: &Variant| !variant.lines.ready.is_empty() && variant.applies_to_every_answer();
     rule.with_its_base().any(|layer| !layer.ready.is_empty() || layer.variants.iter().any(has_lines))
 }
 
@@ -110,9 +109,18 @@ fn not_ready_lines(rule: &Lines) -> impl Iterator<Item = &Line> {
     [&rule.failed, &rule.heals, &rule.stopped, &rule.pending, &rule.busy].into_iter().flatten()
 }
 
+/// A probe that only reads another resource's state says so with its rule's `proof`.
+fn can_show_serving(link: &Link) -> bool {
+    let only_reads_a_state = link.rule.as_ref().is_some_and(|rule| {
+        let leads_on = with_all_variants(&rule.lines).iter().any(|layer| !layer.links.is_empty());
+        !leads_on && rule.lines.proof.is_some_and(|proof| proof < Proof::Serving)
+    });
+    link.purpose == Purpose::Try && !only_reads_a_state
+}
+
 fn decides_by_default(link: &Link) -> bool {
     matches!(link.purpose, Purpose::Ready | Purpose::Try)
-        && link.depth == Depth::Normal
+        && (link.depth == Depth::Normal || !link.deep_unless.is_empty())
         && !matches!(link.address, Address::Unchecked(_))
 }
 

@@ -26,6 +26,7 @@ impl Reporter for Closing {
                 print_the_only(only, console);
                 print_ages(outcome, console);
                 print_groups(outcome, console);
+                print_deeper_checks(outcome, console);
                 gaps::mention_the_rest(outcome, console);
                 gaps::print(outcome, console);
             }
@@ -34,6 +35,7 @@ impl Reporter for Closing {
                 print_ages(outcome, console);
                 print_proofs(outcome, console);
                 print_groups(outcome, console);
+                print_deeper_checks(outcome, console);
                 print_failed_deployments(outcome, console);
                 print_unmatched_excludes(outcome, console);
                 gaps::mention_the_rest(outcome, console);
@@ -149,6 +151,18 @@ fn print_unmatched_excludes(outcome: &Outcome, console: &Console) {
         let line = message!("  --exclude {} matched nothing", shell_word(&pattern.to_string()));
         console.progress(&printable(&console.render(&line)));
     }
+}
+
+/// A new resource may not serve yet, and whoever named it is about to use it.
+fn print_deeper_checks(outcome: &Outcome, console: &Console) {
+    let named = outcome.with_status(Status::Ready).filter(|state| state.check.origin == Origin::Named);
+    let with_more: Vec<&CheckOutcome> = named.filter(|state| state.seen.has_deeper_checks).collect();
+    let line = match with_more.as_slice() {
+        [] => return,
+        [only] => message!("  {} is new; --depth deep would check more of it", Label::of(only)),
+        several => message!("  --depth deep would check more of {} new resources", several.len()),
+    };
+    console.progress(&printable(&console.render(&line)));
 }
 
 pub fn summary(outcome: &Outcome) -> String {

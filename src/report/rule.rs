@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use super::catalogue::proof;
 use crate::catalogue::{
-    Address, Depth, Excuse, Line, Lines, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template, TypeRule,
+    Address, Circumstance, Depth, Excuse, Line, Lines, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template,
+    TypeRule,
 };
 use crate::condition::Condition;
 use crate::text::duration;
@@ -63,7 +64,12 @@ impl Outline {
         }
     }
 
-    fn add_rule(&mut self, level: usize, Rule { lines, settling }: &Rule) {
+    fn add_rule(&mut self, level: usize, Rule { lines, settling, select }: &Rule) {
+        let selection = select.as_ref().map(|selector| {
+            let whose: Vec<String> = selector.whose.iter().map(Template::to_string).collect();
+            format!("the elements whose {} is {}", whose.join(" or "), selector.is)
+        });
+        self.add(level, "only", selection);
         self.add_lines(level, lines);
         let new = settling.in_a_row.map(|polls| format!("{polls} consecutive good polls, while it is new"));
         self.add(level, "in a row", new);
@@ -109,11 +115,14 @@ impl Outline {
         self.add(level, "hint", hints);
         for variant in layers.iter().flat_map(|layer| &layer.variants) {
             let any: Vec<String> = variant.when_any.iter().map(Condition::to_string).collect();
-            let applies = match (variant.when.is_empty(), any.join(" or ")) {
+            let mut applies = match (variant.when.is_empty(), any.join(" or ")) {
                 (_, any) if any.is_empty() => when(&variant.when),
                 (true, any) => format!("when {any}"),
                 (false, any) => format!("{}, and {any}", when(&variant.when)),
             };
+            if !variant.only_if.is_empty() {
+                applies += &format!(", if {}", Circumstance::in_words(&variant.only_if));
+            }
             self.add(level, "variant", [applies]);
             self.add_lines(level + 1, &variant.lines);
         }
@@ -156,6 +165,15 @@ impl Outline {
         }
         if link.depth == Depth::Deep {
             words += ", with --depth deep";
+        }
+        if !link.deep_unless.is_empty() {
+            words += &format!(", or if {}", Circumstance::in_words(&link.deep_unless));
+        }
+        if !link.only_if.is_empty() {
+            words += &format!(", if {}", Circumstance::in_words(&link.only_if));
+        }
+        if link.only_while_new {
+            words += ", which holds it only while it is new";
         }
         let label = match link.purpose {
             Purpose::Explain { .. } => "explained by",

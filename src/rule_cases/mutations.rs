@@ -4,12 +4,32 @@ use serde_json::Value;
 
 /// The keys whose items each have to decide a case.
 const LISTS: &[&str] = &[
-    "ready", "failed", "heals", "pending", "busy", "stopped", "whenAny", "variants", "links", "causes", "reason",
-    "hints", "when", "held", "notYet", "shutOut", "faults", "roles", "needs",
+    "ready",
+    "failed",
+    "heals",
+    "pending",
+    "busy",
+    "stopped",
+    "whenAny",
+    "variants",
+    "links",
+    "causes",
+    "reason",
+    "hints",
+    "when",
+    "held",
+    "notYet",
+    "shutOut",
+    "faults",
+    "roles",
+    "needs",
+    "onlyIf",
+    "deepUnless",
+    "whose",
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt"];
+const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt", "select"];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {

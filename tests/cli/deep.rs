@@ -144,3 +144,17 @@ fn an_endpoints_names_must_resolve_to_its_own_addresses() {
     let run = world.wait(&["--resource-id", &endpoint, "--depth", "deep", "--resolver", &resolver]);
     run.exits(0).says("does not resolve to 10.0.0.4 (10.9.9.9)").says("seen serving");
 }
+
+#[test]
+fn one_closing_line_says_that_deep_would_check_more_of_a_new_named_resource() {
+    let vault = id("Microsoft.KeyVault/vaults/keys");
+    for (written, lines) in [(jiff::Timestamp::now().to_string(), 1), ("2020-01-01T00:00:00Z".to_owned(), 0)] {
+        let world = World::new();
+        let properties = json!({"provisioningState": "Succeeded", "vaultUri": world.url});
+        let answer = json!({"systemData": {"createdAt": written}, "properties": properties});
+        world.serve(&vault, [Reply::json(200, &answer)]);
+        let run = world.run(&[&vault]);
+        assert_eq!(run.stderr.matches("--depth deep would check more").count(), lines, "{}", run.stderr);
+        run.exits(0);
+    }
+}

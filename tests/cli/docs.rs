@@ -48,6 +48,8 @@ pub fn run_line(world: &World, line: &str, extra: &str) -> Run {
         ("VAULT", &id("Microsoft.KeyVault/vaults/keys")),
         ("SUBNET", &id("Microsoft.Network/virtualNetworks/net/subnets/apps")),
         ("SITE", &id("Microsoft.Web/sites/site")),
+        ("ENDPOINT", &id("Microsoft.Network/privateEndpoints/files")),
+        ("ALIAS", "shop"),
         ("GROUP", "g"),
         ("DEPLOYMENT", &id("Microsoft.Resources/deployments/main")),
         ("SUBSCRIPTION", "s"),

@@ -48,6 +48,20 @@ fn stage(title: &str, world: &World) -> String {
             let answers = ["20.60.1.1", "10.0.0.4"].map(|address| format!("account.blob.core.windows.net. {address}"));
             return format!("--resolver {}", world.serve_dns(&[&[&answers[0]], &[&answers[1]]]));
         }
+        "A private endpoint whose DNS a policy adds" => {
+            let group = |records| {
+                let zones = json!([{"properties": {"recordSets": records}}]);
+                list(&[json!({"properties": {"provisioningState": "Succeeded", "privateDnsZoneConfigs": zones}})])
+            };
+            let groups = id("Microsoft.Network/privateEndpoints/files/privateDnsZoneGroups");
+            world.serve(&groups, [group(json!([])), group(json!([{"recordType": "A"}]))]);
+        }
+        "A new subscription" => {
+            let alias = properties(json!({"provisioningState": "Succeeded", "subscriptionId": "new"}));
+            let enabled = Reply::json(200, &json!({"state": "Enabled"}));
+            world.serve("/providers/Microsoft.Subscription/aliases/shop", [alias]);
+            world.serve("/subscriptions/new", [Reply::error(403, "AuthorizationFailed"), enabled]);
+        }
         "A deletion" => {
             world.serve(HUB, [hub("Provisioned"), missing()]);
         }

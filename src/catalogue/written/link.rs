@@ -9,7 +9,9 @@ use serde::Deserialize;
 
 use super::role::WrittenRow;
 use super::{Refusal, WrittenRule, forms, schema};
-use crate::catalogue::{Address, BodyTemplate, Depth, Link, Probe, Purpose, RoleRow, Rule, Service, Template};
+use crate::catalogue::{
+    Address, BodyTemplate, Circumstance, Depth, Link, Probe, Purpose, RoleRow, Rule, Service, Template,
+};
 use crate::condition::{Condition, Path};
 
 #[derive(Deserialize, JsonSchema)]
@@ -23,6 +25,9 @@ pub struct WrittenLink {
     #[serde(default, deserialize_with = "forms::conditions")]
     #[schemars(with = "schema::Conditions")]
     pub when: Vec<Condition>,
+    /// It is followed only if all of these hold.
+    #[serde(default)]
+    pub only_if: Vec<Circumstance>,
     /// One resource, which must be there.
     pub get: Option<Template>,
     /// A list, which may be empty.
@@ -50,6 +55,12 @@ pub struct WrittenLink {
     pub unchecked: Option<Template>,
     /// The least `--depth` at which it is followed.
     pub depth: Option<Depth>,
+    /// Where all of these hold, a deep link is followed at the normal depth too.
+    #[serde(default)]
+    pub deep_unless: Vec<Circumstance>,
+    /// For a probe: whatever it answers, it holds its resource only while that is new.
+    #[serde(default)]
+    pub only_while_new: bool,
     /// It is a probe, which this machine or caller may be unable to make. That does not fail the resource.
     #[serde(default, rename = "try")]
     pub is_a_try: bool,
@@ -94,6 +105,9 @@ impl TryFrom<WrittenLink> for Link {
             called: written.called,
             each: written.each,
             when: written.when,
+            only_if: written.only_if,
+            deep_unless: written.deep_unless,
+            only_while_new: written.only_while_new,
             address,
             depth: if is_plain { written.depth.unwrap_or_default().max(Depth::Normal) } else { Depth::Deep },
             purpose,

@@ -17,7 +17,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::rule::{CauseSource, Hint};
-use super::{Base, Excuse, Line, Lines, Link, Proof, Rule, Settling, TypeRule, Variant};
+use super::{Base, Circumstance, Excuse, Line, Lines, Link, Proof, Rule, Selector, Settling, TypeRule, Variant};
 use crate::condition::{Condition, Path};
 use forms::WrittenDuration;
 pub(super) use forms::conditions;
@@ -50,6 +50,10 @@ pub struct WrittenRule {
     when: Vec<Condition>,
     /// For a variant: one of these must hold too.
     when_any: Vec<Condition>,
+    /// For a variant: all of these must hold too.
+    only_if: Vec<Circumstance>,
+    /// For the rule of a `list`: which of its elements count.
+    select: Option<Selector>,
     base: Option<Base>,
     ready: Vec<Line>,
     failed: Vec<Line>,
@@ -112,6 +116,11 @@ pub struct WrittenRule {
 }
 
 impl WrittenRule {
+    /// For a variant.
+    fn applies_to_every_answer(&self) -> bool {
+        self.when.is_empty() && self.when_any.is_empty() && self.only_if.is_empty()
+    }
+
     /// Each with its key.
     fn lists_of_lines(&self) -> [(&'static str, &[Line]); 10] {
         [
@@ -161,7 +170,7 @@ impl TryFrom<WrittenRule> for Rule {
             usually: written.usually.map(|duration| duration.0),
             reachable_within: written.reachable_within.map(|duration| duration.0),
         };
-        Ok(Self { lines: written.try_into()?, settling })
+        Ok(Self { select: written.select.take(), lines: written.try_into()?, settling })
     }
 }
 
@@ -169,7 +178,12 @@ impl TryFrom<WrittenRule> for Variant {
     type Error = Refusal;
 
     fn try_from(mut written: WrittenRule) -> Result<Self, Refusal> {
-        Ok(Self { when: take(&mut written.when), when_any: take(&mut written.when_any), lines: written.try_into()? })
+        Ok(Self {
+            when: take(&mut written.when),
+            when_any: take(&mut written.when_any),
+            only_if: take(&mut written.only_if),
+            lines: written.try_into()?,
+        })
     }
 }
 

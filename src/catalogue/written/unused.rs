@@ -7,6 +7,8 @@ use super::link::WrittenLink;
 use super::role::WrittenRow;
 use crate::catalogue::{Depth, Line};
 
+const ONLY_FOR_A_LIST: &str = "it belongs to the `rule` of a link with `list`";
+
 #[derive(Debug)]
 pub struct UnusedKey {
     /// That of the rule that has the key.
@@ -105,6 +107,10 @@ impl Search<'_> {
                 self.note(place, &keys, "the answer to this link is not polled for consecutive good results");
             }
         }
+        self.note(place, &[("onlyIf", !rule.only_if.is_empty())], "it belongs to a variant or a link");
+        if !matches!(judged, Judged::Part(_)) {
+            self.note(place, &[("select", rule.select.is_some())], ONLY_FOR_A_LIST);
+        }
         if !rule.has_a_probe() {
             let keys = [("byAge", rule.by_age), ("usually", rule.usually.is_some() && !is_a_probe)];
             self.note(place, &keys, "the rule has no probe, which is a link with `try` or `roles`");
@@ -125,6 +131,7 @@ impl Search<'_> {
             ("byAge", variant.by_age),
             ("usually", variant.usually.is_some()),
             ("reachableWithin", variant.reachable_within.is_some()),
+            ("select", variant.select.is_some()),
         ];
         self.note(place, &settling, "it belongs to the rule that has the variant");
         self.in_lines(place, variant, judged);
@@ -155,7 +162,7 @@ impl Search<'_> {
         for (index, variant) in rule.variants.iter().enumerate() {
             let why = "an earlier variant has no condition, and so takes every answer";
             self.note(place, &[(&element("", "variants", index), !is_reachable)], why);
-            is_reachable &= !variant.when.is_empty() || !variant.when_any.is_empty();
+            is_reachable &= !variant.applies_to_every_answer();
             self.in_a_variant(&element(place, "variants", index), variant, judged);
         }
         for (index, link) in rule.links.iter().enumerate() {
@@ -221,6 +228,11 @@ impl Search<'_> {
         }
         self.beside_the_address(place, link, part);
         self.in_the_depth(place, link);
+        let is_a_first_step = link.is_a_try && !above.is_some_and(|above| above.is_a_probe);
+        let why = "it goes with `try`, on the first link of a probe";
+        self.note(place, &[("onlyWhileNew", link.only_while_new && !is_a_first_step)], why);
+        let selects = link.rule.as_ref().is_some_and(|rule| rule.select.is_some());
+        self.note(&format!("{place}.rule"), &[("select", selects && link.list.is_none())], ONLY_FOR_A_LIST);
         for (index, row) in link.roles.iter().flatten().enumerate() {
             self.in_a_row(&element(place, "roles", index), row);
         }
@@ -253,6 +265,8 @@ impl Search<'_> {
 
     fn in_the_depth(&mut self, place: &str, link: &WrittenLink) {
         let is_always_deep = (link.post.is_some() || link.source() == Source::Outside) && !link.is_a_try;
+        let is_deep = is_always_deep || link.depth == Some(Depth::Deep);
+        self.note(place, &[("deepUnless", !link.deep_unless.is_empty() && !is_deep)], "the link is not `deep`");
         let why = match link.depth {
             Some(_) if link.purged && link.twin.is_none() => "a link with `purged` is followed at every depth",
             Some(Depth::Shallow) => "no link is followed at the depth `shallow`",
@@ -265,6 +279,7 @@ impl Search<'_> {
     fn in_a_row(&mut self, place: &str, row: &WrittenRow) {
         self.in_a_list_of_lines(place, "needs", &row.needs);
         let part = Part { source: Source::Outside, is_a_probe: true, is_for_idle: false, only_explains: false };
+        self.note(&format!("{place}.rule"), &[("select", row.rule.select.is_some())], ONLY_FOR_A_LIST);
         self.in_a_rule(&format!("{place}.rule"), &row.rule, Judged::Part(part));
     }
 }

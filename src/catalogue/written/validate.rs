@@ -25,7 +25,7 @@ impl WrittenRule {
     }
 
     fn says_what_ready_means(&self) -> bool {
-        let has_otherwise = self.variants.iter().any(|variant| variant.when.is_empty() && variant.when_any.is_empty());
+        let has_otherwise = self.variants.iter().any(Self::applies_to_every_answer);
         let do_variants_say = has_otherwise && self.variants.iter().all(Self::says_what_ready_means);
         !self.ready.is_empty() || self.base.is_some() || self.proof == Some(Proof::Exists) || do_variants_say
     }

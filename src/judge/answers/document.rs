@@ -67,7 +67,7 @@ pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
 
 fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
     history.take_in_timestamp(subject.written()?);
-    let subject = &Subject { age: history.age(check, subject.now), ..*subject };
+    let subject = &Subject { age: history.age(check, subject.now), was_new: history.was_new, ..*subject };
     let verdict = match check.relation().zip(check.question()) {
         Some((_, Question::Twin(id))) => teardown::twin(subject, check, id)?,
         Some((_, Question::Locks(id))) => teardown::locks(subject, id),

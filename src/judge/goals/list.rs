@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::idle;
 use crate::catalogue::{Catalogue, Depth, Proof};
-use crate::condition::member;
+use crate::condition::{TooCostly, member};
 use crate::judge::age::Age;
 use crate::judge::parts::combine::with_unsent_probes;
 use crate::judge::parts::links::Follower;
@@ -19,7 +19,8 @@ use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::policy::Goal;
 use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
-use crate::model::verdict::{State, Verdict};
+use crate::model::verdict::{ProbeResult, State, Verdict};
+use crate::text::eq_ignoring_case;
 
 /// The elements, where the path ends in a type and the answer has a `value` array.
 pub fn elements<'a>(read: &Read, document: &'a Value) -> Option<&'a [Value]> {
@@ -32,7 +33,11 @@ pub fn elements<'a>(read: &Read, document: &'a Value) -> Option<&'a [Value]> {
 }
 
 pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Judged {
+    let elements = selected(list, elements)?;
     let total = elements.len();
+    if total == 0 && list.rule.is_some_and(|rule| rule.select.is_some()) && !check.may_be_missing() {
+        return Ok(Verdict::pending_as(ProbeResult::Unconfirmed, Fact::NoneSelected));
+    }
     let may_be_empty = check.is_linked_as(RelationKind::List) || matches!(check.policy.goal, Goal::Idle);
     if total == 0 && !may_be_empty {
         return Ok(Verdict::new(State::Pending, Fact::EmptyList));
@@ -54,8 +59,12 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         let rule = type_rule.map(|rule| &*rule.rule).or(list.rule);
         let subject = Subject { document: element, id: id.as_ref(), rule, type_rule, ..*list };
         let age = Age::new(subject.written()?, None, &[], list.policy.timing.settle, list.now);
-        let subject = Subject { age, ..subject };
+        let subject = Subject { age, was_new: false, is_in_a_named_list: check.origin == Origin::Named, ..subject };
         let mut verdict = idle::or_ready(&subject)?;
+        // An element that awaits someone is a probe's "not yet", and no answer that its rule fails to explain.
+        if verdict.state == State::Pending && matches!(verdict.finding.fact, Fact::AtRest { .. }) {
+            verdict.probe_result = Some(ProbeResult::NotYet);
+        }
         causes::add(&subject, owner.as_ref(), &mut verdict)?;
         follower.follow(&subject, &mut verdict)?;
         whole.causes.append(&mut verdict.causes);
@@ -98,6 +107,29 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.seen.proof = Proof::Exists;
     }
     Ok(Verdict { finding: Finding { grace, ..Fact::List { ready, total, worst }.into() }, ..whole })
+}
+
+/// The elements that the list's rule is about.
+fn selected<'a>(list: &Subject<'a>, elements: &'a [Value]) -> Result<Vec<&'a Value>, TooCostly> {
+    let Some(selector) = list.rule.filter(|_| list.has_own_rule()).and_then(|rule| rule.select.as_ref()) else {
+        return Ok(elements.iter().collect());
+    };
+    let mut selected = Vec::new();
+    let Some(wanted) = list.fill(&selector.is)?.map(|phrase| phrase.text()) else {
+        return Ok(selected);
+    };
+    for document in elements {
+        list.budget.spend_on_an_element()?;
+        let id = Subject::id_in(document);
+        let element = Subject { document, id: id.as_ref(), ..*list };
+        for template in &selector.whose {
+            if element.fill(template)?.is_some_and(|value| eq_ignoring_case(&value.text(), &wanted)) {
+                selected.push(document);
+                break;
+            }
+        }
+    }
+    Ok(selected)
 }
 
 /// Whether the element's rule needs more than the list shows.

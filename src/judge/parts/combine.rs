@@ -56,10 +56,12 @@ pub fn combine(
             history: probe_history,
             is_an_element: part.is_linked_as(RelationKind::Element),
             is_advisory: matches!(part.question(), Some(Question::Twin(_) | Question::Locks(_))),
+            is_only_while_new: part.relation().is_some_and(|relation| relation.is_only_while_new),
         };
         add(&mut whole, PartName::of(&part), &weighed, &parent);
     }
-    let whole = with_unsent_probes(whole, &parent);
+    let mut whole = with_unsent_probes(whole, &parent);
+    whole.seen.has_deeper_checks &= was_new || check.relation().is_some();
     if check.relation().is_some() { whole } else { as_the_options_ask(check, whole, history, now) }
 }
 
@@ -86,7 +88,14 @@ pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
         add(
             &mut whole,
             name,
-            &Part { need: Need::Probe, verdict, history, is_an_element: false, is_advisory: false },
+            &Part {
+                need: Need::Probe,
+                verdict,
+                history,
+                is_an_element: false,
+                is_advisory: false,
+                is_only_while_new: false,
+            },
             parent,
         );
     }
@@ -98,6 +107,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
     let verdict = part.verdict;
     whole.seen.unchecked.extend_from_slice(&verdict.seen.unchecked);
     whole.seen.skipped.extend_from_slice(&verdict.seen.skipped);
+    whole.seen.has_deeper_checks |= verdict.seen.has_deeper_checks;
     whole.causes.extend_from_slice(&verdict.causes);
     whole.seen_at = whole.seen_at.min(verdict.seen_at);
     // What was said last tells more than a fault after it.

@@ -44,12 +44,21 @@ impl Follower {
         let own_state = verdict.state;
         let is_closed = subject.is_closed() || subject.relation.is_some_and(|relation| relation.is_closed);
         for link in layers(subject)?.into_iter().flat_map(|layer| &layer.links) {
-            let Some(need) = self.need_for(link, &subject.policy.goal, own_state) else {
+            if !subject.is_in(&link.only_if) {
+                continue;
+            }
+            let is_spared_the_depth = !link.deep_unless.is_empty() && subject.is_in(&link.deep_unless);
+            let depth = if is_spared_the_depth { Depth::Normal } else { link.depth };
+            let Some(need) = self.need_for(link, depth, &subject.policy.goal, own_state) else {
+                verdict.seen.has_deeper_checks |= depth == Depth::Deep && self.deep_would_follow(subject, link)?;
                 continue;
             };
+            // Whoever asks for a deep link wants it waited for, however old the resource is.
+            let is_only_while_new =
+                link.only_while_new && (link.depth < Depth::Deep || self.policy.depth < Depth::Deep);
             for each in subject.each(link.each.as_ref())? {
                 if each.meets(&link.when)? {
-                    let relation = Relation { is_closed, ..relation(&each, link, need)? };
+                    let relation = Relation { is_closed, is_only_while_new, ..relation(&each, link, need)? };
                     for next in where_it_leads(&each, link, &relation)? {
                         self.add(subject, &link.called, need, next, verdict);
                     }
@@ -59,8 +68,23 @@ impl Follower {
         Ok(())
     }
 
-    /// What the link's answer counts for, if it is followed at all.
-    fn need_for(&self, link: &Link, goal: &Goal, state: State) -> Option<Need> {
+    /// For a deep link: whether only the default depth keeps it from being followed.
+    fn deep_would_follow<'a>(&self, subject: &Subject<'a>, link: &'a Link) -> Result<bool, TooCostly> {
+        let is_for_ready =
+            subject.policy.goal == Goal::BuiltIn && matches!(link.purpose, Purpose::Ready | Purpose::Try);
+        if !is_for_ready || self.policy.depth != Depth::Normal || self.is_offline {
+            return Ok(false);
+        }
+        for each in subject.each(link.each.as_ref())? {
+            if each.meets(&link.when)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// What the link's answer counts for, if it is followed at all. `depth` is the least at which it is.
+    fn need_for(&self, link: &Link, depth: Depth, goal: &Goal, state: State) -> Option<Need> {
         let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
         // There is no point in probing from outside what Azure itself does not call ready.
         let is_of_use = match link.purpose == Purpose::Try || link.depth == Depth::Deep {
@@ -70,7 +94,7 @@ impl Follower {
         let need = match link.purpose {
             // The user has asked for this very thing, so no depth leaves it out.
             Purpose::Purged if *goal == Goal::Purged => return Some(Need::Required),
-            _ if link.depth > self.policy.depth || (link.is_above && !self.may_go_up) => return None,
+            _ if depth > self.policy.depth || (link.is_above && !self.may_go_up) => return None,
             Purpose::Purged
                 if *goal == Goal::Deleted && matches!(link.address, Address::Twin(_)) && !self.is_offline =>
             {
@@ -181,6 +205,6 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
             _ => None,
         },
         is_above: link.is_above,
-        is_closed: false,
+        ..Relation::default()
     })
 }

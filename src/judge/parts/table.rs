@@ -39,6 +39,8 @@ pub struct Part<'a> {
     pub is_an_element: bool,
     /// A look-up of locks or of soft-deleted resources, beside the read that decides.
     pub is_advisory: bool,
+    /// A probe that may hold its resource only while that is new.
+    pub is_only_while_new: bool,
 }
 
 pub enum Meaning {
@@ -69,6 +71,7 @@ pub enum Meaning {
 pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     match (part.need, part.verdict.probe_result, part.verdict.state) {
         (Need::Clue | Need::Informing, ..) => Meaning::Nothing,
+        (Need::Probe, Some(result), _) if part.is_only_while_new => only_while_new(result, part, parent),
         (Need::Probe, Some(result), _) => of_a_probe(result, part, parent),
         (_, _, State::Ready) => Meaning::Ready(part.verdict.consecutive),
         (_, _, State::Excused) => Meaning::NotSeen { is_a_warning: true },
@@ -77,10 +80,21 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     }
 }
 
+/// An old resource may answer such a probe badly for good, and some kinds of the resource do not offer it at all.
+fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
+    match of_a_probe(result, part, parent) {
+        Meaning::Holds(State::Pending) => {
+            parent.age.may_be_new_until().map_or_else(|| without_an_answer(part, parent), Meaning::HoldsWhileNew)
+        }
+        Meaning::NotSeen { .. } if result == ProbeResult::Unknown => Meaning::NotSeen { is_a_warning: false },
+        meaning => meaning,
+    }
+}
+
 /// The first row that fits decides.
 fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     use ProbeResult::{Blocked, Fault, Good, NotYet, Refused, Unconfirmed, Unknown, Unreachable, Unsent};
-    let is_deep = parent.policy.depth == Depth::Deep && !part.is_advisory;
+    let is_deep = parent.policy.depth == Depth::Deep && !part.is_advisory && !part.is_only_while_new;
     let has_said_not_yet = part.history.not_yet.is_some();
     let has_attempts_left = part.history.failed_attempts < ATTEMPTS && !parent.policy.timing.once;
     let age = if part.is_advisory { Age::default() } else { parent.age };
@@ -195,9 +209,8 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         (Some(settle), _) if parent.was_new => usually.map(|time| time.min(settle)),
         _ => None,
     };
-    // Nobody can act on a probe that its rule rules out for every such resource.
-    let is_ruled_out =
-        matches!(&part.verdict.finding.fact, Fact::NoProbe(probe) if matches!(probe.why, WhyNotSeen::Said(_)));
+    // Nobody can act on a probe that its rule rules out, or that only another principal could send.
+    let is_ruled_out = matches!(&part.verdict.finding.fact, Fact::NoProbe(probe) if matches!(probe.why, WhyNotSeen::Said(_) | WhyNotSeen::OtherCaller));
     let is_in_doubt = (parent.was_new && !is_ruled_out) || part.history.has_said_not_yet || is_only_by_age;
     match time.map(|time| (time, age.reaches(time))) {
         Some((age, Some(end))) => Meaning::WaitingOut { age, next_poll: end },

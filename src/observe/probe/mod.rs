@@ -1,5 +1,6 @@
 //! Looks from the outside: HTTP, DNS and TCP. Each look starts afresh and yields a JSON document.
 
+mod cosmos;
 mod dns;
 mod page;
 mod tcp;
@@ -61,7 +62,12 @@ impl Probes {
                 return Err(Fault::lasting(Trouble::NoTokenFor(audience.clone())));
             }
             let fetched = attempt.token(&self.tokens, audience, probe.subscription.as_deref()).await?;
-            request.authorize(&token.insert(fetched).bearer);
+            if probe.is_for_cosmos_db() {
+                cosmos::authorize(&mut request.headers, &fetched.secret, jiff::Timestamp::now());
+            } else {
+                request.authorize(&fetched.bearer);
+            }
+            token = Some(fetched);
             attempt.stage.set(Stage::Asking);
         }
         let response = match request.send(&*self.transport, attempt.limits.request).await {

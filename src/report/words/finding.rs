@@ -135,6 +135,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::TooMuchCaptured => plain("its captured values take the run past the limit of 64 MiB of them")
             .hint("capture single values in place of whole answers"),
         Fact::EmptyList => plain("the list is empty, waiting for at least one element"),
+        Fact::NoneSelected => plain("none of them belongs to this resource"),
         Fact::List { total: 0, .. } => plain("there are none"),
         Fact::List { ready, total, worst } => {
             let tally = format!("{ready} of {} ready", counted(*total, "element"));

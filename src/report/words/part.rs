@@ -133,6 +133,7 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
             let how = match result {
                 ProbeResult::Blocked => "this machine is blocked",
                 ProbeResult::Refused => "the caller is refused",
+                ProbeResult::NotYet => "it is no longer waited for",
                 _ => "the probe got no usable response",
             };
             let problem = finding::explain(finding);

@@ -11,6 +11,7 @@ mod random_probes;
 mod roles;
 mod scale;
 mod scopes;
+mod services;
 mod sign_in;
 mod teardown;
 mod timing;
