@@ -82,11 +82,16 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
 
 /// An old resource may answer such a probe badly for good, and some kinds of the resource do not offer it at all.
 fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
+    // A firewall is there on purpose, and this probe was not asked for.
+    let is_only_blocked =
+        result == ProbeResult::Blocked && !part.history.has_said_not_yet && parent.policy.depth < Depth::Deep;
     match of_a_probe(result, part, parent) {
         Meaning::Holds(State::Pending) => {
             parent.age.may_be_new_until().map_or_else(|| without_an_answer(part, parent), Meaning::HoldsWhileNew)
         }
-        Meaning::NotSeen { .. } if result == ProbeResult::Unknown => Meaning::NotSeen { is_a_warning: false },
+        Meaning::NotSeen { .. } if result == ProbeResult::Unknown || is_only_blocked => {
+            Meaning::NotSeen { is_a_warning: false }
+        }
         meaning => meaning,
     }
 }

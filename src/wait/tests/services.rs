@@ -61,6 +61,17 @@ async fn an_account_that_its_service_does_not_know_is_held_while_new_or_for_good
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_new_accounts_firewall_is_a_warning_only_after_its_service_did_not_know_it() {
+    let blocked = || error(403, "AuthorizationFailure");
+    let unknown_at_first = vec![until(30.0, error(404, "ResourceNotFound")), blocked()];
+    for (service, seconds, is_a_warning) in [(vec![blocked()], 0, false), (unknown_at_first, 500, true)] {
+        let (azure, spec) = storage_account(100, "Enabled", &service);
+        let outcome = azure.run(spec).await;
+        assert_eq!((ending(&outcome), warnings(&outcome)), ((Status::Ready, seconds), vec![is_a_warning]));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_a_new_resource_with_a_link_left_unfollowed_has_deeper_checks() {
     for (age, access, is_probed, has_deeper_checks) in
         [(5, "Enabled", true, false), (5, "Disabled", false, true), (DAY, "Enabled", false, false)]
