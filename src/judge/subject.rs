@@ -59,6 +59,8 @@ pub struct Subject<'a> {
     /// When its answer came: from the run's start, and by Azure's clock.
     pub now: Duration,
     pub time: Timestamp,
+    /// From the run's start.
+    pub deadline: Duration,
     pub age: Age,
     /// It was new at an earlier poll of this run.
     pub was_new: bool,
@@ -89,6 +91,7 @@ impl<'a> Subject<'a> {
             caller: None,
             now: context.now,
             time: Timestamp::UNIX_EPOCH,
+            deadline: context.settings.timeout,
             age: Age::default(),
             was_new: false,
             is_in_a_named_list: check.relation().is_some_and(|relation| relation.is_in_a_named_list),
@@ -300,4 +303,9 @@ fn without_guid(name: &str) -> &str {
 
 pub fn page_elements(page: &Value) -> Option<&[Value]> {
     member(page, "value")?.as_array().map(Vec::as_slice)
+}
+
+/// Returns an empty text if the object has no such member.
+pub fn text_in<'a>(object: &'a Value, name: &str) -> &'a str {
+    member(object, name).and_then(Value::as_str).unwrap_or_default()
 }

@@ -112,6 +112,10 @@ pub struct Relation {
     pub is_only_while_new: bool,
     /// It is an element of a list that the user named.
     pub is_in_a_named_list: bool,
+    /// It is read under `--purged`, to see what still keeps the name.
+    pub is_for_a_purge: bool,
+    /// If the caller may not read it, that is only a warning.
+    pub is_optional: bool,
 }
 
 pub type Given = BTreeMap<String, String>;

@@ -18,6 +18,9 @@ const LISTS: &[&str] = &[
     "hints",
     "when",
     "held",
+    "gone",
+    "softDeleted",
+    "goneErrors",
     "notYet",
     "shutOut",
     "faults",
@@ -29,7 +32,18 @@ const LISTS: &[&str] = &[
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] = &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt", "select"];
+const KEYS: &[&str] = &[
+    "base",
+    "byDefault",
+    "onlyAs",
+    "mayBeMissing",
+    "byAge",
+    "expiresAt",
+    "health",
+    "optional",
+    "protectedUntil",
+    "select",
+];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
@@ -41,7 +55,7 @@ pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
 /// A place is a JSON pointer to a list or an object, and an index or a key in it.
 fn collect(object: &Value, pointer: &str, places: &mut Vec<(String, String)>) {
     // A line with words is one condition, so its `when` cannot go by itself.
-    let is_line = ["says", "else", "kind", "byDefault"].iter().any(|key| object.get(key).is_some());
+    let is_line = ["says", "else", "kind", "byDefault", "health"].iter().any(|key| object.get(key).is_some());
     for (key, value) in object.as_object().into_iter().flatten() {
         match value {
             Value::Array(items) if LISTS.contains(&key.as_str()) => {
