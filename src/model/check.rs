@@ -109,6 +109,10 @@ pub struct Relation {
     pub is_above: bool,
     /// A resource on the way to it is closed to the public.
     pub is_closed: bool,
+    /// For a probe: it holds its resource only while that is new.
+    pub is_only_while_new: bool,
+    /// It is an element of a list that the user named.
+    pub is_in_a_named_list: bool,
     /// It is read under `--purged`, to see what still keeps the name.
     pub is_for_a_purge: bool,
     /// If the caller may not read it, that is only a warning.
@@ -161,6 +165,7 @@ impl Relation {
             need: list.need(),
             has_a_name: true,
             is_of_a_found_check: list.is_found(),
+            is_in_a_named_list: list.origin == Origin::Named,
             ..Self::default()
         }
     }
