@@ -2,6 +2,7 @@
 
 mod body;
 mod link;
+pub mod patch;
 mod role;
 mod role_facts;
 mod rule;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub use body::BodyTemplate;
 pub use link::{Address, Depth, Link, Probe, Purpose};
+pub use patch::RuleDoubt;
 pub use role::RoleRow;
 pub use role_facts::{ROLE_FACTS, RoleTimes};
 pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Settling, TypeRule, Variant};
@@ -55,7 +57,9 @@ impl Catalogue {
             false => format!("*/{}", resource_type.rsplit_once('/')?.1),
         };
         let own = |kind: &str| self.own.iter().rfind(|rule| rule.type_like(kind).is_some());
-        let found = own(resource_type).or_else(|| own(&family));
+        // A patch of a family's rule applies only where that rule does.
+        let applies = |rule: &&Arc<TypeRule>| !rule.is_patched || self.built_in_for(resource_type).is_none();
+        let found = own(resource_type).or_else(|| own(&family).filter(applies));
         found.or_else(|| self.built_in_for(resource_type)).or_else(|| self.built_in_for(&family)).cloned()
     }
 
@@ -81,8 +85,10 @@ impl Catalogue {
     }
 
     fn built_in_at(&self, place: usize) -> &Arc<TypeRule> {
-        let parse = || Arc::new(serde_json::from_str(TEXTS[place]).expect("the tests parse every built-in rule"));
-        self.parsed[place].get_or_init(parse)
+        self.parsed[place].get_or_init(|| {
+            let rule = serde_json::from_str(TEXTS[place]).expect("the tests parse every built-in rule");
+            Arc::new(TypeRule { json: TEXTS[place].into(), ..rule })
+        })
     }
 }
 

@@ -1,11 +1,13 @@
 //! A rule, as a type for each of its jobs. `written` has the file format.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::written::{self, WrittenRule};
 use super::{Link, Template};
@@ -39,6 +41,10 @@ pub struct TypeRule {
     pub why: String,
     pub source: String,
     pub rule: Arc<Rule>,
+    /// It is a built-in rule that a user's patch has changed.
+    pub is_patched: bool,
+    /// The whole rule, in the file format.
+    pub json: Cow<'static, str>,
 }
 
 impl TypeRule {
@@ -49,6 +55,19 @@ impl TypeRule {
     /// The type, as the rule spells it.
     pub fn type_like(&self, resource_type: &str) -> Option<&str> {
         self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
+    }
+
+    /// The rule in the file format, for just one of the types that it serves.
+    pub fn json_for(&self, resource_type: &str) -> Value {
+        let mut rule: Map<String, Value> = serde_json::from_str(&self.json).unwrap_or_default();
+        let spelt = self.type_like(resource_type);
+        // The types under `also` go by their own names.
+        if spelt.is_some_and(|spelt| spelt != self.resource_type) {
+            rule.remove("called");
+        }
+        rule.remove("also");
+        rule.insert("type".to_owned(), spelt.unwrap_or(resource_type).into());
+        rule.into()
     }
 }
 
@@ -65,6 +84,8 @@ pub struct Lines {
     pub base: Option<Base>,
     pub ready: Vec<Line>,
     pub failed: Vec<Line>,
+    /// A failed `provisioningState` is a failure, as with a base, even if a line mentions that state.
+    pub fails_on_failed_write: bool,
     /// Failure states that the type has been seen to leave unaided.
     pub heals: Vec<Line>,
     /// States of rest, which only a person or a later step ends.

@@ -112,7 +112,7 @@ impl Session {
             Some(Command::Show(flags)) => show::run(self, flags.job(&self.environment, &self.catalogue))?,
             Some(Command::Legacy { parameters }) => self.run_as_the_script(&parameters)?,
             Some(Command::Demo { scene }) => demo::run(self, scene, arguments.first())?,
-            Some(Command::Rules { wanted, rules, markdown }) => rules::run(self, wanted.as_deref(), &rules, markdown),
+            Some(Command::Rules(flags)) => rules::run(self, &flags),
             Some(Command::Changes { file, ignore, exit_code }) => changes::run(self, &file, &ignore, exit_code),
             Some(Command::Terraform(ForTerraform::Install { to })) => terraform::install(self, to)?,
             Some(Command::Schema { of: FileKind::Spec }) => self.print(to_json(&schema::of_a_spec())),

@@ -2,13 +2,15 @@
 
 use super::Session;
 use crate::input::files::Files;
+use crate::input::flags::RulesFlags;
 use crate::input::rules::OwnRules;
+use crate::model::output::Format;
 use crate::model::resource_id::ResourceId;
 use crate::report;
 use crate::text::{Problem, closest, escaped, message, quoted};
 
-pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_markdown: bool) -> u8 {
-    let catalogue = match OwnRules::read(Vec::new(), rule_files, &Files::without_a_deadline()) {
+pub fn run(session: &Session, flags: &RulesFlags) -> u8 {
+    let catalogue = match OwnRules::read(Vec::new(), &flags.rules, &Files::without_a_deadline()) {
         Ok(mut own) => {
             for warning in own.take_warnings() {
                 session.console.warning(report::words::warning(&warning));
@@ -18,18 +20,19 @@ pub fn run(session: &Session, wanted: Option<&str>, rule_files: &[String], as_ma
         Err(problem) => return session.refuse(&[problem]),
     };
     let print = |text: String| session.print(text.lines().map(|line| escaped(line) + "\n").collect());
-    if as_markdown {
+    if flags.markdown {
         return print(report::catalogue::markdown(&catalogue));
     }
-    let kind = type_in(wanted.unwrap_or_default().trim());
-    if let Some(rule) = catalogue.rule_for(&kind) {
-        return print(report::rule::explain(&rule));
-    }
-    let all = catalogue.all();
-    let mut chosen = all.clone();
+    let kind = type_in(flags.wanted.as_deref().unwrap_or_default().trim());
+    let exact = catalogue.rule_for(&kind);
+    let mut chosen = match &exact {
+        Some(rule) => vec![(kind.as_str(), rule.as_ref())],
+        None => catalogue.all(),
+    };
     chosen.retain(|(known, _)| known.to_lowercase().contains(&kind.to_lowercase()));
     match chosen[..] {
-        [] => session.refuse(&[unknown(&kind, all.iter().map(|(known, _)| *known))]),
+        [] => session.refuse(&[unknown(&kind, catalogue.all().iter().map(|(known, _)| *known))]),
+        _ if flags.output == Some(Format::Json) => session.print(report::rule_file::render(&chosen)),
         [(_, only)] => print(report::rule::explain(only)),
         _ => print(report::catalogue::list(&chosen)),
     }

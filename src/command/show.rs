@@ -1,14 +1,20 @@
 //! `statecheck show`.
 
-use std::time::Duration;
+use std::rc::Rc;
+
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
 
 use super::{Session, block_on, check};
 use crate::input::job::Job;
-use crate::judge::{Context, History, judge};
+use crate::model::event::Event;
 use crate::model::observation::{Answer, Content};
-use crate::model::outcome::Status;
-use crate::model::verdict::Member;
-use crate::report::show;
+use crate::model::outcome::{CheckOutcome, Outcome, Status};
+use crate::observe::Observer;
+use crate::report::console::Console;
+use crate::report::{show, words};
+use crate::run::{Effect, Input, Order, Run};
 use crate::text::{Problem, file};
 
 pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, Problem> {
@@ -22,28 +28,60 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
         Err(problem) => return Ok(session.refuse(&[problem])),
     };
     let _log = output.is_verbose.then(|| check::log_requests(session.console.clone()));
-    let mut check = plan.checks.first().cloned().ok_or_else(|| Problem::new("there is nothing to show"))?;
     let timeout = plan.settings.timeout;
-    let context = Context { now: Duration::ZERO, settings: &plan.settings, catalogue: &catalogue };
-    let (observation, verdict) = block_on(async {
-        loop {
-            let observation = observer.observe(&check.read, check.limits(), (started + timeout).into()).await;
-            let mut verdict = judge(&check, observation.clone(), &mut History::default(), &context);
-            // A name is looked up first, and leads to what is to be shown.
-            match verdict.members.take().into_iter().flatten().next() {
-                Some(Member::Check(found)) if check.finder().is_some() => check = found,
-                _ => return (observation, verdict),
-            }
-        }
-    })?;
+    let mut run = Run::new(plan, catalogue, 0)?;
+    let document = block_on(poll_once(&mut run, started.into(), &observer, &session.console))?;
     session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
-    match observation {
-        Ok(Answer { content: Content::Document(document, _), .. }) if check.finder().is_none() => {
-            Ok(session.print(show::render(&check, &verdict, &document, output.format)))
-        }
-        _ => {
-            session.console.problems(&[show::unread(&check, &verdict)]);
+    // A finished run no longer has a check that it skipped.
+    let unfinished = shown_check(run.outcome()).cloned();
+    let outcome = run.finish();
+    let state =
+        shown_check(&outcome).cloned().or(unfinished).ok_or_else(|| Problem::new("there is nothing to show"))?;
+    match document {
+        Some(document) => Ok(session.print(show::render(state, &document, output.format))),
+        None => {
+            session.console.problems(&[show::unread(&state)]);
             Ok(Status::Error.exit_code())
         }
+    }
+}
+
+/// The resource, or the look-up of its name where that has not found it.
+fn shown_check(outcome: &Outcome) -> Option<&CheckOutcome> {
+    outcome.checks.iter().find(|state| state.check.finder().is_none()).or(outcome.checks.first())
+}
+
+/// Performs the run as a wait does, and keeps the resource's own answer, which a wait drops.
+async fn poll_once(run: &mut Run, start: Instant, observer: &Observer, console: &Console) -> Option<Rc<Value>> {
+    let perform = |order: Order| async move {
+        sleep_until(start + order.not_before).await;
+        let observation = observer.observe(&order.read, order.limits, start + order.cutoff).await;
+        (order, observation)
+    };
+    let (mut reads, mut input, mut own_document) = (FuturesUnordered::new(), Input::Clock, None);
+    loop {
+        for effect in run.step(start.elapsed(), input) {
+            match effect {
+                Effect::Read(order) => reads.push(perform(order)),
+                Effect::Tell(Event::Warning(warning)) => console.warning(words::warning(&warning)),
+                Effect::Tell(_) => {}
+            }
+        }
+        if run.is_over() {
+            return own_document;
+        }
+        input = tokio::select! {
+            biased;
+            Some((order, observation)) = reads.next() => {
+                let resource = shown_check(run.outcome()).filter(|state| state.check.finder().is_none());
+                if let Ok(Answer { content: Content::Document(document, _), .. }) = &observation
+                    && resource.is_some_and(|state| Rc::ptr_eq(&state.check.read, &order.read))
+                {
+                    own_document = Some(Rc::clone(document));
+                }
+                Input::Observed(order.ticket, observation)
+            }
+            () = sleep_until(start + run.next_wake()) => Input::Clock,
+        };
     }
 }

@@ -7,6 +7,7 @@ pub mod evidence;
 mod jsonpath;
 mod parse;
 mod path;
+mod same;
 mod select;
 #[cfg(test)]
 mod tests;

@@ -45,6 +45,10 @@ impl Path {
         &self.text
     }
 
+    pub(super) fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
     /// The path for a message: a long one keeps only its end.
     pub(super) fn brief(&self) -> String {
         const LONG: usize = 90;

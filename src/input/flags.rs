@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::job::Job;
 use super::options::Options;
@@ -12,6 +12,7 @@ use super::refusal::Refusal;
 use super::show::ShowFlags;
 use crate::catalogue::Catalogue;
 use crate::model::environment::{self, Environment};
+use crate::model::output::Format;
 use crate::model::resource_id::ResourceId;
 use crate::text::Problem;
 use crate::text::{closest, one_line};
@@ -83,20 +84,10 @@ pub enum Command {
         #[arg(default_value = "hub")]
         scene: Scene,
     },
-    /// Read a resource once: what its rule makes of it, and which paths there are to wait on
+    /// Read a resource and its related ones once: what a wait would make of them, and which paths there are to wait on
     Show(Box<ShowFlags>),
     /// List the built-in rules, or explain one
-    Rules {
-        /// A resource type, part of one, or a resource id
-        #[arg(value_name = "TYPE")]
-        wanted: Option<String>,
-        /// A file of your own rules, to explain too (repeatable)
-        #[arg(long, value_name = "FILE")]
-        rules: Vec<String>,
-        /// Print the whole catalogue as Markdown
-        #[arg(long, conflicts_with = "wanted")]
-        markdown: bool,
-    },
+    Rules(RulesFlags),
     /// Say whether a what-if result holds more than noise
     Changes {
         /// A what-if result as JSON, or - for standard input
@@ -128,6 +119,22 @@ pub enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         parameters: Vec<String>,
     },
+}
+
+#[derive(Args)]
+pub struct RulesFlags {
+    /// A resource type, part of one, or a resource id
+    #[arg(value_name = "TYPE")]
+    pub wanted: Option<String>,
+    /// A file of your own rules or patches, to explain too (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<String>,
+    /// json prints the rule as a file that --rules takes [default: text]
+    #[arg(short, long, value_name = "FORMAT", ignore_case = true)]
+    pub output: Option<Format>,
+    /// Print the whole catalogue as Markdown
+    #[arg(long, conflicts_with_all = ["wanted", "output"])]
+    pub markdown: bool,
 }
 
 #[derive(Subcommand)]

@@ -217,12 +217,12 @@ options! {
     #[schemars(schema_with = "schema::duration")]
     stable_for: String => AnyCheck,
 
-    /// A JSON list of your own rules, which replace the built-in ones for their types (repeatable)
+    /// A JSON list of your own rules, which replace the built-in ones for their types, or with `extends` patch them (repeatable)
     #[arg(long = "rules", value_name = "FILE", help_heading = READY)]
     #[serde(skip)]
     rule_files: Vec<String> => WholeRun,
 
-    /// Your own rules, which replace the built-in ones for their types
+    /// Your own rules, which replace the built-in ones for their types, or with `extends` patch them
     #[arg(skip)]
     #[schemars(schema_with = "schema::rules")]
     rules: Vec<Value> => WholeRun,

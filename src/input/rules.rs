@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::json_file;
-use crate::catalogue::{TypeRule, UnusedKey, WrittenRule};
+use crate::catalogue::{RuleDoubt, TypeRule, UnusedKey, WrittenRule, patch};
 use crate::model::event::Warning;
 use crate::text::{Problem, file, quoted};
 
@@ -24,7 +24,7 @@ pub struct OwnRules {
     pub rules: Vec<TypeRule>,
     /// For a dry run.
     pub as_written: Vec<Value>,
-    unused_keys: Vec<UnusedKey>,
+    warnings: Vec<Warning>,
 }
 
 impl OwnRules {
@@ -43,30 +43,30 @@ impl OwnRules {
     }
 
     pub fn take_warnings(&mut self) -> Vec<Warning> {
-        let more = self.unused_keys.len().saturating_sub(MAX_WARNINGS);
-        let first = self.unused_keys.drain(..).take(MAX_WARNINGS).map(Warning::UnusedKey);
-        first.chain((more > 0).then_some(Warning::MoreUnusedKeys(more))).collect()
+        let more = self.warnings.len().saturating_sub(MAX_WARNINGS);
+        let first = self.warnings.drain(..).take(MAX_WARNINGS);
+        first.chain((more > 0).then_some(Warning::MoreAboutRules(more))).collect()
     }
 
     fn add(&mut self, written: Vec<Value>) -> Result<(), Problem> {
-        let bytes: usize = self.as_written.iter().chain(&written).map(|rule| rule.to_string().len()).sum();
-        if self.rules.len() + written.len() > MAX_RULES || bytes > MAX_BYTES {
-            return Err(Problem::new("your rules together pass the limit of 2,000 rules or 2 MiB"));
-        }
+        let mut bytes: usize = self.rules.iter().map(|rule| rule.json.len()).sum();
+        let new_bytes: usize = written.iter().map(|rule| rule.to_string().len()).sum();
+        within_limits(self.rules.len() + written.len(), bytes + new_bytes)?;
         let mut types = HashSet::new();
         for (index, json) in written.into_iter().enumerate() {
-            let place = match json["type"].as_str() {
-                Some(kind) => format!("the rule for {}", quoted(kind)),
-                None => format!("rule {}", index + 1),
-            };
-            let (rule, unused_keys) = parse(&json).map_err(|problem| problem.within(place))?;
-            if let Some(kind) = rule.types().find(|kind| !types.insert(kind.to_lowercase())) {
-                return Err(
-                    Problem::new(format!("there are two rules for {}", quoted(kind))).hint("use `variants` in one")
-                );
+            let place = place_of(&json, index);
+            for json in one_patch_for_each_type(json).map_err(|problem| problem.within(place))? {
+                let (rule, warnings) = parse(&json).map_err(|problem| problem.within(place_of(&json, index)))?;
+                if let Some(kind) = rule.types().find(|kind| !types.insert(kind.to_lowercase())) {
+                    let advice = if rule.is_patched { "make one patch of them" } else { "use `variants` in one" };
+                    return Err(Problem::new(format!("there are two rules for {}", quoted(kind))).hint(advice));
+                }
+                // A patch counts as the whole rule that it makes.
+                bytes += rule.json.len();
+                self.replace(rule, json);
+                within_limits(self.rules.len(), bytes)?;
+                self.warnings.extend(warnings);
             }
-            self.replace(rule, json);
-            self.unused_keys.extend(unused_keys);
         }
         Ok(())
     }
@@ -83,10 +83,69 @@ impl OwnRules {
     }
 }
 
-/// The rule, and those of its keys that have no effect.
-pub fn parse(json: &Value) -> Result<(TypeRule, Vec<UnusedKey>), Problem> {
+fn within_limits(rules: usize, bytes: usize) -> Result<(), Problem> {
+    if rules > MAX_RULES || bytes > MAX_BYTES {
+        return Err(Problem::new("your rules together pass the limit of 2,000 rules or 2 MiB"));
+    }
+    Ok(())
+}
+
+fn place_of(json: &Value, index: usize) -> String {
+    match json["type"].as_str() {
+        Some(kind) => format!("the rule for {}", quoted(kind)),
+        None => format!("rule {}", index + 1),
+    }
+}
+
+/// The types under a patch's `also` may each have another built-in rule. Any other rule stays as it is.
+fn one_patch_for_each_type(json: Value) -> Result<Vec<Value>, Problem> {
+    if json["extends"] != true || json["also"].is_null() {
+        return Ok(vec![json]);
+    }
+    let (written, mut shared) = (checked(&json)?, json.as_object().cloned().unwrap_or_default());
+    shared.remove("also");
+    let (count, shared) = (written.types().count(), Value::from(shared));
+    within_limits(count, count.saturating_mul(shared.to_string().len()))?;
+    let for_type = |kind: &str| {
+        let mut patch = shared.clone();
+        patch["type"] = kind.into();
+        patch
+    };
+    Ok(written.types().map(for_type).collect())
+}
+
+fn checked(json: &Value) -> Result<WrittenRule, Problem> {
+    // Serde would take a list too, as the keys' values in order.
+    if json.is_array() {
+        return Err(Problem::new("it is a list, and a rule is an object"));
+    }
     let written = WrittenRule::deserialize(json).map_err(|error| json_file::explain(&error))?;
     written.validate()?;
-    let unused_keys = written.unused_keys();
-    Ok((written.try_into().map_err(Problem::new)?, unused_keys))
+    Ok(written)
+}
+
+/// The rule, or the one that a patch makes, and the warnings about it.
+pub fn parse(json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
+    let written = checked(json)?;
+    if written.is_a_patch() {
+        return parse_patch(&written, json);
+    }
+    let mut warnings: Vec<Warning> = written.unused_keys().into_iter().map(Warning::UnusedKey).collect();
+    let poorer_type = written.types().find(|kind| patch::loses_failures(kind, json));
+    warnings.extend(poorer_type.map(|kind| Warning::Rule(kind.to_owned(), RuleDoubt::FailuresLost)));
+    let rule = written.try_into().map_err(Problem::new)?;
+    Ok((TypeRule { json: json.to_string().into(), ..rule }, warnings))
+}
+
+fn parse_patch(written: &WrittenRule, json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
+    let kind = written.types().next().unwrap_or_default();
+    let (whole_json, doubts) = patch::apply(kind, json, written.without())?;
+    let whole = checked(&whole_json)?;
+    // The built-in rule can give a key its effect, but only the patch has the places that its writer knows.
+    let unused_in_the_whole: HashSet<_> = whole.unused_keys().iter().map(|unused| unused.why).collect();
+    let is_still_unused = |unused: &UnusedKey| unused_in_the_whole.contains(unused.why);
+    let unused_keys = written.unused_keys().into_iter().filter(is_still_unused).map(Warning::UnusedKey);
+    let warnings = doubts.into_iter().map(|doubt| Warning::Rule(kind.to_owned(), doubt)).chain(unused_keys).collect();
+    let rule = whole.try_into().map_err(Problem::new)?;
+    Ok((TypeRule { is_patched: true, json: whole_json.to_string().into(), ..rule }, warnings))
 }

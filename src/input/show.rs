@@ -37,10 +37,10 @@ pub struct ShowFlags {
     /// The api-version, in place of the rule's or the newest stable one
     #[arg(long, value_name = "VERSION")]
     api_version: Option<String>,
-    /// A file of your own rules (repeatable)
+    /// A file of your own rules or patches (repeatable)
     #[arg(long, value_name = "FILE")]
     rules: Option<Vec<String>>,
-    /// How long to wait for the answer
+    /// How long to wait for the answers
     #[arg(long, value_name = "DUR", default_value = "1m")]
     timeout: String,
     /// How to sign in [default: auto]
@@ -73,6 +73,7 @@ impl ShowFlags {
             subscription: self.subscription,
             rule_files: self.rules,
             timeout: Some(self.timeout),
+            once: Some(true),
             verbose: Some(self.verbose),
             from_file: self.from_file,
             api_version: self.api_version,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::catalogue::UnusedKey;
+use crate::catalogue::{RuleDoubt, UnusedKey};
 use crate::text::Problem;
 
 #[derive(Debug)]
@@ -40,8 +40,10 @@ pub enum Warning {
     NotDeep(Vec<String>),
     /// A key of a user's rule has no effect where it stands.
     UnusedKey(UnusedKey),
-    /// So have this many more, which are not listed.
-    MoreUnusedKeys(usize),
+    /// A user's rule for this type may not do what was meant.
+    Rule(String, RuleDoubt),
+    /// There are this many more warnings of those two kinds, which are not listed.
+    MoreAboutRules(usize),
 }
 
 /// A path that matches nothing, while a key is spelt much like it.

@@ -35,7 +35,7 @@ pub const OF_ALL_CHECKS: [Attribute; 7] = [
     ("on_stopped", TEXT, "What a stopped resource means: wait, fail or accept."),
     ("tolerate_failure", SWITCH, "Keep waiting through a failure state."),
     ("strict", SWITCH, "Fail, and do not only warn, if something is skipped or cannot be checked."),
-    ("rules", ANY, "Your own rules, which replace the built-in ones for their types."),
+    ("rules", ANY, "Your own rules, which replace the built-in ones for their types, or with extends patch them."),
 ];
 
 /// How to wait, also on destroy. A change to these starts no wait.

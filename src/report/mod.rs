@@ -20,6 +20,7 @@ mod pipe;
 mod progress;
 pub mod result;
 pub mod rule;
+pub mod rule_file;
 pub mod show;
 mod stdout;
 mod style;

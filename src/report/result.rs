@@ -63,14 +63,14 @@ struct CauseRow<'a> {
 }
 
 #[derive(Serialize)]
-struct RelatedRow<'a> {
+pub(super) struct RelatedRow<'a> {
     target: &'a str,
     status: Status,
     reason: String,
 }
 
 #[derive(Serialize)]
-struct UncheckedRow<'a> {
+pub(super) struct UncheckedRow<'a> {
     target: &'a str,
     reason: String,
 }
@@ -178,7 +178,7 @@ fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
     }
 }
 
-fn related_row(related: &Related, names: OptionNames) -> RelatedRow<'_> {
+pub(super) fn related_row(related: &Related, names: OptionNames) -> RelatedRow<'_> {
     let status = match related.state {
         State::Ready => Status::Ready,
         State::Excused | State::Skipped => Status::Skipped,
@@ -194,7 +194,7 @@ fn cause_row(cause: &Cause) -> CauseRow<'_> {
     CauseRow { target: cause.culprit(), code, message: excerpt(&cause.error.message, LONGEST_MESSAGE) }
 }
 
-fn unchecked_row(unchecked: &NotSeen, names: OptionNames) -> UncheckedRow<'_> {
+pub(super) fn unchecked_row(unchecked: &NotSeen, names: OptionNames) -> UncheckedRow<'_> {
     let reason = text(&words::part::why_not_seen(&unchecked.why).reason, names);
     UncheckedRow { target: &unchecked.what.target, reason }
 }

@@ -11,6 +11,7 @@ use crate::text::duration;
 
 pub fn explain(rule: &TypeRule) -> String {
     let mut outline = Outline(format!("{}\n{}\n\n", rule.resource_type, rule.why));
+    outline.add(0, "patched", rule.is_patched.then(|| "this is the built-in rule with your changes".to_owned()));
     outline.add(0, "also for", rule.also.clone());
     outline.add(0, "proof", [proof(&rule.rule.lines).to_owned()]);
     outline.add(0, "api-version", rule.api_version.clone());
@@ -86,12 +87,10 @@ impl Outline {
             layers.iter().flat_map(move |layer| of(layer)).map(move |line| line.when.to_string())
         };
         self.add(level, "ready", lines(|layer| &layer.ready));
-        let of_the_base = rule
-            .base
-            .iter()
-            .filter(|base| base.0.mentions("provisioningState"))
-            .map(|_| "a failure in provisioningState".to_owned());
-        self.add(level, "failed", lines(|layer| &layer.failed).chain(of_the_base));
+        let fails_with_a_write =
+            rule.fails_on_failed_write || rule.base.iter().any(|base| base.0.mentions("provisioningState"));
+        let failed_write = fails_with_a_write.then(|| "a failure in provisioningState".to_owned());
+        self.add(level, "failed", lines(|layer| &layer.failed).chain(failed_write));
         self.add(level, "not while", lines(|layer| &layer.pending));
         self.add(level, "expires at", rule.expires_at.iter().map(|path| path.text().to_owned()));
         self.add(level, "busy", lines(|layer| &layer.busy));

@@ -6,15 +6,15 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::paths;
-use super::result::to_json;
-use super::words::{Label, finding, part};
-use crate::model::check::{Check, Need};
+use super::result::{RelatedRow, UncheckedRow, related_row, to_json, unchecked_row};
+use super::words::{self, Label, finding, part};
+use crate::model::latest::GiveUp;
+use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::output::Format;
-use crate::model::related::PartName;
-use crate::model::verdict::{State, Verdict};
-use crate::text::{FEW, Problem, cut, first_few, printable, shell_word, without_secrets};
+use crate::text::{FEW, Message, OptionNames, Problem, cut, first_few, printable, shell_word, without_secrets};
 
 const MOST_PATHS: usize = 400;
+const LONGEST_LINE: usize = 400;
 const LONGEST_ALIGNED_PATH: usize = 60;
 
 #[derive(Serialize)]
@@ -26,49 +26,55 @@ struct Shown<'a> {
     reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
-    /// What a wait would read too.
-    not_read: Vec<String>,
+    related: Vec<RelatedRow<'a>>,
+    unchecked: Vec<UncheckedRow<'a>>,
     states: BTreeMap<String, Vec<String>>,
     other_paths: Vec<String>,
 }
 
-pub fn render(check: &Check, verdict: &Verdict, document: &Value, format: Format) -> String {
-    // Azure's own words are left out, as they can repeat a secret.
-    let Problem { reason, hint, .. } = finding::explain(&verdict.finding);
+pub fn render(mut state: CheckOutcome, document: &Value, format: Format) -> String {
+    // One poll is all that was asked for, so it needs no hint.
+    state.latest.gave_up.take_if(|why| *why == GiveUp::Once);
+    let problem = words::in_full(&state);
     let (states, others): (paths::Paths, paths::Paths) =
         paths::of(document).into_iter().partition(|(_, values)| !values.is_empty());
-    let parts = verdict.parts.iter().filter(|part| part.need() <= Need::Probe);
-    let parts = parts
-        .map(PartName::of)
-        .chain(verdict.seen.unchecked.iter().chain(&verdict.unsent_probes).map(|each| each.what.clone()));
     let shown = Shown {
-        target: check.read.target(),
-        rule: check.rule_name().unwrap_or("generic"),
-        verdict: match verdict.state {
-            State::Ready => "ready",
-            State::Failed => "failed",
-            State::Error => "unknown",
+        target: state.check.read.target(),
+        rule: state.check.rule_name().unwrap_or("generic"),
+        verdict: match state.status {
+            Status::Ready | Status::Failed | Status::Skipped => state.status.word(),
+            Status::Error => "unknown",
             _ => "pending",
         },
-        reason: without_secrets(&reason.with_flags()),
-        hint: hint.filter(|_| verdict.state != State::Ready).map(|hint| without_secrets(&hint.with_flags())),
-        not_read: parts.map(|each| part::name(&each)).collect(),
+        reason: safe(&problem.on_one_line()),
+        hint: problem.hint.as_ref().filter(|_| state.status != Status::Ready).map(safe),
+        related: state.related.iter().map(|related| related_row(related, OptionNames::Flags)).collect(),
+        unchecked: state.seen.unchecked.iter().map(|part| unchecked_row(part, OptionNames::Flags)).collect(),
         states: states.into_iter().map(|(path, values)| (path, values.into_iter().collect())).collect(),
         other_paths: others.into_keys().collect(),
     };
     match format {
         Format::Json => to_json(&shown),
         Format::Text => {
-            text(&Label::of_check(check), &shown).iter().map(|line| printable(&cut(line, 400)) + "\n").collect()
+            text(&state, &problem, &shown).iter().map(|line| printable(&cut(line, LONGEST_LINE)) + "\n").collect()
         }
     }
 }
 
-fn text(label: &Label, shown: &Shown<'_>) -> Vec<String> {
-    let so_far = if shown.verdict == "ready" && !shown.not_read.is_empty() { " by its own answer" } else { "" };
-    let mut lines = vec![format!("{label} is {}{so_far}: {}", shown.verdict, shown.reason)];
-    if !shown.not_read.is_empty() {
-        lines.push(format!("  a wait also reads its {}", first_few(shown.not_read.iter().cloned(), ", ")));
+fn safe(message: &Message) -> String {
+    without_secrets(&message.with_flags())
+}
+
+fn text(state: &CheckOutcome, problem: &Problem, shown: &Shown<'_>) -> Vec<String> {
+    let mut lines = vec![format!("{} is {}: {}", Label::of_check(&state.check), shown.verdict, safe(&problem.reason))];
+    lines.extend(problem.details.iter().map(|detail| format!("  {}", safe(detail))));
+    if !state.related.is_empty() {
+        let names = state.related.iter().map(|related| part::name(&related.part));
+        lines.push(format!("  also read: its {}", first_few(names, ", ")));
+    }
+    for unchecked in &state.seen.unchecked {
+        let why = safe(&part::why_not_seen(&unchecked.why).reason);
+        lines.push(format!("  not seen: its {}, as {why}", part::name(&unchecked.what)));
     }
     lines.extend(shown.hint.iter().map(|hint| format!("  hint: {hint}")));
     lines.push(match shown.rule {
@@ -90,6 +96,7 @@ fn text(label: &Label, shown: &Shown<'_>) -> Vec<String> {
     lines
 }
 
-pub fn unread(check: &Check, verdict: &Verdict) -> Problem {
-    finding::explain(&verdict.finding).within(format!("{} could not be read", Label::of_check(check)))
+pub fn unread(state: &CheckOutcome) -> Problem {
+    let problem = state.latest.finding().map_or_else(|| words::in_full(state), finding::explain);
+    problem.within(format!("{} could not be read", Label::of_check(&state.check)))
 }

@@ -6,6 +6,7 @@ mod case;
 mod hints;
 mod mutations;
 mod omissions;
+mod printed;
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -28,6 +28,7 @@ mod outputs;
 mod outside_text;
 mod own_failures;
 mod own_rules;
+mod patches;
 mod piped_ids;
 mod pipeline_reports;
 #[cfg(unix)]

@@ -29,3 +29,34 @@ fn it_exits_0_for_a_failed_resource_and_3_for_one_that_it_cannot_read() {
         world.serve(HUB, [Reply::error(status, "No")]).run(&["show", HUB]).exits(3).says("could not be read");
     }
 }
+
+#[test]
+fn it_reads_the_related_resources_and_agrees_with_one_poll() {
+    let (world, app) = (World::new(), id("Microsoft.App/containerApps/api"));
+    let answer = json!({
+        "provisioningState": "Succeeded",
+        "runningStatus": "Running",
+        "latestRevisionName": "r",
+        "latestReadyRevisionName": "r",
+    });
+    world.serve(&app, [properties(answer)]);
+    let revision = |running: &str| {
+        properties(json!({"provisioningState": "Provisioned", "runningState": running, "healthState": "Healthy"}))
+    };
+    for (reply, verdict, code) in [
+        (revision("Running"), "ready", 0),
+        (revision("Activating"), "pending", 124),
+        (revision("ActivationFailed"), "failed", 1),
+        (Reply::error(404, "ResourceNotFound"), "pending", 124),
+    ] {
+        world.serve(&format!("{app}/revisions/r"), [reply]);
+        let waited = world.run(&[&app, "--once", "-o", "json"]).exits(code).json();
+        let shown = world.run(&["show", &app, "-o", "json"]).exits(0).json();
+        assert_eq!(shown["verdict"], verdict);
+        for key in ["reason", "related", "unchecked"] {
+            assert_eq!(shown[key], waited["checks"][0][key]);
+        }
+        assert_eq!(shown["states"]["runningStatus"], json!(["Running"]));
+        world.run(&["show", &app]).exits(0).says("also read: its revision r");
+    }
+}

@@ -39,6 +39,12 @@ pub struct WrittenRule {
     resource_type: String,
     /// Further types that are alike.
     also: Vec<String>,
+    /// With `true`, this is a patch: the built-in rule for the type stays, and gains the lines given here.
+    extends: Option<bool>,
+    /// For a patch: the conditions to take out of the built-in rule.
+    #[serde(deserialize_with = "forms::conditions")]
+    #[schemars(with = "schema::Conditions")]
+    without: Vec<Condition>,
     /// What people call it, such as "container app".
     called: Option<String>,
     api_version: Option<String>,
@@ -53,6 +59,8 @@ pub struct WrittenRule {
     base: Option<Base>,
     ready: Vec<Line>,
     failed: Vec<Line>,
+    /// A failed `provisioningState` is a failure, as with a base, even if a line mentions that state.
+    fails_on_failed_write: bool,
     /// Failure states that this type has been seen to leave unaided.
     heals: Vec<Line>,
     /// States of rest, which only a person or a later step ends. Each has a `kind`.
@@ -124,6 +132,22 @@ pub struct WrittenRule {
 }
 
 impl WrittenRule {
+    pub fn is_a_patch(&self) -> bool {
+        self.extends == Some(true)
+    }
+
+    pub fn without(&self) -> &[Condition] {
+        &self.without
+    }
+
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        [&self.resource_type].into_iter().chain(&self.also).map(String::as_str)
+    }
+
+    pub(super) fn keys_of_lines() -> [&'static str; 12] {
+        Self::default().lists_of_lines().map(|(key, _)| key)
+    }
+
     /// Each with its key.
     fn lists_of_lines(&self) -> [(&'static str, &[Line]); 12] {
         [
@@ -162,6 +186,8 @@ impl TryFrom<WrittenRule> for TypeRule {
             why: take(&mut written.why),
             source: take(&mut written.source),
             rule: Arc::new(written.try_into()?),
+            is_patched: false,
+            json: "".into(),
         })
     }
 }
@@ -198,6 +224,7 @@ impl TryFrom<WrittenRule> for Lines {
             base: written.base,
             ready: written.ready,
             failed: written.failed,
+            fails_on_failed_write: written.fails_on_failed_write,
             heals: written.heals,
             stopped: written.stopped,
             pending: written.pending,

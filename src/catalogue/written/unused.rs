@@ -178,6 +178,7 @@ impl Search<'_> {
         let mut keys = rule.lists_of_lines().map(|(key, lines)| (key, !lines.is_empty())).to_vec();
         keys.extend([
             ("base", rule.base.is_some()),
+            ("failsOnFailedWrite", rule.fails_on_failed_write),
             ("expiresAt", rule.expires_at.is_some()),
             ("links", !rule.links.is_empty()),
             ("causes", !rule.causes.is_empty()),
@@ -297,10 +298,12 @@ impl Search<'_> {
     }
 }
 
-fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 13] {
+fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 15] {
     [
         ("type", !rule.resource_type.is_empty()),
         ("also", !rule.also.is_empty()),
+        ("extends", rule.extends.is_some()),
+        ("without", !rule.without.is_empty()),
         ("called", rule.called.is_some()),
         ("apiVersion", rule.api_version.is_some()),
         ("query", rule.query.is_some()),

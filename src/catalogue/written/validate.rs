@@ -1,25 +1,37 @@
 //! Refuses a rule that parses, but could not mean what its writer meant.
 
 use super::WrittenRule;
-use crate::catalogue::{LEAST_IN_A_ROW, Proof};
+use crate::catalogue::{LEAST_IN_A_ROW, Proof, patch};
 use crate::text::{Problem, quoted};
+
+/// Each is compared with every line of the rule.
+const MAX_WITHOUT: usize = 100;
 
 impl WrittenRule {
     pub fn validate(&self) -> Result<(), Problem> {
         if self.resource_type.is_empty() {
             return Err(Problem::new("it has no `type`").hint("name one, such as Microsoft.Network/virtualHubs"));
         }
-        if let Some(kind) = [&self.resource_type].into_iter().chain(&self.also).find(|kind| !is_a_type(kind)) {
+        if let Some(kind) = self.types().find(|kind| !is_a_type(kind)) {
             return Err(Problem::new(format!("{} is not a resource type", quoted(kind)))
                 .hint("write it like Microsoft.Network/virtualHubs, and give a version as `apiVersion`"));
         }
         if !self.when.is_empty() || !self.when_any.is_empty() {
             return Err(Problem::new("`when` belongs to a variant").hint("move its lines into `variants`"));
         }
+        if !self.without.is_empty() && !self.is_a_patch() {
+            return Err(Problem::new("`without` takes conditions out of a built-in rule, and so needs `extends`")
+                .hint(r#"add "extends": true"#));
+        }
+        if self.without.len() > MAX_WITHOUT {
+            return Err(Problem::new(format!("`without` can have at most {MAX_WITHOUT} conditions")));
+        }
         // A forgotten `ready` must not make every answer ready.
-        if !self.says_what_ready_means() {
+        if !self.says_what_ready_means() && !self.is_a_patch() {
+            let as_a_patch = r#"to add these lines to the built-in rule, give it "extends": true"#;
             return Err(Problem::new("it does not say what ready means for every answer")
-                .hint(r#"give it `ready` or a `base`, or "proof": "exists" if existing is enough"#));
+                .hint(r#"give it `ready` or a `base`, or "proof": "exists" if existing is enough"#)
+                .add_to_hint(patch::can_extend(&self.resource_type).then(|| as_a_patch.into())));
         }
         self.validate_inside()
     }
@@ -54,6 +66,10 @@ impl WrittenRule {
                 return Err(Problem::new(
                     "a variant or a link's rule can have no `type`, `also`, `apiVersion` or `query`",
                 ));
+            }
+            if inner.extends.is_some() || !inner.without.is_empty() {
+                return Err(Problem::new("`extends` and `without` belong to the rule itself")
+                    .hint("from there, `without` reaches into its variants and links"));
             }
             if inner.unreadable.is_some() || inner.removed_by_azure.is_some() {
                 return Err(Problem::new("`unreadable` and `removedByAzure` belong to the rule itself"));

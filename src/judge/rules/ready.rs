@@ -109,8 +109,8 @@ fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result
     if provisioning::last_write(subject)? != Some(Write::Failed) {
         return Ok(false);
     }
-    let has_a_base = layers.iter().any(|layer| layer.base.is_some());
-    let has_its_own_words = !has_a_base && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
+    let always_fails = layers.iter().any(|layer| layer.base.is_some() || layer.fails_on_failed_write);
+    let has_its_own_words = !always_fails && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
     let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
     Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
 }

@@ -6,6 +6,7 @@ pub mod finding;
 mod label;
 mod latest;
 pub mod part;
+mod rule_doubt;
 mod sentence;
 pub mod status;
 mod trouble;
@@ -38,7 +39,8 @@ pub fn warning(warning: &Warning) -> Message {
             let inside = if place.is_empty() { String::new() } else { format!(" in {place}") };
             message!("the rule for {}: `{}`{} has no effect: {}", quoted(resource_type), key, inside, why)
         }
-        Warning::MoreUnusedKeys(count) => message!("more keys of your rules have no effect ({} not listed)", count),
+        Warning::Rule(resource_type, doubt) => rule_doubt::explain(resource_type, doubt),
+        Warning::MoreAboutRules(count) => message!("there are more warnings about your rules ({} not listed)", count),
         Warning::Mistyped(Mistyped { is_capture, path, closest_key }) => {
             let (flag, effect) = if *is_capture { ("--capture", "gives null") } else { ("--fail-on", "never holds") };
             message!("{} finds no `{}`, and so {}; did you mean `{}`?", Message::from(flag), path, effect, closest_key)
