@@ -21,6 +21,7 @@ use crate::model::resource_id::ResourceId;
 use crate::model::verdict::Verdict;
 use crate::report::words;
 use crate::text::{file, is_unprintable, printable};
+use crate::trace::Replay;
 
 const WIDGET: &str = "/subscriptions/s/resourceGroups/g/providers/A.B/c/widget";
 
@@ -149,6 +150,14 @@ pub fn outside_text(text: &str) {
     assert!(text.contains("hushhush") || !printed.contains("hushhush"), "{text:?}");
 }
 
+/// Any file is refused or replayed to an end, and no run is ready that has not seen each of its checks.
+pub fn trace(bytes: &[u8]) {
+    if let Ok(replay) = file::decode(bytes).and_then(|text| Replay::new(&text, &[], &Catalogue::built_in())) {
+        let outcome = replay.play(|_, _| {});
+        assert!(outcome.exit_code() != 0 || outcome.checks.iter().all(|state| state.looks > 0));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use fastrand::Rng;
@@ -178,6 +187,7 @@ mod tests {
         for _ in 0..1000 {
             rule_file(&mutated(rule, &mut random));
             terraform_state(&mutated(&state.to_string(), &mut random));
+            trace(&mutated(include_str!("../tests/traces/hub.ready.jsonl"), &mut random));
             link_template(&String::from_utf8_lossy(&mutated("{id}/b/{a|name}?c={{}}\nx.y", &mut random)));
             outside_text(&String::from_utf8_lossy(&mutated("é\"key\": 'a:b@c?d=e' #vso[ Bearer %3D", &mut random)));
         }

@@ -57,7 +57,7 @@ const DEPLOYMENT: Play = Play {
     shows_outputs: false,
 };
 
-pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Result<u8, Problem> {
+pub fn run(session: &Session, scene: Scene, trace: Option<&str>, called_as: Option<&OsString>) -> Result<u8, Problem> {
     let play = match scene {
         Scene::Hub => HUB,
         Scene::Role => ROLE,
@@ -73,7 +73,7 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
         .or(called_as.cloned())
         .ok_or_else(|| Problem::new("cannot find this program's file"))?;
     let id = format!("{PROVIDERS}/{}", play.id);
-    let output = block_on(perform(session, &play, program, &id))??;
+    let output = block_on(perform(session, &play, program, &id, trace))??;
     if play.shows_outputs {
         session.print(format!(
             "\nA deployment script would hand these outputs to its template:\n{}",
@@ -86,7 +86,13 @@ pub fn run(session: &Session, scene: Scene, called_as: Option<&OsString>) -> Res
 }
 
 /// The child gets an empty environment, since azure_identity reads it and must not find a real token service.
-async fn perform(session: &Session, play: &Play, program: OsString, id: &str) -> Result<std::process::Output, Problem> {
+async fn perform(
+    session: &Session,
+    play: &Play,
+    program: OsString,
+    id: &str,
+    trace: Option<&str>,
+) -> Result<std::process::Output, Problem> {
     let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
     let address = format!("http://{}", listener.local_addr().map_err(cannot("listen on loopback"))?);
     let created = Timestamp::now().checked_sub(AGE_OF_THE_ROLE).unwrap_or_default().to_string();
@@ -107,6 +113,7 @@ async fn perform(session: &Session, play: &Play, program: OsString, id: &str) ->
         format!("{PROVIDERS}/Microsoft.ManagedIdentity/userAssignedIdentities/statecheck"),
     );
     command.args(play.flag).args([id, "--interval", "500ms", "--timeout", "1m", "--output", "json"]).args(play.options);
+    command.args(trace.map(|file| format!("--trace={file}")));
     let child = command.stdout(Stdio::piped()).spawn().map_err(cannot("start the simulated run"))?;
     child.wait_with_output().await.map_err(cannot("follow the simulated run"))
 }

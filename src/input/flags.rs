@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::job::Job;
 use super::options::Options;
@@ -83,8 +83,11 @@ pub enum Command {
     Demo {
         #[arg(default_value = "hub")]
         scene: Scene,
+        /// Record the simulated wait, for `statecheck replay`
+        #[arg(long, value_name = "FILE")]
+        trace: Option<String>,
     },
-    /// Read a resource once: what its rule makes of it, and which paths there are to wait on
+    /// Read a resource and its related ones once: what a wait would make of them, and which paths there are to wait on
     Show(Box<ShowFlags>),
     /// Run a wait again from its --trace, with no network, sign-in or waiting
     Replay {
@@ -101,17 +104,7 @@ pub enum Command {
         verbose: bool,
     },
     /// List the built-in rules, or explain one
-    Rules {
-        /// A resource type, part of one, or a resource id
-        #[arg(value_name = "TYPE")]
-        wanted: Option<String>,
-        /// A file of your own rules, to explain too (repeatable)
-        #[arg(long, value_name = "FILE")]
-        rules: Vec<String>,
-        /// Print the whole catalogue as Markdown
-        #[arg(long, conflicts_with = "wanted")]
-        markdown: bool,
-    },
+    Rules(RulesFlags),
     /// Say whether a what-if result holds more than noise
     Changes {
         /// A what-if result as JSON, or - for standard input
@@ -143,6 +136,22 @@ pub enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         parameters: Vec<String>,
     },
+}
+
+#[derive(Args)]
+pub struct RulesFlags {
+    /// A resource type, part of one, or a resource id
+    #[arg(value_name = "TYPE")]
+    pub wanted: Option<String>,
+    /// A file of your own rules or patches, to explain too (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<String>,
+    /// json prints the rule as a file that --rules takes [default: text]
+    #[arg(short, long, value_name = "FORMAT", ignore_case = true)]
+    pub output: Option<Format>,
+    /// Print the whole catalogue as Markdown
+    #[arg(long, conflicts_with_all = ["wanted", "output"])]
+    pub markdown: bool,
 }
 
 #[derive(Subcommand)]

@@ -47,6 +47,7 @@ impl Refusal {
             format: Format::Text,
             ci: if is_off { Ci::None } else { Ci::Auto },
             junit_file: junit.map(str::to_owned),
+            trace_file: None,
             is_quiet: false,
             is_verbose: false,
         })

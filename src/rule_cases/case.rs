@@ -1,6 +1,7 @@
 //! One file of cases, and how a case is run: through the real run, with its reads answered from the file.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -9,13 +10,14 @@ use serde_json::{Value, json};
 use crate::catalogue::Catalogue;
 use crate::input::job::Job;
 use crate::model::observation::{Answer, Content, Observation, StatusAnswer};
-use crate::model::outcome::Status;
+use crate::model::outcome::{Outcome, Status};
 use crate::model::read::{Body, Method, Read};
 use crate::model::resource_id::ResourceId;
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 use crate::report::words;
 use crate::run::{Effect, Input, Run};
+use crate::trace::Recorder;
 
 /// The principal that every case is run as.
 const CALLER: &str = "11111111-1111-1111-1111-111111111111";
@@ -96,26 +98,41 @@ impl CaseFile {
     }
 
     pub fn run_with(&self, answer: Value, case: &Case, catalogue: &Catalogue) -> Ending {
+        let (run, reads) = self.perform(answer, case, catalogue, None);
+        self.ending(&run, reads)
+    }
+
+    /// Runs the case, and writes its trace to this file.
+    pub fn trace(&self, case: &Case, catalogue: &Catalogue, file: &Path) -> Outcome {
+        self.perform(self.answer_in(case), case, catalogue, Some(file)).0.finish()
+    }
+
+    fn perform(&self, answer: Value, case: &Case, catalogue: &Catalogue, trace: Option<&Path>) -> (Run, Vec<String>) {
         let mut answers = json!(self.reads);
         answers["{id}"] = answer;
         case.reads.iter().for_each(|reads| patch(&mut answers, reads));
         let mut spec = json!({"resourceId": self.id, "once": true});
         case.options.iter().for_each(|options| patch(&mut spec, options));
-        let request = Job::of(&[("STATECHECK_SPEC", spec.to_string())].into_iter().collect(), catalogue);
-        let mut run = Run::new(request.plan, request.catalogue, 0).unwrap();
-        let (mut effects, mut reads) = (VecDeque::from(run.step(Duration::ZERO, Input::Clock)), Vec::new());
+        let job = Job::of(&[("STATECHECK_SPEC", spec.to_string())].into_iter().collect(), catalogue);
+        let mut recorder = trace.map(|file| Recorder::begin(file, &job.plan, &job.own_rules, 0));
+        let (mut run, now) = (Run::new(job.plan, job.catalogue, 0).unwrap(), Duration::ZERO);
+        let (mut effects, mut reads) = (VecDeque::from(run.step(now, Input::Clock)), Vec::new());
         while let Some(effect) = effects.pop_front() {
             if let Effect::Read(order) = effect {
                 let path = order.check.read.target().replace(&self.id, "{id}");
-                effects.extend(
-                    run.step(
-                        Duration::ZERO,
-                        Input::Observed(order.ticket, observe(&order.check.read, &answers[&path])),
-                    ),
-                );
+                let observation = observe(&order.check.read, &answers[&path]);
+                recorder
+                    .iter_mut()
+                    .for_each(|recorder| recorder.record(&order, now, now, &observation, run.catalogue()));
                 reads.push(describe(&order.check.read, path));
+                effects.extend(run.step(now, Input::Observed(order.ticket, observation)));
             }
         }
+        recorder.into_iter().for_each(|recorder| recorder.finish(run.outcome()).unwrap());
+        (run, reads)
+    }
+
+    fn ending(&self, run: &Run, mut reads: Vec<String>) -> Ending {
         let Some(mut state) = run.outcome().checks.first().cloned() else {
             let message = words::why_skipped(&run.outcome().skipped[0].why).with_flags();
             return Ending {

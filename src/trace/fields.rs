@@ -178,6 +178,10 @@ impl<'a> Collector<'a> {
 
     fn rule(&mut self, on: &'a Value, rule: &'a Rule) {
         rule.settling.written_at.iter().for_each(|path| self.path(on, path, Use::Value));
+        rule.select
+            .iter()
+            .flat_map(|select| &select.whose)
+            .for_each(|template| self.template(on, template, Use::Value));
         self.lines(on, &rule.lines);
     }
 
@@ -205,6 +209,7 @@ impl<'a> Collector<'a> {
             reason,
             hints,
             proof: _,
+            fails_on_failed_write: _,
         } = rule;
         let lists = [ready, failed, heals, stopped, pending, busy, held, gone, soft_deleted, not_yet, shut_out, faults];
         lists.into_iter().flatten().for_each(|line| self.line(on, line));
@@ -235,7 +240,7 @@ impl<'a> Collector<'a> {
 
     fn link(&mut self, on: &'a Value, link: &'a Link) {
         // A replay has the depth of its run, so such a link only tells whether there was more to check.
-        let is_out_of_reach = link.depth > self.policy.depth;
+        let is_out_of_reach = link.depth > self.policy.depth && link.deep_unless.is_empty();
         for on in self.each(on, link.each.as_ref()) {
             self.conditions(on, &link.when);
             if is_out_of_reach {

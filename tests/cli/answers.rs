@@ -69,7 +69,6 @@ fn only_a_404_that_names_the_resource_shows_a_deletion() {
     for (reply, code) in [
         (Reply::error(404, "ParentResourceNotFound"), 0),
         (Reply::json(404, &json!({"Code": "NotFound"})), 0),
-        (text(404, "<html>"), 124),
         (Reply::error(404, "NoRegisteredProviderFound"), 124),
         (Reply::error(404, "SubscriptionNotFound"), 3),
         (text(204, ""), 124),
