@@ -1,11 +1,11 @@
-metadata description = 'Takes the place of the azResourceStateCheck.bicep that goes with Invoke-AzResourceStateCheck.ps1.'
+metadata description = 'Replaces the azResourceStateCheck.bicep that goes with Invoke-AzResourceStateCheck.ps1.'
 
 import { sourceType } from 'main.bicep'
 
 @description('The resource to wait for.')
 param parAzResourceId string
 
-@description('The api-version to read it with.')
+@description('The api-version for reading the resource.')
 param parAzResourceApiVersion string
 
 @description('The property to watch, inside `properties`.')
@@ -14,14 +14,14 @@ param parAzResourcePropertyToCheck string
 @description('The value to wait for.')
 param parAzResourceDesiredState string
 
-@description('The pause between looks.')
+@description('The number of seconds between polls.')
 @minValue(0)
 param parWaitInSecondsBetweenIterations int = 30
 
-@description('How many pauses to allow, each followed by a look. Below 1, the wait lasts up to an hour.')
+@description('How many more times to poll after the first poll. If this is below 1, the wait lasts up to an hour.')
 param parMaxIterations int = 30
 
-@description('The script and its identity get names derived from this one, so they never collide with the original\'s.')
+@description('The script and its identity get names derived from this one, so they never collide with those of the PowerShell module.')
 param parDeploymentScriptName string = 'ds-az-resource-state-check'
 
 @description('A region that has Container Instances.')
@@ -33,9 +33,9 @@ param parDeploymentScriptUamiRbacRoleDefinitionIdToAssign string = 'acdd72a7-338
 @description('Where the script gets statecheck. scripts/publish.sh writes a copy of this module with a default.')
 param source sourceType
 
-var looks = parMaxIterations + 1
-// Room for each request to take its full 30 s, and for the new role to take its full 15 minutes.
-var minutesNeeded = (looks * (parWaitInSecondsBetweenIterations + 30) + 59) / 60 + 15
+var polls = parMaxIterations + 1
+// This allows 30 seconds for each request, and 15 minutes for the new role to take effect.
+var minutesNeeded = (polls * (parWaitInSecondsBetweenIterations + 30) + 59) / 60 + 15
 
 module wait 'main.bicep' = {
   name: 'statecheck-${uniqueString(parDeploymentScriptName)}'
@@ -52,12 +52,12 @@ module wait 'main.bicep' = {
         property: parAzResourcePropertyToCheck
         desired: parAzResourceDesiredState
         interval: '${parWaitInSecondsBetweenIterations}s'
-        maxIterations: parMaxIterations < 1 ? null : looks
+        maxIterations: parMaxIterations < 1 ? null : polls
         onMissing: 'fail'
       }
     ]
   }
 }
 
-@description('The desired value, once it was seen.')
+@description('The desired value, after the property has reached it.')
 output azResourcePropertyState string = wait.outputs.state

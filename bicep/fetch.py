@@ -27,9 +27,9 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 MAX_BYTES = 64 << 20
 RETRY_PAUSES = (1, 2, 4, 8, 15)
-# Beyond the wait for a role. The module's own time-out allows for both.
+# This is in addition to the wait for a role. The module's timeout allows for both.
 DOWNLOAD_SECONDS = 300
-# Some hosts refuse Python's own.
+# Some hosts reject Python's default user agent.
 USER_AGENT = "statecheck-bootstrap"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 AZURE_REGISTRIES = (".azurecr.io", ".azurecr.cn", ".azurecr.us")
@@ -67,7 +67,7 @@ def setting(name: str) -> str:
 
 
 def one_line(text: object) -> str:
-    """Text that is safe in a log, whoever wrote it."""
+    """Makes untrusted text safe to print in a log."""
     line = str(text)
     for secret in sorted(secrets, key=len, reverse=True):
         line = line.replace(secret, "(hidden)")
@@ -89,7 +89,7 @@ def note_secrets(url: str, headers: dict[str, str], form: dict[str, str]) -> Non
 
 
 def host_of(url: str) -> str:
-    """All of a URL that is ever printed, since its query may be a signature."""
+    """The only part of a URL that is printed, because the query may hold a signature."""
     return urlsplit(url).hostname or "(no host)"
 
 
@@ -128,7 +128,7 @@ def exchange(url: str, headers: dict[str, str], form: dict[str, str] | None, is_
 
 
 def ask(url: str, headers: dict[str, str], form: dict[str, str] | None = None, is_identity: bool = False) -> Answer:
-    """One request, with passing faults retried."""
+    """Sends one request, and retries transient failures."""
     is_local = is_identity or is_loopback(url)
     if urlsplit(url).scheme not in (("https", "http") if is_local else ("https",)):
         raise Failure(f"{host_of(url)} must be reached over https")
@@ -143,7 +143,7 @@ def ask(url: str, headers: dict[str, str], form: dict[str, str] | None = None, i
         except http.client.InvalidURL:
             raise Failure(f"the URL for {host_of(url)} has a space or a control character") from None
         except http.client.HTTPException as error:
-            # Only its kind is shown: its text is whatever the server sent.
+            # Only the error's type is shown, because its text comes from the server.
             fault, asked = f"a broken answer ({type(error).__name__})", ""
         except OSError as error:
             cause = getattr(error, "__context__", None) or error
@@ -316,7 +316,7 @@ def from_url(url: str, checksum: str) -> bytes:
 
 
 def can_start(program: Path) -> bool:
-    """Asks the kernel, since bash would take an empty file or a page of text for a script, and could exit 0."""
+    """Lets the kernel check the file, because bash would run an empty file or text as a script and could exit 0."""
     if program.read_bytes().startswith(b"#!"):
         return True
     try:
@@ -351,6 +351,6 @@ except Failure as failure:
     sys.stderr.write(f"error: statecheck could not be fetched: {one_line(failure)}\n")
     sys.exit(3)
 except Exception as surprise:
-    # Only its kind is shown: the text could quote a token or a signed URL.
+    # Only the error's type is shown, because its text could quote a token or a signed URL.
     sys.stderr.write(f"error: statecheck could not be fetched ({type(surprise).__name__}): check the source\n")
     sys.exit(3)

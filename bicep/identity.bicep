@@ -1,6 +1,6 @@
-metadata description = 'An identity with the roles that a wait needs. Each wait makes its own, unless several share one through identityId.'
+metadata description = 'Creates a managed identity with the roles that a wait needs. Several waits can share it through their identityId.'
 
-import { grantsOf, partsOf } from 'parts/functions.bicep'
+import { grantsOf, mistakeIn, partsOf } from 'parts/functions.bicep'
 import { grantType, sourceType } from 'parts/types.bicep'
 
 @description('The identity\'s name.')
@@ -8,16 +8,16 @@ import { grantType, sourceType } from 'parts/types.bicep'
 @maxLength(128)
 param name string
 
-@description('Where the waits get statecheck. The identity may pull from a private registry that it names.')
+@description('Where the waits get statecheck. If this names a private registry, the identity gets the roles to pull from it.')
 param source sourceType
 
-@description('Its role on this resource group, as a GUID or id. Default: Reader.')
+@description('The identity\'s role on this resource group, as a GUID or id. Default: Reader.')
 param role string = 'acdd72a7-3385-48ef-bd42-f606fba81ae7'
 
-@description('Further roles, on resource groups or subscriptions.')
+@description('More roles for the identity, on resource groups, subscriptions or management groups.')
 param grants grantType[] = []
 
-@description('For scripts that run in a network: the storage account of their `network`.')
+@description('The `network.storageAccountId` of the scripts that use this identity, if they run in a virtual network.')
 param storageAccountId string = ''
 
 @description('The identity\'s region.')
@@ -27,26 +27,39 @@ param location string = resourceGroup().location
 param tags { *: string } = {}
 
 var reader = 'acdd72a7-3385-48ef-bd42-f606fba81ae7'
-// Deployments in another group must not collide with those of a namesake in a third.
+// The hash includes the resource group, because identities with the same name in two groups may deploy to one scope.
 var deploymentName = 'statecheck-${uniqueString(resourceGroup().id, name)}'
 
-var allGrants = grantsOf(concat([{ role: role }], grants), resourceGroup().id, reader)
+var mistakes = filter(map(grants, grant => mistakeIn(grant)), mistake => !empty(mistake))
+// Invalid grants are left out, so that Azure reports the mistake and not a deployment at a malformed scope.
+var validGrants = filter(grants, grant => empty(mistakeIn(grant)))
+
+var allGrants = grantsOf(concat([{ role: role }], validGrants), resourceGroup().id, reader)
 var grantsHere = filter(allGrants, grant => grant.scope == toLower(resourceGroup().id))
 var grantsElsewhere = filter(allGrants, grant => grant.scope != toLower(resourceGroup().id))
-var groupGrants = filter(grantsElsewhere, grant => !grant.isOnSubscription)
-var subscriptionGrants = filter(grantsElsewhere, grant => grant.isOnSubscription)
+var groupGrants = filter(grantsElsewhere, grant => grant.level == 'resourceGroup')
+var subscriptionGrants = filter(grantsElsewhere, grant => grant.level == 'subscription')
+var managementGroupGrants = filter(grantsElsewhere, grant => grant.level == 'managementGroup')
 
 var registryId = source.?registryId ?? ''
 var registry = partsOf(registryId, resourceGroup().id)
 var storage = partsOf(storageAccountId, resourceGroup().id)
 
+module refusal 'parts/refusal.bicep' = if (!empty(mistakes)) {
+  name: '${deploymentName}-invalid-grant'
+  // any() stops Bicep from rejecting at compile time the value that Azure must reject during the deployment.
+  params: { mistake: any(mistakes[?0] ?? 'none') }
+}
+
 resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
   name: name
   location: location
   tags: tags
+  dependsOn: [refusal]
 }
 
-// Named from the identity's id, which what-if can see; they are deleted with the group, as the identity is.
+// These assignments are named after the identity's id, which what-if can evaluate. They are deleted with the resource
+// group, as the identity is.
 resource rolesHere 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
   for grant in grantsHere: {
     name: guid(identity.id, grant.role)
@@ -68,10 +81,23 @@ module groupRoles 'parts/groupRole.bicep' = [
 
 module subscriptionRoles 'parts/subscriptionRole.bicep' = [
   for (grant, index) in subscriptionGrants: {
-    // A subscription's deployment cannot change its region, so the name changes with it.
+    // A deployment above a resource group cannot move to another region, so its name depends on the region.
     name: '${deploymentName}-role-${index}-${uniqueString(resourceGroup().location)}'
     scope: subscription(split(grant.scope, '/')[2])
     params: { principalId: identity.properties.principalId, role: grant.role }
+  }
+]
+
+// Without such a grant the loop is empty, so nothing is deployed at the tenant.
+module managementGroupRoles 'parts/throughTenant.bicep' = [
+  for (grant, index) in managementGroupGrants: {
+    name: '${deploymentName}-role-${index}-${uniqueString(resourceGroup().location)}'
+    scope: tenant()
+    params: {
+      managementGroupName: last(split(grant.scope, '/'))
+      principalId: identity.properties.principalId
+      role: grant.role
+    }
   }
 ]
 
@@ -87,8 +113,8 @@ module storageRole 'parts/storageRole.bicep' = if (!empty(storageAccountId)) {
   params: { principalId: identity.properties.principalId, accountName: storage.name }
 }
 
-@description('For the identityId of each wait.')
+@description('The identity\'s resource id. Pass it to each wait as identityId.')
 output id string = identity.id
 
-@description('For further role assignments of your own.')
+@description('The identity\'s principal id, for role assignments of your own.')
 output principalId string = identity.properties.principalId

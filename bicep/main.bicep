@@ -1,4 +1,4 @@
-metadata description = 'Waits until resources are really ready. Make whatever needs them depend on this module.'
+metadata description = 'Waits until resources are really ready. Add this module to the dependsOn of whatever needs them.'
 
 import { resourceNameOf, specOf } from 'parts/functions.bicep'
 import * as shared from 'parts/types.bicep'
@@ -12,7 +12,7 @@ type checkType = shared.checkType
 type sourceType = shared.sourceType
 
 @export()
-@description('A role for the new identity, on a resource group or a subscription.')
+@description('A role for the new identity, on a resource group, a subscription or a management group.')
 type grantType = shared.grantType
 
 @export()
@@ -27,7 +27,7 @@ param name string
 @description('Where the script gets statecheck. scripts/publish.sh writes a copy of this module with a default.')
 param source sourceType
 
-@description('A resource to wait for, by the built-in rule for its type unless `desired` or `until` is given.')
+@description('A resource to wait for. The built-in rule for its type decides when it is ready, unless you set `desired` or `until`.')
 param resourceId string?
 
 @description('The property of `resourceId` that must equal `desired`. Default: provisioningState.')
@@ -36,10 +36,10 @@ param property string?
 @description('The value to wait for, as literal text.')
 param desired string?
 
-@description('Conditions that `resourceId` must meet beside its rule, such as that it runs your image.')
+@description('Conditions that `resourceId` must meet in addition to its rule, such as running your image.')
 param also string[]?
 
-@description('Conditions that `resourceId` must meet in place of its rule, such as \'state == Running\'.')
+@description('Conditions that `resourceId` must meet instead of its rule, such as \'state == Running\'.')
 param until string[]?
 
 @description('Conditions under which `resourceId` has failed.')
@@ -48,7 +48,7 @@ param failOn string[]?
 @description('The api-version for `resourceId`. Default: the built-in rule\'s, or the newest stable one.')
 param apiVersion string?
 
-@description('Further checks, polled side by side.')
+@description('More checks. All checks are polled in parallel.')
 param checks checkType[] = []
 
 @description('How long to wait. The script gets 30 minutes more, to start, sign in and fetch the binary.')
@@ -56,34 +56,34 @@ param checks checkType[] = []
 @maxValue(1410)
 param timeoutMinutes int = 60
 
-@description('How far to follow resources: shallow reads each alone, normal adds parts and harmless tries, deep also your application. Default: normal.')
+@description('How much to check. shallow reads only the resource, normal also checks the resources it depends on and sends read-only probes, and deep also probes your application. Default: normal.')
 param depth ('shallow' | 'normal' | 'deep')?
 
-@description('Wait until no write is under way, in place of waiting until it is ready.')
+@description('Wait until no write to the resource is in progress, instead of until the resource is ready.')
 param idle bool?
 
-@description('Wait until it is gone.')
+@description('Wait until the resource is deleted.')
 param deleted bool?
 
-@description('Wait until it is gone, and its name can be used again.')
+@description('Wait until the resource is deleted and its name can be used again.')
 param purged bool?
 
-@description('Wait until no write, no lock and nothing that uses it holds it.')
+@description('Wait until no write, lock or dependent resource blocks deleting the resource.')
 param deletable bool?
 
-@description('How long after its last write a resource may need more proof, or \'off\'. Default: 10m.')
+@description('How long after its last write a resource counts as new and gets extra checks, or \'off\'. Default: 10m.')
 param settle string?
 
-@description('What a stopped, paused or disabled resource means. Default: wait if named; if found, by its kind of rest.')
+@description('What to do about a stopped, paused or disabled resource. Default: wait for one that you named. For one that statecheck discovered, the default depends on its state.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
 @description('Your own rules, which replace the built-in ones for their types.')
 param rules object[]?
 
-@description('Fail, and do not only warn, if something is skipped or cannot be checked.')
+@description('Fail instead of warning if something is skipped or cannot be checked.')
 param strict bool?
 
-@description('After a wait, read again what was found ready longer ago than this, or \'off\'. Default: 1m.')
+@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
 param recheckAfter string?
 
 @description('Let the other checks finish when one fails.')
@@ -92,13 +92,13 @@ param keepGoing bool = false
 @description('Log each request.')
 param verbose bool = false
 
-@description('An existing user-assigned identity. With it no identity or role is created, and `role` and `grants` have no effect.')
+@description('The resource id of an existing user-assigned identity. If set, the module creates no identity and assigns no role, so `role` and `grants` have no effect.')
 param identityId string = ''
 
 @description('The new identity\'s role on this resource group, as a GUID or id. Default: Reader.')
 param role string = 'acdd72a7-3385-48ef-bd42-f606fba81ae7'
 
-@description('Further roles for the new identity, on resource groups or subscriptions.')
+@description('More roles for the new identity, on resource groups, subscriptions or management groups.')
 param grants grantType[] = []
 
 @description('Run inside a virtual network.')
@@ -120,7 +120,7 @@ param secretQueries object = {}
 @secure()
 param secretBodies object = {}
 
-@description('Turn off to skip the wait while the script is retained and its checks are unchanged.')
+@description('Set to false to skip the wait if its checks are unchanged and Azure still retains the script\'s last run.')
 param runEveryTime bool = true
 
 @description('Changes on every deployment, which is what makes the script run again. Leave it at its default.')
@@ -186,7 +186,7 @@ var spec = specOf({
   ownResources: [az.resourceId('Microsoft.Resources/deploymentScripts', resourceName), '*azscripts']
 })
 
-// In a checkout, run.sh reads fetch.py from its own folder. Here the file goes along, as a here-document.
+// In a checkout, run.sh reads fetch.py from its own folder. Here fetch.py is embedded as a here-document.
 var bootstrap = replace(
   loadTextContent('run.sh'),
   '<"\${BASH_SOURCE[0]%run.sh}fetch.py"',
@@ -248,14 +248,14 @@ resource script 'Microsoft.Resources/deploymentScripts@2023-08-01' = {
   dependsOn: [identity]
 }
 
-@description('The first check\'s desired value, or Ready where it has none.')
+@description('The first check\'s desired value, or Ready if that check has none.')
 output state string = script.properties.outputs.azResourcePropertyState
 
 @description('The captured values, by name.')
 output values object = script.properties.outputs.values
 
-@description('Each check\'s name, target, status, rule, reason, looks and elapsedSeconds.')
+@description('Each check\'s name, target, status, rule, reason, looks (the number of polls) and elapsedSeconds.')
 output checks array = script.properties.outputs.checks
 
-@description('The identity that looked, for a later use of this module.')
+@description('The resource id of the identity that ran the checks. A later wait can reuse it.')
 output identityId string = scriptIdentityId

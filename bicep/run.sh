@@ -15,7 +15,7 @@ fetch() {
 }
 fetch || exit 3
 
-# In the background, so that a signal reaches it and it can still write the outputs.
+# statecheck runs in the background, so that this script can forward signals and statecheck can still write its outputs.
 "$work/statecheck" &
 child=$!
 trap 'kill -TERM "$child" 2>/dev/null || true' TERM

@@ -12,7 +12,7 @@ type checkType = shared.checkType
 type sourceType = shared.sourceType
 
 @export()
-@description('A role for the new identity, on a resource group or a subscription.')
+@description('A role for the new identity, on a resource group, a subscription or a management group.')
 type grantType = shared.grantType
 
 @description('Names the task run and its identity. Keep it stable, and unique in the resource group.')
@@ -26,7 +26,7 @@ param source sourceType
 @description('The resource id of the Azure Container Registry that runs the task. Default: the one that holds the image.')
 param registryId string = source.?registryId ?? ''
 
-@description('A resource to wait for, by the built-in rule for its type unless `desired` or `until` is given.')
+@description('A resource to wait for. The built-in rule for its type decides when it is ready, unless you set `desired` or `until`.')
 param resourceId string?
 
 @description('The property of `resourceId` that must equal `desired`. Default: provisioningState.')
@@ -35,10 +35,10 @@ param property string?
 @description('The value to wait for, as literal text.')
 param desired string?
 
-@description('Conditions that `resourceId` must meet beside its rule, such as that it runs your image.')
+@description('Conditions that `resourceId` must meet in addition to its rule, such as running your image.')
 param also string[]?
 
-@description('Conditions that `resourceId` must meet in place of its rule, such as \'state == Running\'.')
+@description('Conditions that `resourceId` must meet instead of its rule, such as \'state == Running\'.')
 param until string[]?
 
 @description('Conditions under which `resourceId` has failed.')
@@ -47,7 +47,7 @@ param failOn string[]?
 @description('The api-version for `resourceId`. Default: the built-in rule\'s, or the newest stable one.')
 param apiVersion string?
 
-@description('Further checks, polled side by side.')
+@description('More checks. All checks are polled in parallel.')
 param checks checkType[] = []
 
 @description('How long to wait. The run gets 20 minutes more, to start and pull the image, and may last 8 hours.')
@@ -55,34 +55,34 @@ param checks checkType[] = []
 @maxValue(460)
 param timeoutMinutes int = 60
 
-@description('How far to follow resources: shallow reads each alone, normal adds parts and harmless tries, deep also your application. Default: normal.')
+@description('How much to check. shallow reads only the resource, normal also checks the resources it depends on and sends read-only probes, and deep also probes your application. Default: normal.')
 param depth ('shallow' | 'normal' | 'deep')?
 
-@description('Wait until no write is under way, in place of waiting until it is ready.')
+@description('Wait until no write to the resource is in progress, instead of until the resource is ready.')
 param idle bool?
 
-@description('Wait until it is gone.')
+@description('Wait until the resource is deleted.')
 param deleted bool?
 
-@description('Wait until it is gone, and its name can be used again.')
+@description('Wait until the resource is deleted and its name can be used again.')
 param purged bool?
 
-@description('Wait until no write, no lock and nothing that uses it holds it.')
+@description('Wait until no write, lock or dependent resource blocks deleting the resource.')
 param deletable bool?
 
-@description('How long after its last write a resource may need more proof, or \'off\'. Default: 10m.')
+@description('How long after its last write a resource counts as new and gets extra checks, or \'off\'. Default: 10m.')
 param settle string?
 
-@description('What a stopped, paused or disabled resource means. Default: wait if named; if found, by its kind of rest.')
+@description('What to do about a stopped, paused or disabled resource. Default: wait for one that you named. For one that statecheck discovered, the default depends on its state.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
 @description('Your own rules, which replace the built-in ones for their types.')
 param rules object[]?
 
-@description('Fail, and do not only warn, if something is skipped or cannot be checked.')
+@description('Fail instead of warning if something is skipped or cannot be checked.')
 param strict bool?
 
-@description('After a wait, read again what was found ready longer ago than this, or \'off\'. Default: 1m.')
+@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
 param recheckAfter string?
 
 @description('Let the other checks finish when one fails.')
@@ -91,32 +91,32 @@ param keepGoing bool = false
 @description('Log each request.')
 param verbose bool = false
 
-@description('An existing user-assigned identity. With it no identity or role is created, and `role` and `grants` have no effect.')
+@description('The resource id of an existing user-assigned identity. If set, the module creates no identity and assigns no role, so `role` and `grants` have no effect.')
 param identityId string = ''
 
 @description('The new identity\'s role on this resource group, as a GUID or id. Default: Reader.')
 param role string = 'acdd72a7-3385-48ef-bd42-f606fba81ae7'
 
-@description('Further roles for the new identity, on resource groups or subscriptions.')
+@description('More roles for the new identity, on resource groups, subscriptions or management groups.')
 param grants grantType[] = []
 
-@description('An agent pool of the registry, to run inside a virtual network or reach a closed registry.')
+@description('An agent pool of the registry, to run inside a virtual network or reach a registry that blocks public access.')
 param agentPoolName string?
 
-@description('Turn off to let the last run\'s ending stand, ready or not, for as long as the checks are unchanged.')
+@description('Set to false to reuse the last run\'s result, even a failure, until the checks change.')
 param runEveryTime bool = true
 
 @description('Changes on every deployment, which is what makes the task run again. Leave it at its default.')
 param runId string = utcNow()
 
-@description('The identity\'s region. The task runs in the registry\'s.')
+@description('The identity\'s region. The task runs in the registry\'s region.')
 param location string = resourceGroup().location
 
-@description('Tags for the identity. A task run takes none.')
+@description('Tags for the identity. A task run cannot have tags.')
 param tags { *: string } = {}
 
 var resourceName = resourceNameOf(name)
-// The run lives in the registry's group, where it must not collide with a namesake from another.
+// The run is deployed in the registry's resource group, which waits with the same name in other groups also use.
 var runName = 'statecheck-${uniqueString(resourceGroup().id, name)}'
 
 var createsIdentity = empty(identityId)
@@ -175,7 +175,7 @@ var spec = specOf({
 
 module refusal 'parts/refusal.bicep' = if (!empty(mistakesMade)) {
   name: '${runName}-refusal'
-  // Bicep would refuse at compile time what is meant to be refused at deployment.
+  // any() stops Bicep from rejecting at compile time the value that Azure must reject during the deployment.
   params: { mistake: any(mistakesMade[?0] ?? 'none') }
 }
 
@@ -211,8 +211,8 @@ module run 'parts/taskRun.bicep' = {
   dependsOn: [refusal, identity]
 }
 
-// Azure is not known to fail a deployment whose run has failed, so this does. A failed deployment has no outputs,
-// but its error quotes the refused value, which therefore says how to read the log.
+// Azure does not document that a failed run fails its deployment, so this module fails it. A failed deployment has no
+// outputs, but its error quotes the rejected value. That value therefore includes the command that prints the log.
 module gate 'parts/gate.bicep' = {
   name: '${runName}-gate'
   params: {
@@ -228,5 +228,5 @@ output runId string = run.outputs.runId
 @description('The command that prints the run\'s log, which is kept for 30 days.')
 output logCommand string = run.outputs.logCommand
 
-@description('The identity that looked, for a later use of this module.')
+@description('The resource id of the identity that ran the checks. A later wait can reuse it.')
 output identityId string = taskIdentityId

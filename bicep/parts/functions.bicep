@@ -1,7 +1,7 @@
-// The modules' pure parts. Not for use by other templates.
+// Functions that the modules share. Other templates should not import them.
 
 @export()
-@description('The spec. The simple check is kept if any part of it was given, so that a half-given one is an error.')
+@description('Builds the spec that statecheck runs. The `resourceId` check is included if any of its parameters is set, so that statecheck reports an incomplete one.')
 func specOf(given object) object => {
   ...toObject(filter(items(given.defaults), item => item.value != null), item => item.key, item => item.value)
   version: 1
@@ -14,33 +14,55 @@ func specOf(given object) object => {
   )
 }
 
-@description('A scope may hold the very resource that runs the wait, which cannot be ready before the wait is over.')
+@description('Excludes the resources that run the wait from a `scope` check, because they cannot be ready until the wait ends.')
 func excluding(check object, patterns array) object =>
   check.?scope == null ? check : { ...check, exclude: concat(check.?exclude ?? [], patterns) }
 
 @export()
-@description('A name that identities and scripts both accept. The hash keeps apart names that differ in what is dropped.')
+@description('Builds a name that is valid for both an identity and a script. The hash separates names that differ only in the removed characters.')
 func resourceNameOf(name string) string =>
   'statecheck-${take(join(filter(map(range(0, length(name)), at => toLower(substring(name, at, 1))), letter => contains('abcdefghijklmnopqrstuvwxyz0123456789-', letter)), ''), 40)}-${uniqueString(name)}'
 
 @export()
-@description('Each role and scope once, in lower case, since Azure refuses the same assignment under a second name.')
+@description('Returns each pair of role and scope once, in lower case, because Azure rejects a duplicate assignment under another name.')
 func grantsOf(grants array, ownGroupId string, reader string) array =>
   union(
     map(grants, grant => {
       role: toLower(last(split(grant.?role ?? reader, '/')))
-      isOnSubscription: isOnSubscription(grant)
-      scope: toLower(isOnSubscription(grant) ? subscriptionScopeOf(grant.subscriptionId) : grant.?resourceGroupId ?? ownGroupId)
+      level: levelOf(grant)
+      scope: toLower(scopeOf(grant, ownGroupId))
     }),
     []
   )
 
-func isOnSubscription(grant object) bool => grant.?resourceGroupId == null && grant.?subscriptionId != null
+func levelOf(grant object) string =>
+  grant.?managementGroupId != null
+    ? 'managementGroup'
+    : grant.?resourceGroupId == null && grant.?subscriptionId != null ? 'subscription' : 'resourceGroup'
+
+func scopeOf(grant object, ownGroupId string) string =>
+  levelOf(grant) == 'managementGroup'
+    ? '/providers/Microsoft.Management/managementGroups/${managementGroupNameOf(grant.managementGroupId)}'
+    : levelOf(grant) == 'subscription' ? subscriptionScopeOf(grant.subscriptionId) : grant.?resourceGroupId ?? ownGroupId
+
+func managementGroupNameOf(nameOrId string) string =>
+  replace(toLower(nameOrId), '/providers/microsoft.management/managementgroups/', '')
+
+@export()
+@description('Says what is wrong with a grant. Returns an empty string for a valid one.')
+func mistakeIn(grant object) string =>
+  grant.?managementGroupId == null
+    ? ''
+    : grant.?subscriptionId != null || grant.?resourceGroupId != null
+        ? 'The grant with managementGroupId ${grant.managementGroupId} also has subscriptionId or resourceGroupId. Write a separate grant for each scope'
+        : empty(managementGroupNameOf(grant.managementGroupId)) || contains(managementGroupNameOf(grant.managementGroupId), '/')
+            ? 'managementGroupId must be the name of a management group or /providers/Microsoft.Management/managementGroups/NAME, but it is ${grant.managementGroupId}'
+            : ''
 
 func subscriptionScopeOf(guidOrId string) string => '/subscriptions/${replace(toLower(guidOrId), '/subscriptions/', '')}'
 
 @export()
-@description('The parts of an id. An absent one gives stand-ins, since Azure evaluates a scope even where its condition is false.')
+@description('Splits a resource id. An empty id gives placeholders, because Azure evaluates the scope of a module even if its condition is false.')
 func partsOf(id string, ownGroupId string) object => {
   subscription: split(empty(id) ? ownGroupId : id, '/')[2]
   group: split(empty(id) ? ownGroupId : id, '/')[4]
@@ -48,7 +70,7 @@ func partsOf(id string, ownGroupId string) object => {
 }
 
 @export()
-@description('Whether it reads registry/repository@sha256:DIGEST, with nothing that YAML, a template or a shell would act on.')
+@description('Whether the reference has the form registry/repository@sha256:DIGEST, with no character that is special to YAML, a template or a shell.')
 func isPinnedImage(reference string) bool =>
   length(split(reference, '@sha256:')) == 2 && contains(reference, '/') && !startsWith(reference, '-') && hasOnly(
     first(split(reference, '@sha256:')),

@@ -1,4 +1,4 @@
-// Fails the deployment unless the task's run succeeded: Azure refuses any other value for this parameter.
+// Fails the deployment unless the task's run succeeded, because Azure rejects any other value for this parameter.
 
 @allowed(['Succeeded'])
 param status string

@@ -1,4 +1,4 @@
-// Fails the deployment, with the value in its error. Bicep's fail() would do, but only from version 0.33.
+// Fails the deployment with an error that quotes `mistake`. Bicep's fail() does the same, but needs version 0.33.
 
 @allowed(['none'])
 param mistake string

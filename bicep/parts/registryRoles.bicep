@@ -1,4 +1,4 @@
-// Named from the principal: these assignments outlive the identity, and Azure refuses to point them at a new one.
+// The assignments are named after the principal: they outlive the identity, and Azure cannot point them at a new one.
 
 param principalId string
 param registryName string

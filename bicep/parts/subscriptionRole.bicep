@@ -1,4 +1,4 @@
-// Named from the principal: this assignment outlives the identity, and Azure refuses to point it at a new one.
+// The assignment is named after the principal: it outlives the identity, and Azure cannot point it at a new one.
 
 targetScope = 'subscription'
 

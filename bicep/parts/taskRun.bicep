@@ -1,4 +1,4 @@
-// One run of the image. It is a module of its own because a run is deployed in its registry's group.
+// Runs the image once. This is a separate module because a run must be deployed in its registry's resource group.
 
 import { partsOf } from 'functions.bicep'
 
@@ -13,29 +13,29 @@ param timeoutMinutes int
 param agentPoolName string?
 param forceUpdateTag string
 
-@description('Such a registry does not sign its own tasks in.')
+@description('Whether the registry uses attribute-based access. Such a registry does not sign in its own tasks.')
 param isAttributeBased bool
 
-@description('The image is in a private Azure registry that is not this one.')
+@description('Whether the image is in a private Azure registry other than the one that runs the task.')
 param isImageInAnotherRegistry bool
 
-@description('Already checked by isPinnedImage.')
+@description('The image reference, which the caller has validated with isPinnedImage.')
 param image string
 
-@description('It ends up in one argument of a shell, which Linux limits to 128 KiB, and in base64 once more, which Azure limits as well.')
+@description('The spec, in base64. It becomes one shell argument, which Linux limits to 128 KiB. It is also part of the encoded task, whose size Azure limits.')
 @maxLength(96000)
 param specBase64 string
 
-// statecheck must give up first, so that its reason is in the log. Then the step is ended, and last the run.
+// statecheck must time out first, so that its reason is in the log. The step times out next, and the run last.
 var stepSeconds = 60 * (timeoutMinutes + 5)
 var pullRoleSeconds = 600
 var startUpSeconds = 300
 var runSeconds = stepSeconds + pullRoleSeconds + startUpSeconds
 
-// A pull as the identity is refused until its new role has arrived.
+// The registry denies the identity's pull until its new role takes effect.
 var pullPauseSeconds = 20
 var pullRetries = isAttributeBased || isImageInAnotherRegistry ? pullRoleSeconds / pullPauseSeconds : 2
-// A step's one time-out covers all its tries, so it allows for the tries themselves as well as the pauses.
+// A step has one timeout for all its attempts, so the timeout covers the attempts as well as the pauses between them.
 var pullSeconds = pullRoleSeconds + 180
 
 var identityParts = partsOf(identityId, resourceGroup().id)
@@ -46,12 +46,12 @@ resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' 
 }
 
 // The task engine expands {{ in this text, and joins cmd and env into a shell's command line with no quotes. So the
-// only things put into it are base64, the checked image, numbers and Azure's own values.
+// text contains only base64, the validated image reference, numbers and Azure's own values.
 var task = [
   'version: v1.0.0'
   'steps:'
-  // The engine's own `pull: true` is not signed in, so a private registry refuses it. Running the image pulls it with
-  // the sign-in. That is a step of its own so that only the pull is tried again, and never a wait that has failed.
+  // The engine's own `pull: true` pulls anonymously, which a private registry denies. Running the image pulls it with
+  // credentials. The pull is a separate step so that only the pull is retried, and never a failed wait.
   '  - id: pull'
   '    cmd: ${image} --version'
   '    retries: ${pullRetries}'
@@ -93,7 +93,7 @@ resource run 'Microsoft.ContainerRegistry/registries/taskRuns@2025-03-01-preview
 }
 
 var result = run.properties.runResult.properties
-// Of all that a group's name may hold, a shell acts only on brackets.
+// Parentheses are the only characters in a resource group's name that are special to a shell.
 var group = resourceGroup().name
 var groupForAShell = contains(group, '(') || contains(group, ')') ? '"${group}"' : group
 

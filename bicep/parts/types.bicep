@@ -2,12 +2,12 @@
 
 @export()
 @sealed()
-@description('One thing to wait for. The keys are those of a spec; durations read like 30s, 15m or 1h30m.')
+@description('One thing to wait for. The keys are the same as in a spec file. Write durations like 30s, 15m or 1h30m.')
 type checkType = {
-  @description('Its name in messages and outputs. Default: the target\'s last segment.')
+  @description('The check\'s name in messages and outputs. Default: the target\'s last segment.')
   name: string?
 
-  @description('A resource, a collection, any other Resource Manager path, or an object of Entra.')
+  @description('A resource, a collection, any other Resource Manager path, or a Microsoft Entra object.')
   resourceId: string?
 
   @description('Several resources, each checked with these options.')
@@ -16,38 +16,38 @@ type checkType = {
   @description('A URL that must answer 2xx.')
   url: string?
 
-  @description('A name that must resolve.')
+  @description('A DNS name that must resolve.')
   dns: string?
 
   @description('HOST:PORT, which must accept a connection.')
   tcp: string?
 
-  @description('Another deployment or stack, and all that it deployed. Never the one that holds this module.')
+  @description('Another deployment or stack, and everything that it deployed. Never name the deployment that contains this module.')
   deployment: string?
 
-  @description('A deployment that ended before this is pending: a duration ago, such as 30m, or an instant.')
+  @description('Keep waiting if `deployment` ended before this time. Give a timestamp, or a duration ago such as 30m.')
   since: string?
 
-  @description('The id of a resource group or a subscription, for every resource in it but the one that runs this wait.')
+  @description('The id of a resource group or a subscription. Every resource in it is checked, except the one that runs this wait.')
   scope: string?
 
   @description('Narrows `scope` to the resources with all of these tags, each NAME or NAME=VALUE.')
   tag: string[]?
 
-  @description('Narrows `scope` to these types, where * is any text.')
+  @description('Narrows `scope` to these types, where * matches any text.')
   resourceType: string[]?
 
-  @description('`scope` is pending until it holds this many resources. Default: 1.')
+  @description('Keep waiting until `scope` contains this many resources. Default: 1.')
   @minValue(0)
   atLeast: int?
 
-  @description('Leaves out found resources whose type, name or id matches, where * is any text.')
+  @description('Skips discovered resources whose type, name or id matches, where * matches any text.')
   exclude: string[]?
 
-  @description('The subscription of what is given by name.')
+  @description('The subscription of a target that is given by name instead of by id.')
   subscription: string?
 
-  @description('The resource group of what is given by name.')
+  @description('The resource group of a target that is given by name instead of by id.')
   resourceGroup: string?
 
   @description('The property that must equal `desired`. Default: provisioningState.')
@@ -56,64 +56,64 @@ type checkType = {
   @description('The value to wait for, as literal text.')
   desired: string?
 
-  @description('Ready when the resource\'s rule is met and all of these hold too.')
+  @description('Ready when the resource\'s rule is met and all of these conditions are true as well.')
   also: string[]?
 
-  @description('Ready when all of these hold, in place of the rule, such as \'state == Running\'.')
+  @description('Ready when all of these conditions are true, such as \'state == Running\'. They replace the rule.')
   until: string[]?
 
-  @description('Failed when any of these holds.')
+  @description('Failed when any of these conditions is true.')
   failOn: string[]?
 
   @description('Ready as soon as the resource can be read.')
   exists: bool?
 
-  @description('Ready when the resource is gone.')
+  @description('Ready when the resource is deleted.')
   deleted: bool?
 
-  @description('Ready when the resource is gone, and its name can be used again.')
+  @description('Ready when the resource is deleted and its name can be used again.')
   purged: bool?
 
-  @description('Ready when no write, no lock and nothing that uses it holds the resource.')
+  @description('Ready when no write, lock or dependent resource blocks deleting the resource.')
   deletable: bool?
 
-  @description('Ready when no write is under way on the resource, or on a child or parent that would block one.')
+  @description('Ready when no write is in progress on the resource, or on a child or parent that would block one.')
   idle: bool?
 
-  @description('What a stopped, paused or disabled resource means. Default: the module\'s.')
+  @description('What to do about a stopped, paused or disabled resource. Default: the module\'s setting.')
   onStopped: ('wait' | 'fail' | 'accept')?
 
-  @description('How far to follow the resource: shallow reads it alone, normal adds parts and harmless tries, deep also your application. Default: the module\'s.')
+  @description('How much to check. shallow reads only the resource, normal also checks the resources it depends on and sends read-only probes, and deep also probes your application. Default: the module\'s setting.')
   depth: ('shallow' | 'normal' | 'deep')?
 
-  @description('Fail, and do not only warn, if something is skipped or cannot be checked. Default: the module\'s.')
+  @description('Fail instead of warning if something is skipped or cannot be checked. Default: the module\'s setting.')
   strict: bool?
 
-  @description('Keep waiting through a failure state.')
+  @description('Keep waiting while the resource is in a failed state.')
   tolerateFailure: bool?
 
-  @description('How long after its last write the resource may need more proof, or \'off\'. Default: the module\'s.')
+  @description('How long after its last write the resource counts as new and gets extra checks, or \'off\'. Default: the module\'s setting.')
   settle: string?
 
-  @description('Ready only after it has stayed ready this long, in place of its rule\'s looks in a row.')
+  @description('The resource must stay ready for this long. This replaces the consecutive polls that its rule requires.')
   stableFor: string?
 
-  @description('What a 404 means before the resource was first seen. Default: wait; 2m for what was deployed.')
+  @description('What to do about a 404 before the resource is first seen. Default: wait, but only for 2m if a deployment lists the resource.')
   onMissing: ('wait' | 'fail')?
 
   @description('HTTP statuses or error codes that count as pending.')
   retryOn: string[]?
 
-  @description('Default: the built-in rule\'s, or the newest stable one.')
+  @description('The api-version for reading the resource. Default: the built-in rule\'s, or the newest stable one.')
   apiVersion: string?
 
-  @description('POST is for read-like actions such as listkeys.')
+  @description('The HTTP method. POST is for read-like actions such as listkeys.')
   method: ('GET' | 'POST')?
 
-  @description('What POST sends, such as string({ name: \'x\' }). A secret one goes in the script\'s secretBodies.')
+  @description('The body of a POST, such as string({ name: \'x\' }). Put a secret body in the script\'s secretBodies.')
   body: string?
 
-  @description('Request headers for `url`. Secret ones go in the script\'s secretHeaders.')
+  @description('Request headers for `url`. Put secret headers in the script\'s secretHeaders.')
   headers: { *: string }?
 
   @description('Send `url` a token for this audience.')
@@ -125,23 +125,23 @@ type checkType = {
   @description('The name server for `dns`, as IP or IP:PORT.')
   resolver: string?
 
-  @description('A fixed pause between looks. Default: from 1s to about 5s.')
+  @description('A fixed pause between polls. Default: from 1s to about 5s.')
   interval: string?
 
-  @description('Give up after this many looks.')
+  @description('Give up after this many polls.')
   @minValue(1)
   maxIterations: int?
 
-  @description('One attempt, with no waiting, also not for a new role.')
+  @description('Poll once and do not wait, not even for a new role to take effect.')
   once: bool?
 
-  @description('The limit on one request. Default: 30s.')
+  @description('The timeout for one request. Default: 30s.')
   requestTimeout: string?
 
-  @description('How long 401 and 403 are put down to role propagation. Default: 15m.')
+  @description('How long to retry 401 and 403 while a new role takes effect. Default: 15m.')
   accessGrace: string?
 
-  @description('After a wait, read it again if it was found ready longer ago than this, or \'off\'. Default: 1m.')
+  @description('Before the wait ends, read the resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
   recheckAfter: string?
 
   @description('Names and paths of values to copy into the script\'s `values` output, or into the task\'s log.')
@@ -152,10 +152,10 @@ type checkType = {
 type imageSourceType = {
   kind: 'image'
 
-  @description('registry/repository@sha256:DIGEST. A tag alone is refused.')
+  @description('registry/repository@sha256:DIGEST. A tag without a digest is rejected.')
   reference: string
 
-  @description('The resource id of a private Azure Container Registry, so that the pull can be granted.')
+  @description('The resource id of a private Azure Container Registry, so that the module can assign the roles to pull from it.')
   registryId: string?
 }
 
@@ -166,7 +166,7 @@ type urlSourceType = {
   @description('A public URL of the binary, raw or gzipped. Leave it out when giving sasUrl.')
   url: string?
 
-  @description('The checksum of the file as it is served.')
+  @description('The SHA-256 of the file as it is served.')
   @minLength(64)
   @maxLength(64)
   sha256: string
@@ -182,13 +182,17 @@ type grantType = {
   @description('A role definition\'s GUID or id. Default: Reader.')
   role: string?
 
-  @description('The id of a resource group. Default: this one.')
+  @description('The id of a resource group. Default: the module\'s resource group.')
   resourceGroupId: string?
 
-  @description('A subscription\'s GUID or id, to grant the role on all of it. Not used beside resourceGroupId, which is narrower.')
+  @description('A subscription\'s GUID or id, to assign the role on the whole subscription. Ignored if resourceGroupId is also set.')
   @minLength(36)
   @maxLength(51)
   subscriptionId: string?
+
+  @description('A management group\'s name or id. It cannot be combined with subscriptionId or resourceGroupId. The deployer needs permission to deploy at the tenant\'s root scope.')
+  @minLength(1)
+  managementGroupId: string?
 }
 
 @export()

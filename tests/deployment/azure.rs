@@ -17,6 +17,9 @@ pub const IMAGE: &str =
 pub const PRINCIPAL: &str = "11111111-1111-1111-1111-111111111111";
 pub const CLIENT: &str = "22222222-2222-2222-2222-222222222222";
 
+/// The management group that a template of that scope is deployed to.
+pub const MANAGEMENT_GROUP: &str = "/providers/Microsoft.Management/managementGroups/parent";
+
 pub const SCRIPT: &str = "/deploymentScripts/";
 pub const TASK_RUN: &str = "/taskRuns/";
 
@@ -52,6 +55,8 @@ pub struct Resource {
     pub body: Value,
     /// The ids of all that the template makes sure is done before this begins.
     after: Vec<String>,
+    /// The scopes of the nested deployments that lead to this resource, outermost first. The tenant's is empty.
+    pub through: Vec<String>,
 }
 
 /// Deploys a file of `bicep/` with a private image as its source, and runs no wait.
@@ -76,14 +81,19 @@ impl<'a> Azure<'a> {
         let program = std::env::var("TEMPLATE_ENGINE").expect("run these tests through scripts/check.sh");
         let mut engine = tool(self.world, program).spawn().unwrap();
         let (mut input, output) = (engine.stdin.take().unwrap(), BufReader::new(engine.stdout.take().unwrap()));
-        let is_for_a_group = !template["$schema"].as_str().unwrap().contains("subscriptionDeploymentTemplate");
+        let (management_group, subscription, group) = match template["$schema"].as_str().unwrap() {
+            schema if schema.contains("managementGroupDeploymentTemplate") => (Some("parent"), None, None),
+            schema if schema.contains("subscriptionDeploymentTemplate") => (None, Some(SUBSCRIPTION), None),
+            _ => (None, Some("s"), Some("g")),
+        };
         let environment =
             json!({"resourceManager": format!("{}/", self.world.url), "suffixes": {"storage": "core.test"}});
         let request = json!({
             "template": template,
             "parameters": parameters,
-            "subscription": "s",
-            "group": is_for_a_group.then_some("g"),
+            "managementGroup": management_group,
+            "subscription": subscription,
+            "group": group,
             "environment": environment,
         });
         writeln!(input, "{request}").unwrap();
@@ -98,6 +108,7 @@ impl<'a> Azure<'a> {
                     id: body["id"].as_str().unwrap().into(),
                     body: body.clone(),
                     after,
+                    through: serde_json::from_value(message["through"].clone()).unwrap(),
                 });
             } else if let Some(id) = message["get"].as_str() {
                 writeln!(input, "{}", self.get(id, &deployed.resources)).unwrap();

@@ -26,14 +26,25 @@ fn states<const N: usize>(states: [&str; N]) -> [Reply; N] {
     states.map(|state| properties(json!({"provisioningState": state})))
 }
 
+/// statecheck requires consecutive polls only of a resource that is new.
+fn just_created(resource: &Resource) -> Reply {
+    let system_data = json!({"createdAt": jiff::Timestamp::now().to_string()});
+    Reply::json(200, &json!({"properties": resource.properties(), "systemData": system_data}))
+}
+
 /// So that a new example is covered before it has a test of its own.
 #[test]
 fn every_example_deploys_and_gives_a_spec_that_is_accepted() {
     let files: Vec<&String> = TEMPLATES.keys().filter(|file| file.starts_with("examples/")).collect();
     assert_eq!(files.len(), std::fs::read_dir(in_project("bicep/examples")).unwrap().count());
     for file in files {
-        let trial = json!({"trial": "trial", "runner": "task", "dependentName": "later"});
-        let deployed = evaluate(file, if file.contains("/trial/") { trial } else { json!({}) });
+        let required = match file.split('/').nth(1).unwrap() {
+            "trial" => json!({"trial": "trial", "runner": "task", "dependentName": "later"}),
+            "subscription" => json!({"principalId": CLIENT}),
+            "management-group" => json!({"subscriptionId": SUBSCRIPTION, "groupName": "waits"}),
+            _ => json!({}),
+        };
+        let deployed = evaluate(file, required);
         deployed.outputs();
         let waits: Vec<_> = deployed.all(SCRIPT).into_iter().chain(deployed.all(TASK_RUN)).collect();
         assert!(!waits.is_empty(), "{file}");
@@ -170,4 +181,48 @@ fn the_example_without_shared_keys_has_no_script() {
     assert!(deployed.all(SCRIPT).is_empty() && account.properties()["allowSharedKeyAccess"] == false);
     world.serve(&account.id, states(["Creating", "Succeeded"]));
     assert_eq!(looks(&mut world, deployed.one(TASK_RUN).spec(), &[]), [2]);
+}
+
+#[test]
+fn the_subscription_example_assigns_its_definitions_after_consecutive_polls() {
+    let deployed = example("subscription/main", json!({"principalId": CLIENT}));
+    let (script, policy, role) =
+        (deployed.one(SCRIPT), deployed.one("/policyDefinitions/"), deployed.one("/roleDefinitions/"));
+    assert!(script.is_after(policy) && script.is_after(role) && deployed.one("/policyAssignments/").is_after(script));
+    let on_the_subscription =
+        deployed.all(&format!("/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Authorization/roleAssignments/"));
+    let given_to = |principal| on_the_subscription.iter().find(|it| it.properties()["principalId"] == principal);
+    assert!(script.is_after(given_to(PRINCIPAL).unwrap()) && given_to(CLIENT).unwrap().is_after(script));
+
+    let mut world = World::new();
+    for definition in [policy, role] {
+        let found = just_created(definition);
+        world.serve(&definition.id, [found.clone(), Reply::error(404, "NotFound"), found]);
+    }
+    let polls = looks(&mut world, script.spec(), &[]);
+    assert!(polls[0] >= 12 && polls[1] >= 14, "{polls:?}");
+}
+
+#[test]
+fn the_management_group_example_waits_for_its_child_and_never_deploys_at_the_tenant() {
+    let deployed = example("management-group/main", json!({"subscriptionId": SUBSCRIPTION, "groupName": "waits"}));
+    let (script, policy) = (deployed.one(SCRIPT), deployed.one("/policyDefinitions/"));
+    let [child, assignment] = deployed.all("/managementGroups/statecheck-example")[..] else {
+        panic!("{:#?}", deployed.ids())
+    };
+    assert_eq!(child.properties()["details"]["parent"]["id"], MANAGEMENT_GROUP);
+    assert_eq!(assignment.properties()["policyDefinitionId"], policy.id);
+    let reader = deployed.one(&format!("{MANAGEMENT_GROUP}/providers/Microsoft.Authorization/roleAssignments/"));
+    assert!([child, policy, reader].iter().all(|earlier| script.is_after(earlier)) && assignment.is_after(script));
+    let identity = deployed.one("/userAssignedIdentities/");
+    assert_eq!(script.body["identity"]["userAssignedIdentities"], json!({&identity.id: {}}));
+    assert!(deployed.resources.iter().all(|resource| !resource.through.contains(&String::new())));
+
+    let mut world = World::new();
+    world.serve(&policy.id, [just_created(policy)]).serve(
+        &child.id,
+        [Reply::error(404, "NotFound"), Reply::error(403, "AuthorizationFailed"), just_created(child)],
+    );
+    let polls = looks(&mut world, script.spec(), &[]);
+    assert!(world.requests(&child.id).len() >= 7 && polls[1] >= 10, "{polls:?}");
 }

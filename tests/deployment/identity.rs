@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::azure::*;
-use crate::bicep::{nested, resources};
+use crate::bicep::{TEMPLATES, compile, nested, resources};
 use crate::support::*;
 
 const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
@@ -87,6 +87,65 @@ fn each_role_and_scope_is_granted_once_and_never_wider_than_asked() {
     assert!(deployed.fails_with("subscriptionId").resources.is_empty());
 }
 
+/// Azure does not allow a deployment at a management group directly inside a resource group's.
+#[test]
+fn a_management_group_is_granted_once_and_through_the_tenant() {
+    let grants = json!([
+        {"managementGroupId": "Parent"},
+        {"managementGroupId": MANAGEMENT_GROUP, "subscriptionId": null},
+        {"managementGroupId": "parent", "role": "other"},
+    ]);
+    for (file, kind) in [("main.bicep", SCRIPT), ("task.bicep", TASK_RUN)] {
+        let deployed = evaluate(file, json!({"name": "hub", "resourceId": HUB, "grants": grants}));
+        deployed.outputs();
+        let on_the_group = |(scope, role)| (scope == MANAGEMENT_GROUP).then_some(role);
+        assert_eq!(assignments(&deployed).into_iter().filter_map(on_the_group).collect::<Vec<_>>(), [READER, "other"]);
+        for assignment in deployed.all(MANAGEMENT_GROUP) {
+            assert_eq!(assignment.through, [GROUP, GROUP, "", MANAGEMENT_GROUP]);
+            assert!(deployed.one(kind).is_after(assignment));
+        }
+    }
+}
+
+#[test]
+fn an_invalid_management_group_grant_fails_before_anything_is_created() {
+    let (two_scopes, malformed) = ("Write a separate grant for each scope", "must be the name of a management group");
+    for (grant, words) in [
+        (json!({"managementGroupId": "parent", "subscriptionId": SUBSCRIPTION}), two_scopes),
+        (json!({"managementGroupId": "parent", "resourceGroupId": OTHER_GROUP}), two_scopes),
+        (json!({"managementGroupId": OTHER_GROUP}), malformed),
+        (json!({"managementGroupId": "/providers/Microsoft.Management/managementGroups/"}), malformed),
+    ] {
+        let deployed = evaluate("main.bicep", json!({"name": "hub", "resourceId": HUB, "grants": [{}, grant]}));
+        assert!(deployed.fails_with(words).resources.is_empty());
+    }
+}
+
+#[test]
+fn the_manuals_snippets_deploy_above_a_resource_group() {
+    let (world, mut one_file) = (World::new(), TEMPLATES["main.bicep"].clone());
+    one_file["parameters"]["source"]["defaultValue"] = public_image();
+    world.file("statecheck.json", one_file.to_string());
+    let snippets = |page| -> Vec<String> {
+        let text = std::fs::read_to_string(in_project(page)).unwrap();
+        text.split("```bicep\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+    };
+    let declarations =
+        format!("var hub = {{ id: '{HUB}' }}\nvar policy = hub\noutput ids array = [hub.id, policy.id]\n");
+    let with_its_scope = snippets("README.md")[0].replace("// scope:", "scope:");
+    let mut templates = vec![format!("targetScope = 'subscription'\n{with_its_scope}")];
+    templates.extend(snippets("docs/bicep.md").into_iter().filter(|snippet| snippet.starts_with("targetScope")));
+    assert_eq!(templates.len(), 3);
+    for text in templates {
+        let template = compile(world.file("user.bicep", text + &declarations)).unwrap();
+        let takes_ids = template["parameters"].get("identityId").is_some();
+        let parameters =
+            if takes_ids { json!({"subscriptionId": SUBSCRIPTION, "identityId": IDENTITY}) } else { json!({}) };
+        let deployed = Azure::new(&world, Waits::EndAs("Succeeded")).deploy(&template, parameters);
+        assert!(deployed.one(SCRIPT).id.starts_with(&format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/")));
+    }
+}
+
 #[test]
 fn an_existing_identity_means_that_nothing_but_the_wait_is_created() {
     let parameters =
@@ -104,6 +163,9 @@ fn assignments_that_outlive_the_identity_are_named_from_its_principal() {
         let assignment = resources(nested("identity.bicep", part))[0];
         assert!(assignment["name"].as_str().unwrap().contains("parameters('principalId')"), "{part}");
     }
+    let on_a_management_group = resources(nested("identity.bicep", "managementGroupRoles"))[0];
+    let assignment = resources(&on_a_management_group["properties"]["template"])[0];
+    assert!(assignment["name"].as_str().unwrap().contains("parameters('principalId')"));
 }
 
 #[test]

@@ -72,10 +72,11 @@ fn the_check_type_is_sealed_and_has_the_specs_keys() {
     for (key, declared) in check["properties"].as_object().unwrap() {
         let kind = declared["type"].as_str().unwrap().replace("bool", "boolean").replace("int", "integer");
         match declared["allowedValues"].as_array() {
-            Some(choices) => assert!(
-                choices.iter().all(|choice| in_schema[key]["enum"].as_array().unwrap().contains(choice)),
-                "{key}"
-            ),
+            Some(choices) => {
+                // The schema lists most choices directly, but those of `method` one level of alternatives down.
+                let allowed = in_schema[key].pointer("/anyOf/0/oneOf/0/enum").unwrap_or(&in_schema[key]["enum"]);
+                assert!(choices.iter().all(|choice| allowed.as_array().unwrap().contains(choice)), "{key}");
+            }
             None => assert!(in_schema[key]["type"].as_array().unwrap().contains(&kind.into()), "{key}"),
         }
     }

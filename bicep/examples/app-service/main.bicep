@@ -1,4 +1,4 @@
-metadata description = 'An App Service that counts as deployed only once it answers. terraform/examples has its twin.'
+metadata description = 'An App Service that counts as deployed only after it responds. terraform/examples has the same example for Terraform.'
 
 import { sourceType } from '../../main.bicep'
 

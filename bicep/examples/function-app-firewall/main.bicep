@@ -1,4 +1,4 @@
-metadata description = 'A function app on a Dedicated plan, whose storage is firewalled only once its host has come up.'
+metadata description = 'A function app on a Dedicated plan, whose storage is firewalled only after the function host has started.'
 
 import { sourceType } from '../../main.bicep'
 
@@ -36,7 +36,7 @@ resource network 'Microsoft.Network/virtualNetworks@2023-11-01' = {
 
 var subnetId = '${network.id}/subnets/app'
 
-// Always deployed, since the app reads its key. After the first deployment its firewall stays closed.
+// The account is always deployed, because the app reads its key. After the first deployment its firewall stays closed.
 module storage 'storage.bicep' = {
   name: 'storage'
   params: { name: accountName, location: location, subnetId: subnetId, firewall: !firstDeployment }
@@ -48,7 +48,7 @@ module app 'app.bicep' = {
   dependsOn: [storage]
 }
 
-// A site is Running long before its function host is. At this depth the host must run too.
+// A site is Running long before its function host is. With depth 'deep', the wait also requires a running host.
 module hostStarted '../../main.bicep' = {
   name: 'host-started'
   params: {
@@ -67,7 +67,7 @@ module storageClosed 'storage.bicep' = {
   dependsOn: [hostStarted]
 }
 
-// This shows that a warm host survives the firewall. It does not prove a cold start: restart the app for that.
+// This wait shows that a running host keeps running behind the firewall. To test a cold start, restart the app.
 module hostStillRuns '../../main.bicep' = {
   name: 'host-still-runs'
   params: {

@@ -1,4 +1,4 @@
-metadata description = 'Grants a role on a vault, and waits as the grantee until the vault itself accepts it.'
+metadata description = 'Assigns a role on a vault to an identity, and waits as that identity until the vault accepts its requests.'
 
 import { sourceType } from '../../main.bicep'
 
@@ -11,7 +11,7 @@ var keyVaultSecretsUser = '4633458b-17de-408a-b874-0445c86b69e6'
 var workloadName = 'workload'
 var workloadId = resourceId('Microsoft.ManagedIdentity/userAssignedIdentities', workloadName)
 
-// It also gets what a wait needs: Reader on this group, to see the assignment and the vault, and the image's pull.
+// The identity also gets the roles that a wait needs: Reader on this resource group, and the roles to pull the image.
 module workload '../../identity.bicep' = {
   name: 'workload'
   params: { name: workloadName, source: source, location: location }
@@ -35,7 +35,8 @@ resource secretsUser 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
   }
 }
 
-// A try proves only its own identity, so it runs as the workload's. As any other, it would wait the role out by age.
+// A probe tests only the access of the identity that sends it, so the wait runs as the workload. As another identity,
+// statecheck could not probe the role, and would wait for the usual propagation time.
 module roleAccepted '../../main.bicep' = {
   name: 'role-accepted'
   params: {

@@ -1,4 +1,4 @@
-metadata description = 'The cheapest proof of the whole path: an empty storage account, and a wait for it.'
+metadata description = 'The cheapest end-to-end test: an empty storage account, and a wait for it.'
 
 import { sourceType } from '../../main.bicep'
 

@@ -1,4 +1,4 @@
-metadata description = 'A wait where policy forbids storage shared keys: a registry task runs it, and the container follows.'
+metadata description = 'Waits in a registry task, for when policy forbids storage shared keys. A blob container is created after the wait.'
 
 import { sourceType } from '../../task.bicep'
 

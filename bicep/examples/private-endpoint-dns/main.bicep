@@ -5,7 +5,7 @@ import { sourceType } from '../../main.bicep'
 @description('Where the script gets statecheck.')
 param source sourceType
 
-@description('Turn off where a policy adds the DNS record, which it does some ten minutes later.')
+@description('Set to false if a policy adds the DNS record. A policy takes about ten minutes to do so.')
 param createDnsRecord bool = true
 
 param location string = resourceGroup().location
@@ -41,7 +41,7 @@ resource endpoint 'Microsoft.Network/privateEndpoints@2023-11-01' = {
   }
 }
 
-// A probe proves only its own place in the network, so it runs in the one whose answer matters.
+// A DNS answer depends on where the query comes from, so the script runs in the network that will use the endpoint.
 module reachable '../../main.bicep' = {
   name: 'reachable'
   params: {
@@ -51,7 +51,7 @@ module reachable '../../main.bicep' = {
     timeoutMinutes: 30
     network: {
       subnetIds: [network.outputs.scriptSubnetId]
-      // Not the module's output: this id decides a role's scope, which what-if must be able to work out.
+      // The id is built here because it sets a role's scope, and what-if cannot evaluate a module's output.
       storageAccountId: resourceId('Microsoft.Storage/storageAccounts', scriptAccountName)
     }
     checks: [

@@ -1,4 +1,4 @@
-metadata description = 'Two waits, side by side, that share one identity. Its roles are assigned, and waited for, only once.'
+metadata description = 'Two parallel waits that share one identity, so its roles are assigned and take effect only once.'
 
 import { sourceType } from '../../main.bicep'
 
@@ -8,7 +8,7 @@ param source sourceType
 param location string = resourceGroup().location
 
 var identityName = 'waits'
-// Not the module's output: what-if must be able to work this id out.
+// The id is built here, because what-if cannot evaluate a module's output.
 var identityId = resourceId('Microsoft.ManagedIdentity/userAssignedIdentities', identityName)
 
 module identity '../../identity.bicep' = {

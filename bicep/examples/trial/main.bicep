@@ -1,30 +1,30 @@
-metadata description = 'What scripts/try-on-azure.sh deploys: one wait by either runner, between two resources that cost nothing.'
+metadata description = 'The template that scripts/try-on-azure.sh deploys: one wait, in a script or a task, between two free resources.'
 
 import { sourceType } from '../../main.bicep'
 
 @description('The image to run, in an Azure Container Registry.')
 param source sourceType
 
-@description('Starts the name of the target, and is the value of the tag by which everything is found again.')
+@description('The prefix of the target\'s name, and the value of the tag that the clean-up searches for.')
 param trial string
 
-@description('Names the wait. Waits of one name share an identity.')
+@description('Names the wait. Waits with the same name share an identity.')
 param waitName string = trial
 
 param runner 'script' | 'task'
 
-@description('Wait for a value that never comes.')
+@description('Wait for a value that the target never has, so that the wait times out.')
 param timesOut bool = false
 
 param timeoutMinutes int = 20
 
-@description('Names the resource that depends on the wait. It must exist afterwards only if the wait was ready.')
+@description('Names the resource that depends on the wait. That resource must exist afterwards only if the wait succeeded.')
 param dependentName string
 
 param location string = resourceGroup().location
 
 var tags = { statecheckTrial: trial }
-// It must reach statecheck as it is, through templates, YAML and a shell.
+// This text must reach statecheck unchanged, through templates, YAML and a shell.
 var awkward = 'it\'s "{{.Run.ID}}" $(id) `id` $HOME'
 var check = { resourceId: target.id, property: 'tags.text', desired: timesOut ? 'never' : awkward }
 

@@ -5,7 +5,7 @@ resource hub 'Microsoft.Network/virtualHubs@2023-11-01' existing = {
   name: hubName
 }
 
-// A hub takes one change at a time.
+// A hub accepts one change at a time.
 @batchSize(1)
 resource connections 'Microsoft.Network/virtualHubs/hubVirtualNetworkConnections@2023-11-01' = [
   for spoke in spokeNames: {

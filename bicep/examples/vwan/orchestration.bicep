@@ -11,7 +11,7 @@ param location string = deployment().location
 param groupName string = 'rg-statecheck-vwan'
 param spokePrefixes string[] = ['10.1.0.0/16', '10.2.0.0/16']
 
-// Known before anything is deployed, so that what-if can see the resources that are named from them.
+// These values are known before the deployment starts, so what-if can show the resources that are named after them.
 var hubName = 'hub'
 var spokes = [for (prefix, index) in spokePrefixes: { name: 'spoke-${index + 1}', prefix: prefix }]
 

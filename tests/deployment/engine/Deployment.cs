@@ -10,7 +10,8 @@ using Microsoft.WindowsAzure.ResourceStack.Common.Collections;
 using Newtonsoft.Json.Linq;
 
 /// One template's resources, deployed one at a time in an order that their dependencies allow.
-class Deployment(string name, Place place, JToken environment)
+/// `through` has the scopes of the enclosing deployments and of this one, outermost first.
+class Deployment(string name, Place place, JToken environment, string[] through)
 {
     const string ApiVersion = "2022-09-01";
     const string Nested = "Microsoft.Resources/deployments";
@@ -25,12 +26,11 @@ class Deployment(string name, Place place, JToken environment)
     public JObject Run(JToken source, JObject parameters, HashSet<string> done)
     {
         doneBeforeItBegan = done;
-        var level = place.Group is null ? TemplateDeploymentScope.Subscription : TemplateDeploymentScope.ResourceGroup;
         template = TemplateEngine.ParseTemplate(source.ToString());
-        TemplateEngine.ValidateTemplate(template, ApiVersion, level);
+        TemplateEngine.ValidateTemplate(template, ApiVersion, place.Level);
         TemplateEngine.ProcessTemplateLanguageExpressions(
-            null, place.Subscription, place.Group, template, ApiVersion, Lookup(parameters), Lookup(Surroundings()), new TemplateMetricsRecorder());
-        TemplateEngine.ValidateProcessedTemplate(template, ApiVersion, level);
+            place.ManagementGroup, place.Subscription, place.Group, template, ApiVersion, Lookup(parameters), Lookup(Surroundings()), new TemplateMetricsRecorder());
+        TemplateEngine.ValidateProcessedTemplate(template, ApiVersion, place.Level);
 
         foreach (var resource in template.Resources)
         {
@@ -63,8 +63,16 @@ class Deployment(string name, Place place, JToken environment)
             environment,
             deployment = new { name, location = "westeurope" },
             tenant = new { tenantId = "tenant" },
-            subscription = new { id = (place with { Group = null }).Id, subscriptionId = place.Subscription },
         });
+        if (place.ManagementGroup is not null)
+        {
+            surroundings["managementGroup"] = JObject.FromObject(new { id = place.Id, name = place.ManagementGroup });
+        }
+        if (place.Subscription is not null)
+        {
+            var id = (place with { Group = null }).Id;
+            surroundings["subscription"] = JObject.FromObject(new { id, subscriptionId = place.Subscription });
+        }
         if (place.Group is not null)
         {
             surroundings["resourceGroup"] = JObject.FromObject(new { id = place.Id, name = place.Group, location = "westeurope" });
@@ -98,7 +106,12 @@ class Deployment(string name, Place place, JToken environment)
         }
         else
         {
-            answers[resource] = Test.Ask(new JObject { ["put"] = BodyOf(resource), ["after"] = new JArray(done.Order()) });
+            answers[resource] = Test.Ask(new JObject
+            {
+                ["put"] = BodyOf(resource),
+                ["after"] = new JArray(done.Order()),
+                ["through"] = JArray.FromObject(through),
+            });
             done.Add(IdOf(resource));
         }
         return doneWith[resource] = done;
@@ -109,7 +122,7 @@ class Deployment(string name, Place place, JToken environment)
     {
         var given = (JObject)Evaluate(resource.Properties.Value["parameters"] ?? new JObject(), resource);
         var parameters = new JObject(given.Properties().Select(parameter => new JProperty(parameter.Name, parameter.Value["value"])));
-        var nested = new Deployment(resource.Name.Value, PlaceOf(resource), environment);
+        var nested = new Deployment(resource.Name.Value, PlaceOf(resource), environment, [.. through, PlaceOf(resource).Id]);
         var outputs = nested.Run(resource.Properties.Value["template"], parameters, [.. done]);
         done.UnionWith(nested.doneWith.Values.SelectMany(ids => ids));
         return new JObject { ["properties"] = new JObject { ["outputs"] = outputs } };
@@ -133,7 +146,7 @@ class Deployment(string name, Place place, JToken environment)
     JToken Evaluate(JToken value, TemplateResource within)
     {
         var context = TemplateEngine.GetExpressionEvaluationContext(
-            null, place.Subscription, place.Group, template, new TemplateMetricsRecorder(), copyContext: within?.CopyContext);
+            place.ManagementGroup, place.Subscription, place.Group, template, new TemplateMetricsRecorder(), copyContext: within?.CopyContext);
         var ofTheEngine = context.EvaluateFunction;
         context.EvaluateFunction = (function, arguments, position) =>
         {
@@ -167,9 +180,20 @@ class Deployment(string name, Place place, JToken environment)
         new[] { resource.SymbolicName, resource.CopyLoopSymbolicName, resource.CopyContext?.Name, IdOf(resource) }
             .Contains(nameOrId, StringComparer.OrdinalIgnoreCase));
 
-    Place PlaceOf(TemplateResource resource) => resource.SubscriptionId is null
-        ? place with { Group = resource.ResourceGroup?.Value ?? place.Group }
-        : new Place(resource.SubscriptionId.Value, resource.ResourceGroup?.Value);
+    Place PlaceOf(TemplateResource resource)
+    {
+        if (resource.Scope?.Value == "/")
+        {
+            return new Place(null, null);
+        }
+        if (resource.Type.Value == Nested && resource.Scope is not null)
+        {
+            return new Place(null, null, resource.Scope.Value.Split("Microsoft.Management/managementGroups/")[1]);
+        }
+        return resource.SubscriptionId is null
+            ? place with { Group = resource.ResourceGroup?.Value ?? place.Group }
+            : new Place(resource.SubscriptionId.Value, resource.ResourceGroup?.Value);
+    }
 
     string IdOf(TemplateResource resource)
     {
@@ -177,7 +201,8 @@ class Deployment(string name, Place place, JToken environment)
         {
             return (place with { Group = resource.Name.Value }).Id;
         }
-        var scope = resource.Scope is null ? PlaceOf(resource).Id : $"{place.Id}/providers/{resource.Scope.Value}";
+        var extendsAResource = resource.Scope is not null && resource.Scope.Value != "/" && resource.Type.Value != Nested;
+        var scope = extendsAResource ? $"{place.Id}/providers/{resource.Scope.Value}" : PlaceOf(resource).Id;
         var types = resource.Type.Value.Split('/');
         var path = types.Skip(1).Zip(resource.Name.Value.Split('/'), (type, segment) => $"{type}/{segment}");
         return $"{scope}/providers/{types[0]}/{string.Join('/', path)}";

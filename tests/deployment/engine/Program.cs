@@ -1,11 +1,13 @@
 // Deploys a compiled template with Resource Manager's own template engine, which ships inside Bicep.
 //
 // The engine parses, validates and evaluates. The test plays the resource providers, over one JSON value a line:
-//   the test sends   {template, parameters, subscription, group, environment}
-//   this asks        {put: RESOURCE, after: [ID...]} or {get: ID, action}, and is answered with a resource or {error}
+//   the test sends   {template, parameters, managementGroup, subscription, group, environment}
+//   this asks        {put: RESOURCE, after: [ID...], through: [SCOPE...]} or {get: ID, action}, and is answered with a resource or {error}
 //   this ends with   {outputs} or {error}
 using System;
 using System.IO;
+using Azure.Deployments.Core.Configuration;
+using Azure.Deployments.Core.Definitions.Schema;
 using Newtonsoft.Json;
 using Newtonsoft.Json.Linq;
 
@@ -14,8 +16,8 @@ static class Program
     static void Main()
     {
         var request = Test.Read();
-        var place = new Place((string)request["subscription"], (string)request["group"]);
-        var deployment = new Deployment("main", place, request["environment"]);
+        var place = new Place((string)request["subscription"], (string)request["group"], (string)request["managementGroup"]);
+        var deployment = new Deployment("main", place, request["environment"], [place.Id]);
         try
         {
             Test.Write(new JObject { ["outputs"] = deployment.Run(request["template"], (JObject)request["parameters"], []) });
@@ -47,8 +49,20 @@ static class Test
     }
 }
 
-/// A subscription, or a group in it.
-record Place(string Subscription, string Group)
+/// The scope of a deployment: a resource group, a subscription, a management group, or with none of them the tenant.
+record Place(string Subscription, string Group, string ManagementGroup = null)
 {
-    public string Id => Group is null ? $"/subscriptions/{Subscription}" : $"/subscriptions/{Subscription}/resourceGroups/{Group}";
+    public TemplateDeploymentScope Level =>
+        Group is not null ? TemplateDeploymentScope.ResourceGroup
+        : Subscription is not null ? TemplateDeploymentScope.Subscription
+        : ManagementGroup is not null ? TemplateDeploymentScope.ManagementGroup
+        : TemplateDeploymentScope.Tenant;
+
+    public string Id => Level switch
+    {
+        TemplateDeploymentScope.ResourceGroup => $"/subscriptions/{Subscription}/resourceGroups/{Group}",
+        TemplateDeploymentScope.Subscription => $"/subscriptions/{Subscription}",
+        TemplateDeploymentScope.ManagementGroup => $"/providers/Microsoft.Management/managementGroups/{ManagementGroup}",
+        _ => "",
+    };
 }

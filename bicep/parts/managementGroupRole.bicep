@@ -1,0 +1,15 @@
+// The assignment is named after the principal: it outlives the identity, and Azure cannot point it at a new one.
+
+targetScope = 'managementGroup'
+
+param principalId string
+param role string
+
+resource assignment 'Microsoft.Authorization/roleAssignments@2022-04-01' = {
+  name: guid(managementGroup().id, principalId, role)
+  properties: {
+    principalId: principalId
+    principalType: 'ServicePrincipal'
+    roleDefinitionId: tenantResourceId('Microsoft.Authorization/roleDefinitions', role)
+  }
+}
