@@ -55,7 +55,7 @@ param checks checkType[] = []
 @maxValue(460)
 param timeoutMinutes int = 60
 
-@description('How much to check. shallow reads only the resource, normal also checks the resources it depends on and sends read-only probes, and deep also probes your application. Default: normal.')
+@description('How much to check. shallow reads only the resource, normal also checks related resources and sends harmless probes, and deep also probes your application. Default: normal.')
 param depth ('shallow' | 'normal' | 'deep')?
 
 @description('Wait until no write to the resource is in progress, instead of until the resource is ready.')

@@ -83,7 +83,7 @@ type checkType = {
   @description('What to do about a stopped, paused or disabled resource. Default: the module\'s setting.')
   onStopped: ('wait' | 'fail' | 'accept')?
 
-  @description('How much to check. shallow reads only the resource, normal also checks the resources it depends on and sends read-only probes, and deep also probes your application. Default: the module\'s setting.')
+  @description('How much to check. shallow reads only the resource, normal also checks related resources and sends harmless probes, and deep also probes your application. Default: the module\'s setting.')
   depth: ('shallow' | 'normal' | 'deep')?
 
   @description('Fail instead of warning if something is skipped or cannot be checked. Default: the module\'s setting.')

@@ -132,15 +132,20 @@ fn the_manuals_snippets_deploy_above_a_resource_group() {
     };
     let declarations =
         format!("var hub = {{ id: '{HUB}' }}\nvar policy = hub\noutput ids array = [hub.id, policy.id]\n");
+    // As it is printed, the README's snippet is for a resource group.
+    compile(world.file("user.bicep", snippets("README.md").remove(0) + &declarations)).unwrap();
     let with_its_scope = snippets("README.md")[0].replace("// scope:", "scope:");
     let mut templates = vec![format!("targetScope = 'subscription'\n{with_its_scope}")];
     templates.extend(snippets("docs/bicep.md").into_iter().filter(|snippet| snippet.starts_with("targetScope")));
     assert_eq!(templates.len(), 3);
+    let with_a_grant = "grants: [{ managementGroupId: managementGroup().name }]";
+    templates.push(templates[2].replace("param identityId string", "").replace("identityId: identityId", with_a_grant));
     for text in templates {
         let template = compile(world.file("user.bicep", text + &declarations)).unwrap();
-        let takes_ids = template["parameters"].get("identityId").is_some();
-        let parameters =
-            if takes_ids { json!({"subscriptionId": SUBSCRIPTION, "identityId": IDENTITY}) } else { json!({}) };
+        let parameters: Value = [("subscriptionId", SUBSCRIPTION), ("identityId", IDENTITY)]
+            .into_iter()
+            .filter(|(name, _)| template["parameters"].get(name).is_some())
+            .collect();
         let deployed = Azure::new(&world, Waits::EndAs("Succeeded")).deploy(&template, parameters);
         assert!(deployed.one(SCRIPT).id.starts_with(&format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/")));
     }
