@@ -20,13 +20,15 @@ use crate::model::states;
 use crate::text::{eq_ignoring_case, json};
 
 /// A key that ends in one of these holds prose, which may quote anything.
-const FREE_TEXT: [&str; 7] = ["message", "description", "detail", "details", "title", "body", "statusdetails"];
+const FREE_TEXT: [&str; 6] = ["message", "description", "detail", "details", "title", "body"];
 const INNER_ERRORS: [&str; 4] = ["error", "odata.error", "innerError", "details"];
 
 /// How one value of the document was read. Without any of these, it only matters that it is there.
 #[derive(Default)]
 struct Mark<'a> {
     is_needed: bool,
+    /// A further read depends on it, so it is kept even if it is prose.
+    leads_on: bool,
     is_an_errors_text: bool,
     is_captured: bool,
     /// The literals that it met, and the pieces that patterns found in it.
@@ -198,7 +200,8 @@ impl<'a> Pruner<'a> {
                 for value in opened(values) {
                     match usage {
                         Use::Error => self.mark_an_error(value, path.text()),
-                        _ => self.mark(value).is_needed |= usage != Use::Presence,
+                        Use::Value => self.mark(value).leads_on = true,
+                        _ => self.mark(value).is_needed |= usage == Use::Shown,
                     }
                 }
                 touches
@@ -281,8 +284,8 @@ impl<'a> Pruner<'a> {
             Value::Number(_) => is_a_secrets_name(&name),
             _ => false,
         };
-        let is_prose = FREE_TEXT.iter().any(|end| name.ends_with(end)) || mark.is_an_errors_text;
-        let is_wanted = mark.is_needed || (is_plain && !mark.found.is_empty());
+        let is_prose = (FREE_TEXT.iter().any(|end| name.ends_with(end)) && !mark.leads_on) || mark.is_an_errors_text;
+        let is_wanted = mark.is_needed || mark.leads_on || (is_plain && !mark.found.is_empty());
         if (is_a_state && is_plain) || (is_wanted && !is_secret && !is_prose && !is_captured) {
             return Some(if value.is_string() { self.stand_ins.text(&text).into() } else { value.clone() });
         }

@@ -49,7 +49,7 @@ fn each_kind_of_target_replays() {
     world.serve(HUB, [hub("Provisioned")]).serve(&format!("{GROUP}/resources"), [listing(&[HUB])]);
     world.serve(GROUP, [properties(json!({"provisioningState": "Succeeded"}))]);
     world.serve(&format!("{GROUP}/providers/Microsoft.Resources/deployments"), [list(&[])]);
-    world.serve("/subscriptions", [list(&[json!({"subscriptionId": SUBSCRIPTION, "displayName": "Shop"})])]);
+    world.serve("/subscriptions", [list(&[json!({"subscriptionId": GROUP.split('/').nth(2), "displayName": "Shop"})])]);
     let resources = json!([
         {"mode": "managed", "type": "azurerm_virtual_hub", "address": "azurerm_virtual_hub.main", "values": {"id": HUB}},
         {"mode": "managed", "type": "azurerm_storage_blob", "values": {"id": "https://a.blob.core.windows.net/c/b"}},
