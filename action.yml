@@ -28,6 +28,8 @@ inputs:
     description: How long after its last write a resource may need more proof, or off. The default is 10m.
   goal:
     description: What to wait for in place of ready. One of idle, deleted, purged and deletable.
+  trace:
+    description: A file to write a trace to, for replaying the run or reporting a wrong verdict.
   arguments:
     description: Any other arguments, one a line, such as --depth=deep. No shell reads them.
   client-id:
@@ -67,6 +69,7 @@ runs:
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_SETTLE: ${{ inputs.settle }}
         INPUT_GOAL: ${{ inputs.goal }}
+        INPUT_TRACE: ${{ inputs.trace }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_CLIENT_ID: ${{ inputs.client-id }}
         INPUT_TENANT_ID: ${{ inputs.tenant-id }}

@@ -42,6 +42,7 @@ add --exclude= "${INPUT_EXCLUDE:-}"
 add --since= "${INPUT_SINCE:-}"
 add --timeout= "${INPUT_TIMEOUT:-}"
 add --settle= "${INPUT_SETTLE:-}"
+add --trace= "${INPUT_TRACE:-}"
 case ${INPUT_GOAL:-} in
   '' | ready) ;;
   idle | deleted | purged | deletable) arguments+=("--$INPUT_GOAL") ;;

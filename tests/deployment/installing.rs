@@ -149,6 +149,14 @@ fn the_action_waits_for_another_goal_and_refuses_an_unknown_one() {
 }
 
 #[test]
+fn the_action_leaves_a_trace_that_replays_its_failure() {
+    let world = on_github();
+    world.serve(HUB, [hub("Failed")]);
+    use_action(&world, "v9.9.9", &[("ids", HUB), ("trace", "-a $trace.jsonl")]).exits(1);
+    world.run(&["replay", &world.path("-a $trace.jsonl")]).exits(1).says("routingState is Failed");
+}
+
+#[test]
 fn with_no_target_the_action_fails_unless_it_is_only_to_install() {
     let world = on_github();
     use_action(&world, "v9.9.9", &[]).exits(2).says("nothing to wait for");
