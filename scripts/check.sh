@@ -24,7 +24,7 @@ step "Licences and bans"
 cargo-deny --offline check licenses bans
 
 step "shellcheck, actionlint and tofu fmt"
-shellcheck --external-sources scripts/*.sh scripts/*/*.sh bicep/run.sh .ci/run
+shellcheck --external-sources scripts/*.sh scripts/*/*.sh scripts/trial/roles/*.sh bicep/run.sh .ci/run
 actionlint .github/workflows/*.yml
 isolated tofu fmt -check -diff -recursive terraform
 

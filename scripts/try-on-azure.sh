@@ -1,16 +1,20 @@
 #!/usr/bin/env bash
-# Tries both runners on real Azure, says which of the project's assumptions hold, and removes what it created.
+# Tries the runners, or roles and teardown, on real Azure. It says which of the project's assumptions hold, and removes
+# what it created.
 # It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
 set -euo pipefail
 
 usage() {
   cat <<'TEXT'
 usage: scripts/try-on-azure.sh GROUP [OPTION]...
+       scripts/try-on-azure.sh NEW_GROUP --location REGION --roles [--binary FILE] [--out FOLDER] [--yes]
 
   GROUP              A resource group in az's current subscription. You must be able to assign roles in it.
   --location REGION  Creates GROUP there, if it does not exist.
+  --roles            Try roles and teardown in place of the runners, with only az and statecheck. GROUP must be new.
   --build-here       Build the image with this machine's docker or podman. Default: the registry builds it.
   --binary FILE      Put this binary in the image, and do not compile the source.
+                     With --roles, the statecheck to run on this machine. Default: the one on PATH.
   --builder IMAGE    The Rust image that compiles the source, where Docker Hub limits pulls.
   --import IMAGE     Publish this released image, and build nothing.
   --out FOLDER       Where the logs go. Default: dist, in the project.
@@ -32,16 +36,31 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 source "$root/scripts/publish/binary.sh"
 # shellcheck source=scripts/publish/image.sh
 source "$root/scripts/publish/image.sh"
-# shellcheck source=scripts/trial/assumptions.sh
-source "$root/scripts/trial/assumptions.sh"
+# shellcheck source=scripts/trial/table.sh
+source "$root/scripts/trial/table.sh"
+# shellcheck source=scripts/trial/runners.sh
+source "$root/scripts/trial/runners.sh"
 # shellcheck source=scripts/trial/clean-up.sh
 source "$root/scripts/trial/clean-up.sh"
+# shellcheck source=scripts/trial/roles/waits.sh
+source "$root/scripts/trial/roles/waits.sh"
+# shellcheck source=scripts/trial/roles/lags.sh
+source "$root/scripts/trial/roles/lags.sh"
+# shellcheck source=scripts/trial/roles/set-up.sh
+source "$root/scripts/trial/roles/set-up.sh"
+# shellcheck source=scripts/trial/roles/assignments.sh
+source "$root/scripts/trial/roles/assignments.sh"
+# shellcheck source=scripts/trial/roles/teardown.sh
+source "$root/scripts/trial/roles/teardown.sh"
+# shellcheck source=scripts/trial/roles/clean-up.sh
+source "$root/scripts/trial/roles/clean-up.sh"
 
-group='' location='' binary='' builder='' released='' engine='' out=$root/dist is_agreed=false
+group='' location='' binary='' builder='' released='' engine='' out=$root/dist is_agreed=false is_for_roles=false
 while (($#)); do
   case $1 in
     -h | --help) usage && exit ;;
     --yes) is_agreed=true ;;
+    --roles) is_for_roles=true ;;
     --build-here)
       engine=$(running_engine)
       [[ -n $engine ]] || fail "--build-here needs a running docker or podman; start one, or leave it out"
@@ -68,7 +87,11 @@ group_shape='^[[:alnum:]._()-]+$'
 [[ -z $released || -z $binary$builder$engine ]] || fail "--import builds nothing; leave out --binary, --builder and --build-here"
 [[ -z $builder || -z $binary ]] || fail "--builder has no use beside --binary; leave it out"
 refuse_odd_image_names
-if [[ -n $binary ]]; then
+if [[ $is_for_roles == true ]]; then
+  [[ -z $released$builder$engine ]] || fail "--roles needs no image; leave out --import, --builder and --build-here"
+  find_statecheck
+  use_the_assumptions_of_roles
+elif [[ -n $binary ]]; then
   [[ -f $binary ]] || fail "--binary $binary is not a file; check the path"
   flaw=$(flaw_of "$binary")
   [[ -z $flaw ]] || fail "$binary $flaw, and Azure needs a static x86-64 Linux binary; leave out --binary to have one compiled"
@@ -87,31 +110,32 @@ ask_azure() { azure "$@" --output tsv | tr -d '\r'; }
 group_exists=$(ask_azure group exists --name "$group") || fail "az cannot tell whether $group exists; check your rights on it"
 [[ $group_exists == true || -n $location ]] || fail "there is no group $group; add --location REGION to create it"
 
-# Without these, Azure lets a deployment script hang and gives no error. Registering changes the whole subscription,
-# and the trial could not undo it, so that is left to the user.
+if [[ $is_for_roles == true ]]; then
+  [[ $group_exists != true ]] || fail "--roles deletes its group, and $group exists; name a new one, with --location REGION"
+  find_caller
+  providers=(Microsoft.KeyVault Microsoft.ManagedIdentity Microsoft.Storage)
+else
+  # Without these, Azure lets a deployment script hang and gives no error.
+  providers=(Microsoft.ContainerInstance Microsoft.Storage)
+fi
+
+# Registering changes the whole subscription, and the trial could not undo it, so that is left to the user.
 registrations=''
-for provider in Microsoft.ContainerInstance Microsoft.Storage; do
+for provider in "${providers[@]}"; do
   state=$(ask_azure provider show --namespace "$provider" --query registrationState) ||
     fail "az cannot tell whether $provider is registered; check your rights on the subscription"
   [[ $state == Registered ]] || registrations+=$'\n'"  az provider register --namespace $provider --wait --subscription $subscription"
 done
-[[ -z $registrations ]] || fail "a deployment script needs providers that are not registered. Run this first:$registrations"
+[[ -z $registrations ]] || fail "the trial needs providers that are not registered. Run this first:$registrations"
 
-# Names the registry and the deployments, and tags every resource, so that nothing of yours is taken for the trial's.
+# Names the resources and the deployments, and tags every resource, so that nothing of yours is taken for the trial's.
 trial=statecheck$(od -A n -N 5 -t x1 /dev/urandom | tr -d ' \n')
 tag=statecheckTrial=$trial
 
 echo "In the subscription $(ask_azure account show --query name) ($subscription), this will create:"
 [[ $group_exists == true ]] || echo "  - the resource group $group, in $location"
-cat <<TEXT
-  - in $group, the Basic container registry $trial, which holds the image and runs three waits
-  - a deployment script that runs twice, for which Azure makes a container and a storage account
-  - up to eight managed identities, two of them with Reader on the group and the right to pull from that registry
-
-We expect it to take about an hour and to cost less than 1 US dollar: a day of the registry, and under an hour of
-small containers. That is an estimate, not a bill that anyone has seen.
-At the end, or on Ctrl-C, it removes all of that and nothing else.
-TEXT
+if [[ $is_for_roles == true ]]; then describe_the_roles; else describe_the_runners; fi
+echo "At the end, or on Ctrl-C, it removes all of that and nothing else."
 if [[ $is_agreed == false ]]; then
   printf 'Go on? [y/N] '
   read -r answer || answer=''
@@ -136,6 +160,7 @@ finish() {
   trap '' INT TERM HUP
   set +e
   clean_up || status=1
+  [[ $is_for_roles == false ]] || print_lags
   print_table || [[ $status != 0 ]] || status=1
   exit "$status"
 }
@@ -144,6 +169,11 @@ trap 'exit 130' INT
 trap 'exit 143' TERM
 trap 'exit 129' HUP
 
-try_publishing
-try_the_script
-try_the_task
+if [[ $is_for_roles == true ]]; then
+  try_creating
+  try_roles
+  try_teardown
+  settle replay traces_replay || true
+else
+  try_the_runners
+fi

@@ -81,9 +81,8 @@ remove_group_if_ours() {
   fi
 }
 
-clean_up() {
+clean_up_after_the_runners() {
   local name
-  echo "Removing what was created."
   stop_deployments
   remove_roles
   remove_resources
@@ -91,6 +90,11 @@ clean_up() {
     remove_record "$name"
   done
   remove_group_if_ours
+}
+
+clean_up() {
+  echo "Removing what was created."
+  if [[ $is_for_roles == true ]]; then clean_up_after_the_roles; else clean_up_after_the_runners; fi
   if [[ $is_clean == false ]]; then
     echo "Something may be left, and cost money; $logs/clean-up.log says why. To see it: az resource list --tag $tag --subscription $subscription"
     return 1

@@ -30,6 +30,7 @@ mod templates;
 mod terraform;
 mod tofu;
 mod trial;
+mod trial_of_roles;
 mod wheel;
 
 use std::process::Command;

@@ -49,7 +49,7 @@ fn try_on_azure(world: &World, arguments: &[&str], answer: &str) -> Run {
     Run::from(child.wait_with_output().unwrap())
 }
 
-fn keys_with(run: &Run, verdict: &str) -> Vec<String> {
+pub fn keys_with(run: &Run, verdict: &str) -> Vec<String> {
     let rows = run.stdout.lines().filter_map(|line| line.strip_prefix(verdict));
     rows.map(|row| row.split_whitespace().next().unwrap().to_owned()).collect()
 }

@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
-# Part of try-on-azure.sh: the assumptions that only Azure can settle, and how each is tried.
+# Part of try-on-azure.sh: the assumptions about the two runners that only Azure can settle, and how each is tried.
 
 # Each is a key, then its words. One that is never reached is printed as not tried.
+# shellcheck disable=SC2034 # print_table reads it.
 assumptions=(
   "publish        The image and the modules can be published to the registry"
   "restore        Bicep restores a module from the registry"
@@ -16,46 +17,21 @@ assumptions=(
   "task-long      Task: a wait may last over 10 minutes, and its reason is in the log"
   "task-abac      Task: a new identity can pull from a registry with attribute-based access"
 )
-verdicts=''
 deployments=()
 
 # Patterns for statecheck's closing words.
 words_when_ready='ready: .* after '
 words_when_giving_up='is not ready after .*waiting for never'
 
-# settle KEY COMMAND... records whether the command succeeds, and returns the same.
-settle() {
-  local key=$1
-  shift
-  echo "$(date +%H:%M) trying $key; follow it in $logs/$key.log"
-  if "$@" >>"$logs/$key.log" 2>&1; then
-    verdicts+=" $key=holds "
-  else
-    verdicts+=" $key=fails "
-    echo "      It fails. Its log ends:"
-    tail -n 8 "$logs/$key.log" | cut -c 1-1000 | tr -c '[:print:]\n' ' ' | sed -e 's/#/# /g' -e 's/^/      | /'
-    return 1
-  fi
-}
+describe_the_runners() {
+  cat <<TEXT
+  - in $group, the Basic container registry $trial, which holds the image and runs three waits
+  - a deployment script that runs twice, for which Azure makes a container and a storage account
+  - up to eight managed identities, two of them with Reader on the group and the right to pull from that registry
 
-# Fails unless all hold.
-print_table() {
-  local assumption key words verdict all_hold=true
-  {
-    printf '\n%-10s %-14s %s\n' RESULT KEY ASSUMPTION
-    for assumption in "${assumptions[@]}"; do
-      read -r key words <<<"$assumption"
-      case $verdicts in
-        *" $key=holds "*) verdict=holds ;;
-        *" $key=fails "*) verdict=FAILS all_hold=false ;;
-        *) verdict='not tried' all_hold=false ;;
-      esac
-      printf '%-10s %-14s %s\n' "$verdict" "$key" "$words"
-    done
-  } >"$logs/table.txt"
-  cat "$logs/table.txt"
-  printf '\nWhat Azure said about each is in %s/KEY.log.\n' "$logs"
-  [[ $all_hold == true ]]
+We expect it to take about an hour and to cost less than 1 US dollar: a day of the registry, and under an hour of
+small containers. That is an estimate, not a bill that anyone has seen.
+TEXT
 }
 
 # Without the group, az would search the subscription's list, which lacks a registry that is this new.
@@ -183,4 +159,10 @@ try_the_task() {
   settle task-stops holds_back task-stops runner=task timeoutMinutes=11 || true
   settle task-long last_run_gave_up_itself || true
   settle task-abac pulls_with_attribute_based_access || true
+}
+
+try_the_runners() {
+  try_publishing
+  try_the_script
+  try_the_task
 }
