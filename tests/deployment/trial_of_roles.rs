@@ -108,7 +108,8 @@ fn where_all_holds_it_leaves_traces_and_lags_and_nothing_else() {
 
     // The script's access check and the binary's own must be the same request.
     let log = world.azure().log.clone();
-    let checks = log.iter().filter(|request| request.path.contains("/vaults/") && request.path.ends_with("checkAccess"));
+    let checks =
+        log.iter().filter(|request| request.path.contains("/vaults/") && request.path.ends_with("checkAccess"));
     let bodies = checks.map(|request| request.body.replace("22222222-2222-2222-2222-222222222222", CALLER));
     let bodies: Vec<Value> = bodies.map(|body| serde_json::from_str(&body).unwrap()).collect();
     assert!(bodies.len() >= 3 && bodies.iter().all(|body| body == &bodies[0]), "{bodies:#?}");

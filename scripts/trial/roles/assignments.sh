@@ -46,7 +46,7 @@ start_access_check() {
   printf -v body '{"Subject":{"Attributes":{"ObjectId":"%s"}},"Actions":[{"Id":"%s","IsDataAction":true}],"Resource":{"Id":"%s"}}' \
     "$caller" "$action" "$scope"
   start_wait "$name" "$scope/providers/Microsoft.Authorization/checkAccess" --api-version 2018-09-01-preview \
-    --method POST --body "$body" --until "$path in [$decision]" --capture "decision=$path" "$@"
+    --method POST --body "$body" --until "$path in [$decision]" "$@"
 }
 
 new_guid() {
@@ -98,7 +98,7 @@ new_identity_takes_a_role() {
 # With a role from the subscription or above, the caller would be let in from the start, and nothing could be timed.
 has_an_older_role() {
   start_access_check "$1-before" 'Allowed, NotAllowed' --timeout 2m
-  passes "$1-before" && grep -q -i '"decision": "Allowed"' "$logs/waits/$1-before.json"
+  passes "$1-before" && grep -q -i 'accessDecision is Allowed' "$logs/waits/$1-before.json"
 }
 
 refuses_without_a_role() {
