@@ -26,11 +26,24 @@ const LISTS: &[&str] = &[
     "faults",
     "roles",
     "needs",
+    "onlyIf",
+    "deepUnless",
+    "whose",
 ];
 
 /// The keys that have to decide one as a whole.
-const KEYS: &[&str] =
-    &["base", "byDefault", "onlyAs", "mayBeMissing", "byAge", "expiresAt", "health", "optional", "protectedUntil"];
+const KEYS: &[&str] = &[
+    "base",
+    "byDefault",
+    "onlyAs",
+    "mayBeMissing",
+    "byAge",
+    "expiresAt",
+    "health",
+    "optional",
+    "protectedUntil",
+    "select",
+];
 
 /// Each with words for what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {

@@ -62,10 +62,12 @@ pub fn combine(
                 Some(Question::Twin(_) | Question::Locks(_) | Question::DenyAssignments(_))
             ),
             is_optional: part.relation().is_some_and(|relation| relation.is_optional),
+            is_only_while_new: part.relation().is_some_and(|relation| relation.is_only_while_new),
         };
         add(&mut whole, PartName::of(&part), &weighed, &parent);
     }
     let mut whole = with_unsent_probes(whole, &parent);
+    whole.seen.has_deeper_checks &= was_new || check.relation().is_some();
     if check.policy.goal.is_a_teardown() {
         whole = purged::conclude(check, whole, purge_checks, history, now);
     }
@@ -95,7 +97,15 @@ pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
         add(
             &mut whole,
             name,
-            &Part { need: Need::Probe, verdict, history, is_an_element: false, is_advisory: false, is_optional: false },
+            &Part {
+                need: Need::Probe,
+                verdict,
+                history,
+                is_an_element: false,
+                is_advisory: false,
+                is_optional: false,
+                is_only_while_new: false,
+            },
             parent,
         );
     }
@@ -107,6 +117,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
     let verdict = part.verdict;
     whole.seen.unchecked.extend_from_slice(&verdict.seen.unchecked);
     whole.seen.skipped.extend_from_slice(&verdict.seen.skipped);
+    whole.seen.has_deeper_checks |= verdict.seen.has_deeper_checks;
     whole.causes.extend_from_slice(&verdict.causes);
     whole.seen_at = whole.seen_at.min(verdict.seen_at);
     // What was said last tells more than a fault after it.
