@@ -9,6 +9,6 @@ need_az() {
   echo "installing azure-cli $AZ_VERSION into .tools/az"
   python3 -m venv --clear "$AZ_HOME"
   "$AZ_HOME/bin/pip" install --quiet uv
-  "$AZ_HOME/bin/uv" pip install --quiet --native-tls --compile-bytecode --python "$AZ_HOME" --prerelease=allow "azure-cli==$AZ_VERSION"
+  "$AZ_HOME/bin/uv" pip install --quiet --system-certs --compile-bytecode --python "$AZ_HOME" --prerelease=allow "azure-cli==$AZ_VERSION"
   "$AZ_HOME/bin/pip" uninstall --quiet --yes uv
 }
