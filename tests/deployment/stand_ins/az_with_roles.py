@@ -192,7 +192,7 @@ def routes_of_roles() -> dict[str, Any]:
 def routes_of_resources() -> dict[str, Any]:
     vault, account = id_of(VAULTS), id_of(ACCOUNTS)
     endpoints = {service: f"{simulator}/{service}/" for service in PROBES}
-    described = {
+    described: dict[str, dict[str, object]] = {
         vault: {"vaultUri": f"{simulator}/", "enableRbacAuthorization": True},
         account: {"primaryEndpoints": endpoints},
     }
