@@ -5,7 +5,7 @@ mod support;
 
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use support::*;
 
 const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
@@ -102,6 +102,27 @@ fn serve_group(world: &World, endpoint: &str, ids: &[String]) {
     }
 }
 
+/// Traces 720 quick polls of a hub, and stretches the trace to a poll every 5 s.
+fn trace_of_an_hour(world: &World, binary: &str) -> String {
+    let (slow, latency) = (id("Microsoft.Network/virtualHubs/slow"), std::mem::take(&mut world.azure().latency_ms));
+    world.serve(&slow, (0..=720).map(|poll| hub(if poll < 720 { "Provisioning" } else { "Provisioned" })));
+    Run::of(world.command(binary).args([&slow, "--interval", "1ms", "--timeout", "2h", "--trace", "hour.jsonl"]))
+        .exits(0);
+    world.azure().latency_ms = latency;
+    let mut polls = 0;
+    let stretch = |line: &str| {
+        let mut line: Value = serde_json::from_str(&line.replace("1ms", "5s")).unwrap();
+        if let Some(read) = line.get_mut("read") {
+            (read["asked"], read["at"]) = (json!(5 * polls), json!(5 * polls));
+            polls += 1;
+        } else if let Some(end) = line.get_mut("end") {
+            end["at"] = json!(3600);
+        }
+        format!("{line}\n")
+    };
+    world.file("hour.jsonl", world.read("hour.jsonl").lines().map(stretch).collect::<String>())
+}
+
 fn row(what: &str, unit: &str, az: f64, ours: f64) {
     println!("| {what} | {az:.3} {unit} | {ours:.3} {unit} | {:.1} |", az / ours);
 }
@@ -111,10 +132,12 @@ fn main() {
     let endpoint = format!("https://{}", world.serve_trusted_tls("127.0.0.1"));
     world.set("STATECHECK_ENDPOINT", &endpoint).serve("/subscriptions/*", [hub("Provisioned")]);
     sign_az_in(&mut world, &az, &endpoint);
-    let wait_for = |count: usize, runs: usize| {
+    let wait_with = |count: usize, runs: usize, flags: &[&str]| {
         let checks: Vec<_> = ids(count).into_iter().map(|id| json!({"resourceId": id})).collect();
-        measure(&world, runs, &binary, &["--spec", &world.file("spec.json", json!({"checks": checks}).to_string())])
+        let spec = world.file("spec.json", json!({"checks": checks}).to_string());
+        measure(&world, runs, &binary, &[&["--spec", &spec], flags].concat())
     };
+    let wait_for = |count: usize, runs: usize| wait_with(count, runs, &[]);
     let az_wait = |count: usize, condition: &[&str]| {
         let ids = ids(count);
         let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
@@ -152,16 +175,25 @@ fn main() {
         megabytes(std::fs::metadata(&binary).unwrap().len() as f64),
     );
 
+    let replay = measure(&world, 5, &binary, &["replay", &trace_of_an_hour(&world, &binary)]);
+    println!("| Replaying an hour's wait | | {:.3} s | |", replay.seconds);
+
     println!("\n| Resources | Floor | Time | Time / floor | Peak memory | 429s |\n|---|---|---|---|---|---|");
     world.azure().read_limit = true;
     let wait_for_group = |count: usize| {
         serve_group(&world, &endpoint, &ids(count));
         measure(&world, 1, &binary, &["--resource-group", "g", "--subscription", SUBSCRIPTION])
     };
-    for (count, is_found) in [(1000, false), (10_000, false), (10_000, true)] {
+    for (count, how) in
+        [(1000, "named"), (10_000, "named"), (10_000, "named, with a trace"), (10_000, "found in a group")]
+    {
         world.azure().log.clear();
-        let Figures { seconds, peak_mib } = if is_found { wait_for_group(count) } else { wait_for(count, 1) };
-        let (floor, how) = ((count - 250) as f64 / 25.0, if is_found { "found in a group" } else { "named" });
+        let Figures { seconds, peak_mib } = match how {
+            "named" => wait_for(count, 1),
+            "found in a group" => wait_for_group(count),
+            _ => wait_with(count, 1, &["--trace", "large.jsonl"]),
+        };
+        let floor = (count - 250) as f64 / 25.0;
         let throttled = world.azure().log.iter().filter(|request| request.status == 429).count();
         println!(
             "| {count} {how} | {floor} s | {seconds:.1} s | {:.3} | {peak_mib:.1} MiB | {throttled} |",

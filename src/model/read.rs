@@ -27,7 +27,7 @@ pub enum Method {
     #[default]
     Get,
     Post,
-    /// Only a rule can ask for it.
+    // Only a rule can ask for it.
     #[value(skip)]
     #[schemars(skip)]
     Head,

@@ -10,7 +10,7 @@ use crate::model::outcome::{CheckOutcome, Outcome, Status};
 use crate::model::read::Read;
 use crate::model::resource_id::ResourceId;
 use crate::text::duration::display;
-use crate::text::{Message, Problem, counted, first_few, message, shell_word};
+use crate::text::{Message, OptionNames, Problem, counted, first_few, message, shell_word};
 
 const FAILURES_IN_FULL: usize = 3;
 const ERRORS_IN_A_PIPELINE: usize = 10;
@@ -21,11 +21,33 @@ pub fn print(outcome: &Outcome, console: &Console) {
     let groups = alike::groups(outcome.unready().filter(|state| state.status >= least));
     let mut problems: Vec<Problem> = outcome.error.iter().map(words::run_error).collect();
     problems.extend(groups.iter().take(most).map(|group| explain_all(group, outcome)));
+    let told_last = groups.iter().take(most).next_back().map(|group| group[0]);
+    if let (Some(state), Some(problem)) =
+        (told_last.filter(|state| state.status == Status::TimedOut), problems.last_mut())
+        && matches!(console.option_names, OptionNames::Flags)
+        && !console.in_script
+    {
+        *problem = std::mem::take(problem).add_to_hint(if_the_verdict_is_wrong(state));
+    }
     let untold: usize = groups.iter().skip(most).map(Vec::len).sum();
     if let Some(last) = problems.last_mut().filter(|_| untold > 0) {
         last.reason += format!(" (and {} not ready)", counted(untold, "more check"));
     }
     console.problems(&problems);
+}
+
+/// Returns None if nothing was seen, if the resource is plainly stopped, or if the run did not wait.
+fn if_the_verdict_is_wrong(state: &CheckOutcome) -> Option<Message> {
+    let finding = state.latest.last_look.as_ref()?;
+    if finding.rest().is_some() || state.check.policy.timing.once {
+        return None;
+    }
+    let id = shell_word(&state.check.read.target());
+    let leave_out = state.can_be_excluded.then(|| message!(", or leave it out with --exclude {}", id));
+    Some(message!(
+        "if it is in fact ready, record the run with --trace FILE for a report{}",
+        leave_out.unwrap_or_default()
+    ))
 }
 
 /// As many as a pipeline keeps of a step's errors, each with a title. If there are more, the last one counts them.

@@ -6,6 +6,8 @@ mod case;
 mod hints;
 mod mutations;
 mod omissions;
+mod printed;
+mod traced;
 
 use std::collections::BTreeSet;
 use std::fs;

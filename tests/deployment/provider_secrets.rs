@@ -128,3 +128,20 @@ fn a_captured_secret_is_sensitive_and_no_later_plan_prints_it() {
     configure_with(2);
     tofu(&world, &["plan"]).exits(0).says("1 to change").hides("correct-horse");
 }
+
+#[test]
+fn each_wait_leaves_a_trace_that_replays_and_holds_no_secret() {
+    let mut world = with_the_provider();
+    let checks = r#"
+        checks         = [{ name = "health", url = "SIMULATOR/health" }]
+        secret_headers = { health = { "x-key" = "correct-horse" } }
+        secret_queries = { health = "code=correct-horse" }"#;
+    configure(&world, &wait_with(checks));
+    world.set("STATECHECK_TRACE", "traces/today").serve("/health", [text(200, "correct-horse")]);
+    tofu(&world, &APPLY).exits(0);
+    let files: Vec<_> =
+        std::fs::read_dir(world.path("traces/today")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let [file] = &files[..] else { panic!("{files:?}") };
+    assert!(!std::fs::read_to_string(file).unwrap().contains("correct-horse"));
+    world.run(&["replay", file.to_str().unwrap()]).exits(0).says("health");
+}
