@@ -14,6 +14,7 @@ BLANK = "@BLANK@"
 SAMPLES = {
     "--ids": "/subscriptions/s/resourceGroups/g/providers/Contoso.Things/a/1/b/2/c/3",
     "--query": "name",
+    "--tags": "key=value",
 }
 
 

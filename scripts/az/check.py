@@ -27,8 +27,10 @@ RULES = ["src/catalogue/**/*.json"]
 CASES = ["tests/rules/**/*.json"]
 SCRIPTS = ["scripts/**/*.sh", "bicep/**/*.sh"]
 TEXTS = ["src/**/*.rs", "bicep/**/*.bicep", "bicep/**/*.py", "terraform/**/*.tf", "README.md", "docs/**/*.md"]
-# This check's own files, and the page that is made from the rules.
-LEFT_OUT = ("scripts/check-az.sh", "scripts/az/", "docs/catalogue.md")
+# This check's own files, the page that is made from the rules, and a file that has only tests.
+LEFT_OUT = ("scripts/check-az.sh", "scripts/az/", "docs/catalogue.md", "src/mentioned_options.rs")
+# Unit tests make up commands, which no user is shown.
+UNIT_TESTS = "#[cfg(test)]\nmod tests {"
 
 # Each mistake, with the words in which az must refuse it.
 MISTAKES = {
@@ -46,7 +48,7 @@ def files(patterns: list[str]) -> list[Path]:
 
 def all_commands(groups: set[str]) -> dict[str, list[Command]]:
     scripts = [Script(path) for path in files(SCRIPTS)]
-    texts = {path: path.read_text(encoding="utf-8") for path in files(TEXTS)}
+    texts = {path: path.read_text(encoding="utf-8").partition(UNIT_TESTS)[0] for path in files(TEXTS)}
     texts.update({script.path: script.without_its_calls() for script in scripts})
     return {
         "in the rules": [each for path in files(RULES) for each in in_rules(path, groups)],
