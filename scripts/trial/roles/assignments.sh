@@ -41,12 +41,12 @@ describe_plane() {
 
 # start_access_check NAME DECISION [ARGUMENT]... asks what src/judge/parts/role_wait.rs asks, for the plane last described.
 start_access_check() {
-  local name=$1 decision=$2 body path="\$[?@.actionId == '$action'].accessDecision"
+  local name=$1 decision=$2 body
   shift 2
   printf -v body '{"Subject":{"Attributes":{"ObjectId":"%s"}},"Actions":[{"Id":"%s","IsDataAction":true}],"Resource":{"Id":"%s"}}' \
     "$caller" "$action" "$scope"
   start_wait "$name" "$scope/providers/Microsoft.Authorization/checkAccess" --api-version 2018-09-01-preview \
-    --method POST --body "$body" --until "$path in [$decision]" "$@"
+    --method POST --body "$body" --until "\$[0].accessDecision in [$decision]" "$@"
 }
 
 new_guid() {

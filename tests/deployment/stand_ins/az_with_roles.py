@@ -64,7 +64,7 @@ if line.startswith("account get-access-token"):
 
 simulator, quirks = os.environ["STATECHECK_ENDPOINT"], os.environ.get("STAND_IN_QUIRKS", "").split()
 saved = home / "subscription.json"
-state: dict[str, Any] = {"name": "", "secret": "none", "has_container": False, "refused": []}
+state: dict[str, Any] = {"name": "", "secret": "none", "has_container": False, "refused": [], "service": "blob"}
 state.update(json.loads(saved.read_text()))
 
 
@@ -139,6 +139,11 @@ def rest() -> None:
     state["roles"][path] = {**role, "scope": scope, "createdOn": created.isoformat()}
 
 
+def show_endpoint() -> None:
+    answer({f"primaryEndpoints.{service}": f"{simulator}/{service}/" for service in PROBES})
+    state["service"] = option("--query").partition(".")[2]
+
+
 def purge_secret() -> None:
     assert state["secret"] == "deleted"
     state["secret"] = "none"
@@ -182,10 +187,9 @@ def routes_of_roles() -> dict[str, Any]:
         if service == "vault":
             refusal = error(403, "Forbidden", "ForbiddenByRbac")
         routes[path] = error(404, missing) if has_role(service) or f"careless-{service}" in quirks else refusal
-    # The simulator does not read a request's body, so it answers for every action on the scope.
-    for kind, services in [(VAULTS, ["vault"]), (ACCOUNTS, ["blob", "queue", "table"])]:
-        reply = ok([decisions[service] for service in services])
-        routes[f"{id_of(kind)}/{AUTHORIZATION}/checkAccess"] = reply
+    # The simulator does not read a request's body, so the account answers for the service that was last looked up.
+    for kind, service in [(VAULTS, "vault"), (ACCOUNTS, state["service"])]:
+        routes[f"{id_of(kind)}/{AUTHORIZATION}/checkAccess"] = ok([decisions[service]])
     return routes
 
 
@@ -266,7 +270,7 @@ COMMANDS: dict[str, Callable[[], object]] = {
     "storage account create": lambda: create(ACCOUNTS),
     "storage account delete": lambda: delete(id_of(ACCOUNTS)),
     "storage account list": lambda: list_resources(ACCOUNTS),
-    "storage account show": lambda: answer({f"primaryEndpoints.{name}": f"{simulator}/{name}/" for name in PROBES}),
+    "storage account show": show_endpoint,
     "storage container-rm create": create_container,
     "storage container-rm delete": lambda: state.update(has_container=None),
 }
