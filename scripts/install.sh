@@ -7,7 +7,7 @@ usage() {
 usage: install.sh REPOSITORY [--version TAG] [--to FOLDER] [--private]
 
   REPOSITORY     OWNER/NAME on GitHub, or the repository's whole URL.
-  --version TAG  A release, such as v0.3.0. Default: the latest.
+  --version TAG  A release, such as v0.4.0. Default: the latest.
   --to FOLDER    Default: ~/.local/bin.
   --private      Download with gh, which must be signed in or have GH_TOKEN.
 TEXT
@@ -45,7 +45,7 @@ repository=${repository%/}
 repository=${repository%.git}
 repository_shape='^(https://[A-Za-z0-9.-]+|http://(localhost|127\.0\.0\.1))(:[0-9]+)?(/[A-Za-z0-9_][A-Za-z0-9._-]*){2}$'
 [[ $repository =~ $repository_shape ]] || fail "the repository must be OWNER/NAME, or an https URL that ends in that" 2
-[[ $tag =~ ^[A-Za-z0-9][A-Za-z0-9._+-]*$ ]] || fail "--version takes a tag, such as v0.3.0" 2
+[[ $tag =~ ^[A-Za-z0-9][A-Za-z0-9._+-]*$ ]] || fail "--version takes a tag, such as v0.4.0" 2
 [[ $tag != [0-9]* ]] || tag=v$tag
 
 program=statecheck

@@ -71,7 +71,7 @@ pub fn script_parameters(text: &str) {
     let arguments: Vec<String> = text.lines().map(str::to_owned).collect();
     legacy::starts_with(text);
     if let Ok(request) = legacy::job(&arguments, &Environment::default(), &Catalogue::built_in()) {
-        assert!(matches!(&request.plan.checks[..], [only] if only.policy.timing.max_looks != Some(0)), "{text:?}");
+        assert!(matches!(&request.plan.checks[..], [only] if only.policy.timing.max_polls != Some(0)), "{text:?}");
     }
 }
 

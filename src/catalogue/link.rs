@@ -42,7 +42,7 @@ pub enum Address {
         names: Path,
         to: Path,
     },
-    Twin(Template),
+    SoftDeleted(Template),
     /// A HEAD request, whose 200 says that the name is taken.
     NameExists(Template),
     Roles(Vec<Arc<RoleRow>>),
@@ -63,7 +63,7 @@ pub struct Probe {
 pub enum Purpose {
     /// The resource is ready only when this is.
     Ready,
-    Try,
+    Probe,
     /// It says why the resource is not ready, or not idle.
     Explain {
         is_idle: bool,

@@ -27,7 +27,7 @@ pub use template::{Filter, Piece, Placeholder, Template};
 pub use written::{UnusedKey, WrittenRule, is_version};
 
 /// Fewer good looks in a row could all be one replica's.
-pub const LEAST_IN_A_ROW: u32 = 5;
+pub const FEWEST_CONSECUTIVE_POLLS: u32 = 5;
 
 // `TEXTS` has each built-in rule as JSON, and `INDEX` each lower-case type, in order, with its place there.
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));

@@ -173,9 +173,9 @@ impl Variant {
 /// How a resource is treated while it is new, or has just been deleted.
 pub struct Settling {
     /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
-    pub in_a_row: Option<u32>,
+    pub consecutive_polls: Option<u32>,
     /// How many consecutive polls must find it gone.
-    pub gone_in_a_row: Option<u32>,
+    pub consecutive_polls_gone: Option<u32>,
     /// Where the answer says when it was last written. `systemData` serves where these give no time.
     pub written_at: Vec<Path>,
     /// Where its probe cannot see it, it is pending while it is new, and then ready.

@@ -176,10 +176,10 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
     let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(of_listings());
     let needed = timings().map(|timing| time_needed(timing, plan.settings.access_grace)).max();
     // Slow input must not cost the looks that --max-iterations promises.
-    let has_iterations = timings().any(|timing| timing.max_looks.is_some());
+    let has_iterations = timings().any(|timing| timing.max_polls.is_some());
     let allowance = Duration::from_secs(if has_iterations { spent.as_secs() } else { 0 });
     let timeout = given.unwrap_or(needed.unwrap_or(DEFAULT_TIMEOUT) + allowance);
-    let cannot_hold = |timing: Timing| timing.hold() >= timeout || timing.max_looks == Some(1);
+    let cannot_hold = |timing: Timing| timing.hold() >= timeout || timing.max_polls == Some(1);
     if timings().any(|timing| !timing.hold().is_zero() && cannot_hold(timing)) {
         plan.warnings.push(Warning::HoldCannotBeMet { timeout });
     }
@@ -188,11 +188,11 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
 
 /// The deadline that a check needs where the user gave none.
 fn time_needed(timing: Timing, default_grace: Duration) -> Duration {
-    let Some(looks) = timing.max_looks else {
+    let Some(looks) = timing.max_polls else {
         return DEFAULT_TIMEOUT;
     };
-    let per_look = timing.interval.unwrap_or(LONGEST_DEFAULT_PAUSE) + timing.request_timeout;
-    per_look.saturating_mul(looks).saturating_add(timing.access_grace.unwrap_or(default_grace)).min(duration::LONGEST)
+    let per_poll = timing.interval.unwrap_or(LONGEST_DEFAULT_PAUSE) + timing.request_timeout;
+    per_poll.saturating_mul(looks).saturating_add(timing.access_grace.unwrap_or(default_grace)).min(duration::LONGEST)
 }
 
 /// A run that needs no token is not held to the settings of one.

@@ -169,7 +169,7 @@ fn duration_or_off(
 fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
     let timing = Timing {
         interval: optional_duration("--interval", options.interval.as_deref())?,
-        max_looks: options.max_iterations,
+        max_polls: options.max_iterations,
         once: is_on(options.once) || is_offline,
         stable_for: optional_duration("--stable-for", options.stable_for.as_deref())?,
         // With no time to wait out, nothing could be said to have aged.
@@ -187,7 +187,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
         on_missing: options.on_missing,
         fail_if_vanished: !is_on(options.outlasts_absence),
     };
-    if timing.max_looks == Some(0) {
+    if timing.max_polls == Some(0) {
         return Err(Problem::new("--max-iterations is 0, and must be at least 1"));
     }
     if timing.request_timeout.is_zero() {

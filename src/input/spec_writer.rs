@@ -139,7 +139,7 @@ pub(super) fn of_policy(policy: &Policy) -> Options {
     } = policy;
     let Timing {
         interval,
-        max_looks,
+        max_polls,
         once,
         stable_for,
         settle,
@@ -161,7 +161,7 @@ pub(super) fn of_policy(policy: &Policy) -> Options {
         exclude: any(exclude.iter().map(ToString::to_string)),
         retry_on: any(retry_on.iter().cloned()),
         interval: interval.map(duration::exact),
-        max_iterations: max_looks,
+        max_iterations: max_polls,
         once: once.then_some(true),
         stable_for: stable_for.map(duration::exact),
         settle: is_settle_given.then(|| settle.map_or("off".to_owned(), duration::exact)),

@@ -61,7 +61,7 @@ pub enum Fact {
     /// Its own answer says that it is soft-deleted.
     SoftDeleted(Tested),
     /// A soft-deleted resource keeps its name.
-    Twin,
+    NameIsKept,
     /// The names of the soft-deleted resources that were in a group.
     LeftByItsGroup(Vec<String>),
     /// Purge protection keeps what is soft-deleted until after the deadline. The finding says what that is.
@@ -78,7 +78,7 @@ pub enum Fact {
     /// The names of the deny assignments that forbid its deletion.
     DeletionDenied(Vec<String>),
     /// The same, told of a resource that only had to be gone. With the rule's advice.
-    GoneWithTwin(Option<Phrase>),
+    GoneButSoftDeleted(Option<Phrase>),
     /// Something uses it, so that it cannot be deleted.
     Held(Tested),
     /// The names of the locks that hold it.

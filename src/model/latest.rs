@@ -8,7 +8,7 @@ use super::verdict::{Consecutive, State};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Latest {
-    pub last_look: Option<Rc<Finding>>,
+    pub last_poll: Option<Rc<Finding>>,
     /// The latest try since then that was no look.
     pub trouble: Option<Rc<Finding>>,
     /// A refusal before that trouble. It says more than a later fault, such as being cut off at the deadline.
@@ -31,7 +31,7 @@ pub enum Hold {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GiveUp {
     Once,
-    Looks(u32),
+    Polls(u32),
     Deadline,
     /// Azure asked for a pause that ends after the deadline.
     RetryAfter(Duration),
@@ -41,13 +41,13 @@ pub enum GiveUp {
 
 impl Latest {
     pub fn finding(&self) -> Option<&Finding> {
-        self.trouble.as_deref().or(self.last_look.as_deref())
+        self.trouble.as_deref().or(self.last_poll.as_deref())
     }
 
     pub fn record(&mut self, state: State, finding: Finding) {
         let finding = Some(Rc::new(finding));
-        if state.is_a_look() {
-            *self = Self { last_look: finding, ..Self::default() };
+        if state.is_a_poll() {
+            *self = Self { last_poll: finding, ..Self::default() };
             return;
         }
         let previous = std::mem::replace(&mut self.trouble, finding);

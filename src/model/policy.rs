@@ -76,7 +76,7 @@ pub enum OnMissing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
     pub interval: Option<Duration>,
-    pub max_looks: Option<u32>,
+    pub max_polls: Option<u32>,
     pub once: bool,
     /// It replaces a rule's looks in a row, also as 0.
     pub stable_for: Option<Duration>,
@@ -186,7 +186,7 @@ impl Timing {
         let (settle, is_settle_given) = (self.settle, self.is_settle_given).max((other.settle, other.is_settle_given));
         Self {
             interval: least(self.interval, other.interval),
-            max_looks: least(self.max_looks, other.max_looks),
+            max_polls: least(self.max_polls, other.max_polls),
             once: self.once || other.once,
             // A hold of 0 is less than none, which leaves the rule's own.
             stable_for: max_by_key(self.stable_for, other.stable_for, |hold| (*hold != Some(Duration::ZERO), *hold)),

@@ -9,7 +9,7 @@ use crate::catalogue::RoleRow;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Question {
     /// Does this list of soft-deleted resources have the one with this id, or one that was in the group with this id?
-    Twin(String),
+    SoftDeleted(String),
     /// Is the name free? Its rule says, but a 404 is about the action and not about a resource.
     NameCheck,
     /// Is the name taken? A 200 says that it is, and a 404 that it is free.

@@ -204,7 +204,7 @@ impl State {
     }
 
     /// Whether the target itself answered.
-    pub fn is_a_look(self) -> bool {
+    pub fn is_a_poll(self) -> bool {
         !matches!(self, Self::Denied | Self::Fault | Self::Error)
     }
 }

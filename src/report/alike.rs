@@ -21,7 +21,7 @@ pub fn likeness(state: &CheckOutcome) -> u64 {
     // Whether its last look still fitted in before the deadline is chance.
     let is_chance = |finding: &&Finding| matches!(finding.fact, Fact::Trouble(Trouble::CutOff | Trouble::StillQueued));
     let trouble = latest.trouble.as_deref().filter(|finding| !is_chance(finding));
-    if let Some(finding) = latest.earlier_denial.as_deref().or(trouble).or(latest.last_look.as_deref()) {
+    if let Some(finding) = latest.earlier_denial.as_deref().or(trouble).or(latest.last_poll.as_deref()) {
         add(finding, &mut hasher);
         // Each subscription has its own roles, and so its own cure.
         finding

@@ -115,11 +115,11 @@ fn can_show_serving(link: &Link) -> bool {
         let leads_on = with_all_variants(&rule.lines).iter().any(|layer| !layer.links.is_empty());
         !leads_on && rule.lines.proof.is_some_and(|proof| proof < Proof::Serving)
     });
-    link.purpose == Purpose::Try && !only_reads_a_state
+    link.purpose == Purpose::Probe && !only_reads_a_state
 }
 
 fn decides_by_default(link: &Link) -> bool {
-    matches!(link.purpose, Purpose::Ready | Purpose::Try)
+    matches!(link.purpose, Purpose::Ready | Purpose::Probe)
         && (link.depth == Depth::Normal || !link.deep_unless.is_empty())
         && !matches!(link.address, Address::Unchecked(_))
 }

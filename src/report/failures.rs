@@ -38,7 +38,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
 
 /// Returns None if nothing was seen, if the resource is plainly stopped, or if the run did not wait.
 fn if_the_verdict_is_wrong(state: &CheckOutcome) -> Option<Message> {
-    let finding = state.latest.last_look.as_ref()?;
+    let finding = state.latest.last_poll.as_ref()?;
     if finding.rest().is_some() || state.check.policy.timing.once {
         return None;
     }

@@ -65,8 +65,9 @@ impl Progress {
             }
             return;
         }
-        let is_in_a_row = self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
-        if !is_in_a_row && !self.counts_as_one_more(outcome, index) {
+        let is_consecutive =
+            self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
+        if !is_consecutive && !self.counts_as_one_more(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
             let reason = shortened(&reason, &self.console);
             self.log(outcome, &format!("{}{}: {reason}", Label::of(state), status(state)));
@@ -74,7 +75,7 @@ impl Progress {
                 self.log_below(&shortened(&words::part::row(related), &self.console));
             }
         }
-        self.log_any_hint(outcome, state, is_in_a_row);
+        self.log_any_hint(outcome, state, is_consecutive);
     }
 
     fn log_below(&self, text: &str) {

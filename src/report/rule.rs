@@ -76,9 +76,13 @@ impl Outline {
         });
         self.add(level, "only", selection);
         self.add_lines(level, lines);
-        let new = settling.in_a_row.map(|polls| format!("{polls} consecutive good polls, while it is new"));
+        let new = settling.consecutive_polls.map(|polls| format!("{polls} consecutive good polls, while it is new"));
         self.add(level, "in a row", new);
-        self.add(level, "gone", settling.gone_in_a_row.map(|polls| format!("after {polls} consecutive polls")));
+        self.add(
+            level,
+            "gone",
+            settling.consecutive_polls_gone.map(|polls| format!("after {polls} consecutive polls")),
+        );
         self.add(level, "written at", settling.written_at.iter().map(|path| path.text().to_owned()));
         self.add(level, "by age", settling.by_age.then(|| "where no probe can see it, it is waited out".to_owned()));
         let waited_out = |time| format!("{}, which is waited out where no probe can see it", duration::exact(time));
@@ -143,7 +147,7 @@ impl Outline {
             Address::List(path) => format!("in {path}"),
             Address::Post(path, _) => format!("by a POST to {path}"),
             Address::Probe(url, probe) => format!("by {}", request(url, probe)),
-            Address::Twin(path) => format!("by its name, in {path}"),
+            Address::SoftDeleted(path) => format!("by its name, in {path}"),
             Address::NameExists(path) => format!("by a HEAD of {path}"),
             Address::Roles(_) => "by the rows below, or else in Resource Manager's list of permissions".to_owned(),
             Address::Resolve { names, to } => format!("by resolving {} to {}", names.text(), to.text()),
@@ -187,7 +191,7 @@ impl Outline {
         }
         let label = match link.purpose {
             Purpose::Explain { .. } => "explained by",
-            Purpose::Try => "tries",
+            Purpose::Probe => "tries",
             _ => "follows",
         };
         self.add(level, label, [words]);

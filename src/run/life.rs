@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::Run;
-use super::tree::Look;
+use super::tree::Poll;
 use crate::model::check::{Check, Origin};
 use crate::model::outcome::Status;
 
@@ -23,7 +23,7 @@ pub enum Life {
 
 pub enum Turn {
     Due(Duration),
-    Looking(Look),
+    Polling(Poll),
 }
 
 #[derive(Clone, Copy)]

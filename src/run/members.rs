@@ -72,7 +72,7 @@ impl Run {
         let gate = &self.outcome.checks[index].check;
         let is_named = gate.origin == Origin::Named;
         // A nested deployment that had ended already has written nothing since its parent listed it.
-        let may_have_written = !gate.is_scope() && (is_named || self.nodes[index].tree.looks_begun > 1);
+        let may_have_written = !gate.is_scope() && (is_named || self.nodes[index].tree.polls_begun > 1);
         self.add_members(
             members,
             Source { gate: Some(index), is_strict: gate.policy.is_strict, is_named, may_have_written },
@@ -114,11 +114,11 @@ impl Run {
             (true, is_found) => source.may_have_written && source.is_named && is_found,
         };
         let stricter = (check.is_gate() || check.is_found()).then(|| check.stricter_with(again)).flatten();
-        let must_look_again = is_stale || stricter.is_some();
+        let must_poll_again = is_stale || stricter.is_some();
         if let Some(stricter) = stricter {
             *check = Rc::new(stricter);
         }
-        if must_look_again {
+        if must_poll_again {
             self.start_over(index);
         }
     }

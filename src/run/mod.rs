@@ -3,8 +3,8 @@
 
 mod excludes;
 mod life;
-mod looking;
 mod members;
+mod polling;
 mod recheck;
 mod schedule;
 mod tree;
@@ -34,7 +34,7 @@ use schedule::Schedule;
 use tree::{Place, Tree};
 
 /// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
-const LAST_LOOK: Duration = Duration::from_secs(3);
+const LAST_POLL: Duration = Duration::from_secs(3);
 /// The result of a large run takes longer to write, by this much for each check.
 const TO_REPORT_A_CHECK: Duration = Duration::from_micros(200);
 /// Past the last look's own limit, in case that answers keep the run too busy for it.
@@ -185,7 +185,7 @@ impl Run {
             && !self.is_stopped
         {
             self.timers.pop();
-            self.begin_look_if_due(index, due);
+            self.begin_poll_if_due(index, due);
         }
         std::mem::take(&mut self.effects)
     }
@@ -227,7 +227,7 @@ impl Run {
         self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.seen.skipped);
-            if let (Status::Skipped, Some(finding)) = (state.status, state.latest.last_look.clone()) {
+            if let (Status::Skipped, Some(finding)) = (state.status, state.latest.last_poll.clone()) {
                 self.outcome.skipped.push(NotSeen::check(&state.check, WhyNotSeen::Answered(finding)));
             }
         }
@@ -255,12 +255,12 @@ impl Run {
         self.outcome.elapsed
     }
 
-    fn time_for_the_last_look(&self) -> Duration {
-        LAST_LOOK - TO_REPORT_A_CHECK * self.nodes.len().min(MAX_CHECKS) as u32
+    fn time_for_the_last_poll(&self) -> Duration {
+        LAST_POLL - TO_REPORT_A_CHECK * self.nodes.len().min(MAX_CHECKS) as u32
     }
 
     fn hard_stop(&self) -> Duration {
-        self.settings.timeout + self.time_for_the_last_look() + TO_THE_HARD_STOP
+        self.settings.timeout + self.time_for_the_last_poll() + TO_THE_HARD_STOP
     }
 
     /// How many more checks and parts the limit allows.
@@ -282,11 +282,11 @@ impl Run {
             was_rechecked: false,
         });
         self.named_gates += usize::from(!check.is_resource() && check.origin == Origin::Named);
-        let is_looked_at = !check.is_resource() || !self.settings.is_dry_run;
+        let is_polled = !check.is_resource() || !self.settings.is_dry_run;
         self.outcome
             .checks
             .push(CheckOutcome { can_be_excluded: source.is_some(), ..CheckOutcome::new(check, self.now()) });
-        if is_looked_at {
+        if is_polled {
             self.enter(index, Life::Waiting(Turn::Due(self.now())));
         }
     }

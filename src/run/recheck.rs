@@ -37,7 +37,7 @@ impl Run {
         let (node, check) = (&self.nodes[index], &self.outcome.checks[index].check);
         let pause = check.policy.timing.interval.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE) * PAUSES_BETWEEN_LISTINGS;
         let due = node.not_before.max(self.now() + pause);
-        (check.is_scope() && node.schedule.has_looks_left() && due < self.settings.timeout).then_some(Turn::Due(due))
+        (check.is_scope() && node.schedule.has_polls_left() && due < self.settings.timeout).then_some(Turn::Due(due))
     }
 
     /// A listing that fails or finds too few takes nothing away: the next one, or the last, may do better.
@@ -77,7 +77,7 @@ impl Run {
         let is_old = check.policy.timing.recheck_after.is_some_and(|age| pass.seen_at + age < self.now());
         // A scope is listed one last time, for what has appeared meanwhile.
         let is_worth_it = check.is_scope() || (is_by_rule && !is_final && is_old && !node.was_rechecked);
-        (is_worth_it && node.schedule.has_looks_left()).then_some(pass)
+        (is_worth_it && node.schedule.has_polls_left()).then_some(pass)
     }
 
     fn recheck_at(&mut self, index: usize, pass: Pass, due: Duration, trouble: Option<Finding>) {

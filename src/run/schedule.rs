@@ -15,8 +15,8 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Microsoft.Compute sustains one read of a machine in 5 s.
 const SETTLED_PAUSE: Duration = Duration::from_secs(5);
 /// So that the short pause after a failed sign-in does not cost the last look.
-const LAST_LOOK_MAY_BE_LATE: Duration = Duration::from_secs(1);
-const PAUSE_IN_A_ROW: Duration = Duration::from_secs(5);
+const LAST_POLL_MAY_BE_LATE: Duration = Duration::from_secs(1);
+const PAUSE_BETWEEN_CONSECUTIVE_POLLS: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
 /// A check that polls once gives up rather than sit out a longer `Retry-After`.
@@ -28,7 +28,7 @@ const JITTER: f64 = 0.1;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
-    LookAt(Duration),
+    PollAt(Duration),
     Pass(Status),
     End(Status),
     GiveUp(GiveUp),
@@ -74,7 +74,7 @@ impl Schedule {
 
     pub fn advance(&mut self, verdict: &Verdict, moment: Moment) -> (Step, Option<Hold>) {
         let state = verdict.state;
-        if state.is_a_look() {
+        if state.is_a_poll() {
             self.looks = self.looks.saturating_add(1);
             self.retries = 0;
         }
@@ -86,9 +86,9 @@ impl Schedule {
             (State::Ready, Some(count)) if count.to_go() == 0 => {
                 (Step::Pass(Status::Ready), Some(Hold::Consecutive(count)))
             }
-            (State::Ready, Some(count)) if self.has_looks_left() => {
-                let pause = self.policy.timing.interval.unwrap_or(PAUSE_IN_A_ROW);
-                (self.look_at(moment.now + pause, state, moment), Some(Hold::Consecutive(count)))
+            (State::Ready, Some(count)) if self.has_polls_left() => {
+                let pause = self.policy.timing.interval.unwrap_or(PAUSE_BETWEEN_CONSECUTIVE_POLLS);
+                (self.poll_at(moment.now + pause, state, moment), Some(Hold::Consecutive(count)))
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
             // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
@@ -96,7 +96,7 @@ impl Schedule {
             (State::Ready, _) => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
             (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
             (State::Pending, _) if let Some(end) = verdict.decided_at.filter(|_| verdict.awaits_only_the_clock) => {
-                (self.look_at(end, state, moment), None)
+                (self.poll_at(end, state, moment), None)
             }
             (State::Fault | State::Denied | State::Pending, _) => (self.go_on(state, verdict.decided_at, moment), None),
             (State::Error, _) => (Step::End(Status::Error), None),
@@ -107,13 +107,13 @@ impl Schedule {
     /// `at_the_latest` is when the same answers would end the check, so that a look is due then.
     fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
         let after_a_pause = moment.now + self.pause(state);
-        self.look_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), state, moment)
+        self.poll_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), state, moment)
     }
 
-    fn look_at(&self, due: Duration, state: State, moment: Moment) -> Step {
+    fn poll_at(&self, due: Duration, state: State, moment: Moment) -> Step {
         match self.reason_to_give_up(state, moment) {
             Some(why) => Step::GiveUp(why),
-            None => Step::LookAt(due.min(self.deadline).max(moment.not_before)),
+            None => Step::PollAt(due.min(self.deadline).max(moment.not_before)),
         }
     }
 
@@ -125,9 +125,9 @@ impl Schedule {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
-        } else if self.policy.timing.max_looks.is_some_and(|most| self.looks >= most) {
-            Some(GiveUp::Looks(self.looks))
-        } else if moment.not_before > (self.deadline + LAST_LOOK_MAY_BE_LATE).max(moment.now) {
+        } else if self.policy.timing.max_polls.is_some_and(|most| self.looks >= most) {
+            Some(GiveUp::Polls(self.looks))
+        } else if moment.not_before > (self.deadline + LAST_POLL_MAY_BE_LATE).max(moment.now) {
             Some(GiveUp::RetryAfter(asked_for))
         } else {
             None
@@ -143,15 +143,15 @@ impl Schedule {
         self.ready_since = None;
     }
 
-    pub fn has_looks_left(&self) -> bool {
+    pub fn has_polls_left(&self) -> bool {
         !self.policy.timing.once
             && !self.is_dry_run
-            && self.policy.timing.max_looks.is_none_or(|most| self.looks < most)
+            && self.policy.timing.max_polls.is_none_or(|most| self.looks < most)
     }
 
     pub fn pause(&mut self, state: State) -> Duration {
         let interval = self.policy.timing.interval;
-        let (mut growing, so_far) = match (state.is_a_look(), interval) {
+        let (mut growing, so_far) = match (state.is_a_poll(), interval) {
             (true, Some(fixed)) => return fixed,
             (true, None) => (growing(FIRST_PAUSE, 1.5, SETTLED_PAUSE), &mut self.pauses),
             (false, _) => {

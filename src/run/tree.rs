@@ -17,7 +17,7 @@ use crate::model::verdict::{ProbeResult, State, Verdict};
 const MAX_LEVEL: usize = 32;
 /// Probes do not count toward the limit on checks, so each check has this limit on them.
 const MOST_PROBES: usize = 1000;
-const MOST_TRIES_TO_EXPLAIN: u32 = 3;
+const MOST_ATTEMPTS_TO_EXPLAIN: u32 = 3;
 const PAUSE_AFTER_A_FAULT: Duration = Duration::from_millis(500);
 
 /// Two links to one read are one part only if they would judge it alike. Reading a part once in a look ends cycles.
@@ -39,7 +39,7 @@ pub struct Tree {
     seen_before: HashMap<Rc<PartKey>, History>,
     counted_parts: usize,
     /// The number of the latest look.
-    pub looks_begun: u32,
+    pub polls_begun: u32,
 }
 
 struct Part {
@@ -61,7 +61,7 @@ struct Part {
 
 /// A look that is under way.
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct Poll {
     pub due: Duration,
     awaited: usize,
     /// How many of its parts count toward the limit on checks, and how many are probes.
@@ -86,7 +86,7 @@ pub struct Summary {
     pub has_a_new_part: bool,
 }
 
-impl Look {
+impl Poll {
     pub fn is_complete(&self) -> bool {
         self.awaited == 0 || self.is_decided
     }
@@ -95,7 +95,7 @@ impl Look {
 impl Tree {
     pub fn new(check: Rc<Check>) -> Self {
         let (parts, seen_before) = Default::default();
-        Self { own: Part::new(check, 0), parts, seen_before, counted_parts: 0, looks_begun: 0 }
+        Self { own: Part::new(check, 0), parts, seen_before, counted_parts: 0, polls_begun: 0 }
     }
 
     pub fn was_seen(&self) -> bool {
@@ -112,10 +112,10 @@ impl Tree {
     }
 
     /// The check is given anew, since another gate may have made it stricter.
-    pub fn begin_look(&mut self, check: &Rc<Check>, due: Duration) -> (Look, Wanted) {
-        (self.own.check, self.looks_begun) = (Rc::clone(check), self.looks_begun.wrapping_add(1));
+    pub fn begin_poll(&mut self, check: &Rc<Check>, due: Duration) -> (Poll, Wanted) {
+        (self.own.check, self.polls_begun) = (Rc::clone(check), self.polls_begun.wrapping_add(1));
         let wanted = Wanted { place: None, check: Rc::clone(check), not_before: Duration::ZERO };
-        (Look { due, awaited: 1, reached: 0, probes: 0, is_decided: false }, wanted)
+        (Poll { due, awaited: 1, reached: 0, probes: 0, is_decided: false }, wanted)
     }
 
     /// The next look reads every part, and every grace period starts again.
@@ -130,7 +130,7 @@ impl Tree {
     /// For an answer that the look waits for. `room` is how many parts the limit on checks leaves this one.
     pub fn take_in(
         &mut self,
-        look: &mut Look,
+        look: &mut Poll,
         place: &Place,
         observation: Observation,
         context: &Context<'_>,
@@ -184,7 +184,7 @@ impl Tree {
             part.answer = Some(Box::new(verdict));
             return self.follow(place, next, context, room);
         }
-        if is_pending || part.tries == MOST_TRIES_TO_EXPLAIN {
+        if is_pending || part.tries == MOST_ATTEMPTS_TO_EXPLAIN {
             return Vec::new();
         }
         part.not_before = part.not_before.max(context.now + PAUSE_AFTER_A_FAULT * part.tries);
@@ -192,7 +192,7 @@ impl Tree {
     }
 
     fn follow(&mut self, from: &Place, next: Vec<Check>, context: &Context<'_>, room: usize) -> Vec<Wanted> {
-        let (look, level) = (self.looks_begun, self.at(from).map_or(0, |parent| parent.level) + 1);
+        let (look, level) = (self.polls_begun, self.at(from).map_or(0, |parent| parent.level) + 1);
         let (mut children, mut wanted) = (Vec::new(), Vec::new());
         for check in next.into_iter().map(Rc::new) {
             let rule = check.rule.as_ref().map(|rule| Arc::as_ptr(rule).addr());
@@ -231,7 +231,7 @@ impl Tree {
     /// To be called when a look is complete. It forgets the parts that the look did not reach.
     pub fn sum_up(&mut self, now: Duration) -> Option<Summary> {
         let own = *self.own.answer.take()?;
-        let has_answered = own.state.is_a_look();
+        let has_answered = own.state.is_a_poll();
         let mut related = Vec::new();
         let verdict = self.with_parts(&None, own, &mut related, now);
         if has_answered {
@@ -242,7 +242,7 @@ impl Tree {
                 self.seen_before.extend(part.history.was_seen.then_some((key, part.history)));
             }
         }
-        let is_new = |part: &Part| part.added_by == self.looks_begun && part.check.need() <= Need::Probe;
+        let is_new = |part: &Part| part.added_by == self.polls_begun && part.check.need() <= Need::Probe;
         Some(Summary {
             verdict,
             related: has_answered.then_some(related),
@@ -253,7 +253,7 @@ impl Tree {
     fn with_parts(&mut self, place: &Place, own: Verdict, related: &mut Vec<Related>, now: Duration) -> Verdict {
         let mut answers = Vec::new();
         for (key, part) in self.children(place).filter(|(_, part)| part.check.need() != Need::Informing) {
-            let answer = part.answer.as_deref().filter(|_| part.reached_by == self.looks_begun);
+            let answer = part.answer.as_deref().filter(|_| part.reached_by == self.polls_begun);
             answers.extend(answer.map(|own| (Rc::clone(key), Rc::clone(&part.check), part.level, own.clone())));
         }
         let mut parts = Vec::new();

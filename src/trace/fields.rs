@@ -154,7 +154,7 @@ impl<'a> Collector<'a> {
                 self.resource(element, None);
                 self.role_row(element, &row.0);
             }
-            Some(Question::Twin(_)) => {
+            Some(Question::SoftDeleted(_)) => {
                 self.paths(element, &OF_A_DELETED_RESOURCE);
                 self.resource(element, list.rule.as_deref());
             }
@@ -249,7 +249,7 @@ impl<'a> Collector<'a> {
             link.only_as.iter().chain(&link.tenant).for_each(|path| self.path(on, path, Use::Value));
             link.with.values().for_each(|template| self.template(on, template, Use::Value));
             match &link.address {
-                Address::Get(path) | Address::List(path) | Address::Twin(path) | Address::NameExists(path) => {
+                Address::Get(path) | Address::List(path) | Address::SoftDeleted(path) | Address::NameExists(path) => {
                     self.template(on, path, Use::Value);
                 }
                 Address::Post(path, body) => {

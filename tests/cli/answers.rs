@@ -7,17 +7,17 @@ use crate::support::*;
 
 const WATCH: [&str; 2] = ["--resource-id", HUB];
 
-fn looks_ready(status: u16) -> Reply {
+fn polls_ready(status: u16) -> Reply {
     Reply { status: Some(status), ..hub("Provisioned") }
 }
 
 #[test]
 fn passing_faults_are_retried_and_never_judged() {
     let faults = [
-        looks_ready(500),
-        looks_ready(429),
-        looks_ready(408),
-        looks_ready(403),
+        polls_ready(500),
+        polls_ready(429),
+        polls_ready(408),
+        polls_ready(403),
         text(200, "<html>"),
         text(200, ""),
         fault(Fault::Reset),

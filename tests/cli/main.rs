@@ -3,31 +3,30 @@
 mod absence;
 mod answers;
 mod application;
-mod as_written;
-mod az_habits;
 mod body;
 mod catalogue;
 mod conditions;
+mod deadlines_and_signals;
 mod deep;
 mod deployments;
 #[cfg(unix)]
 mod docs;
-mod ending;
 mod entra;
-mod following;
 mod gates;
+mod ids_and_names;
 mod input;
-mod knowing;
 mod large_files;
 mod layers;
 mod legacy;
+mod literal_input;
+mod local_failures;
 mod messages;
 mod option_names;
 #[cfg(unix)]
 mod outputs;
 mod outside_text;
-mod own_failures;
 mod own_rules;
+mod partial_and_large_answers;
 mod patches;
 mod piped_ids;
 mod piped_outputs;
@@ -36,19 +35,20 @@ mod pipeline_reports;
 mod pipeline_sign_in;
 mod probes;
 #[cfg(unix)]
-mod reading;
+mod progress_output;
 mod recipes;
+mod related_reads;
 mod roles;
 mod saved_files;
 mod show;
 #[cfg(unix)]
 mod sign_in;
 mod stack_what_if;
+mod stopped_and_idle;
 #[path = "../support/mod.rs"]
 mod support;
 mod teardown;
 mod terraform_state;
 mod tool_lists;
 mod traces;
-mod whole_answers;
 mod wrong_files;

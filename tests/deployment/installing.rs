@@ -196,7 +196,7 @@ fn every_input_reaches_the_script_and_the_manuals_workflows_pass_the_linter() {
     let pattern = Regex::new(r"(?s)```yaml\n(on: .*?)```").unwrap();
     assert_eq!(pattern.captures_iter(&manual).count(), 2);
     for workflow in pattern.captures_iter(&manual) {
-        world.file(".github/workflows/deploy.yml", workflow[1].replace("OWNER/statecheck@v0.3.0", "./"));
+        world.file(".github/workflows/deploy.yml", workflow[1].replace("OWNER/statecheck@v0.4.0", "./"));
         Run::of(&mut tool(&world, "actionlint")).exits(0);
     }
 }

@@ -49,11 +49,11 @@ fn from_publishing_to_the_modules_outputs() {
     assert!(ready.logs[0].stderr.is_empty() && !std::fs::exists(world.path("pwned")).unwrap());
 
     world.serve(HUB, [hub("Provisioning")]);
-    let two_looks = json!({
+    let two_polls = json!({
         "parAzResourceId": HUB, "parAzResourceApiVersion": "2023-11-01", "parAzResourcePropertyToCheck": "routingState",
         "parAzResourceDesiredState": "Provisioned", "parWaitInSecondsBetweenIterations": 0, "parMaxIterations": 1,
     });
-    let mut late = azure.deploy(&drop_in, two_looks);
+    let mut late = azure.deploy(&drop_in, two_polls);
     late.fails_with("routingState is Provisioning");
     late.logs.remove(0).exits(124).fails_in_one_line("routingState is Provisioning");
     assert_eq!(world.outputs()["status"], "timedOut");

@@ -12,7 +12,7 @@ use crate::{static_binary, tool};
 const DEFAULT_STEP_SECONDS: u64 = 600;
 const DEFAULT_RETRY_DELAY_SECONDS: u64 = 5;
 /// Our guess at how long docker takes to be refused.
-const SECONDS_PER_TRY: u64 = 3;
+const SECONDS_PER_ATTEMPT: u64 = 3;
 
 /// The task's YAML.
 pub fn task_of(run: &Value) -> String {
@@ -71,7 +71,7 @@ impl Agent<'_> {
                 true => self.run_container(step),
                 false => failure("unauthorized: authentication required"),
             };
-            self.seconds += SECONDS_PER_TRY;
+            self.seconds += SECONDS_PER_ATTEMPT;
             if self.seconds > deadline {
                 return failure("context deadline exceeded");
             }

@@ -65,7 +65,7 @@ pub struct WrittenLink {
     pub only_while_new: bool,
     /// It is a probe, which this machine or caller may be unable to make. That does not fail the resource.
     #[serde(default, rename = "try")]
-    pub is_a_try: bool,
+    pub has_try: bool,
     /// It is read only to say why the resource is not ready, and never changes a verdict.
     #[serde(default)]
     pub explains: bool,
@@ -105,7 +105,7 @@ impl TryFrom<WrittenLink> for Link {
         let purpose = written.purpose(&address)?;
         // Reader allows a GET. Anything else needs more rights, or leaves Resource Manager, so it must be asked for.
         let is_plain = matches!(address, Address::Get(_) | Address::List(_) | Address::Unchecked(_))
-            || matches!(purpose, Purpose::Try | Purpose::Purged);
+            || matches!(purpose, Purpose::Probe | Purpose::Purged);
         Ok(Self {
             called: written.called,
             each: written.each,
@@ -134,7 +134,7 @@ impl WrittenLink {
         addresses.extend(self.get.take().map(Address::Get));
         addresses.extend(self.list.take().map(Address::List));
         addresses.extend(self.post.take().map(|path| Address::Post(path, self.body.take())));
-        addresses.extend(self.twin.take().map(Address::Twin));
+        addresses.extend(self.twin.take().map(Address::SoftDeleted));
         addresses.extend(self.name_exists.take().map(Address::NameExists));
         addresses.extend(self.unchecked.take().map(Address::Unchecked));
         if let Some(rows) = self.roles.take() {
@@ -168,13 +168,13 @@ impl WrittenLink {
     }
 
     fn purpose(&self, address: &Address) -> Result<Purpose, Refusal> {
-        let is_a_try = self.is_a_try || matches!(address, Address::Roles(_));
-        let is_for_a_purge = self.purged || matches!(address, Address::Twin(_) | Address::NameExists(_));
-        match (is_a_try, is_for_a_purge, self.explains, self.idle) {
+        let has_try = self.has_try || matches!(address, Address::Roles(_));
+        let is_for_a_purge = self.purged || matches!(address, Address::SoftDeleted(_) | Address::NameExists(_));
+        match (has_try, is_for_a_purge, self.explains, self.idle) {
             _ if self.above && !self.idle => Err("`above` goes with `idle`"),
             _ if self.optional && !is_for_a_purge => Err("`optional` goes with `purged`, `twin` or `nameExists`"),
             (false, false, false, false) => Ok(Purpose::Ready),
-            (true, false, false, false) => Ok(Purpose::Try),
+            (true, false, false, false) => Ok(Purpose::Probe),
             (false, true, false, false) => Ok(Purpose::Purged),
             (false, false, true, is_idle) => Ok(Purpose::Explain { is_idle }),
             (false, false, false, true) => Ok(Purpose::Idle),

@@ -206,8 +206,8 @@ impl TryFrom<WrittenRule> for Rule {
 
     fn try_from(mut written: WrittenRule) -> Result<Self, Refusal> {
         let settling = Settling {
-            in_a_row: written.in_a_row,
-            gone_in_a_row: written.gone_in_a_row,
+            consecutive_polls: written.in_a_row,
+            consecutive_polls_gone: written.gone_in_a_row,
             written_at: take(&mut written.written_at),
             by_age: written.by_age,
             usually: written.usually.map(|duration| duration.0),

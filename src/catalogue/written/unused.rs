@@ -64,7 +64,7 @@ impl WrittenRule {
 
 impl WrittenLink {
     fn is_a_probe(&self) -> bool {
-        self.is_a_try || self.roles.is_some()
+        self.has_try || self.roles.is_some()
     }
 
     fn source(&self) -> Source {
@@ -250,7 +250,7 @@ impl Search<'_> {
         }
         self.beside_the_address(place, link, part);
         self.in_the_depth(place, link);
-        let is_a_first_step = link.is_a_try && !above.is_some_and(|above| above.is_a_probe);
+        let is_a_first_step = link.has_try && !above.is_some_and(|above| above.is_a_probe);
         let why = "it goes with `try`, on the first link of a probe";
         self.note(place, &[("onlyWhileNew", link.only_while_new && !is_a_first_step)], why);
         let selects = link.rule.as_ref().is_some_and(|rule| rule.select.is_some());
@@ -287,7 +287,7 @@ impl Search<'_> {
     }
 
     fn in_the_depth(&mut self, place: &str, link: &WrittenLink) {
-        let is_always_deep = (link.post.is_some() || link.source() == Source::Outside) && !link.is_a_try;
+        let is_always_deep = (link.post.is_some() || link.source() == Source::Outside) && !link.has_try;
         let is_deep = is_always_deep || link.depth == Some(Depth::Deep);
         self.note(place, &[("deepUnless", !link.deep_unless.is_empty() && !is_deep)], "the link is not `deep`");
         let why = match link.depth {

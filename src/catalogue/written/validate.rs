@@ -1,7 +1,7 @@
 //! Refuses a rule that parses, but could not mean what its writer meant.
 
 use super::WrittenRule;
-use crate::catalogue::{LEAST_IN_A_ROW, Proof, patch};
+use crate::catalogue::{FEWEST_CONSECUTIVE_POLLS, Proof, patch};
 use crate::text::{Problem, quoted};
 
 /// Each is compared with every line of the rule.
@@ -49,8 +49,8 @@ impl WrittenRule {
                 Problem::new(format!("{} is not an api-version", quoted(version))).hint("write it like 2024-05-01")
             );
         }
-        if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < LEAST_IN_A_ROW) {
-            return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {LEAST_IN_A_ROW}")));
+        if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < FEWEST_CONSECUTIVE_POLLS) {
+            return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {FEWEST_CONSECUTIVE_POLLS}")));
         }
         let mut others =
             self.lists_of_lines().into_iter().filter(|(key, _)| *key != "stopped").flat_map(|(_, lines)| lines);

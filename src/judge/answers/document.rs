@@ -69,7 +69,7 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
     history.take_in_timestamp(subject.written()?);
     let subject = &Subject { age: history.age(check, subject.now), was_new: history.was_new, ..*subject };
     let verdict = match check.relation().zip(check.question()) {
-        Some((_, Question::Twin(id))) => purged::soft_deleted(subject, check, id)?,
+        Some((_, Question::SoftDeleted(id))) => purged::soft_deleted(subject, check, id)?,
         Some((_, Question::Locks(id))) => deletable::locks(subject, id),
         Some((_, Question::DenyAssignments(id))) => deletable::deny_assignments(subject, id),
         Some((_, Question::NameExists)) => Verdict::new(State::Pending, Fact::Name { is_free: false }),

@@ -158,8 +158,8 @@ fn consecutive_polls(
     let settling = check.rule.as_ref().map(|rule| &rule.settling);
     let wanted = match check.policy.goal {
         _ if matches!(check.question(), Some(Question::Locks(_))) => deletable::POLLS_WITHOUT_A_LOCK,
-        Goal::BuiltIn | Goal::Idle => settling?.in_a_row?,
-        Goal::Deleted | Goal::Purged => settling?.gone_in_a_row?,
+        Goal::BuiltIn | Goal::Idle => settling?.consecutive_polls?,
+        Goal::Deleted | Goal::Purged => settling?.consecutive_polls_gone?,
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,
     };
     let age = history.age(check, context.now);

@@ -173,7 +173,7 @@ fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History
     match (check.question(), status) {
         (Some(Question::NameExists), _) => may_be_gone.then_some(gone),
         // A provider that is not registered has nothing that is soft-deleted.
-        (Some(Question::Twin(_)), _) => error.has_code("MissingSubscriptionRegistration").then_some(gone),
+        (Some(Question::SoftDeleted(_)), _) => error.has_code("MissingSubscriptionRegistration").then_some(gone),
         (Some(Question::Parent), 400 | 403..=405 | 409 | 501) => {
             let counts = is_a_proper_answer(check, answer) || has_a_parent(check);
             Some(if counts { gone } else { Meaning::UnclearParent })

@@ -33,7 +33,7 @@ pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judg
 
 /// Adds the conditions of `--also` to the goal's verdict. Its parts stay, since their failure may yet count.
 pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut verdict: Verdict) -> Judged {
-    if conditions.is_empty() || !verdict.state.is_a_look() {
+    if conditions.is_empty() || !verdict.state.is_a_poll() {
         return Ok(verdict);
     }
     let also = subject.evaluate_each(conditions, Quantifier::All)?;

@@ -140,7 +140,7 @@ fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
     };
     let query = element.type_rule.and_then(|rule| rule.query.as_deref());
     let lacks_the_query = !matches!(element.policy.goal, Goal::Idle) && query.is_some_and(lacks);
-    let needs_more_polls = element.rule.is_some_and(|rule| rule.settling.in_a_row.is_some());
+    let needs_more_polls = element.rule.is_some_and(|rule| rule.settling.consecutive_polls.is_some());
     let is_still_settling = element.age.is_new() && (needs_more_polls || !verdict.unsent_probes.is_empty());
     let may_hide_a_state = element.rule.is_none() && !element.is_found && verdict.finding.fact == Fact::Exists;
     !matches!(verdict.state, State::Failed | State::Skipped)

@@ -35,10 +35,10 @@ pub fn soft_deleted(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
         let element = Subject { document, id: Some(&id), ..*list };
         // Under `--deleted` it is only news.
         if check.need() == Need::Probe {
-            return explained(&element, Verdict::new(State::Ready, Fact::Twin));
+            return explained(&element, Verdict::new(State::Ready, Fact::NameIsKept));
         }
         let names = |elements: &[&Value]| elements.iter().map(|each| text_in(each, "name").to_owned()).collect();
-        let fact = if id.is_scope() { Fact::LeftByItsGroup(names(&[document])) } else { Fact::Twin };
+        let fact = if id.is_scope() { Fact::LeftByItsGroup(names(&[document])) } else { Fact::NameIsKept };
         let verdict = unless_protected(&element, explained(&element, Verdict::new(State::Pending, fact))?)?;
         if verdict.state > worst.state {
             worst = verdict;
@@ -152,7 +152,7 @@ fn obstacle(
     let keeps_its_name = |link: &Link| {
         link.purpose == Purpose::Purged
             && !link.is_optional
-            && matches!(link.address, Address::Twin(_) | Address::Unchecked(_))
+            && matches!(link.address, Address::SoftDeleted(_) | Address::Unchecked(_))
     };
     if passed == PurgeChecks::default() && !check.is_found() && rule.rule.lines.links.iter().any(keeps_its_name) {
         return Some((State::Error, Fact::PurgeUnseen(Box::new(whole.seen.unchecked.first()?.clone())), None));

@@ -59,7 +59,7 @@ pub fn combine(
             is_an_element: part.is_linked_as(RelationKind::Element),
             is_advisory: matches!(
                 part.question(),
-                Some(Question::Twin(_) | Question::Locks(_) | Question::DenyAssignments(_))
+                Some(Question::SoftDeleted(_) | Question::Locks(_) | Question::DenyAssignments(_))
             ),
             is_optional: part.relation().is_some_and(|relation| relation.is_optional),
             is_only_while_new: part.relation().is_some_and(|relation| relation.is_only_while_new),
@@ -200,7 +200,7 @@ fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     // A list shows only as much as its least element; any other part adds to what is known.
     whole.seen.proof = if part.is_an_element { whole.seen.proof.min(proof) } else { whole.seen.proof.max(proof) };
     match &mut whole.finding.fact {
-        _ if finding.fact == Fact::Twin => whole.finding = Fact::GoneWithTwin(finding.hint.clone()).into(),
+        _ if finding.fact == Fact::NameIsKept => whole.finding = Fact::GoneButSoftDeleted(finding.hint.clone()).into(),
         // What the probe saw tells more than that the resource is there.
         Fact::Exists if part.need == Need::Probe && proof == Proof::Serving => {
             whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(finding.clone()) }.into();

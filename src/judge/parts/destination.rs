@@ -36,7 +36,7 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relati
     let reads = match &link.address {
         // These take several steps, which `role` makes.
         Address::Roles(_) => Vec::new(),
-        Address::Get(path) | Address::List(path) | Address::Twin(path) => {
+        Address::Get(path) | Address::List(path) | Address::SoftDeleted(path) => {
             vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]
         }
         Address::NameExists(path) => {

@@ -74,7 +74,7 @@ impl Follower {
     /// For a deep link: whether only the default depth keeps it from being followed.
     fn deep_would_follow<'a>(&self, subject: &Subject<'a>, link: &'a Link) -> Result<bool, TooCostly> {
         let is_for_ready =
-            subject.policy.goal == Goal::BuiltIn && matches!(link.purpose, Purpose::Ready | Purpose::Try);
+            subject.policy.goal == Goal::BuiltIn && matches!(link.purpose, Purpose::Ready | Purpose::Probe);
         if !is_for_ready || self.policy.depth != Depth::Normal || self.is_offline {
             return Ok(false);
         }
@@ -90,11 +90,11 @@ impl Follower {
     fn need_for(&self, link: &Link, depth: Depth, goal: &Goal, state: State) -> Option<Need> {
         let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
         // There is no point in probing from outside what Azure itself does not call ready.
-        let is_of_use = match link.purpose == Purpose::Try || link.depth == Depth::Deep {
+        let is_of_use = match link.purpose == Purpose::Probe || link.depth == Depth::Deep {
             true => state == State::Ready,
             false => !state.is_decisive(),
         };
-        let lists_its_own_kind = matches!(link.address, Address::Twin(_)) && !link.is_optional;
+        let lists_its_own_kind = matches!(link.address, Address::SoftDeleted(_)) && !link.is_optional;
         let need = match link.purpose {
             // The user has asked for this very thing, so no depth leaves it out.
             Purpose::Purged if self.is_purging => return Some(Need::Required),
@@ -103,7 +103,7 @@ impl Follower {
             Purpose::Explain { is_idle } if is_idle == is_for_idle && state > State::Skipped && !self.is_offline => {
                 Need::Informing
             }
-            Purpose::Try if is_for_ready && is_of_use => Need::Probe,
+            Purpose::Probe if is_for_ready && is_of_use => Need::Probe,
             Purpose::Ready if is_for_ready && is_of_use => need_at(link.depth),
             Purpose::Idle if is_for_idle && is_of_use => need_at(link.depth),
             _ => return None,
@@ -180,7 +180,7 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
         given.extend(subject.fill(template)?.map(|value| (name.clone(), value.text())));
     }
     let (kind, has_a_name) = match &link.address {
-        Address::List(_) | Address::Twin(_) => (RelationKind::List, false),
+        Address::List(_) | Address::SoftDeleted(_) => (RelationKind::List, false),
         Address::NameExists(_) => (RelationKind::Named, false),
         Address::Get(path) | Address::Post(path, _) => {
             (RelationKind::Named, matches!(path.pieces.last(), Some(Piece::Value(..))))
@@ -201,7 +201,7 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
         },
         tenant: link.tenant.as_ref().map(|path| subject.texts(path)).transpose()?.and_then(|mut texts| texts.pop()),
         question: match (&link.address, link.purpose) {
-            (Address::Twin(_), _) => subject.id.map(|id| Question::Twin(id.path().to_owned())),
+            (Address::SoftDeleted(_), _) => subject.id.map(|id| Question::SoftDeleted(id.path().to_owned())),
             (Address::Post(..), Purpose::Purged) => Some(Question::NameCheck),
             (Address::NameExists(_), _) => Some(Question::NameExists),
             _ => None,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::catalogue::{Depth, LEAST_IN_A_ROW, Proof, Rule, Settling};
+use crate::catalogue::{Depth, FEWEST_CONSECUTIVE_POLLS, Proof, Rule, Settling};
 use crate::judge::age::Age;
 use crate::judge::history::ProbeHistory;
 use crate::model::check::Need;
@@ -142,7 +142,8 @@ fn consecutive_polls(part: &Part<'_>, parent: &Parent<'_>) -> Option<Consecutive
     if part.verdict.seen.proof != Proof::Serving {
         return part.verdict.consecutive;
     }
-    let wanted = part.verdict.rule.as_ref().and_then(|rule| rule.settling.in_a_row).unwrap_or(LEAST_IN_A_ROW);
+    let wanted =
+        part.verdict.rule.as_ref().and_then(|rule| rule.settling.consecutive_polls).unwrap_or(FEWEST_CONSECUTIVE_POLLS);
     let is_due = parent.age.is_new() || parent.is_doubted || part.history.has_said_not_yet;
     is_due.then_some(Consecutive { seen: part.history.good_polls, wanted })
 }

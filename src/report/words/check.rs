@@ -35,7 +35,7 @@ pub fn reason_above_parts(state: &CheckOutcome) -> Message {
 /// Where it stands, with its causes and the other parts that are not ready.
 pub fn in_full(state: &CheckOutcome) -> Problem {
     let mut problem = with_how_to_go_on(latest::explain(&state.latest), state);
-    let told = [&state.latest.trouble, &state.latest.last_look];
+    let told = [&state.latest.trouble, &state.latest.last_poll];
     let is_told = |related: &Related| told.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
     let others = state.related.iter().filter(|related| related.state != State::Ready && !is_told(related));
     for related in others.take(MOST_PARTS) {
@@ -69,7 +69,7 @@ pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
 /// Adds the `--exclude` for a listed resource that is at rest, or for the deployment that fails a group. It takes the
 /// whole id, since a name may be that of other resources too.
 fn with_how_to_go_on(problem: Problem, state: &CheckOutcome) -> Problem {
-    let Some(finding) = &state.latest.last_look else {
+    let Some(finding) = &state.latest.last_poll else {
         return problem;
     };
     let id = match &finding.fact {

@@ -14,7 +14,7 @@ use crate::text::{
 
 const LISTS_LAG: &str =
     "check the scope and what narrows it; Azure's list can lag by minutes, and holds no child resources";
-const LOOK_AT_IT_ALONE: &str = "use --depth shallow to judge the resource alone";
+const JUDGE_IT_ALONE: &str = "use --depth shallow to judge the resource alone";
 
 pub fn explain(finding: &Finding) -> Problem {
     sentence(finding).whole()
@@ -96,7 +96,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             it(message!("is soft-deleted: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
                 .hint("it is purged when its retention ends; to wait only until it is deleted, use --deleted")
         }
-        Fact::Twin => plain("a soft-deleted resource keeps its name"),
+        Fact::NameIsKept => plain("a soft-deleted resource keeps its name"),
         Fact::LeftByItsGroup(names) => plain(format!(
             "what was in it is still soft-deleted: {}",
             first_few(names.iter().map(|name| shown(name)), ", ")
@@ -121,7 +121,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             first_few(names.iter().map(|name| shown(name)), ", ")
         ))
         .hint("delete it through the deployment stack or managed application that protects it, or detach it there"),
-        Fact::GoneWithTwin(advice) => {
+        Fact::GoneButSoftDeleted(advice) => {
             let advice = advice.as_ref().map(|advice| message!("; {}", phrase(advice))).unwrap_or_default();
             it(message!("is gone, but a soft-deleted resource keeps its name{}", advice))
         }
@@ -254,10 +254,10 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::PartUnnamed(called) => it(format!("does not name its {called} yet")),
         Fact::PartMisnamed { called, value } => {
             it(format!("names its {called} as {}, which cannot go into a path", SafeUrl::quote(value)))
-                .hint(LOOK_AT_IT_ALONE)
+                .hint(JUDGE_IT_ALONE)
         }
         Fact::NoProbe(probe) => part::why_not_seen(&probe.why).into(),
-        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(LOOK_AT_IT_ALONE),
+        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(JUDGE_IT_ALONE),
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_not_seen(&unchecked.why)

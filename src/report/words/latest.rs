@@ -31,7 +31,7 @@ pub fn explain(latest: &Latest) -> Problem {
         Some(GiveUp::RecheckInterrupted) => problem = problem.within("its recheck had not ended; earlier"),
         _ => {}
     }
-    if let (Some(trouble), Some(look)) = (&latest.trouble, &latest.last_look)
+    if let (Some(trouble), Some(look)) = (&latest.trouble, &latest.last_poll)
         && !trouble.is_of_the_same_status(look)
     {
         let look = finding::explain(look);
@@ -51,7 +51,7 @@ pub fn explain(latest: &Latest) -> Problem {
 fn what_to_try(why: GiveUp) -> Message {
     match why {
         GiveUp::Once => "it was looked at once only; try again later, or wait for it".into(),
-        GiveUp::Looks(looks) => {
+        GiveUp::Polls(looks) => {
             message!("{} did not suffice: allow more iterations, or a longer interval", counted(looks as usize, "look"))
         }
         GiveUp::RecheckInterrupted => "run the same command again".into(),

@@ -26,7 +26,7 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
             return explain(inner, *state, finding);
         }
         // These are told of the resource itself.
-        Fact::Twin
+        Fact::NameIsKept
         | Fact::LeftByItsGroup(_)
         | Fact::Locked(_)
         | Fact::DeletionDenied(_)
@@ -37,7 +37,7 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
         _ => finding::sentence(finding),
     };
     let after_its_headline = |problem: Problem| problem.within(headline(part, state));
-    if state.is_a_look() && !part.is_list {
+    if state.is_a_poll() && !part.is_list {
         sentence.said_of(&format!("its {}", name(part)), after_its_headline)
     } else {
         after_its_headline(sentence.whole())

@@ -60,14 +60,14 @@ fn answers() -> Vec<(Sent, Value)> {
         reply[key] = value;
         reply
     };
-    let looks_ready = |status: u16| with(hub("Provisioned"), "status", status.into());
+    let polls_ready = |status: u16| with(hub("Provisioned"), "status", status.into());
     vec![
         (Sent::Ready, hub("Provisioned")),
         (Sent::Ready, hub("PROVISIONED")),
         (Sent::Pending, hub("Provisioning")),
         (Sent::Pending, hub("NotProvisioned")),
         (Sent::Pending, json!({"body": {}})),
-        (Sent::Pending, looks_ready(202)),
+        (Sent::Pending, polls_ready(202)),
         (Sent::Pending, json!({"status": 204})),
         (Sent::Missing, error(404, "ResourceNotFound")),
         (Sent::Denied, error(404, "SubscriptionNotFound")),
@@ -76,7 +76,7 @@ fn answers() -> Vec<(Sent, Value)> {
         (Sent::Fault, error(408, "RequestTimeout")),
         (Sent::Fault, error(429, "TooManyRequests")),
         (Sent::Fault, error(429, "SubscriptionRequestsThrottled")),
-        (Sent::Fault, looks_ready(500)),
+        (Sent::Fault, polls_ready(500)),
         (Sent::Fault, error(503, "ServiceUnavailable")),
         (Sent::Fault, json!({"body": r#"{"properties": {"routingState": "Provisioned""#})),
         (Sent::Fault, json!({"fault": "reset"})),
@@ -84,7 +84,7 @@ fn answers() -> Vec<(Sent, Value)> {
         (Sent::Failed, hub("Failed")),
         (Sent::Lasting, error(400, "InvalidResourceType")),
         (Sent::Lasting, error(401, "InvalidAuthenticationTokenTenant")),
-        (Sent::Lasting, looks_ready(307)),
+        (Sent::Lasting, polls_ready(307)),
     ]
 }
 

@@ -3,7 +3,7 @@
 //! Each thing has three replicas that answer at random. The first learns of it at a random time within 9 minutes, and
 //! the others within a minute of that. It is usable when all have.
 
-use super::proving::{POLICY, not_honoured, registry, vault_role, written};
+use super::probes::{POLICY, not_honoured, registry, vault_role, written};
 use super::roles::{GET_A_SECRET, Role};
 use super::*;
 

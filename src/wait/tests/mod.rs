@@ -1,13 +1,13 @@
 //! The real loop, observer and judge on a paused clock, with the simulator in place of the network.
 
 mod faults;
-mod following;
-mod graphs;
+mod grace_periods;
 mod lags;
-mod lasting;
-mod proving;
+mod probes;
 mod random_gates;
+mod random_parts;
 mod random_probes;
+mod related_reads;
 mod roles;
 mod scale;
 mod scopes;

@@ -181,7 +181,7 @@ async fn a_data_role_on_a_management_group_is_a_warning() {
 #[tokio::test(start_paused = true)]
 async fn the_callers_role_to_write_needs_more_than_a_probe_that_could_always_read() {
     let role = Role { id: SECRETS_OFFICER, principal: CALLER, ..Role::giving(SET_A_SECRET) };
-    let (good, not_yet) = (error(404, "SecretNotFound"), super::proving::not_honoured());
+    let (good, not_yet) = (error(404, "SecretNotFound"), super::probes::not_honoured());
     for (probes, check, seconds, warned) in [
         (vec![good.clone()], role.decision("Allowed"), 45, 0),
         (vec![good.clone()], error(403, "AuthorizationFailed"), 120, 0),

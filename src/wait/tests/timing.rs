@@ -53,7 +53,7 @@ async fn mean_delay_in_noticing_readiness() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_last_look_is_at_the_deadline() {
+async fn the_last_poll_is_at_the_deadline() {
     for (ready_at, status) in [(99.0, Status::Ready), (101.0, Status::TimedOut)] {
         let azure = serving(&[until(ready_at, hub("Provisioning")), hub("Provisioned")]);
         let outcome = azure.run(json!({"resourceId": HUB, "interval": 45, "timeout": 100})).await;

@@ -27,11 +27,11 @@ const ROOM_FOR_CAPTURES: usize = 64 << 20;
 
 impl Run {
     /// A timer for any other time than the check's own is stale.
-    pub(super) fn begin_look_if_due(&mut self, index: usize, due: Duration) {
+    pub(super) fn begin_poll_if_due(&mut self, index: usize, due: Duration) {
         let node = &mut self.nodes[index];
         if let Some(turn) = node.life.turn().filter(|turn| matches!(turn, Turn::Due(own) if *own == due)) {
-            let (look, own_read) = node.tree.begin_look(&self.outcome.checks[index].check, due);
-            *turn = Turn::Looking(look);
+            let (look, own_read) = node.tree.begin_poll(&self.outcome.checks[index].check, due);
+            *turn = Turn::Polling(look);
             self.order(index, vec![own_read], due);
         }
     }
@@ -43,8 +43,8 @@ impl Run {
             let (look, cutoff) = match check.need() {
                 Need::Informing => (None, deadline),
                 _ => (
-                    Some(self.nodes[index].tree.looks_begun),
-                    deadline + if due >= deadline { self.time_for_the_last_look() } else { OVERRUN },
+                    Some(self.nodes[index].tree.polls_begun),
+                    deadline + if due >= deadline { self.time_for_the_last_poll() } else { OVERRUN },
                 ),
             };
             let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
@@ -64,7 +64,7 @@ impl Run {
         let (wanted, look) = match (number, node.life.turn()) {
             (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
             // Once the result is in, no late answer may change it.
-            (Some(number), Some(Turn::Looking(look))) if number == node.tree.looks_begun && !self.is_stopped => {
+            (Some(number), Some(Turn::Polling(look))) if number == node.tree.polls_begun && !self.is_stopped => {
                 node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, &context));
                 (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
             }
@@ -133,11 +133,11 @@ impl Run {
         let state = &mut self.outcome.checks[index];
         (state.latest.hold, state.elapsed) = (hold, moment.now);
         let has_changed = state.latest != before || !changed.is_empty();
-        if has_changed || !matches!(step, Step::LookAt(_)) {
+        if has_changed || !matches!(step, Step::PollAt(_)) {
             self.effects.push(Effect::Tell(Event::Changed { check: index, related: changed }));
         }
         match step {
-            Step::LookAt(due) => {
+            Step::PollAt(due) => {
                 self.recheck.is_called_for = true;
                 self.enter(index, Life::Waiting(Turn::Due(due)));
             }

@@ -158,14 +158,14 @@ fn weather(seed: u64) -> (Weather, Value) {
 }
 
 /// One look at a check, as the log shows it.
-struct Look<'a> {
+struct Poll<'a> {
     own: &'a Exchange,
     /// Whether every read was ready or excused. Unset where one got no answer that tells.
     is_ready: Option<bool>,
     answered: f64,
 }
 
-fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Look<'a>> {
+fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
     let target = check.check.read.target();
     let starts: Vec<usize> = (0..log.len()).filter(|index| log[*index].path == target).collect();
     let look = |(nth, &start): (usize, &usize)| {
@@ -188,7 +188,7 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
         };
         let each: Vec<Option<bool>> = reads.iter().map(is_ready).collect();
         let is_ready = if each.contains(&Some(false)) { Some(false) } else { each.into_iter().min().flatten() };
-        Look { own, is_ready, answered: reads.iter().flatten().filter_map(|read| read.answered).fold(0.0, f64::max) }
+        Poll { own, is_ready, answered: reads.iter().flatten().filter_map(|read| read.answered).fold(0.0, f64::max) }
     };
     starts.iter().enumerate().map(look).collect()
 }
@@ -219,13 +219,13 @@ fn check_ready(
         return Err("ready, though a later look was not");
     }
     let hold = if check.check.is_gate() { 0.0 } else { weather.hold };
-    let is_held = |streak: &[Look<'_>]| {
+    let is_held = |streak: &[Poll<'_>]| {
         let first_answered = streak.iter().map(|look| look.answered).fold(f64::MAX, f64::min);
-        let has_lasted = |look: &Look<'_>| hold == 0.0 || look.own.asked - first_answered + ROUNDING >= hold;
+        let has_lasted = |look: &Poll<'_>| hold == 0.0 || look.own.asked - first_answered + ROUNDING >= hold;
         streak[0].is_ready == Some(true) && streak.iter().any(has_lasted)
     };
-    let parts = |look: &Look<'_>| if let Sent::Ready(parts) = &look.own.sent { parts.clone() } else { Vec::new() };
-    let goes_on = |one: &Look<'_>, next: &Look<'_>| {
+    let parts = |look: &Poll<'_>| if let Sent::Ready(parts) = &look.own.sent { parts.clone() } else { Vec::new() };
+    let goes_on = |one: &Poll<'_>, next: &Poll<'_>| {
         one.is_ready == next.is_ready && parts(next).iter().all(|part| parts(one).contains(part))
     };
     if !looks.chunk_by(goes_on).any(is_held) {
