@@ -72,7 +72,7 @@ impl Sdk {
     }
 
     pub fn cannot_start(&self, problem: Problem) -> Fault {
-        let problem = problem.or_hint("mend that, or choose another way of signing in with --auth");
+        let problem = problem.or_hint("fix that, or choose another way of signing in with --auth");
         Fault::lasting(self.failed(problem.into()))
     }
 

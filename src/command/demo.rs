@@ -1,7 +1,7 @@
 //! `statecheck demo`: this same binary, run against the simulator.
 
 use std::ffi::OsString;
-use std::process::Stdio;
+use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 
 use jiff::{SignedDuration, Timestamp};
@@ -25,9 +25,6 @@ struct Play {
     flag: &'static [&'static str],
     /// Below [`PROVIDERS`].
     id: &'static str,
-    /// What a user would add to that.
-    options: &'static [&'static str],
-    shows_outputs: bool,
 }
 
 const HUB: Play = Play {
@@ -35,8 +32,6 @@ const HUB: Play = Play {
     scenario: include_str!("scenes/hub.json"),
     flag: &[],
     id: "Microsoft.Network/virtualHubs/hub",
-    options: &["--capture", "routerIps=virtualRouterIps"],
-    shows_outputs: true,
 };
 
 const ROLE: Play = Play {
@@ -44,8 +39,6 @@ const ROLE: Play = Play {
     scenario: include_str!("scenes/role.json"),
     flag: &[],
     id: "Microsoft.KeyVault/vaults/keys/providers/Microsoft.Authorization/roleAssignments/22222222-2222-2222-2222-222222222222",
-    options: &[],
-    shows_outputs: false,
 };
 
 const DEPLOYMENT: Play = Play {
@@ -53,8 +46,6 @@ const DEPLOYMENT: Play = Play {
     scenario: include_str!("scenes/deployment.json"),
     flag: &["--deployment"],
     id: "Microsoft.Resources/deployments/landing-zone",
-    options: &[],
-    shows_outputs: false,
 };
 
 pub fn run(session: &Session, scene: Scene, trace: Option<&str>, called_as: Option<&OsString>) -> Result<u8, Problem> {
@@ -73,16 +64,10 @@ pub fn run(session: &Session, scene: Scene, trace: Option<&str>, called_as: Opti
         .or(called_as.cloned())
         .ok_or_else(|| Problem::new("cannot find this program's file"))?;
     let id = format!("{PROVIDERS}/{}", play.id);
-    let output = block_on(perform(session, &play, program, &id, trace))??;
-    if play.shows_outputs {
-        session.print(format!(
-            "\nA deployment script would hand these outputs to its template:\n{}",
-            String::from_utf8_lossy(&output.stdout)
-        ));
-    }
-    let command = [&["statecheck"], play.flag, &[&id], play.options].concat().join(" ");
+    let status = block_on(perform(session, &play, program, &id, trace))??;
+    let command = [&["statecheck"], play.flag, &[&id]].concat().join(" ");
     session.print(format!("\nAgainst Azure, after `az login` and with your own id, the command is:\n  {command}\n"));
-    Ok(output.status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130))
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130))
 }
 
 /// The child gets an empty environment, since azure_identity reads it and must not find a real token service.
@@ -92,7 +77,7 @@ async fn perform(
     program: OsString,
     id: &str,
     trace: Option<&str>,
-) -> Result<std::process::Output, Problem> {
+) -> Result<ExitStatus, Problem> {
     let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot("listen on loopback"))?;
     let address = format!("http://{}", listener.local_addr().map_err(cannot("listen on loopback"))?);
     let created = Timestamp::now().checked_sub(AGE_OF_THE_ROLE).unwrap_or_default().to_string();
@@ -112,8 +97,8 @@ async fn perform(
         "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY",
         format!("{PROVIDERS}/Microsoft.ManagedIdentity/userAssignedIdentities/statecheck"),
     );
-    command.args(play.flag).args([id, "--interval", "500ms", "--timeout", "1m", "--output", "json"]).args(play.options);
+    command.args(play.flag).args([id, "--interval", "500ms", "--timeout", "1m"]);
     command.args(trace.map(|file| format!("--trace={file}")));
-    let child = command.stdout(Stdio::piped()).spawn().map_err(cannot("start the simulated run"))?;
-    child.wait_with_output().await.map_err(cannot("follow the simulated run"))
+    let mut child = command.spawn().map_err(cannot("start the simulated run"))?;
+    child.wait().await.map_err(cannot("follow the simulated run"))
 }

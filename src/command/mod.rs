@@ -1,4 +1,4 @@
-//! The binary's edge: picks the command, and turns its ending into an exit code.
+//! The binary's entry point: picks the command, and turns its outcome into an exit code.
 
 mod changes;
 mod check;
@@ -9,6 +9,7 @@ mod rules;
 mod show;
 pub mod signals;
 mod terraform;
+mod type_names;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -148,7 +149,7 @@ pub fn cannot<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Problem {
     move |error| Problem::new(format!("cannot {what}: {error}"))
 }
 
-/// Runs a future to its end, and leaves behind any name look-up that still hangs.
+/// Runs a future to its end, and leaves behind any name lookup that still hangs.
 pub fn block_on<T>(future: impl Future<Output = T>) -> Result<T, Problem> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

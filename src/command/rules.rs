@@ -1,13 +1,14 @@
 //! `statecheck rules`.
 
-use super::Session;
+use super::{Session, type_names};
+use crate::catalogue::TypeRule;
 use crate::input::files::Files;
 use crate::input::flags::RulesFlags;
 use crate::input::rules::OwnRules;
 use crate::model::output::Format;
 use crate::model::resource_id::ResourceId;
 use crate::report;
-use crate::text::{Problem, closest, escaped, message, quoted};
+use crate::text::{Problem, escaped, message, quoted};
 
 pub fn run(session: &Session, flags: &RulesFlags) -> u8 {
     let catalogue = match OwnRules::read(Vec::new(), &flags.rules, &Files::without_a_deadline()) {
@@ -30,8 +31,12 @@ pub fn run(session: &Session, flags: &RulesFlags) -> u8 {
         None => catalogue.all(),
     };
     chosen.retain(|(known, _)| known.to_lowercase().contains(&kind.to_lowercase()));
+    // A short name can be part of unrelated types by chance, as `nic` is of Microsoft.Communication.
+    if type_names::by_short_name(&kind).is_some_and(|meant| chosen.iter().all(|(known, _)| *known != meant)) {
+        chosen.clear();
+    }
     match chosen[..] {
-        [] => session.refuse(&[unknown(&kind, catalogue.all().iter().map(|(known, _)| *known))]),
+        [] => session.refuse(&[unknown(&kind, &catalogue.all())]),
         _ if flags.output == Some(Format::Json) => session.print(report::rule_file::render(&chosen)),
         [(_, only)] => print(report::rule::explain(only)),
         _ => print(report::catalogue::list(&chosen)),
@@ -46,20 +51,24 @@ fn type_in(text: &str) -> String {
     }
 }
 
-fn unknown<'a>(kind: &str, known: impl Iterator<Item = &'a str> + Clone) -> Problem {
-    let problem = Problem::new(format!(
-        "there is no rule for {}; such a resource is judged by its provisioningState",
-        quoted(kind)
-    ));
-    let last_name = |kind: &'a str| kind.rsplit('/').next().unwrap_or(kind);
-    let nearest = match kind.contains('/') {
-        // Types share long beginnings, so it is the count of typing mistakes that tells them apart.
-        true => known.min_by_key(|known| strsim::levenshtein(&known.to_lowercase(), &kind.to_lowercase())),
-        false => closest(kind, known.clone().map(last_name))
-            .and_then(|name| known.clone().find(|known| last_name(known) == name)),
-    };
-    match nearest {
-        Some(nearest) => problem.hint(message!("the closest is {}; --rules adds a rule of your own", nearest)),
-        None => problem.hint("`statecheck rules` lists them all"),
+fn unknown(wanted: &str, known: &[(&str, &TypeRule)]) -> Problem {
+    let meant = type_names::types_called(wanted, known);
+    let not_a_type = || Problem::new(format!("{} is not a resource type as Azure writes it", quoted(wanted)));
+    match meant[..] {
+        [] => {}
+        [only] => return not_a_type().hint(message!("did you mean `statecheck rules {}`?", only)),
+        _ => return not_a_type().hint(message!("did you mean one of these? {}", meant.join(", "))),
+    }
+    let problem = Problem::new(match wanted.contains('/') {
+        true => format!("there is no rule for {}; such a resource is judged by its provisioningState", quoted(wanted)),
+        false => format!(
+            "no rule is known by the name {}; a type with no rule is judged by its provisioningState",
+            quoted(wanted)
+        ),
+    });
+    match type_names::closest_type(wanted, known) {
+        Some(closest) => problem.hint(message!("the closest is {}; --rules adds a rule of your own", closest)),
+        None => problem
+            .hint("give a resource id, or a type such as Microsoft.KeyVault/vaults; `statecheck rules` lists them all"),
     }
 }

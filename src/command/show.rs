@@ -46,7 +46,7 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
     }
 }
 
-/// The resource, or the look-up of its name where that has not found it.
+/// The resource, or the lookup of its name if that lookup has not found the resource.
 fn shown_check(outcome: &Outcome) -> Option<&CheckOutcome> {
     outcome.checks.iter().find(|state| state.check.finder().is_none()).or(outcome.checks.first())
 }

@@ -23,7 +23,7 @@ fn listen() -> std::io::Result<impl Future<Output = Signal>> {
     })
 }
 
-/// As under `nohup`, which a handler of ours would undo. The system call that tells needs unsafe code.
+/// As under `nohup`, which a handler of ours would undo. The system call that reports this needs unsafe code.
 #[cfg(target_os = "linux")]
 fn is_hang_up_ignored() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();

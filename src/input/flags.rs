@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Arg, Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::job::Job;
 use super::options::Options;
@@ -34,12 +34,13 @@ Waits until an Azure resource is really ready, and says why when it is not.
   statecheck demo                        a simulated wait; needs no Azure
 
 Common options:
-  --timeout 45m                the deadline (1h); --once looks only once
+  --timeout 45m                the deadline (1h); --once polls only once
   --also 'sku.name == P1'      one more condition; --until replaces the rule
   --deleted, --idle            until it is gone, or no write is under way
   --exclude PATTERN            leave out what is found, by type, name or id
   --subscription NAME          an id or a name (default: az's)
   -o json                      print the result
+  --trace FILE                 record the wait, for `statecheck replay FILE`
 
 Exit codes: 0 ready, 1 failed, 2 bad input, 3 error, 124 timed out.
 `statecheck --help` has all the rest.
@@ -50,11 +51,25 @@ Exit codes: 0 ready, 1 failed, 2 bad input, 3 error, 124 timed out.
 #[command(name = "statecheck", bin_name = "statecheck", version, max_term_width = 110)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(after_help = format!("`statecheck -h` has the common cases.\n\n{EXIT_CODES}\n\n{}", environment::help()))]
+// `mut_arg` also moves a flag to the end, which puts these two headings last.
+#[command(mut_arg("resource_id", synonym("The same as a bare ID (repeatable)")))]
+#[command(mut_arg("ids", synonym("The same as bare IDs, or as a bare - for standard input")))]
+#[command(mut_arg("scope", synonym("The same as -g, but by id; it also takes a whole subscription (repeatable)")))]
+#[command(mut_arg("property", synonym("With --desired, like --until 'PATH == VALUE' [default: provisioningState]")))]
+#[command(mut_arg("desired", synonym("The value that --property must equal, as literal text")))]
+#[command(mut_arg("at_least", rare))]
+#[command(mut_arg("allow_incomplete", rare))]
+#[command(mut_arg("access_grace", rare))]
+#[command(mut_arg("max_iterations", rare))]
+#[command(mut_arg("request_timeout", rare))]
+#[command(mut_arg("recheck_after", rare))]
+#[command(mut_arg("resolver", rare))]
+#[command(mut_arg("endpoint", rare))]
 pub struct Flags {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// Resources to wait for, as --resource-id
+    /// A resource, a list or an object of Entra, or its portal link. With -, ids come from standard input: one a line, the JSON of az, azd or `pulumi stack export`, or outputs
     #[arg(value_name = "ID")]
     bare_ids: Vec<String>,
 
@@ -64,6 +79,14 @@ pub struct Flags {
 
     #[command(flatten)]
     options: Options,
+}
+
+fn synonym(help: &'static str) -> impl FnOnce(Arg) -> Arg {
+    move |flag| flag.help_heading("Other ways to say the same").help(help)
+}
+
+fn rare(flag: Arg) -> Arg {
+    flag.help_heading("Rarely needed")
 }
 
 impl Flags {
@@ -87,13 +110,13 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         trace: Option<String>,
     },
-    /// Read a resource and its related ones once: what a wait would make of them, and which paths there are to wait on
+    /// Read a resource and its related ones once: how a wait would judge them, and which paths a condition can use
     Show(Box<ShowFlags>),
     /// Run a wait again from its --trace, with no network, sign-in or waiting
     Replay {
         /// A trace, or - for standard input
         file: String,
-        /// A file of your own rules, to try on the trace (repeatable)
+        /// A file of your own rules, to apply to the trace (repeatable)
         #[arg(long, value_name = "FILE")]
         rules: Vec<String>,
         /// json prints the result, and nothing else, on stdout
@@ -140,7 +163,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct RulesFlags {
-    /// A resource type, part of one, or a resource id
+    /// A resource type, part of a type, or a resource id
     #[arg(value_name = "TYPE")]
     pub wanted: Option<String>,
     /// A file of your own rules or patches, to explain too (repeatable)

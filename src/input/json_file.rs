@@ -66,7 +66,7 @@ pub fn without_terragrunts_log(text: String) -> Result<String, Problem> {
             .hint("ask Terragrunt for JSON, which it prints as it is")),
         Some(_) => {
             Err(Problem::new(format!("line {number} is an error in Terragrunt's log, so a unit may be missing"))
-                .hint("mend that error, and run Terragrunt again"))
+                .hint("fix that error, and run Terragrunt again"))
         }
     };
     text.split_inclusive('\n').zip(1..).map(blanked).collect()

@@ -1,4 +1,6 @@
 //! The one definition of every option: as a flag, as a key of a spec, in the schema, and where it may stand.
+//!
+//! A flag with no heading here is a synonym or is rarely needed, and gets its heading in `flags.rs`.
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -60,13 +62,13 @@ macro_rules! options {
 
 options! {
     /// A resource, a list or an object of Entra, or its portal link (repeatable)
-    #[arg(long, value_name = "ID", help_heading = TARGETS)]
+    #[arg(long, value_name = "ID")]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
     resource_id: Vec<String> => Target(Resource),
 
     /// Resource ids, or - for standard input: one a line, the JSON of az, azd or `pulumi stack export`, or outputs
-    #[arg(long, value_name = "ID", num_args = 1.., help_heading = TARGETS)]
+    #[arg(long, value_name = "ID", num_args = 1..)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
     ids: Vec<String> => Target(Resource),
@@ -80,7 +82,7 @@ options! {
     #[serde(deserialize_with = "lenient::text")]
     name: String => AnyCheck,
 
-    /// The subscription of what is given by name: an id or a name. Without it, AZURE_SUBSCRIPTION_ID or az says
+    /// The subscription of what is given by name: an id or a name. By default, AZURE_SUBSCRIPTION_ID or az's current one
     #[arg(long, value_name = "ID", help_heading = TARGETS)]
     subscription: String => Only(BY_NAME),
 
@@ -91,12 +93,12 @@ options! {
     deployment: Vec<String> => Target(Deployment),
 
     /// Every resource in a resource group or a subscription, by its id (repeatable)
-    #[arg(long, value_name = "ID", help_heading = TARGETS)]
+    #[arg(long, value_name = "ID")]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
     scope: Vec<String> => Target(Scope),
 
-    /// The Azure resources in the output of `terraform show -json`, also several in a row, or - for standard input
+    /// The Azure resources in the output of `terraform show -json`, or of several such outputs joined together, or - for standard input
     #[arg(long, value_name = "FILE", help_heading = TARGETS)]
     terraform_state: String => Target(TerraformState),
 
@@ -145,7 +147,7 @@ options! {
     resource_type: Vec<String> => Only(LISTS),
 
     /// A scope is pending until it holds this many resources [default: 1]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = FOUND)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[serde(deserialize_with = "lenient::count")]
     at_least: u32 => Only(&[Scope]),
 
@@ -162,7 +164,7 @@ options! {
     ignore: Vec<String> => Only(&[WhatIf]),
 
     /// Accept an incomplete what-if result, leaving out its deletions
-    #[arg(long, num_args = 0, default_missing_value = "true", help_heading = FOUND)]
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     allow_incomplete: bool => Only(&[WhatIf]),
 
     /// Ready when the resource's rule is met and all of these hold too (repeatable)
@@ -178,11 +180,11 @@ options! {
     until: Vec<String> => Only(JUDGED),
 
     /// The property that must equal --desired [default: provisioningState]
-    #[arg(long, value_name = "PATH", help_heading = READY)]
+    #[arg(long, value_name = "PATH")]
     property: String => Only(JUDGED),
 
     /// The value to wait for, as literal text
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, help_heading = READY)]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::scalar")]
     desired: String => Only(JUDGED),
@@ -201,7 +203,7 @@ options! {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = READY)]
     idle: bool => Only(ARM),
 
-    /// How far to follow a resource: shallow reads it alone, normal adds its parts and harmless tries, deep also your application [default: normal]
+    /// How far to follow a resource: shallow reads it alone, normal adds its parts and harmless probes, deep also your application [default: normal]
     #[arg(long, value_name = "DEPTH", ignore_case = true, help_heading = READY)]
     #[serde(deserialize_with = "lenient::choice")]
     depth: Depth => Only(ARM),
@@ -212,7 +214,7 @@ options! {
     #[schemars(schema_with = "schema::duration")]
     settle: String => AnyCheck,
 
-    /// Ready only after it has stayed ready this long, in place of a rule's looks in a row
+    /// Ready only after the target has stayed ready this long, in place of a rule's consecutive polls
     #[arg(long, value_name = "DUR", help_heading = READY)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
@@ -240,17 +242,17 @@ options! {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
     deletable: bool => Only(RESOURCES),
 
-    /// What a 404 means before the resource was first seen. Without it, only what was deployed fails, after 2m
+    /// What a 404 means before the resource was first seen. By default, only a deployed resource fails, after 2m
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = TROUBLE)]
     #[serde(deserialize_with = "lenient::choice")]
     on_missing: OnMissing => Only(ARM),
 
-    /// What a stopped, paused or disabled resource means. Without it, one that you name is waited for
+    /// What a stopped, paused or disabled resource means. By default, a resource that you name is waited for
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = TROUBLE)]
     #[serde(deserialize_with = "lenient::choice")]
     on_stopped: OnStopped => Only(ARM),
 
-    /// Keep waiting through a failure state, for services that heal
+    /// Keep waiting through a failure state, for services that recover by themselves
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
     tolerate_failure: bool => AnyCheck,
 
@@ -261,7 +263,7 @@ options! {
     retry_on: Vec<String> => AnyCheck,
 
     /// How long to wait for a role after a 401 or 403; with az or azd, 1m unless you set it [default: 15m]
-    #[arg(long, value_name = "DUR", help_heading = TROUBLE)]
+    #[arg(long, value_name = "DUR")]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
     access_grace: String => AnyCheck,
@@ -284,26 +286,26 @@ options! {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TIMING)]
     once: bool => AnyCheck,
 
-    /// A fixed pause between looks, in place of one that grows from 1s to 5s
+    /// A fixed pause between polls, in place of one that grows from 1s to 5s
     #[arg(long, value_name = "DUR", allow_negative_numbers = true, help_heading = TIMING)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
     interval: String => AnyCheck,
 
-    /// Give up after this many looks; a retried fault is not a look
-    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = TIMING)]
+    /// Give up after this many polls; a retry after a fault does not count
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[serde(deserialize_with = "lenient::count")]
     #[schemars(range(min = 1))]
     max_iterations: u32 => AnyCheck,
 
     /// The limit on one request, body included [default: 30s]
-    #[arg(long, value_name = "DUR", help_heading = TIMING)]
+    #[arg(long, value_name = "DUR")]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
     request_timeout: String => AnyCheck,
 
     /// After a wait, read again what was found ready longer ago than this, or off [default: 1m]
-    #[arg(long, value_name = "DUR", help_heading = TIMING)]
+    #[arg(long, value_name = "DUR")]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
     recheck_after: String => AnyCheck,
@@ -339,7 +341,7 @@ options! {
     record: Record => Only(&[Dns]),
 
     /// The name server for --dns and --depth deep, in place of the system's
-    #[arg(long, value_name = "IP[:PORT]", help_heading = REQUESTS)]
+    #[arg(long, value_name = "IP[:PORT]")]
     resolver: String => Only(&[Dns, Deep]),
 
     /// How to sign in; auto chooses from the environment [default: auto]
@@ -356,7 +358,7 @@ options! {
     cloud: String => WholeRun,
 
     /// Resource Manager's address, which is also the token's audience
-    #[arg(long, value_name = "URL", help_heading = ACCESS)]
+    #[arg(long, value_name = "URL")]
     endpoint: String => WholeRun,
 
     /// Copy a value from the ready answer into the result (repeatable)
@@ -395,11 +397,11 @@ options! {
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with = "quiet", help_heading = OUTPUT)]
     quiet: bool => WholeRun,
 
-    /// A gate, such as a deployment, led to this check, as a dry run writes it
+    /// A deployment, group or file listed this check's resource, as a dry run writes it
     #[arg(skip)]
     found: bool => Only(RESOURCES),
 
-    /// What found it, if no deployment did
+    /// What listed the resource, if no deployment did
     #[arg(skip)]
     found_by: FoundBy => Only(RESOURCES),
 

@@ -194,7 +194,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
         return Err(Problem::new("--request-timeout is 0, which no request can meet"));
     }
     if timing.once && !timing.hold().is_zero() {
-        return Err(Problem::new("--stable-for needs two looks, and --once or --from-file allows only one"));
+        return Err(Problem::new("--stable-for needs two polls, and --once or --from-file allows only one"));
     }
     Ok(timing)
 }

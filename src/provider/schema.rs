@@ -43,9 +43,9 @@ pub const OF_WAITING: [Attribute; 5] = [
     (
         "timeout",
         TEXT,
-        "How long to wait, such as 45m. A resource waits for 1h by default, and a data source looks once.",
+        "How long to wait, such as 45m. A resource waits for 1h by default, and a data source polls once.",
     ),
-    ("interval", TEXT, "A fixed pause between looks."),
+    ("interval", TEXT, "A fixed pause between polls."),
     ("retry_on", TEXTS, "HTTP statuses and error codes that count as pending."),
     ("access_grace", TEXT, "How long to wait for a role after a 401 or 403."),
     ("keep_going", SWITCH, "Let the other checks finish when one fails."),

@@ -18,7 +18,7 @@ pub fn likeness(state: &CheckOutcome) -> u64 {
     let mut hasher = DefaultHasher::new();
     state.status.word().hash(&mut hasher);
     let latest = &state.latest;
-    // Whether its last look still fitted in before the deadline is chance.
+    // Whether a check's last poll still fitted in before the deadline is chance.
     let is_chance = |finding: &&Finding| matches!(finding.fact, Fact::Trouble(Trouble::CutOff | Trouble::StillQueued));
     let trouble = latest.trouble.as_deref().filter(|finding| !is_chance(finding));
     if let Some(finding) = latest.earlier_denial.as_deref().or(trouble).or(latest.last_poll.as_deref()) {

@@ -83,7 +83,7 @@ fn seen(proof: Proof) -> &'static str {
         Proof::Serving => "seen serving",
         Proof::State => "seen ready by state",
         Proof::Provisioned => "only seen provisioned",
-        Proof::Aged => "waited out, and not seen",
+        Proof::Aged => "assumed ready by time alone, and not seen",
         Proof::Exists => "only seen to exist",
     }
 }

@@ -74,7 +74,7 @@ pub fn each(outcome: &Outcome) -> Vec<Problem> {
     problems
 }
 
-/// Why it is ready or is not, with no time in it, so that it stays the same from one look to the next.
+/// Why the check is ready or not. The text has no time in it, so that it stays the same from one poll to the next.
 pub fn in_a_sentence(outcome: &Outcome) -> Message {
     let checks = outcome.worst_first();
     if checks.is_empty() {
@@ -153,7 +153,9 @@ pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
             "find the cause with `{}`; if this state heals, add --tolerate-failure",
             activity_log_command(&resource.id)
         ),
-        (Status::Failed, _) => "mend the cause; if this state heals, add --tolerate-failure".into(),
+        (Status::Failed, _) => {
+            "fix the cause; if the resource can recover from this state, add --tolerate-failure".into()
+        }
         (Status::Error, _) => "run again with --verbose to see each request".into(),
         (Status::Pending, _) if outcome.signal.is_some() => "run the same command again to go on waiting".into(),
         (Status::Pending, _) => "to let it finish after another has failed, add --keep-going".into(),

@@ -90,7 +90,7 @@ fn checked(state: &CheckOutcome, outcome: &Outcome, names: OptionNames) -> Case 
     let ending = match state.status {
         Status::Ready => None,
         Status::Failed | Status::TimedOut => Some("failure"),
-        // One that was cut short has neither passed nor failed, and a skipped case would look green.
+        // A check that was cut short has neither passed nor failed, and a skipped case would look green.
         _ => Some("error"),
     };
     Case {

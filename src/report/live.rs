@@ -38,7 +38,7 @@ pub fn frame(
             let left = display(Duration::from_secs(until.saturating_sub(outcome.elapsed).as_secs()));
             let more = if *others > 0 { format!(", with {others} more") } else { String::new() };
             lines.push(fit(format!(
-                "  {:name_width$} {:>6}  waited out{more}: {left} to go",
+                "  {:name_width$} {:>6}  waiting by time alone{more}: {left} to go",
                 name(state),
                 elapsed(state.began)
             )));
@@ -110,7 +110,7 @@ mod tests {
         let checks = plan.checks.into_iter().map(waited_out).collect();
         let outcome = Outcome { checks, elapsed: Duration::from_secs(75), ..Outcome::default() };
         let lines = frame(&outcome, age, Style { has_colour: false }, OptionNames::Flags, (100, 24));
-        assert!(lines.len() == 2 && lines[0].ends_with("waited out, with 39 more: 45s to go"), "{lines:#?}");
+        assert!(lines.len() == 2 && lines[0].ends_with("waiting by time alone, with 39 more: 45s to go"), "{lines:#?}");
     }
 
     #[test]

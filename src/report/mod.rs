@@ -101,7 +101,7 @@ impl Reporters {
         Self { streams: vec![Box::new(dry_run::Notes(console.clone()))], ..Self::default() }
     }
 
-    /// For a caller that tells the ending itself.
+    /// For a caller that reports the outcome itself.
     pub fn for_a_log(console: &Console) -> Self {
         let streams: Vec<Box<dyn Reporter>> = vec![
             Box::new(progress::Progress::new(console.clone())),
@@ -122,7 +122,7 @@ impl Reporters {
         each.into_iter().collect()
     }
 
-    /// Tells of bad input in place of a run. The input is what must be mended first, so a failure here is not told.
+    /// Reports bad input in place of a run. The input must be fixed first, so a failure to write the report is ignored.
     pub fn refuse(mut self, problems: Vec<Problem>) {
         let outcome = Outcome::of_error(RunError::BadInput(problems), jiff::Timestamp::now());
         self.files.iter_mut().chain(&mut self.pipelines).for_each(|reporter| drop(reporter.finish(&outcome)));

@@ -29,7 +29,7 @@ pub struct Progress {
     /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
     untold: BTreeMap<u64, (String, HashSet<usize>)>,
     hints: HashSet<Message>,
-    /// The checks that have begun to be waited out since the last tick. Many of them share one line.
+    /// The checks whose wait by time alone began since the last tick. Many of them share one line.
     waited_out: BTreeSet<usize>,
 }
 
@@ -149,7 +149,7 @@ impl Progress {
                 pending.iter().map(|state| words::waited_out_until(state)).collect::<Option<Vec<_>>>() =>
             {
                 let last = time_of_day(outcome, until.into_iter().max().unwrap_or_default());
-                format!("{} that are waited out, the last until {last} UTC", pending.len())
+                format!("{} that are waited for by time alone, the last until {last} UTC", pending.len())
             }
             _ => format!(
                 "{} of {}: {}",
@@ -200,7 +200,7 @@ impl Reporter for Progress {
                 self.log(
                     outcome,
                     &if is_once {
-                        format!("looking once at {what}")
+                        format!("polling {what} once")
                     } else {
                         format!("waiting up to {} for {what}", display(timeout))
                     },

@@ -76,17 +76,23 @@ impl Outline {
         });
         self.add(level, "only", selection);
         self.add_lines(level, lines);
-        let new = settling.consecutive_polls.map(|polls| format!("{polls} consecutive good polls, while it is new"));
-        self.add(level, "in a row", new);
+        let new =
+            settling.consecutive_polls.map(|polls| format!("{polls} successful polls, while the resource is new"));
+        self.add(level, "consecutive", new);
         self.add(
             level,
             "gone",
             settling.consecutive_polls_gone.map(|polls| format!("after {polls} consecutive polls")),
         );
         self.add(level, "written at", settling.written_at.iter().map(|path| path.text().to_owned()));
-        self.add(level, "by age", settling.by_age.then(|| "where no probe can see it, it is waited out".to_owned()));
-        let waited_out = |time| format!("{}, which is waited out where no probe can see it", duration::exact(time));
-        self.add(level, "usually", settling.usually.map(waited_out));
+        self.add(
+            level,
+            "by age",
+            settling.by_age.then(|| "where no probe is possible, the resource is waited for by time alone".to_owned()),
+        );
+        let usual_time =
+            |time| format!("{}, which is waited for by time alone where no probe is possible", duration::exact(time));
+        self.add(level, "usually", settling.usually.map(usual_time));
         let reachable = |time| format!("within {} of the resource's timestamp", duration::exact(time));
         self.add(level, "reachable", settling.reachable_within.map(reachable));
     }
@@ -109,13 +115,13 @@ impl Outline {
         self.add(level, "soft-deleted", lines(|layer| &layer.soft_deleted));
         self.add(level, "protected to", rule.protected_until.iter().map(|path| path.text().to_owned()));
         self.add(level, "not yet", lines(|layer| &layer.not_yet));
-        self.add(level, "shut out", lines(|layer| &layer.shut_out));
+        self.add(level, "blocked", lines(|layer| &layer.shut_out));
         self.add(level, "faults", lines(|layer| &layer.faults));
         self.add(level, "may heal", lines(|layer| &layer.heals));
         let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
         for (label, kind) in kinds {
-            let at_rest = layers.iter().flat_map(|layer| &layer.stopped);
-            let of_this_kind = at_rest.filter(|line| line.kind.unwrap_or_default() == kind);
+            let stopped = layers.iter().flat_map(|layer| &layer.stopped);
+            let of_this_kind = stopped.filter(|line| line.kind.unwrap_or_default() == kind);
             self.add(level, label, of_this_kind.map(|line| line.when.to_string() + by_default(line)));
         }
         let causes = rule.causes.iter().map(|source| source.each.as_ref().unwrap_or(&source.error).text().to_owned());
@@ -191,7 +197,7 @@ impl Outline {
         }
         let label = match link.purpose {
             Purpose::Explain { .. } => "explained by",
-            Purpose::Probe => "tries",
+            Purpose::Probe => "probes",
             _ => "follows",
         };
         self.add(level, label, [words]);

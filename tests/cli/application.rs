@@ -10,7 +10,7 @@ fn every_resource_of_a_healthy_application_is_read() {
     let world = World::new();
     serve(&world);
     let run = world.wait(&["--deployment", &id(DEPLOYMENT), "--strict", "-o", "json"]).exits(0);
-    run.says("30 checked (30 ready), 0 skipped").says("1 waited out, and not seen").hides("warning");
+    run.says("30 checked (30 ready), 0 skipped").says("1 assumed ready by time alone, and not seen").hides("warning");
     for (id, _) in resources() {
         assert!(!world.requests(&id).is_empty(), "{id} was not read");
     }

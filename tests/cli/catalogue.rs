@@ -41,7 +41,7 @@ fn a_type_without_a_rule_is_judged_by_what_it_shows() {
 }
 
 #[test]
-fn a_body_that_is_no_resource_is_no_look() {
+fn a_body_that_is_no_resource_does_not_count_as_a_poll() {
     for (kind, flags) in
         [("Contoso.Things/widgets/w", &[][..]), ("Microsoft.Authorization/locks/l", &[]), ("A.B/c/d", &["--exists"])]
     {
@@ -82,4 +82,31 @@ fn a_rule_is_found_by_type_part_or_id() {
     );
     world.run(&["rules", "virtualHups"]).exits(2).says("closest is Microsoft.Network/virtualHubs");
     world.run(&["rules", "Microsoft.Network/virtualHups"]).exits(2).says("closest is Microsoft.Network/virtualHubs");
+}
+
+#[test]
+fn an_everyday_name_suggests_its_type() {
+    let world = World::new();
+    for (name, kind) in [
+        ("key vault", "Microsoft.KeyVault/vaults"),
+        ("Azure Key Vaults", "Microsoft.KeyVault/vaults"),
+        ("container registries", "Microsoft.ContainerRegistry/registries"),
+        ("storage account", "Microsoft.Storage/storageAccounts"),
+        ("azurerm_container_app", "Microsoft.App/containerApps"),
+        ("azurerm_kubernetes_cluster", "Microsoft.ContainerService/managedClusters"),
+        ("azurerm_linux_web_app", "Microsoft.Web/sites"),
+        ("module.hub.azurerm_virtual_hub.main", "Microsoft.Network/virtualHubs"),
+        ("azure-native:app:ContainerApp", "Microsoft.App/containerApps"),
+        ("vm", "Microsoft.Compute/virtualMachines"),
+        ("vmss", "Microsoft.Compute/virtualMachineScaleSets"),
+        ("nic", "Microsoft.Network/networkInterfaces"),
+    ] {
+        let suggestion = format!("did you mean `statecheck rules {kind}`?");
+        world.run(&["rules", name]).exits(2).says(&suggestion).hides("provisioningState");
+    }
+    world.run(&["rules", "model deployment"]).exits(2).says("one of these").says("CognitiveServices");
+    world.run(&["rules", "key valut"]).exits(2).says("closest is Microsoft.KeyVault/vaults");
+    for unknown in ["azurerm_key_ring", "azapi_resource_action"] {
+        world.run(&["rules", unknown]).exits(2).says("give a resource id").hides("closest");
+    }
 }

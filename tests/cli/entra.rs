@@ -20,7 +20,7 @@ fn each_way_of_writing_an_object_is_read_from_graph_five_times_in_a_row() {
     ] {
         let world = World::new();
         world.serve(&path, [object(), Reply::error(404, "Request_ResourceNotFound"), object()]);
-        world.wait(&[&target]).exits(0).says("5 looks in a row");
+        world.wait(&[&target]).exits(0).says("5 consecutive polls");
         assert_eq!(world.requests(&path).len(), 7, "{target}");
     }
 }

@@ -60,7 +60,7 @@ fn every_gate_passes_over_what_is_dormant_and_holds_on_what_is_switched_off() {
     world.serve(HUB, [hub("Provisioned")]);
     for [flag, target] in &gates {
         world.serve(&site, [properties(json!({"state": "Stopped", "enabled": false}))]);
-        world.wait(&[flag, target]).exits(0).says("1 skipped").says("at rest").hides("warning");
+        world.wait(&[flag, target]).exits(0).says("1 skipped").says("counts as stopped").hides("warning");
         world.wait(&[flag, target, "--strict"]).exits(0);
         world.wait(&[flag, target, "--on-stopped", "fail"]).exits(1);
         world.serve(&site, [properties(json!({"state": "Stopped", "enabled": true}))]);

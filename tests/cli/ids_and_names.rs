@@ -90,3 +90,15 @@ fn the_short_help_fits_one_screen_and_names_only_real_flags() {
         assert!(long.contains(flag.as_str()), "{}", flag.as_str());
     }
 }
+
+#[test]
+fn the_long_help_lists_synonyms_and_rare_flags_last() {
+    let help = World::new().run(&["--help"]).exits(0).stdout;
+    let (usual, rest) = help.split_once("Other ways to say the same:").unwrap();
+    let (synonyms, rare) = rest.split_once("Rarely needed:").unwrap();
+    assert!(usual.contains("Getting results:") && usual.contains("--until <"), "{help}");
+    for flag in ["--resource-id <", "--ids <", "--scope <", "--property <", "--desired <"] {
+        assert!(synonyms.contains(flag) && !usual.contains(flag), "{flag}");
+    }
+    assert!(rare.contains("--max-iterations <"), "{rare}");
+}

@@ -51,7 +51,7 @@ fn bad_flags_are_refused_before_any_request() {
     let world = World::new();
     for (flags, words) in [
         (&["--property", "routingState"][..], "needs --desired"),
-        (&["--once", "--stable-for", "5s"], "--stable-for needs two looks"),
+        (&["--once", "--stable-for", "5s"], "--stable-for needs two polls"),
         (&["--deleted", "--exists"], "--deleted cannot go with"),
         (&["--interval", "-1"], "\"-1\" is not a duration"),
         (&["--api-version", "1&x=y"], "not an api-version"),

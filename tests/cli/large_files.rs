@@ -28,7 +28,7 @@ fn what_would_multiply_is_refused() {
     let delta = json!([{"path": "a".repeat(1000), "children": vec![json!({"path": "b"}); 40_000]}]);
     let what_if = json!({"changes": [{"resourceId": HUB, "changeType": "Modify", "delta": delta}]}).to_string();
     world.pipe(what_if.as_bytes(), &["changes", "-"]).exits(2).says("too many values");
-    let checks: Vec<_> = (1..=30).map(|looks| json!({"resourceId": HUB, "maxIterations": looks})).collect();
+    let checks: Vec<_> = (1..=30).map(|polls| json!({"resourceId": HUB, "maxIterations": polls})).collect();
     let spec = json!({"until": vec![format!("a == {}", "b".repeat(4000)); 100], "checks": checks}).to_string();
     world.pipe(spec.as_bytes(), &["--spec", "-"]).exits(2).says("with those that each inherits, are too large");
     let spec = json!({"headers": {"a": "b".repeat(20_000)}, "url": vec![&world.url; 1000]}).to_string();

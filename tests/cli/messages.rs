@@ -53,7 +53,7 @@ fn the_demos_ignore_the_users_own_sign_in() {
     let mut world = World::new();
     world.set("STATECHECK_ACCESS_TOKEN", "wrong").set("MSI_ENDPOINT", "http://127.0.0.1:9");
     insta::assert_snapshot!(transcript(&world.run(&["demo"])));
-    world.run(&["demo", "role"]).exits(0).says("does not honour the role yet").says("(10 looks in a row)");
+    world.run(&["demo", "role"]).exits(0).says("does not honour the role yet").says("(10 consecutive polls)");
     world
         .run(&["demo", "deployment"])
         .exits(0)

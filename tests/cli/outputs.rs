@@ -9,7 +9,7 @@ use crate::support::*;
 
 const WATCH: [&str; 6] = ["--resource-id", HUB, "--interval", "10ms", "--timeout", "60s"];
 
-/// Starts a run, and returns once it has logged its first look.
+/// Starts a run, and returns once it has logged its first poll.
 fn started(world: &World) -> Child {
     let mut child = world.serve(HUB, [hub("Provisioning")]).command(BINARY).args(WATCH).spawn().unwrap();
     assert!(BufReader::new(child.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().contains("Provisioning")));

@@ -34,8 +34,8 @@ fn a_saved_file_of_rules_keeps_its_meaning() {
             "\"hub\" failed: Bent",
         ),
         (json!({"phase": "Limping"}), &[], 124, "may heal"),
-        (json!({"phase": "Asleep"}), &[], 124, "at rest"),
-        (json!({"phase": "Off"}), &[], 1, "at rest"),
+        (json!({"phase": "Asleep"}), &[], 124, "counts as stopped"),
+        (json!({"phase": "Off"}), &[], 1, "counts as stopped"),
         (json!({"warmingUp": true}), &[], 124, "warmingUp is true"),
         (json!({"operation": "x"}), &["--idle"], 124, "it is busy"),
         (json!({}), &["--idle", "--strict"], 0, "no write"),
@@ -57,7 +57,7 @@ fn a_saved_state_of_rest_is_dormant_in_every_gate_unless_it_has_a_default() {
     world.serve(&format!("{GROUP}/resources"), [listing(&[&target])]);
     for (phase, code) in [("Asleep", 0), ("Off", 1)] {
         world.serve(&target, [widget(json!({"phase": phase}))]);
-        world.wait(&["--scope", GROUP, "--rules", file.to_str().unwrap()]).exits(code).says("at rest");
+        world.wait(&["--scope", GROUP, "--rules", file.to_str().unwrap()]).exits(code).says("counts as stopped");
     }
 }
 

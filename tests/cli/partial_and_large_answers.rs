@@ -1,4 +1,4 @@
-//! An answer is read whole or it is no look, and one that cannot fit in memory is refused.
+//! An answer is read whole or does not count as a poll, and an answer that cannot fit in memory is refused.
 
 use std::io::Write;
 

@@ -186,7 +186,7 @@ fn a_silent_name_server_is_no_evidence_of_absence() {
         "200ms",
         "--once",
     ];
-    World::new().run(&flags).exits(124).says("look-up failed");
+    World::new().run(&flags).exits(124).says("lookup failed");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::deep::{CALLER, SECRETS_USER, grant, not_honoured};
 use crate::docs::{page, run_line};
 use crate::support::*;
 
-/// Serves the recipe's subject, not ready at the first look and ready at the second. Returns flags to add.
+/// Serves the recipe's subject, not ready at the first poll and ready at the second. Returns flags to add.
 fn stage(title: &str, world: &World) -> String {
     world.serve(HUB, [hub("Provisioning"), hub("Provisioned")]).serve(&format!("{GROUP}/resources"), [listing(&[HUB])]);
     match title {

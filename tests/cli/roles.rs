@@ -1,4 +1,4 @@
-//! What is said while roles are waited out.
+//! What is said while roles are waited for by time alone.
 
 use serde_json::json;
 
@@ -19,8 +19,8 @@ fn new_roles(world: &World, count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{assignments}22222222-2222-2222-2222-2222222222{number:02}")).collect()
 }
 
-fn lines_about_waiting_out(run: &Run) -> Vec<&str> {
-    run.stderr.lines().filter(|line| line.starts_with('[') && line.contains("waited out")).collect()
+fn lines_about_waiting_by_time(run: &Run) -> Vec<&str> {
+    run.stderr.lines().filter(|line| line.starts_with('[') && line.contains("by time alone")).collect()
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn forty_roles_are_one_line() {
     // The hub's failure ends the run, long after each role has had its first poll.
     world.serve(HUB, vec![hub("Provisioning"); 50].into_iter().chain([hub("Failed")]));
     let run = world.wait(&[&main, HUB]).exits(1);
-    let lines = lines_about_waiting_out(&run);
+    let lines = lines_about_waiting_by_time(&run);
     assert!(
         matches!(lines[..], [line] if line.contains("39 more like it") && line.contains("UTC; --settle")),
         "{lines:#?}"

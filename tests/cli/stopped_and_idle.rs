@@ -1,4 +1,4 @@
-//! Resources at rest, hidden ones, and `--idle`.
+//! Stopped resources, hidden resources, and `--idle`.
 
 use serde_json::{Value, json};
 
@@ -28,13 +28,13 @@ fn what_rest_means_depends_on_the_flag_the_rule_and_who_named_it() {
         world.serve(MAIN, [deployed(&[target])]).serve(target, [answer]);
         for (how, by_default) in [(["--resource-id", target], when_named), (["--deployment", MAIN], when_found)] {
             let run = |flags: &[&str]| world.run(&[&how[..], &["--once", "--output", "json"], flags].concat());
-            run(&[]).exits(by_default).says("at rest");
+            run(&[]).exits(by_default).says("counts as stopped");
             let waiting = run(&["--on-stopped", "wait"]).exits(124).hides("--on-stopped accept");
             assert_eq!(waiting.stderr.contains(&format!("--exclude {target}")), how[0] == "--deployment");
             run(&["--on-stopped", "fail"]).exits(1);
             let accepted = run(&["--on-stopped", "accept", "--strict"]).exits(0).json();
             assert_eq!(accepted["skipped"], json!([target]));
-            assert!(accepted["skippedBecause"][target].as_str().unwrap().contains("at rest"));
+            assert!(accepted["skippedBecause"][target].as_str().unwrap().contains("counts as stopped"));
             assert!(!column(&accepted, "target").as_array().unwrap().contains(&target.into()));
         }
     }

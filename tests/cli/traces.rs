@@ -89,8 +89,8 @@ fn a_patch_is_tried_on_a_trace_and_a_read_that_it_lacks_is_not_guessed() {
         rule.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         world.file("patch.json", rule.to_string())
     };
-    let mended = world.run(&["replay", "run.jsonl", "--rules", &patch(json!({})), "-v"]).exits(0);
-    mended.says(r#""routingState":"Provisioning""#).says("the traced run ended with exit code 124");
+    let fixed = world.run(&["replay", "run.jsonl", "--rules", &patch(json!({})), "-v"]).exits(0);
+    fixed.says(r#""routingState":"Provisioning""#).says("the traced run ended with exit code 124");
     let with_a_link = patch(json!({"links": [{"called": "map", "get": "{id}/routeMaps/main"}]}));
     world
         .run(&["replay", "run.jsonl", "--rules", &with_a_link])

@@ -10,7 +10,7 @@ use crate::text::{Message, Problem, counted, first_few, message, shell_word};
 const MOST_PARTS: usize = 3;
 const MOST_CAUSES: usize = 10;
 
-/// Where it stands, for a row or a line of the log.
+/// The check's current state, for a table row or a line of the log.
 pub fn reason(state: &CheckOutcome) -> Message {
     let mut problem = latest::explain(&state.latest);
     problem.details.extend(explanations(state).chain(under_way(state)));
@@ -66,7 +66,7 @@ pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
     with_how_to_go_on(finding::explain(finding), state).hint
 }
 
-/// Adds the `--exclude` for a listed resource that is at rest, or for the deployment that fails a group. It takes the
+/// Adds the `--exclude` for a listed resource that is stopped, or for the deployment that fails a group. It takes the
 /// whole id, since a name may be that of other resources too.
 fn with_how_to_go_on(problem: Problem, state: &CheckOutcome) -> Problem {
     let Some(finding) = &state.latest.last_poll else {

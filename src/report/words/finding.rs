@@ -63,7 +63,7 @@ fn how_long(grace: Grace) -> Option<String> {
         (GraceReason::Denied, false) => format!(" (a role may be on its way, and gets {time})"),
         (_, false) => return None,
         (GraceReason::Denied, true) => format!(" (refused for {time})"),
-        (_, true) => format!(" (so for {time})"),
+        (_, true) => format!(" (unchanged for {time})"),
     })
 }
 
@@ -150,12 +150,13 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
         Fact::AtRest { reading, kind } => {
             let mut sentence = each(std::slice::from_ref(reading), evidence::seen);
-            sentence.problem.reason += if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (at rest)" };
+            sentence.problem.reason +=
+                if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (counts as stopped)" };
             sentence
         }
         Fact::Removed(why) => it(format!("is gone: {}", printable(why))),
         Fact::MayNotBeSkipped(finding) => explain(finding)
-            .within("--strict allows no gap, and it would be skipped")
+            .within("--strict requires everything to be checked, and it would be skipped")
             .hint("to leave it out on purpose, add --exclude")
             .into(),
         Fact::Idle => plain("no write is under way"),
@@ -261,7 +262,10 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_not_seen(&unchecked.why)
-            .within(message!("--strict allows no gap, and its {} could not be seen", part::name(&unchecked.what)))
+            .within(message!(
+                "--strict requires everything to be checked, and its {} could not be seen",
+                part::name(&unchecked.what)
+            ))
             .into(),
     }
 }

@@ -7,19 +7,19 @@ use crate::text::{Message, Problem, counted, message};
 
 pub fn explain(latest: &Latest) -> Problem {
     let Some(newest) = latest.finding() else {
-        return Problem::new("it has not been looked at yet");
+        return Problem::new("it has not been polled yet");
     };
     let mut problem = finding::explain(newest);
     match latest.hold {
         Some(Hold::NotYet(hold)) => problem.reason += format!(", but it has not yet held for {}", display(hold)),
         Some(Hold::Held(hold)) => problem.reason += format!(" (held for {})", display(hold)),
         Some(Hold::Consecutive(count)) if count.to_go() == 0 => {
-            problem.reason += format!(" ({} looks in a row)", count.wanted)
+            problem.reason += format!(" ({} consecutive polls)", count.wanted)
         }
         Some(Hold::Consecutive(count)) => {
-            problem.reason += format!(", but so far in only {} of {} looks in a row", count.seen, count.wanted);
+            problem.reason += format!(", but so far in only {} of {} consecutive polls", count.seen, count.wanted);
             problem = problem.hint(
-                "Azure's replicas answer in turn: allow a longer --timeout, or take one good look with --stable-for 0",
+                "Azure's replicas answer in turn: allow a longer --timeout, or accept a single successful poll with --stable-for 0",
             );
         }
         None => {}
@@ -31,12 +31,12 @@ pub fn explain(latest: &Latest) -> Problem {
         Some(GiveUp::RecheckInterrupted) => problem = problem.within("its recheck had not ended; earlier"),
         _ => {}
     }
-    if let (Some(trouble), Some(look)) = (&latest.trouble, &latest.last_poll)
-        && !trouble.is_of_the_same_status(look)
+    if let (Some(trouble), Some(poll)) = (&latest.trouble, &latest.last_poll)
+        && !trouble.is_of_the_same_status(poll)
     {
-        let look = finding::explain(look);
-        problem.reason += message!(" (last seen: {})", look.on_one_line());
-        problem.hint = problem.hint.or(look.hint);
+        let poll = finding::explain(poll);
+        problem.reason += message!(" (last seen: {})", poll.on_one_line());
+        problem.hint = problem.hint.or(poll.hint);
     }
     if let Some(denial) = &latest.earlier_denial {
         let denial = finding::explain(denial);
@@ -50,9 +50,9 @@ pub fn explain(latest: &Latest) -> Problem {
 
 fn what_to_try(why: GiveUp) -> Message {
     match why {
-        GiveUp::Once => "it was looked at once only; try again later, or wait for it".into(),
-        GiveUp::Polls(looks) => {
-            message!("{} did not suffice: allow more iterations, or a longer interval", counted(looks as usize, "look"))
+        GiveUp::Once => "only one poll was made; run the command again later, or let it wait".into(),
+        GiveUp::Polls(polls) => {
+            message!("{} did not suffice: allow more iterations, or a longer interval", counted(polls as usize, "poll"))
         }
         GiveUp::RecheckInterrupted => "run the same command again".into(),
         GiveUp::Deadline | GiveUp::RetryAfter(_) => "if it is only slow, allow a longer --timeout".into(),

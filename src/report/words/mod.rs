@@ -27,7 +27,7 @@ use crate::text::{Message, Problem, first_few, message, quoted};
 pub fn warning(warning: &Warning) -> Message {
     match warning {
         Warning::HoldCannotBeMet { timeout } => message!(
-            "--stable-for cannot be met: it needs two looks, that far apart, within the timeout of {}",
+            "--stable-for cannot be met: it needs two polls, that far apart, within the timeout of {}",
             display(*timeout)
         ),
         Warning::IncompleteWhatIf(gap) => message!("{}; its deletions are left out", gap.reason),
@@ -84,8 +84,12 @@ pub fn run_error(error: &RunError) -> Problem {
         RunError::TooManyChecks => too_many_checks(),
         RunError::Skipped(skipped) => {
             let why = why_skipped(&skipped.why);
-            Problem::new(message!("--strict allows no gap, and {} is not checked: {}", quoted(skipped.target()), why))
-                .hint("to leave it out on purpose, add --exclude")
+            Problem::new(message!(
+                "--strict requires everything to be checked, and {} is not checked: {}",
+                quoted(skipped.target()),
+                why
+            ))
+            .hint("to leave it out on purpose, add --exclude")
         }
     }
 }

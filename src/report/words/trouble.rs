@@ -55,14 +55,15 @@ pub fn explain(trouble: &Trouble) -> Problem {
         Trouble::DnsSettings(cause) => Problem::new(format!("the system's DNS settings cannot be read: {cause}"))
             .hint("name a server with --resolver"),
         Trouble::DnsLookUp(cause) => {
-            Problem::new(format!("the look-up failed: {}", one_line(cause, 200))).hint(REACH_THE_NAME_SERVER)
+            Problem::new(format!("the lookup failed: {}", one_line(cause, 200))).hint(REACH_THE_NAME_SERVER)
         }
         Trouble::DnsReferral => {
             Problem::new("the name server does not answer for this name, and only refers to others")
                 .hint("give --resolver a server that resolves names, or one of the zone's own")
         }
-        Trouble::DnsSilence(limit) => Problem::new(format!("the look-up failed: no answer within {}", display(*limit)))
-            .hint(REACH_THE_NAME_SERVER),
+        Trouble::DnsSilence(limit) => {
+            Problem::new(format!("the lookup failed: no answer within {}", display(*limit))).hint(REACH_THE_NAME_SERVER)
+        }
         Trouble::NoTokenFor(audience) => {
             Problem::new(format!("STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot serve {audience}"))
                 .hint("unset it, or choose another way of signing in with --auth")

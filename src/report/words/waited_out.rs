@@ -1,4 +1,4 @@
-//! Words for what passes by its age.
+//! Messages for a resource that is waited for by time alone.
 
 use std::time::Duration;
 
@@ -15,17 +15,17 @@ pub fn explain(waited_out: &WaitedOut) -> Sentence {
     let age = display(waited_out.age);
     let why = match &waited_out.probe {
         Some(why) => why_not_seen(why).reason,
-        None => Message::from("it gives more than its probe can show"),
+        None => Message::from("the role grants more than its probe can show"),
     };
     if waited_out.is_over {
         return match waited_out.access {
             Some((Access::Allowed, _)) => it(message!("is allowed by Azure's access check, and is over {} old", age)),
-            _ => it(message!("is over {} old. That was waited out, and not seen to work, as {}", age, why)),
+            _ => it(message!("is assumed ready after {}, and was not seen to work, as {}", age, why)),
         };
     }
     let predicate = match &waited_out.access {
         Some((Access::NotAsked, longest)) if *longest > waited_out.age => message!(
-            "is waited out until it is {} old. It passes then if Azure's access check allows it, and at {} in any case",
+            "is waited for by time alone until it is {} old. It passes then if Azure's access check allows it, and at {} in any case",
             age,
             display(*longest)
         ),
@@ -33,21 +33,25 @@ pub fn explain(waited_out: &WaitedOut) -> Sentence {
             message!("is not allowed by Azure's access check yet, and is waited for until it is {} old", age)
         }
         Some((Access::NoAnswer | Access::Unavailable, _)) => {
-            message!("is waited out until it is {} old, as Azure's access check cannot tell, and {}", age, why)
+            message!(
+                "is waited for by time alone until it is {} old, as Azure's access check cannot tell, and {}",
+                age,
+                why
+            )
         }
-        _ => message!("is waited out until it is {} old, as {}", age, why),
+        _ => message!("is waited for by time alone until it is {} old, as {}", age, why),
     };
     it(predicate).hint("allow a longer --timeout; or to wait less, give --settle a shorter time, or off")
 }
 
-/// When it should pass, if only its age holds it.
+/// When the check should pass, if it is waiting for nothing but time.
 pub fn waited_out_until(state: &CheckOutcome) -> Option<Duration> {
     let is_waited_out = state.latest.finding().is_some_and(|finding| matches!(finding.fact, Fact::WaitedOut(_)));
     state.seen.waited_out_until.filter(|_| is_waited_out && state.status == Status::Pending)
 }
 
-/// Of these checks, those that are waited out, each with its end and how many others it stands for. Where there are more
-/// than a few roles, or more than a few other resources, the one that ends last stands for them.
+/// Of these checks, those that wait by time alone, each with its end and how many others it stands for. Where there
+/// are more than a few roles, or more than a few other resources, the check that ends last stands for the group.
 pub fn waited_out_in_groups<'a>(
     states: impl Iterator<Item = &'a CheckOutcome>,
 ) -> Vec<(&'a CheckOutcome, Duration, usize)> {

@@ -139,7 +139,7 @@ fn failure(status: Option<&str>, error: Option<&RawValue>) -> Option<Problem> {
         }
         _ => return None,
     };
-    Some(Problem::new(reason).hint("run what-if again once that is mended; this result says nothing about changes"))
+    Some(Problem::new(reason).hint("run what-if again once that is fixed; this result says nothing about changes"))
 }
 
 fn gap(diagnostics: &[Diagnostic]) -> Option<Problem> {
