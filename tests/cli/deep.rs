@@ -55,7 +55,7 @@ fn a_vault_role_is_ready_when_the_vault_honours_it() {
 }
 
 #[test]
-fn a_storage_role_is_tried_on_blobs_and_never_on_the_list_of_containers() {
+fn a_storage_role_is_probed_on_blobs_and_never_on_the_list_of_containers() {
     let (world, account) = (World::new(), id("Microsoft.Storage/storageAccounts/files"));
     let assignment = grant(&world, BLOB_READER, CALLER, &account);
     world
@@ -75,7 +75,7 @@ fn a_storage_role_is_tried_on_blobs_and_never_on_the_list_of_containers() {
 }
 
 #[test]
-fn no_token_goes_to_a_strange_host_or_is_tried_for_another() {
+fn no_token_goes_to_a_strange_host_or_is_used_for_another() {
     let vault = id("Microsoft.KeyVault/vaults/keys");
     for (principal, uri, is_token_given, why) in [
         (CALLER, "https://keys.vault.azure.net.example.invalid/", false, "not the service's own address"),

@@ -11,7 +11,7 @@ fn object() -> Reply {
 }
 
 #[test]
-fn each_way_of_writing_an_object_is_read_from_graph_five_times_in_a_row() {
+fn each_way_of_writing_an_object_is_read_from_graph_in_five_consecutive_polls() {
     for (target, path) in [
         (format!("/applications/{OBJECT}"), format!("/v1.0/applications/{OBJECT}")),
         (format!("https://graph.microsoft.com/beta/groups/{OBJECT}"), format!("/beta/groups/{OBJECT}")),
@@ -76,7 +76,7 @@ fn an_object_in_a_state_is_required_unless_graph_refuses_the_caller() {
 }
 
 #[test]
-fn a_refusal_to_sign_in_that_may_be_lag_can_be_waited_out() {
+fn a_refusal_to_sign_in_that_may_be_lag_can_be_retried() {
     let mut world = World::new();
     let authority = format!("https://{}", world.serve_trusted_tls("127.0.0.1"));
     let assertion = world.file("assertion", "made-up");

@@ -8,7 +8,7 @@ const NAMED: [&str; 8] =
     ["-azResourceResourceId", HUB, "-azResourcePropertyToCheck", "routingState", "-w", "0", "-maxIterations", "2"];
 
 #[test]
-fn the_last_pause_is_followed_by_a_look() {
+fn the_last_pause_is_followed_by_a_poll() {
     let mut world = World::new();
     world.in_a_deployment_script().serve(
         HUB,

@@ -61,7 +61,7 @@ fn a_page_is_judged_by_its_text_however_it_travels() {
 }
 
 #[test]
-fn a_body_that_cannot_be_read_is_no_look_for_whatever_needs_it() {
+fn a_body_that_cannot_be_read_does_not_count_as_a_poll_for_whatever_needs_it() {
     let world = World::new();
     for (reply, words) in [
         (text(200, "???").header("Content-Encoding", "br"), "compressed as br"),

@@ -6,7 +6,7 @@ use crate::support::tls::Authority;
 use crate::support::*;
 
 #[test]
-fn a_certificate_is_pending_until_it_is_mended() {
+fn a_certificate_is_pending_until_it_is_fixed() {
     let (mut world, authority) = (World::new(), Authority::new());
     let certificates = [
         Authority::new().certify("127.0.0.1"),

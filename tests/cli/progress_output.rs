@@ -52,7 +52,7 @@ fn a_denial_says_at_once_what_it_waits_for_and_what_to_do() {
 }
 
 #[test]
-fn like_troubles_are_told_once_with_a_role_that_mends_them_all() {
+fn similar_problems_are_reported_once_with_a_role_that_fixes_them_all() {
     let world = World::new();
     let ids: Vec<String> =
         (0..40).map(|number| HUB.replace("/g/", &format!("/team-{}/", number % 8)) + &number.to_string()).collect();

@@ -16,7 +16,7 @@ fn children(state: &str) -> Reply {
 }
 
 #[test]
-fn what_rest_means_depends_on_the_flag_the_rule_and_who_named_it() {
+fn what_stopped_means_depends_on_the_flag_the_rule_and_who_named_it() {
     let (database, server) =
         (id("Microsoft.Sql/servers/s/databases/d"), id("Microsoft.DBforPostgreSQL/flexibleServers/p"));
     for (target, answer, when_named, when_found) in [
@@ -48,7 +48,7 @@ fn a_write_under_way_is_no_rest() {
 }
 
 #[test]
-fn an_element_at_rest_is_skipped_by_itself() {
+fn a_stopped_element_is_skipped_by_itself() {
     let (world, disks) = (World::new(), id("Microsoft.Compute/disks"));
     let element = |name: &str, state: &str| json!({"id": format!("{disks}/{name}"), "properties": {"provisioningState": "Succeeded", "diskState": state}});
     world.serve(

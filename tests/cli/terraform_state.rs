@@ -100,7 +100,7 @@ fn what_is_no_state_is_refused_without_being_quoted() {
 }
 
 #[test]
-fn several_states_in_a_row_are_all_read() {
+fn several_concatenated_states_are_all_read() {
     let (world, wan) = (World::new(), id("Microsoft.Network/virtualWans/wan"));
     let (first, second) =
         (state(&[managed("azurerm_virtual_hub", HUB)]), state(&[managed("azurerm_virtual_wan", &wan)]));

@@ -80,7 +80,7 @@ fn each_kind_of_target_replays() {
 }
 
 #[test]
-fn a_patch_is_tried_on_a_trace_and_a_read_that_it_lacks_is_not_guessed() {
+fn a_patch_is_applied_to_a_trace_and_a_read_that_it_lacks_is_not_guessed() {
     let world = World::new();
     world.serve(HUB, [hub("Provisioning")]);
     world.wait(&[HUB, "--max-iterations", "2", "--trace", "run.jsonl"]).exits(124).says("--trace").hides("--exclude");
