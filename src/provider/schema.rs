@@ -149,3 +149,25 @@ fn secret(attribute: Attribute, keyed_by: &str) -> SchemaAttribute {
 fn result(attribute: Attribute) -> SchemaAttribute {
     SchemaAttribute { optional: false, computed: true, sensitive: attribute == SENSITIVE_VALUES, ..argument(attribute) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::declared_options;
+    use crate::text::{Shape, camel_case};
+
+    /// The types are spelled out above because saved states depend on them. They must still agree with the options.
+    #[test]
+    fn each_argument_is_an_option_of_the_same_shape() {
+        for (name, kind, _) in shared().filter(|(_, kind, _)| *kind != ANY) {
+            let option = declared_options().iter().find(|option| option.key == camel_case(name)).expect(name);
+            let expected = match option.shape {
+                Shape::Switch => SWITCH,
+                Shape::Text | Shape::Number => TEXT,
+                Shape::List => TEXTS,
+                Shape::Map => MAP,
+            };
+            assert_eq!(kind, expected, "{name}");
+        }
+    }
+}
