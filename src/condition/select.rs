@@ -142,9 +142,13 @@ impl<'a> Walker<'a, '_> {
             Filter::Not(inner) => !self.passes(inner, current)?,
             Filter::Exists(query) => !self.nodes(query, current)?.is_empty(),
             Filter::Compare(left, operator, right) => {
+                let literal = [left, right].into_iter().find_map(|term| match term {
+                    Term::Literal(value) => value.as_str(),
+                    _ => None,
+                });
                 let (left, right) = (self.value(left, current)?, self.value(right, current)?);
-                self.note_a_comparison(&left);
-                self.note_a_comparison(&right);
+                self.note_a_comparison(&left, literal);
+                self.note_a_comparison(&right, literal);
                 self.compare(left.as_deref(), *operator, right.as_deref())?
             }
             Filter::Matches(term, pattern) => match self.value(term, current)? {
@@ -160,9 +164,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// A count or a length is no part of the document, and so is not noted.
-    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>) {
+    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>, literal: Option<&'a str>) {
         if let Some(Cow::Borrowed(value)) = term {
-            self.note(Touch::Compared(value, None));
+            self.note(Touch::Compared(value, literal.filter(|text| *value == *text)));
             self.note(Touch::Listed(value));
         }
     }
@@ -191,7 +195,7 @@ impl<'a> Walker<'a, '_> {
             Term::Count(query) => number(self.nodes(query, current)?.len()),
             Term::Length(inner) => {
                 let inner = self.value(inner, current)?;
-                self.note_a_comparison(&inner);
+                self.note_a_comparison(&inner, None);
                 match inner.as_deref() {
                     Some(Value::String(text)) => self.budget.read(text).map(|()| number(text.chars().count()))?,
                     Some(Value::Array(elements)) => number(elements.len()),

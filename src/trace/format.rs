@@ -34,7 +34,7 @@ pub enum Line {
     /// A request that is made for the first time. Requests are numbered from 0 in the order of these lines.
     Request(Request),
     /// The same for an answer.
-    Answer(StoredAnswer),
+    Answer(Box<StoredAnswer>),
     Read(Exchange),
     /// A trace without this line was cut short.
     End {

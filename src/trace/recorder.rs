@@ -80,7 +80,7 @@ impl Recorder {
         let answer = StoredAnswer::of(&order.check, observation, catalogue, &self.stand_ins);
         let exchange = Exchange {
             request: number(&mut self.requests, Line::Request(request)),
-            answer: number(&mut self.answers, Line::Answer(answer)),
+            answer: number(&mut self.answers, Line::Answer(Box::new(answer))),
             asked: Seconds(asked),
             at: Seconds(now),
             time: observation.as_ref().ok().map(|answer| StoredTime(answer.time)),

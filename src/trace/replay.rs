@@ -189,7 +189,7 @@ impl Trace {
         for (index, text) in lines {
             match serde_json::from_str(text) {
                 Ok(Line::Request(request)) => requests.push(request),
-                Ok(Line::Answer(answer)) => trace.answers.push(answer),
+                Ok(Line::Answer(answer)) => trace.answers.push(*answer),
                 Ok(Line::Read(exchange)) => {
                     let request = requests.get(exchange.request).filter(|_| exchange.answer < trace.answers.len());
                     let request = request.ok_or_else(|| damaged(index + 1, "its request or its answer is missing"))?;

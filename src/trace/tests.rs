@@ -139,6 +139,16 @@ fn a_secret_that_a_condition_compares_gets_a_stand_in_on_both_sides() {
 }
 
 #[test]
+fn a_filter_still_finds_its_element_in_an_answer_that_may_hold_secrets() {
+    let until = "$.keys[?@.name == 'key-2'].state == Active";
+    let spec = json!({"resourceId": format!("{WIDGET}/listKeys"), "method": "POST", "until": until});
+    let keys = json!([{"name": "hushword-1", "state": "Off"}, {"name": "key-2", "state": "Active"}]);
+    let (status, trace) = traced(spec, &document(json!({"keys": keys})));
+    assert!(!trace.contains("hushword"), "{trace}");
+    assert_eq!((status, replayed(&trace, None)), (Status::Ready, Status::Ready));
+}
+
+#[test]
 fn of_an_errors_text_only_what_was_matched_is_kept() {
     let message = "The specified container does not exist. Ask hushword.";
     let error = ServiceError {
