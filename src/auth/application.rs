@@ -1,4 +1,4 @@
-//! An application that proves who it is to Microsoft Entra, with a secret or an OIDC assertion.
+//! An application that authenticates to Microsoft Entra with a secret or an OIDC assertion.
 
 use async_trait::async_trait;
 use azure_core::credentials::Secret;
@@ -30,7 +30,7 @@ struct SigningIn {
 }
 
 impl Application {
-    /// `with` names the way in messages, and `hint` says what to check when Entra refuses.
+    /// `with` names the sign-in method in messages, and `hint` says what to check when Entra refuses.
     pub(super) fn credential(
         self,
         setting: &Setting<'_>,
@@ -67,7 +67,7 @@ impl Credential for SigningIn {
     }
 }
 
-/// The assertion is fetched outside the SDK, so that a refusal which repeats it can be printed without it.
+/// The assertion is fetched outside the SDK, so that it can be removed from any error message that repeats it.
 #[derive(Debug)]
 struct Fetched(Secret);
 

@@ -12,7 +12,7 @@ use crate::model::read::Method;
 use crate::text::{Problem, SafeUrl, file};
 
 pub enum Source {
-    /// One that cannot be renewed.
+    /// A fixed assertion, which cannot be renewed.
     Given(String),
     File(String),
     Issuer(Issuer),
@@ -23,7 +23,7 @@ pub struct Issuer {
     method: Method,
     url: SafeUrl,
     request_token: String,
-    /// Where its answer has the assertion.
+    /// The JSON key under which the response has the assertion.
     key: &'static str,
     hint: &'static str,
 }
@@ -63,7 +63,7 @@ pub fn read_secret(path: &str) -> Result<String, Problem> {
     Ok(text.trim().to_owned())
 }
 
-/// Adds those of the parameters that the address lacks.
+/// Parses the URL, and adds each of `parameters` that its query lacks.
 fn address(text: &str, parameters: &[(&str, &str)]) -> Result<SafeUrl, Problem> {
     let mut url = SafeUrl::parse(text).map_err(|problem| problem.within("the pipeline's OIDC address"))?;
     url.require_privacy()?;
@@ -81,7 +81,7 @@ impl Issuer {
             |_| sdk.cannot_start(Problem::new("the pipeline's token has a control character").hint(self.hint));
         let mut request = Request::new(self.method, self.url.clone(), Route::Pooled);
         request.authorize(&HeaderValue::try_from(format!("Bearer {}", self.request_token)).map_err(unusable)?);
-        // Without it, Azure Pipelines answers a bad token with its sign-in page.
+        // Without this header, Azure Pipelines answers a bad token with its sign-in page.
         request.headers.insert("x-tfs-fedauthredirect", HeaderValue::from_static("Suppress"));
         let response = sdk.send(request).await?;
         let answer: Value = serde_json::from_slice(&response.body).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Keeps one token per audience, and replaces it in good time.
+//! Keeps one token per audience, and renews it before it expires.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -17,12 +17,12 @@ use crate::text::Problem;
 use crate::text::{duration, is_guid, one_line};
 
 const REFRESH_MARGIN: Duration = Duration::from_secs(300);
-/// A new token can bring a new role with it, but asking on every 403 would hammer the token service.
+/// A new token can include a new role, but asking on every 403 would hammer the token service.
 const REFRESH_UNDER_DENIAL: Duration = Duration::from_secs(180);
 const RETRY_FAILED_REFRESH: Duration = Duration::from_secs(30);
-/// The metadata service asks for this pause, and it keeps 10,000 checks from each making their own try.
+/// The metadata service asks for this pause, and it keeps 10,000 checks from each making their own attempt.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
-/// A look should not wait long for a token that it does not need yet.
+/// A poll should not wait long for a token that it does not need yet.
 const OPTIONAL_REFRESH_LIMIT: Duration = Duration::from_secs(10);
 /// az is asked for each subscription, and each of its processes takes some 60 MiB.
 const FETCHES_AT_ONCE: usize = 4;
@@ -39,16 +39,17 @@ pub struct Token {
 #[derive(Default)]
 struct Slot {
     token: RefCell<Option<Rc<Token>>>,
-    /// Held while fetching. Holds the last failure, and until when it stands.
+    /// Locked during a fetch. Holds the last failure, and the time until which it is returned without a new attempt.
     fetching: Mutex<Option<(Fault, Instant)>>,
 }
 
-/// An audience, and the subscription where the credential depends on it.
+/// An audience, and the subscription if the credential depends on it.
 type Purpose = (String, Option<String>);
 
 pub struct Tokens {
     credential: Box<dyn Credential>,
-    /// As `--auth` names them: the credential's way, and all that the environment is complete for.
+    /// The sign-in method in use, and all methods that the environment has complete settings for, as `--auth` names
+    /// them.
     way: &'static str,
     complete_ways: Vec<&'static str>,
     fetches: Semaphore,
@@ -64,7 +65,7 @@ impl Token {
             .filter(|_| !grant.secret.is_empty())
             .ok_or(Fault::lasting(Trouble::SignInRefused(problem.into())))?;
         bearer.set_sensitive(true);
-        // By a skewed clock a new token can look expired; Azure is the judge of that.
+        // With a skewed clock a new token can appear expired, so it is used anyway and Azure decides.
         let (now, lifetime) = (Instant::now(), grant.lifetime.clamp(PAUSE_AFTER_FAILURE, duration::LONGEST));
         let refresh_at = Cell::new(now + lifetime - REFRESH_MARGIN.min(lifetime / 2));
         Ok(Self {
@@ -77,7 +78,7 @@ impl Token {
         })
     }
 
-    /// Brings its renewal forward if the status says that it was refused.
+    /// Renews the token early if the status says that it was refused.
     pub fn note_status(&self, status: u16) {
         let now = Instant::now();
         if status == 401 {
@@ -167,7 +168,7 @@ impl Tokens {
         mut limit: Duration,
     ) -> Result<Rc<Token>, Fault> {
         if let Some(old) = slot.valid() {
-            // Set first, so that other checks use the old token meanwhile, and after a failure.
+            // This is set before the fetch, so that other checks use the old token meanwhile, and after a failure.
             old.refresh_at.set(Instant::now() + RETRY_FAILED_REFRESH);
             limit = limit.min(OPTIONAL_REFRESH_LIMIT);
         }

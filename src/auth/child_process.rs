@@ -44,15 +44,15 @@ impl Executor for ChildProcess {
         drop(group.child.stdin().take());
         let (stdout, stderr) = (group.child.stdout().take(), group.child.stderr().take());
         let (stdout, stderr) = tokio::try_join!(read_all(stdout), read_all(stderr))?;
-        // Only the child itself: az leaves a process behind that sends its telemetry.
+        // Waits only for the child itself, since az leaves a process behind that sends its telemetry.
         let status = group.child.inner_mut().wait().await?;
         group.has_ended = true;
         Ok(Output { status, stdout, stderr })
     }
 }
 
-/// The SDK hands the shell one line, with the subscription in quotes. On Windows, Rust escapes those with
-/// backslashes, which `cmd` passes on to az. No value in that line has a space, so it needs none.
+/// The SDK hands the shell one line, with the subscription in quotes. On Windows, Rust escapes those with backslashes,
+/// which `cmd` passes on to az. No value in that line has a space, so it needs no quotes.
 fn without_quotes(argument: &OsStr) -> String {
     argument.to_string_lossy().replace('"', "")
 }
@@ -72,7 +72,7 @@ mod tests {
     use super::*;
     use crate::auth::developer_tools::{Account, ask_az};
 
-    /// Keeps the line that the shell would get, and starts nothing.
+    /// Records the line that the shell would get, and starts no process.
     #[derive(Debug, Default)]
     struct Recorder(Mutex<String>);
 

@@ -1,4 +1,4 @@
-//! An application with a secret.
+//! Signs in as an application with a client secret.
 
 use super::application::{Application, SignedWith};
 use super::{Auth, Credential, Setting, Way};

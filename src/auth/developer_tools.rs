@@ -1,4 +1,4 @@
-//! Whoever is signed in to `az`, or else to `azd`.
+//! Signs in as whoever is signed in to `az`, or else to `azd`.
 
 use std::ffi::OsStr;
 use std::sync::Arc;
@@ -33,10 +33,10 @@ pub const WAY: Way = Way {
 
 const AZ: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
-/// How az refuses `--tenant` in Cloud Shell and for a managed identity, which have only one.
+/// How az refuses `--tenant` in Cloud Shell and for a managed identity, which have only one tenant.
 const TAKES_NO_TENANT: &str = "Tenant shouldn't be specified";
 
-/// Its fields say whom to ask for where an id names no subscription.
+/// The fields choose the account to use when a resource id names no subscription.
 #[derive(Default)]
 struct DeveloperTools {
     subscription: Option<String>,
@@ -63,7 +63,7 @@ pub fn for_the_provider(environment: &Environment) -> Box<dyn Credential> {
 
 pub async fn ask_az(executor: Arc<dyn Executor>, audience: &str, account: Account<'_>) -> azure_core::Result<Grant> {
     let (subscription, tenant_id) = match account {
-        // No subscription's id has a space, and the shell would split one.
+        // No subscription id has a space, and the shell would split a value that had one.
         Account::Subscription(id) if !id.contains(' ') => (Some(id.to_owned()), None),
         Account::Tenant(id) => (None, Some(id.to_owned())),
         _ => (None, None),
@@ -83,7 +83,8 @@ impl DeveloperTools {
     }
 }
 
-/// The value goes into a shell's command line. To leave out a bad one would sign in to some other account.
+/// The value goes into a shell's command line. A bad value is an error, since ignoring it would sign in to some other
+/// account.
 fn plain<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
     if !value.starts_with('-') && value.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '.')) {
         return Ok(value);
@@ -136,7 +137,7 @@ pub fn default_subscription(limit: Duration) -> Option<String> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
         runtime.block_on(async { timeout(limit, ChildProcess.run(program, &arguments)).await }).ok()?.ok()
     };
-    // On a thread of its own, since the Terraform provider asks from inside a runtime.
+    // This runs on its own thread, since the Terraform provider asks from inside a runtime.
     let output = std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, ask).ok()?.join().ok()?)?;
     let account: serde_json::Value = serde_json::from_slice(&output.stdout).ok()?;
     Some(account.get("id")?.as_str()?.to_owned())

@@ -1,4 +1,4 @@
-//! az first, and a pipeline's own credentials when it gives no token.
+//! Signs in with az, and falls back to a pipeline's own credentials when az gives no token.
 
 use async_trait::async_trait;
 
@@ -10,9 +10,9 @@ use crate::text::{Problem, message};
 
 struct Fallback {
     tools: Box<dyn Credential>,
-    /// The first way that is complete, with its name.
+    /// The first fallback method whose settings are complete, with its name.
     second: Option<(&'static str, Box<dyn Credential>)>,
-    /// What those before it lack.
+    /// The settings that the earlier fallback methods lack.
     gaps: Vec<Problem>,
 }
 
@@ -52,7 +52,7 @@ impl Credential for Fallback {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         let mut fault = match self.tools.fetch(audience, subscription).await {
             Err(fault) if !fault.may_pass => fault,
-            // A hiccup of the network is no reason to become another identity.
+            // A transient failure is no reason to switch to another identity.
             other => return other,
         };
         if let Some((way, credential)) = &self.second {

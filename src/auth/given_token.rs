@@ -1,4 +1,4 @@
-//! A token that the user fetched.
+//! Uses a token that the user fetched.
 
 use async_trait::async_trait;
 

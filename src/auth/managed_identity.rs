@@ -1,4 +1,4 @@
-//! The identity of the Azure host that we run on.
+//! Signs in as the managed identity of the Azure host that we run on.
 
 use async_trait::async_trait;
 use azure_identity::{ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId};
@@ -37,7 +37,7 @@ enum Identity {
 
 #[derive(Clone)]
 enum TokenService {
-    /// Virtual machines and container instances, and so deployment scripts.
+    /// The instance metadata service, used by virtual machines and container instances, and so by deployment scripts.
     Metadata(SafeUrl),
     /// App Service and Container Apps, with the secret that they ask for.
     AppService { header: String },
@@ -49,7 +49,7 @@ fn is_offered(environment: &Environment, identity: Option<&str>) -> bool {
         || app_service(environment).is_some()
 }
 
-/// Whether the user or a deployment script chose the identity, and not only the host offers one.
+/// Whether the user or a deployment script chose the identity, as opposed to the host merely offering one.
 pub(super) fn is_named(setting: &Setting<'_>) -> bool {
     setting.identity.is_some() || setting.environment.get("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").is_some()
 }
@@ -59,7 +59,7 @@ fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     credential(setting, setting.identity.or(of_the_environment), token_service(setting.environment)?)
 }
 
-/// As Terraform asks for it: `variable` may hold the whole address of the token service.
+/// Follows Terraform's convention, in which `variable` may hold the whole URL of the token service.
 pub(super) fn at(
     setting: &Setting<'_>,
     identity: Option<&str>,
@@ -147,7 +147,7 @@ impl Host {
         match &self.service {
             TokenService::Metadata(address) => {
                 let mut url = address.expose().clone();
-                // The version that container instances document; the SDK sends a later one.
+                // Uses the api-version that container instances document; the SDK sends a later one.
                 let rest = asked.query_pairs().filter(|(name, _)| name != "api-version");
                 url.query_pairs_mut().clear().append_pair("api-version", "2018-02-01").extend_pairs(rest);
                 url

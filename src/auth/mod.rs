@@ -1,4 +1,4 @@
-//! Signing in. The way is chosen from the environment alone: nothing is probed.
+//! Signs in. The method (a [`Way`]) is chosen from the environment alone, without sending any request.
 
 mod application;
 mod assertion;
@@ -50,15 +50,15 @@ pub enum Auth {
 pub struct Grant {
     pub secret: String,
     pub lifetime: Duration,
-    /// Such as "a managed identity".
+    /// The method as messages name it, such as "a managed identity".
     pub with: &'static str,
-    /// The way that gave it, where a credential has several.
+    /// The sign-in method that gave the token, if the credential has several.
     pub way: Option<&'static str>,
 }
 
 #[async_trait(?Send)]
 pub trait Credential {
-    /// One try.
+    /// Makes one attempt to get a token.
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault>;
 
     /// Whether subscriptions may need different tokens, as they can lie in different tenants.
@@ -66,7 +66,7 @@ pub trait Credential {
         false
     }
 
-    /// Whether it tries the environment's other ways by itself.
+    /// Whether this credential falls back to the environment's other sign-in methods by itself.
     fn falls_back(&self) -> bool {
         false
     }
@@ -80,27 +80,29 @@ pub trait Credential {
 /// One way of signing in.
 struct Way {
     auth: Auth,
-    /// As `--auth` takes it.
+    /// The method's name, as `--auth` takes it.
     name: &'static str,
-    /// Whether the environment and any `--identity` point to it. `build` may still find that something is missing.
+    /// Whether the environment and any `--identity` point to this method. `build` may still find that something is
+    /// missing.
     is_offered: fn(&Environment, Option<&str>) -> bool,
     build: fn(&Setting<'_>) -> Result<Box<dyn Credential>, Problem>,
 }
 
 /// `--auth auto` takes the first of these that is offered. Where none is, it asks az and azd.
 const BEFORE_AZ: [&Way; 4] = [&given_token::WAY, &managed_identity::WAY, &workload::WAY, &client_secret::WAY];
-/// When those give no token, the first of these that is complete serves.
+/// When az and azd give no token, the first of these whose settings are complete is used.
 const AFTER_AZ: [&Way; 2] = [&terraform::WAY, &oidc::WAY];
 
 fn all_ways() -> impl Iterator<Item = &'static Way> {
     BEFORE_AZ.into_iter().chain([&developer_tools::WAY]).chain(AFTER_AZ)
 }
 
-/// The way that a run signs in.
+/// The sign-in method that a run uses.
 pub struct SignIn {
     way: &'static Way,
     is_automatic: bool,
-    /// The Terraform provider has no `--auth`, so its hints must not suggest one.
+    /// Whether the user can choose another method. The Terraform provider has no `--auth`, so its hints must not
+    /// suggest it.
     has_other_ways: bool,
     identity: Option<String>,
 }
@@ -123,12 +125,12 @@ impl SignIn {
         Self { way: way.unwrap_or(&developer_tools::WAY), is_automatic, has_other_ways: true, identity }
     }
 
-    /// For a run that needs no token: this way needs no settings, so none can be missing.
+    /// The sign-in for a run that needs no token. Its method needs no settings, so none can be missing.
     pub fn unused() -> Self {
         Self { way: &developer_tools::WAY, is_automatic: false, has_other_ways: true, identity: None }
     }
 
-    /// For the Terraform provider.
+    /// The sign-in for the Terraform provider.
     pub fn like_azurerm() -> Self {
         Self { way: &terraform::WITH_AZ_LAST, is_automatic: false, has_other_ways: false, identity: None }
     }
@@ -148,7 +150,7 @@ impl SignIn {
         if self.is_automatic && self.way.auth == Auth::ManagedIdentity && !managed_identity::is_named(&setting) {
             let mut others = [&workload::WAY, &client_secret::WAY].into_iter();
             let next = others.find(|way| (way.is_offered)(environment, None)).unwrap_or(&developer_tools::WAY);
-            // A way that is only half set up must not stop a host that has an identity.
+            // A half-configured sign-in method must not stop a host that has an identity of its own.
             if let Ok(job) = self.build(next, &setting) {
                 credential = Box::new(PastTheHost::new(credential, next.name, job));
             }
@@ -166,7 +168,7 @@ impl SignIn {
 }
 
 impl Setting<'_> {
-    /// All of them, or an error that names each that is missing.
+    /// Returns the values of all these variables, or an error that names each missing one.
     fn variables<const N: usize>(&self, way: &str, names: [&str; N]) -> Result<[String; N], Problem> {
         let value = |name: &str| match self.identity {
             Some(identity) if name.ends_with("_CLIENT_ID") => Some(identity),

@@ -1,4 +1,4 @@
-//! A pipeline's own OIDC, which gives a new assertion for as long as the job runs.
+//! Signs in with a pipeline's own OIDC, which gives a new assertion for as long as the job runs.
 
 use super::application::{Application, SignedWith};
 use super::assertion::Source;
@@ -19,7 +19,7 @@ fn is_in_azure_pipelines(environment: &Environment) -> bool {
     environment.first(&["AZURESUBSCRIPTION_SERVICE_CONNECTION_ID", "SYSTEM_OIDCREQUESTURI"]).is_some()
 }
 
-/// The address alone is missing where a job lacks the permission, which is worth saying.
+/// Only the request URL is missing when a job lacks the OIDC permission, and that is worth reporting.
 fn is_on_github(environment: &Environment) -> bool {
     environment.get("ACTIONS_ID_TOKEN_REQUEST_URL").is_some() || environment.is_true("GITHUB_ACTIONS")
 }

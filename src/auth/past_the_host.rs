@@ -1,4 +1,4 @@
-//! The host's identity first, and the job's own sign-in if the host has none to give.
+//! Uses the host's identity, and falls back to the job's own sign-in if the host gives no token.
 //!
 //! A pipeline's agent on Container Apps has a token service, though often only for the identity that pulls its image.
 
@@ -13,7 +13,7 @@ use crate::text::message;
 
 pub struct PastTheHost {
     host: Box<dyn Credential>,
-    /// As `--auth` names it.
+    /// The name of the job's sign-in method, as `--auth` takes it.
     way: &'static str,
     job: Box<dyn Credential>,
     /// Once either has given a token, the run keeps that identity.
@@ -49,7 +49,7 @@ impl Credential for PastTheHost {
                 self.chosen.set(Some(Chosen::Host));
                 return Ok(grant);
             }
-            // A hiccup is no reason to become another identity.
+            // A transient failure is no reason to switch to another identity.
             Err(fault) if fault.may_pass || self.chosen.get().is_some() => return Err(fault),
             Err(refusal) => refusal,
         };

@@ -1,4 +1,4 @@
-//! Gets a token through azure_identity, and explains a failure to.
+//! Gets a token through azure_identity, and explains any failure.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,11 +18,11 @@ use crate::text::{Problem, message, one_line, quoted};
 
 /// What the credentials that speak to a token service share.
 pub struct Sdk {
-    /// Such as "a client secret".
+    /// The sign-in method as messages name it, such as "a client secret".
     with: &'static str,
     /// What to check when the token service refuses.
     hint: &'static str,
-    /// The client id or the name of who signs in.
+    /// The client id or the name of the identity that signs in.
     name: Option<String>,
     managed: Option<Host>,
     authority: String,
@@ -43,7 +43,7 @@ impl Sdk {
         Self { managed: Some(host), ..self }
     }
 
-    /// Builds a new SDK credential each time: that is the only way past its cache. A refusal never shows `secret`.
+    /// Builds a new SDK credential each time: that is the only way to bypass its cache. A refusal never shows `secret`.
     pub async fn fetch<C: TokenCredential>(
         &self,
         audience: &str,
@@ -66,7 +66,7 @@ impl Sdk {
         })
     }
 
-    /// For a request that comes before the one for a token.
+    /// Sends a request that must precede the token request.
     pub async fn send(&self, request: Request) -> Result<Response, Fault> {
         self.transport.send(request).await.map_err(|fault| self.blocked(fault))
     }
@@ -81,7 +81,7 @@ impl Sdk {
         Fault { trouble: Trouble::SignInBlocked { with: self.with.to_owned(), is_managed, cause }, ..fault }
     }
 
-    /// `lead` starts the message, where the answer is not the token service's.
+    /// `lead` starts the message, for a response that does not come from the token service.
     pub fn refused_by(&self, lead: &str, response: &Response, secret: &str, hint: &'static str) -> Fault {
         let mut error = ServiceError::from_body(&response.body);
         error.hide(secret);
@@ -118,7 +118,8 @@ pub async fn ask(
     Ok(Grant { secret: token.token.secret().to_owned(), lifetime, with, way: None })
 }
 
-/// How Entra refuses an application, a secret or a federated credential that has not reached all its replicas.
+/// The codes with which Entra refuses an application, a secret or a federated credential that has not reached all its
+/// replicas.
 const MAY_BE_LAG: [&str; 7] =
     ["AADSTS70021", "AADSTS70025", "AADSTS700016", "AADSTS700211", "AADSTS700213", "AADSTS7000215", "AADSTS7000229"];
 
@@ -143,7 +144,8 @@ pub fn codes_in(said: &str) -> Vec<String> {
     words.filter(is_a_code).map(str::to_owned).collect()
 }
 
-/// `--retry-on` takes a number for a status of the resource, and not of the token service.
+/// `--retry-on` treats a number as the resource's HTTP status, so a number from the token service must not count as a
+/// code.
 fn is_a_number(word: &str) -> bool {
     word.chars().all(|character| character.is_ascii_digit())
 }

@@ -1,8 +1,8 @@
-//! Carries azure_identity's requests, and mends what it gets wrong.
+//! Carries azure_identity's requests, and fixes what it gets wrong.
 //!
-//! The SDK hard-codes the metadata address, retries on a schedule of its own and rewords every 400.
-//! So the address is replaced here before a socket opens, and a failure is kept for the caller while
-//! the SDK is handed an error that it does not retry.
+//! The SDK hard-codes the metadata address, retries on a schedule of its own and rewords every 400. So the address is
+//! replaced here before a socket opens, and a failure is kept for the caller while the SDK is handed an error that it
+//! does not retry.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -30,7 +30,7 @@ impl SdkTransport {
         Arc::new(Self { transport, managed, failure: Mutex::default() })
     }
 
-    /// The answer that was no token, or the failure to get an answer.
+    /// Takes the response that held no token, or the failure to get a response.
     pub fn take_failure(&self) -> Option<Result<Response, Fault>> {
         self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
@@ -72,7 +72,7 @@ impl HttpClient for SdkTransport {
     }
 }
 
-/// A successful answer in the one shape that the SDK reads, whether its times came as text or numbers.
+/// Rewrites a successful answer into the one shape that the SDK reads, whether its times came as text or numbers.
 fn token_body(response: &Response, is_managed: bool) -> Option<String> {
     let json: Value = crate::text::json::parse(response.unpacked().ok()?).ok().filter(|_| response.status == 200)?;
     let seconds =

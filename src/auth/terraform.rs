@@ -1,4 +1,4 @@
-//! The `ARM_` variables, tried in the azurerm provider's own order.
+//! Signs in with the `ARM_` variables, which are tried in the azurerm provider's own order.
 
 use super::application::{Application, SignedWith};
 use super::assertion::{Source, read_secret};
@@ -11,7 +11,7 @@ use crate::text::Problem;
 const WITH: &str = "Terraform's variables";
 const HINT: &str = "check ARM_CLIENT_ID, ARM_TENANT_ID, and the secret or the federated credential";
 const CERTIFICATES: [&str; 2] = ["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"];
-/// The last is set by an AzureCLI task, and azapi takes it.
+/// The last variable is set by an AzureCLI task, and azapi takes it.
 const SERVICE_CONNECTIONS: [&str; 3] = [
     "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
     "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
@@ -51,7 +51,8 @@ fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     Err(gap)
 }
 
-/// As for azurerm, `use_oidc` on a laptop falls back to az. A secret that cannot be used does not: it names an identity.
+/// As for azurerm, `use_oidc` on a laptop falls back to az. An unusable secret does not fall back, since it names an
+/// identity.
 fn build_or_ask_az(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
     let environment = setting.environment;
     let secret =

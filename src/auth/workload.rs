@@ -1,4 +1,4 @@
-//! An application with an OIDC assertion in a file.
+//! Signs in as an application with an OIDC assertion in a file.
 
 use super::application::{Application, SignedWith};
 use super::assertion::Source;
