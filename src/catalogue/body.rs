@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Template;
 use crate::text::Problem;
 
-/// It is filled as a tree and not as text, so that no value can end its string.
+/// The body is filled as a tree and not as text, so that no value can end its string.
 pub enum BodyTemplate {
     Text(Template),
     List(Vec<Self>),

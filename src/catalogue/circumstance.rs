@@ -1,4 +1,4 @@
-//! What a link or a variant can depend on that no condition on the answer can test.
+//! Facts that a link or a variant can depend on, but that a condition on the response cannot test.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,16 +8,16 @@ use serde::Deserialize;
 pub enum Circumstance {
     /// The resource is new, or was earlier in this run.
     New,
-    /// The same, or it has no timestamp.
+    /// The resource is new, was new earlier in this run, or has no timestamp.
     NotKnownToBeOld,
-    /// It is not closed to the public.
+    /// The resource is not closed to public network access.
     Open,
-    /// It is an element of a list that the user named.
+    /// The resource is an element of a list that the user named.
     InANamedList,
 }
 
 impl Circumstance {
-    /// Such as "it is new and it is not closed".
+    /// Describes the circumstances, for example "it is new and it is not closed".
     pub fn in_words(all: &[Self]) -> String {
         let words = all.iter().map(|circumstance| match circumstance {
             Self::New => "it is new",

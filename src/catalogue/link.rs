@@ -20,7 +20,7 @@ pub struct Link {
     pub depth: Depth,
     /// Where all of these hold, a deep link is followed at the normal depth too.
     pub deep_unless: Vec<Circumstance>,
-    /// For a probe: whatever it answers, it holds its resource only while that is new.
+    /// For a probe: whatever the response, the probe delays the resource only while the resource is new.
     pub only_while_new: bool,
     pub purpose: Purpose,
     pub is_above: bool,
@@ -49,10 +49,10 @@ pub enum Address {
     Unchecked(Template),
 }
 
-/// How a URL is asked.
+/// The settings of a probe's request.
 #[derive(Default)]
 pub struct Probe {
-    /// The request goes only to its domains.
+    /// The request goes only to this service's domains.
     pub service: Option<Service>,
     pub has_token: bool,
     pub headers: HeaderMap,
@@ -61,10 +61,10 @@ pub struct Probe {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// The resource is ready only when this is.
+    /// The resource is ready only when the linked read is ready too.
     Ready,
     Probe,
-    /// It says why the resource is not ready, or not idle.
+    /// The linked read only says why the resource is not ready, or not idle.
     Explain {
         is_idle: bool,
     },

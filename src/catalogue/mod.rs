@@ -26,7 +26,7 @@ pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
 pub use written::{UnusedKey, WrittenRule, is_version};
 
-/// Fewer good looks in a row could all be one replica's.
+/// With fewer consecutive good polls, all the responses could come from one replica.
 pub const FEWEST_CONSECUTIVE_POLLS: u32 = 5;
 
 // `TEXTS` has each built-in rule as JSON, and `INDEX` each lower-case type, in order, with its place there.
@@ -34,9 +34,9 @@ include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 /// The rules of one run. A built-in one is parsed when it is first needed, so that starting stays quick.
 pub struct Catalogue {
-    /// These replace the built-in rules for their types.
+    /// The user's rules. They replace the built-in rules for their types.
     own: Vec<Arc<TypeRule>>,
-    /// One for each of `TEXTS`.
+    /// The parsed rule for each of `TEXTS`.
     parsed: Vec<OnceCell<Arc<TypeRule>>>,
 }
 
@@ -45,7 +45,7 @@ impl Catalogue {
         Self { own: Vec::new(), parsed: vec![OnceCell::new(); TEXTS.len()] }
     }
 
-    /// With more rules, which replace any for the same types.
+    /// Returns this catalogue with more rules, which replace any for the same types.
     pub fn with(&self, rules: Vec<TypeRule>) -> Self {
         let own = self.own.iter().cloned().chain(rules.into_iter().map(Arc::new)).collect();
         Self { own, parsed: self.parsed.clone() }
@@ -58,7 +58,7 @@ impl Catalogue {
     /// The user's rule for the type or for its family, else the built-in one for either.
     pub fn find(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
         let family = match resource_type.starts_with("Microsoft.Graph/") {
-            // Whatever lies below an object of Entra is as much a matter of replicas as the object is.
+            // The children of an Entra object are subject to the same replication lag as the object itself.
             true => resource_type.split('/').take(2).collect::<Vec<_>>().join("/"),
             false => format!("*/{}", resource_type.rsplit_once('/')?.1),
         };

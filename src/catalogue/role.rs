@@ -1,4 +1,4 @@
-//! A row of the table that says how a role is tried.
+//! A row of the table that says how a role is probed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -27,8 +27,9 @@ pub struct Item {
     /// Its type, below the resource's, such as `blobServices/containers`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// The URL to try, with the item's name as `{@item}`.
+    /// The URL to probe, with the item's name as `{@item}`.
     pub probe: Template,
-    /// The path of their list, below the resource's id. A role on the whole is then tried on the first of them.
+    /// The path that lists the items, below the resource's id. A role on the whole resource is then probed on the first
+    /// item.
     pub list: Option<String>,
 }

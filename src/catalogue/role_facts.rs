@@ -18,12 +18,12 @@ pub static ROLE_FACTS: LazyLock<RoleFacts> =
 #[serde(rename_all = "camelCase")]
 pub struct RoleFacts {
     times: Vec<Row>,
-    /// The access check may not take a wildcard, so these stand for the wildcards that cover them.
+    /// The access check may not take a wildcard, so these concrete actions stand for the wildcards that cover them.
     pub data_actions: Vec<String>,
     pub writes: Vec<String>,
-    /// Nearly every role allows these, so they show nothing of any one.
+    /// Nearly every role allows these actions, so they cannot show that a particular role has arrived.
     pub boilerplate: Vec<String>,
-    /// By the role's id, so that an old role can be named without a read of its definition.
+    /// Role names by role id, so that an old role can be named without a read of its definition.
     names: BTreeMap<String, String>,
 }
 
@@ -39,7 +39,7 @@ struct Row {
     times: RoleTimes,
 }
 
-/// Both count from the assignment's creation.
+/// Both times count from the assignment's creation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct RoleTimes {
     #[serde(deserialize_with = "time")]
@@ -65,7 +65,7 @@ impl RoleFacts {
         row.map_or_else(|| self.times_for(&[]), |row| row.times)
     }
 
-    /// No role is new for longer.
+    /// The longest time for which any role assignment counts as new.
     pub fn longest_of_all(&self) -> Duration {
         self.times.iter().map(|row| row.times.longest).max().unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! A rule, as a type for each of its jobs. `written` has the file format.
+//! The types that a rule is converted into, one for each of its jobs. `written` has the file format.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -17,31 +17,32 @@ use crate::condition::{Condition, Path};
 #[derive(Deserialize)]
 #[serde(try_from = "WrittenRule")]
 pub struct TypeRule {
-    /// A resource type, or `*/NAME` for every type that ends so.
+    /// A resource type, or `*/NAME` for every type that ends in `/NAME`.
     pub resource_type: String,
-    /// Further types that are alike.
+    /// Further resource types that the same rule applies to.
     pub also: Vec<String>,
-    /// What people call it, such as "container app".
+    /// What people call the resource, such as "container app".
     pub called: Option<String>,
     pub api_version: Option<String>,
-    /// One `name=value` that the request needs.
+    /// One `name=value` query parameter that the request needs.
     pub query: Option<String>,
-    /// What has been found cannot change, so it is never rechecked.
+    /// The result cannot change once it is known, so it is never rechecked.
     pub is_final: bool,
-    /// Azure offers no GET for the type, so a gate skips it unread.
+    /// Azure offers no GET for this type, so a gate (a wait for everything that a deployment, group or file lists)
+    /// skips it.
     pub unreadable: Option<Excuse>,
-    /// Azure deletes it by itself, so a gate skips one that is gone.
+    /// Azure deletes resources of this type by itself, so a gate skips one that is gone.
     pub removed_by_azure: Option<Excuse>,
-    /// Codes, or pieces of a message, with which a 400 or a 409 says that it is gone.
+    /// Error codes, or parts of a message, with which a 400 or a 409 says that the resource is gone.
     pub gone_errors: Vec<String>,
-    /// Words for what Azure keeps for a while after its deletion, and no read shows.
+    /// Describes what Azure keeps for a while after the resource is deleted, and that no request can show.
     pub after_deletion: Option<String>,
-    /// How long after it has gone it can take to be shown as soft-deleted.
+    /// How long a deleted resource can take to appear as soft-deleted.
     pub soft_deleted_within: Option<Duration>,
     pub why: String,
     pub source: String,
     pub rule: Arc<Rule>,
-    /// It is a built-in rule that a user's patch has changed.
+    /// Whether this is a built-in rule that a user's patch has changed.
     pub is_patched: bool,
     /// The whole rule, in the file format.
     pub json: Cow<'static, str>,
@@ -52,7 +53,7 @@ impl TypeRule {
         [&self.resource_type].into_iter().chain(&self.also).map(String::as_str)
     }
 
-    /// The type, as the rule spells it.
+    /// Returns the type as the rule spells it.
     pub fn type_like(&self, resource_type: &str) -> Option<&str> {
         self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
     }
@@ -83,9 +84,9 @@ pub struct Rule {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `whose` and `is`")]
 pub struct Selector {
-    /// Each is filled from the element, and one of them must equal `is`. Case is ignored.
+    /// Each template is filled from the element, and one of them must equal `is`. Case is ignored.
     pub whose: Vec<Template>,
-    /// Usually a value that the link has handed on through `with`.
+    /// Usually a value that the link has passed on through `with`.
     pub is: Template,
 }
 
@@ -98,36 +99,36 @@ pub struct Lines {
     pub failed: Vec<Line>,
     /// A failed `provisioningState` is a failure, as with a base, even if a line mentions that state.
     pub fails_on_failed_write: bool,
-    /// Failure states that the type has been seen to leave unaided.
+    /// Failure states from which this type has been seen to recover by itself.
     pub heals: Vec<Line>,
-    /// States of rest, which only a person or a later step ends.
+    /// Stopped states (stopped, paused, disabled, or awaiting someone else), which only a person or a later step ends.
     pub stopped: Vec<Line>,
     pub pending: Vec<Line>,
     /// Signs of a write that is under way, beside `provisioningState`.
     pub busy: Vec<Line>,
     /// Signs that something uses the resource, so that it cannot be deleted.
     pub held: Vec<Line>,
-    /// Signs that it has been deleted, for a type that can still be read then.
+    /// Signs that the resource has been deleted, for a type that can still be read then.
     pub gone: Vec<Line>,
-    /// Signs that it has been deleted, but not purged.
+    /// Signs that the resource has been deleted, but not purged.
     pub soft_deleted: Vec<Line>,
-    /// For what is soft-deleted: where the answer says until when purge protection keeps it.
+    /// For a soft-deleted resource: the path to the time at which its purge protection ends.
     pub protected_until: Option<Path>,
-    /// The service answers, but does not know the resource or the role yet.
+    /// Signs that the service answers, but does not know the resource or the role yet.
     pub not_yet: Vec<Line>,
-    /// A firewall blocks this machine.
+    /// Signs that a firewall blocks this machine.
     pub shut_out: Vec<Line>,
-    /// The answer is a passing fault of the service, and is retried like a 5xx.
+    /// Signs of a transient fault of the service, which is retried like a 5xx.
     pub faults: Vec<Line>,
-    /// Where the answer says when the resource expires. From then on it has failed.
+    /// The path to the resource's expiry time. After that time the resource counts as failed.
     pub expires_at: Option<Path>,
-    /// The first that applies is used.
+    /// The first variant that applies is used.
     pub variants: Vec<Variant>,
     pub links: Vec<Link>,
     pub causes: Vec<CauseSource>,
-    /// Where Azure says why.
+    /// The paths at which Azure gives the reason for the state.
     pub reason: Vec<Path>,
-    /// The first that applies is given.
+    /// The first hint that applies is given.
     pub hints: Vec<Hint>,
     /// Replaces the proof that follows from the `ready` lines.
     pub proof: Option<Proof>,
@@ -138,7 +139,7 @@ impl Lines {
         [self].into_iter().chain(self.base.as_ref().map(|base| base.0))
     }
 
-    /// Whether a condition of its own or of a variant is about this property.
+    /// Whether a condition of these lines or of their variants is about this property.
     pub fn mentions(&self, property: &str) -> bool {
         let lines = [&self.ready, &self.failed, &self.heals, &self.stopped, &self.pending, &self.busy];
         lines.into_iter().flatten().any(|line| line.when.is_on_property(property))
@@ -153,7 +154,7 @@ pub struct Base(pub &'static Lines);
 pub struct Variant {
     /// All of these must hold.
     pub when: Vec<Condition>,
-    /// One of these must hold too, if there are any.
+    /// If there are any of these, at least one must hold too.
     pub when_any: Vec<Condition>,
     pub only_if: Vec<Circumstance>,
     pub lines: Lines,
@@ -174,41 +175,42 @@ impl Variant {
 pub struct Settling {
     /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
     pub consecutive_polls: Option<u32>,
-    /// How many consecutive polls must find it gone.
+    /// How many consecutive polls must find the resource gone.
     pub consecutive_polls_gone: Option<u32>,
-    /// Where the answer says when it was last written. `systemData` serves where these give no time.
+    /// The paths to the time of the resource's last write. `systemData` is used if these give no time.
     pub written_at: Vec<Path>,
-    /// Where its probe cannot see it, it is pending while it is new, and then ready.
+    /// If the probe cannot see the resource, the resource is pending while it is new, and is then assumed ready.
     pub by_age: bool,
-    /// How long a new resource is waited out where its probe cannot see it.
+    /// How long to wait by time alone for a new resource that its probe cannot see.
     pub usually: Option<Duration>,
-    /// For a probe: for how long after the resource's timestamp an unreachable endpoint is retried. Without it, for as
-    /// long as the resource is new.
+    /// For a probe: for how long after the resource's timestamp an unreachable endpoint is retried. By default it is
+    /// retried for as long as the resource is new.
     pub reachable_within: Option<Duration>,
 }
 
-/// A condition, with the words for it where the condition's own would not read well.
+/// A condition, with a message to use where the condition's own text would not read well.
 pub struct Line {
     pub when: Condition,
     pub says: Option<Template>,
     pub otherwise: Option<Template>,
-    /// For a state of rest. Without it, the state is dormant.
+    /// For a stopped state: its kind. The default is dormant.
     pub kind: Option<Rest>,
-    /// For a state of rest: what it means without `--on-stopped`, in place of what its kind says.
+    /// For a stopped state: how it is treated without `--on-stopped`. This overrides the default for its kind.
     pub by_default: Option<OnStopped>,
-    /// It is about health and not about a write, so `--idle` passes over it.
+    /// The condition is about health and not about a write, so `--idle` ignores it.
     pub is_health: bool,
 }
 
-/// What a state of rest means to someone who wants to use the resource now. A broken resource is not at rest.
+/// What a stopped state means to someone who wants to use the resource now. A broken resource does not count as
+/// stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Rest {
-    /// Someone has stopped it, and someone must start it.
+    /// Someone has stopped the resource, and someone must start it.
     SwitchedOff,
     /// Another party must act, such as by approving it.
     Awaiting,
-    /// It is as a template deploys it, or it wakes on demand.
+    /// The resource is in the state in which a template deploys it, or it wakes on demand.
     #[default]
     Dormant,
 }
@@ -218,7 +220,7 @@ pub enum Rest {
 #[serde(deny_unknown_fields, expecting = "an object with `says`")]
 pub struct Excuse {
     pub says: String,
-    /// It holds only for resources of these names, if there are any.
+    /// If any names are given, this applies only to resources of those names.
     #[serde(default)]
     pub names: Vec<String>,
 }
@@ -250,7 +252,7 @@ pub struct Hint {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a source of causes")]
 pub struct CauseSource {
-    /// With this, there is one cause for each value found, and the other paths are about that value.
+    /// If this is set, there is one cause for each value found, and the other paths are about that value.
     pub each: Option<Path>,
     /// The id of what failed. Without it the error is a summary, which serves where nothing more exact is found.
     pub target: Option<Path>,
@@ -263,17 +265,17 @@ pub struct CauseSource {
 pub enum Proof {
     #[default]
     Exists,
-    /// It was waited out, and not seen.
+    /// The resource was waited for by time alone, and was not seen to be ready.
     #[serde(skip_deserializing)]
     Aged,
     Provisioned,
     State,
-    /// Seen from outside.
+    /// A probe saw the resource respond from outside.
     Serving,
 }
 
 impl Proof {
-    /// What it shows that all of these conditions hold.
+    /// The proof that follows when all of these conditions hold.
     pub fn by<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Self {
         let proof =
             |condition: &Condition| if condition.is_on("provisioningState") { Self::Provisioned } else { Self::State };

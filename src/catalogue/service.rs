@@ -1,4 +1,4 @@
-//! The data planes that are tried. A rule names one, and cannot choose where its token goes.
+//! The data planes that are probed. A rule names one, and cannot choose where its token goes.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -21,7 +21,7 @@ pub struct Service {
 /// A service in one cloud.
 #[derive(Deserialize)]
 pub struct DataPlane {
-    /// Unset where it is only ever asked without a token.
+    /// The token's audience. None for a service that is only probed without a token.
     pub audience: Option<String>,
     domains: Vec<String>,
 }

@@ -19,13 +19,13 @@ pub enum Piece {
 
 #[derive(Clone, Copy)]
 pub enum Filter {
-    /// Of an id, that of the top resource: a container's gives its storage account's.
+    /// The id of the top-level resource. For a container, that is its storage account's id.
     Top,
-    /// Of an id, the last segment.
+    /// The last segment of an id.
     Name,
     /// A URL's whole path, which keeps its slashes.
     Path,
-    /// A name, less the hyphen and GUID that Azure has added to its end.
+    /// A name, without the hyphen and GUID that Azure has added to its end.
     WithoutGuid,
 }
 
@@ -37,7 +37,7 @@ pub enum Placeholder {
     ParentName,
     ResourceGroup,
     Subscription,
-    /// A value that a link has handed on.
+    /// A value that a link has passed on.
     Given(String),
     /// A value in the answer.
     Path(Path),

@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::{elements, takes_every_answer};
 use crate::text::Problem;
 
-/// Each gets a copy of the built-in variants.
+/// Limits a patch's variants, since each gets a copy of the built-in variants.
 const MAX_VARIANTS: usize = 50;
 
-/// A list is added to, and any other value is replaced.
+/// Merges the patch's keys into the rule. A list is extended, and any other value is replaced.
 pub fn keys_of(patch: &Value, rule: &mut Value) -> Result<(), Problem> {
     if count_variants(patch) > MAX_VARIANTS {
         return Err(Problem::new(format!("a patch can have at most {MAX_VARIANTS} variants")));
@@ -18,7 +18,7 @@ pub fn keys_of(patch: &Value, rule: &mut Value) -> Result<(), Problem> {
         let joined = match (key.as_str(), given) {
             ("type" | "also" | "extends" | "without", _) | (_, Value::Null) => continue,
             ("variants", Value::Array(given)) => both_variants(given, built_in).into(),
-            // Of these the first that applies is used, so the patch's must come first to have any effect.
+            // Only the first entry that applies is used, so the patch's entries must come first to have any effect.
             ("hints" | "stopped", Value::Array(given)) => [given, built_in].concat().into(),
             (_, Value::Array(given)) => [built_in, given].concat().into(),
             _ => given.clone(),

@@ -13,19 +13,19 @@ use crate::condition::Condition;
 use crate::text::{Problem, closest, quoted};
 use remove::Removal;
 
-/// The key that keeps a failed `provisioningState` a failure, whatever the lines say of it.
+/// The key that keeps a failed `provisioningState` a failure, whatever the lines say about it.
 const FAILS_ON_FAILED_WRITE: &str = "failsOnFailedWrite";
 
-/// Something about a user's rule that its writer may not have meant.
+/// Something about a user's rule that its author may not have meant.
 #[derive(Debug)]
 pub enum RuleDoubt {
     /// A condition under `without` is not in the rule.
     NoSuchCondition { condition: String, nearest: Option<String> },
-    /// It is in the rule for this child type.
+    /// The condition is in the rule for this child type.
     InAnotherRule { condition: String, other_type: String },
-    /// It is only in a `when`, where it stays.
+    /// The condition appears only in a `when`, from which it is not removed.
     OnlyChooses { condition: String },
-    /// The rule of the link of this name has lost its last line under `ready`.
+    /// The rule of the named link has lost its last line under `ready`.
     LinkWithoutReady { called: String },
     /// A whole rule names no failure, and replaces one that does.
     FailuresLost,
@@ -42,7 +42,8 @@ pub fn apply(resource_type: &str, patch: &Value, without: &[Condition]) -> Resul
             .hint(r#"give it `ready`, or "proof": "exists" if existing is enough"#));
     }
     add::keys_of(patch, &mut rule)?;
-    // A rule fails on a failed write until it mentions that state, which an added line may do.
+    // A failed `provisioningState` is a failure only while the rule does not mention that state. A line that the patch
+    // adds may mention it, and must not switch that off.
     if built_in["base"].is_null() && !mentions_the_write(&built_in) && mentions_the_write(&rule) {
         rule[FAILS_ON_FAILED_WRITE] = true.into();
     }
@@ -52,7 +53,8 @@ pub fn apply(resource_type: &str, patch: &Value, without: &[Condition]) -> Resul
     Ok((rule, doubts))
 }
 
-/// For a whole rule. With `"extends": false` or `"failed": []`, its writer has said that this is meant.
+/// Whether a whole rule drops the failure conditions of the built-in rule that it replaces. With `"extends": false` or
+/// `"failed": []`, its author has said that this is intended.
 pub fn loses_failures(resource_type: &str, rule: &Value) -> bool {
     rule["extends"].is_null()
         && !names_failures(rule)
@@ -100,7 +102,7 @@ fn why_unmatched(wanted: &Condition, resource_type: &str, removal: &Removal<'_>)
 
 /// A message about a parent often quotes a condition of the child that it waits for.
 fn child_type_with(condition: &Condition, resource_type: &str) -> Option<String> {
-    // Nearly every rule has this one.
+    // Nearly every rule has this condition, so it points to no particular child.
     if condition.is_on_property("provisioningState") {
         return None;
     }
@@ -121,7 +123,7 @@ fn names_failures(rule: &Value) -> bool {
     rule["failed"].is_array() || rule["heals"].is_array() || elements(&rule["variants"]).iter().any(names_failures)
 }
 
-/// Whether some answer had to meet a line under `ready` before, and need meet none now.
+/// Whether some response had to meet a line under `ready` before the patch, and now has to meet none.
 fn has_lost_ready(before: &Value, after: &Value, had_ready_above: bool) -> bool {
     if has_ready_lines(after) {
         return false;
@@ -147,7 +149,7 @@ fn takes_every_answer(variant: &Value) -> bool {
     elements(&variant["when"]).is_empty() && elements(&variant["whenAny"]).is_empty()
 }
 
-/// A list's elements. A text by itself is a list of one, as in `when`.
+/// A list's elements. A single string is a list of one, as in `when`.
 fn elements(list: &Value) -> &[Value] {
     match list {
         Value::Array(elements) => elements,

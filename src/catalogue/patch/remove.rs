@@ -8,13 +8,13 @@ use crate::condition::{Condition, Quantifier};
 
 pub struct Removal<'a> {
     unwanted: &'a [Condition],
-    /// One for each of `unwanted`.
+    /// For each condition in `unwanted`, whether it was found.
     was_found: Vec<bool>,
-    /// Those that choose a variant, a link or a hint.
+    /// The conditions that choose a variant, a link or a hint.
     in_a_when: Vec<Condition>,
     /// The conditions of the lines that stay.
     pub kept: Vec<String>,
-    /// What each link is called whose rule has lost its last line under `ready`.
+    /// The names of the links whose rule has lost its last line under `ready`.
     pub links_without_ready: Vec<String>,
 }
 
@@ -86,7 +86,7 @@ impl<'a> Removal<'a> {
         is_unwanted
     }
 
-    /// Other rules share the base, so one that must lose a line is replaced by its remaining lines.
+    /// Other rules share the base, so a base that must lose a line is replaced by its remaining lines.
     fn in_the_base(&mut self, rule: &mut Value) {
         let Some(whole) = rule["base"].as_str().and_then(Base::json) else {
             return;
@@ -116,7 +116,7 @@ impl<'a> Removal<'a> {
     }
 
     fn in_the_rule_of(&mut self, link_or_row: &mut Value, called: &str) {
-        // What only explains never decides a verdict.
+        // A link that only explains never decides a verdict.
         let decides = link_or_row["explains"] != true;
         let Some(rule) = link_or_row.get_mut("rule") else {
             return;
@@ -134,8 +134,9 @@ impl<'a> Removal<'a> {
     }
 }
 
-/// A variant that asks for a line of `ready` holds the further tests of an answer that meets that line. Once the line
-/// is waived, they must apply without it. This is only for the last variant, since any other would hide those after it.
+/// Removes waived conditions from a variant's `when`. A variant that requires a line of `ready` holds further tests for
+/// responses that meet that line, and these must still apply once the line is waived. This is done only for the last
+/// variant, since any other would then hide those after it.
 fn stop_asking_for(waived: &[Value], variant: &mut Value) {
     let waived: Vec<Condition> = waived.iter().filter_map(condition_of).collect();
     let is_waived = |text: &Value| {

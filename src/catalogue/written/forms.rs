@@ -21,7 +21,7 @@ static BASES: LazyLock<BTreeMap<String, Lines>> =
     LazyLock::new(|| serde_json::from_str(BASES_AS_JSON).expect("the tests parse every base"));
 
 impl Base {
-    /// Its lines, in the file format.
+    /// The base's lines, in the file format.
     pub fn json(name: &str) -> Option<Value> {
         static ALL: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(BASES_AS_JSON).unwrap_or_default());
         ALL.get(name).cloned()
@@ -63,7 +63,7 @@ impl<'de> Deserialize<'de> for Template {
     }
 }
 
-/// A text such as `1m`, or a number of seconds.
+/// A string such as `1m`, or a number of seconds.
 #[derive(Clone, Copy)]
 pub struct WrittenDuration(pub Duration);
 
@@ -77,7 +77,7 @@ impl<'de> Deserialize<'de> for WrittenDuration {
     }
 }
 
-/// A list of conditions, or one by itself.
+/// A list of conditions, or a single condition.
 pub fn conditions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Condition>, D::Error> {
     deserializer.deserialize_any(ConditionsVisitor)
 }
@@ -109,7 +109,7 @@ pub struct LineWithWords {
     otherwise: Option<Template>,
     kind: Option<Rest>,
     by_default: Option<OnStopped>,
-    /// It is about health and not about a write, so `--idle` passes over it.
+    /// The condition is about health and not about a write, so `--idle` ignores it.
     #[serde(default)]
     health: bool,
 }

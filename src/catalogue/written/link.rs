@@ -18,19 +18,19 @@ use crate::condition::{Condition, Path};
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a link")]
 #[schemars(rename = "Link")]
 pub struct WrittenLink {
-    /// What it is to the resource, such as "revision".
+    /// What the linked item is to the resource, such as "revision".
     pub called: String,
-    /// With this, there is one read for each value found, and `when` and the address are about that value.
+    /// If this is set, there is one read for each value found, and `when` and the address are about that value.
     pub each: Option<Path>,
     #[serde(default, deserialize_with = "forms::conditions")]
     #[schemars(with = "schema::Conditions")]
     pub when: Vec<Condition>,
-    /// It is followed only if all of these hold.
+    /// The link is followed only if all of these hold.
     #[serde(default)]
     pub only_if: Vec<Circumstance>,
-    /// One resource, which must be there.
+    /// One resource to read, which must exist.
     pub get: Option<Template>,
-    /// A list, which may be empty.
+    /// A list to read, which may be empty.
     pub list: Option<Template>,
     /// An action that only reads.
     pub post: Option<Template>,
@@ -38,44 +38,46 @@ pub struct WrittenLink {
     pub probe: Option<Template>,
     /// The service whose token the probe carries.
     pub token: Option<Service>,
-    /// For a probe with no token: the service to whose domains alone it may go.
+    /// For a probe with no token: the request may go only to this service's domains.
     pub on: Option<Service>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// JSON for `post` or `probe` to send. Its texts may hold placeholders.
     pub body: Option<BodyTemplate>,
-    /// Names that must resolve, and `to` the addresses that they may have.
+    /// The path to DNS names that must resolve. `to` gives the addresses that they may have.
     pub resolve: Option<Path>,
     pub to: Option<Path>,
-    /// A list of soft-deleted resources. One of the same name keeps that name.
+    /// A list of soft-deleted resources. A soft-deleted resource of the same name keeps that name in use.
     pub twin: Option<Template>,
     /// A path whose HEAD answers 200 while the name is taken, and 404 once it is free.
     pub name_exists: Option<Template>,
-    /// For a role assignment: how each role is tried.
+    /// For a role assignment: how each role is probed.
     pub roles: Option<Vec<WrittenRow>>,
-    /// Nothing is read, and these words say why it cannot be.
+    /// Nothing is read. This text says why the part cannot be checked.
     pub unchecked: Option<Template>,
-    /// The least `--depth` at which it is followed.
+    /// The lowest `--depth` at which the link is followed.
     pub depth: Option<Depth>,
     /// Where all of these hold, a deep link is followed at the normal depth too.
     #[serde(default)]
     pub deep_unless: Vec<Circumstance>,
-    /// For a probe: whatever it answers, it holds its resource only while that is new.
+    /// For a probe: whatever the response, the probe delays the resource only while the resource is new.
     #[serde(default)]
     pub only_while_new: bool,
-    /// It is a probe, which this machine or caller may be unable to make. That does not fail the resource.
+    /// The link is a probe, which this machine or caller may be unable to make. Being unable to does not fail the
+    /// resource.
     #[serde(default, rename = "try")]
     pub has_try: bool,
-    /// It is read only to say why the resource is not ready, and never changes a verdict.
+    /// The link is read only to say why the resource is not ready, and never changes a verdict.
     #[serde(default)]
     pub explains: bool,
-    /// It is followed under `--idle`, as a child whose write would block the next one, and only then.
+    /// The link is followed only under `--idle`. It leads to a child whose write in progress would block the next
+    /// write.
     #[serde(default)]
     pub idle: bool,
-    /// With `idle`: it leads up to a parent, and so is not followed on the way down from one.
+    /// With `idle`: the link leads up to a parent, and so is not followed on the way down from one.
     #[serde(default)]
     pub above: bool,
-    /// It is followed under `--purged`, once the resource is gone, and only then.
+    /// The link is followed under `--purged`, once the resource is gone, and only then.
     #[serde(default)]
     pub purged: bool,
     /// For a link that `--purged` follows: if the caller may not read it, that is only a warning.
@@ -84,14 +86,14 @@ pub struct WrittenLink {
     /// A 404 means that there is nothing to wait for.
     #[serde(default)]
     pub may_be_missing: bool,
-    /// It is followed only by the principal at this path, and is unchecked for any other caller.
+    /// The link is followed only by the principal at this path, and is unchecked for any other caller.
     pub only_as: Option<Path>,
-    /// For a probe of Entra: a path to the object's tenant. A caller from another cannot see it.
+    /// For a probe of Entra: a path to the object's tenant. A caller from another tenant cannot see the object.
     pub tenant: Option<Path>,
     /// Values that the rules further on can use as `{@name}`.
     #[serde(default)]
     pub with: BTreeMap<String, Template>,
-    /// For a type that has no rule.
+    /// The api-version to use if the linked type has no rule.
     pub api_version: Option<String>,
     /// Judges the answer in place of the rule for its type.
     pub rule: Option<WrittenRule>,
@@ -103,7 +105,8 @@ impl TryFrom<WrittenLink> for Link {
     fn try_from(mut written: WrittenLink) -> Result<Self, Self::Error> {
         let address = written.take_address()?;
         let purpose = written.purpose(&address)?;
-        // Reader allows a GET. Anything else needs more rights, or leaves Resource Manager, so it must be asked for.
+        // Reader allows a GET. Anything else needs more rights, or leaves Resource Manager, so the rule must ask for it
+        // explicitly.
         let is_plain = matches!(address, Address::Get(_) | Address::List(_) | Address::Unchecked(_))
             || matches!(purpose, Purpose::Probe | Purpose::Purged);
         Ok(Self {

@@ -34,21 +34,21 @@ type Refusal = &'static str;
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a rule")]
 #[schemars(rename = "Rule")]
 pub struct WrittenRule {
-    /// A resource type, or `*/NAME` for every type that ends so.
+    /// A resource type, or `*/NAME` for every type that ends in `/NAME`.
     #[serde(rename = "type")]
     resource_type: String,
-    /// Further types that are alike.
+    /// Further resource types that the same rule applies to.
     also: Vec<String>,
-    /// With `true`, this is a patch: the built-in rule for the type stays, and gains the lines given here.
+    /// If `true`, this is a patch: the built-in rule for the type stays, and gains the lines given here.
     extends: Option<bool>,
     /// For a patch: the conditions to take out of the built-in rule.
     #[serde(deserialize_with = "forms::conditions")]
     #[schemars(with = "schema::Conditions")]
     without: Vec<Condition>,
-    /// What people call it, such as "container app".
+    /// What people call the resource, such as "container app".
     called: Option<String>,
     api_version: Option<String>,
-    /// One `name=value` that the request needs.
+    /// One `name=value` query parameter that the request needs.
     query: Option<String>,
     /// For a variant: it applies when all of these hold.
     #[serde(deserialize_with = "forms::conditions")]
@@ -65,68 +65,71 @@ pub struct WrittenRule {
     failed: Vec<Line>,
     /// A failed `provisioningState` is a failure, as with a base, even if a line mentions that state.
     fails_on_failed_write: bool,
-    /// Failure states that this type has been seen to leave unaided.
+    /// Failure states from which this type has been seen to recover by itself.
     heals: Vec<Line>,
-    /// States of rest, which only a person or a later step ends. Each has a `kind`.
+    /// Stopped states (stopped, paused, disabled, or awaiting someone else), which only a person or a later step ends.
+    /// Each has a `kind`.
     stopped: Vec<Line>,
-    /// It is not ready while any of these holds.
+    /// The resource is not ready while any of these holds.
     pending: Vec<Line>,
-    /// Signs of a write that is under way, beside `provisioningState`. It is neither ready nor idle while any holds.
+    /// Signs of a write that is under way, beside `provisioningState`. The resource is neither ready nor idle while any
+    /// holds.
     busy: Vec<Line>,
-    /// While any of these holds, something uses it, and it cannot be deleted.
+    /// While any of these holds, something uses the resource, and it cannot be deleted.
     held: Vec<Line>,
-    /// Any of these means that it has been deleted, though it can still be read.
+    /// Any of these means that the resource has been deleted, though it can still be read.
     gone: Vec<Line>,
-    /// The same, but it has not been purged.
+    /// Any of these means that the resource has been deleted, but not purged.
     soft_deleted: Vec<Line>,
-    /// Codes, or pieces of a message, with which a 400 or a 409 says that it is gone.
+    /// Error codes, or parts of a message, with which a 400 or a 409 says that the resource is gone.
     gone_errors: Vec<String>,
-    /// Words for what Azure keeps for a while after its deletion, and no read shows.
+    /// Describes what Azure keeps for a while after the resource is deleted, and that no request can show.
     after_deletion: Option<String>,
-    /// How long after it has gone it can take to be shown as soft-deleted.
+    /// How long a deleted resource can take to appear as soft-deleted.
     soft_deleted_within: Option<WrittenDuration>,
-    /// For what is soft-deleted: where the answer says until when purge protection keeps it.
+    /// For a soft-deleted resource: the path to the time at which its purge protection ends.
     protected_until: Option<Path>,
-    /// The service answers, but does not know the resource or the role yet.
+    /// Signs that the service answers, but does not know the resource or the role yet.
     not_yet: Vec<Line>,
-    /// A firewall blocks this machine.
+    /// Signs that a firewall blocks this machine.
     shut_out: Vec<Line>,
-    /// The answer is a passing fault of the service, and is retried like a 5xx.
+    /// Signs of a transient fault of the service, which is retried like a 5xx.
     faults: Vec<Line>,
     /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
     in_a_row: Option<u32>,
-    /// How many consecutive polls must find it gone.
+    /// How many consecutive polls must find the resource gone.
     gone_in_a_row: Option<u32>,
-    /// Where its answer says when it was last written. `systemData` serves where these give no time.
+    /// The paths to the time of the resource's last write. `systemData` is used if these give no time.
     written_at: Vec<Path>,
-    /// Where its answer says when it expires. From then on it has failed.
+    /// The path to the resource's expiry time. After that time the resource counts as failed.
     expires_at: Option<Path>,
-    /// Where its probe cannot see it, it is pending while it is new, and then ready.
+    /// If the probe cannot see the resource, the resource is pending while it is new, and is then assumed ready.
     by_age: bool,
-    /// How long a new resource is waited out where its probe cannot see it.
+    /// How long to wait by time alone for a new resource that its probe cannot see.
     usually: Option<WrittenDuration>,
     /// For a probe's rule: for how long after the resource's timestamp an unreachable endpoint is retried.
     reachable_within: Option<WrittenDuration>,
-    /// The first that applies is used.
+    /// The first variant that applies is used.
     variants: Vec<WrittenRule>,
     links: Vec<WrittenLink>,
     causes: Vec<CauseSource>,
-    /// Where Azure says why.
+    /// The paths at which Azure gives the reason for the state.
     reason: Vec<Path>,
-    /// The first that applies is given.
+    /// The first hint that applies is given.
     hints: Vec<Hint>,
     /// Replaces the proof that follows from the `ready` lines.
     proof: Option<Proof>,
-    /// What it has found cannot change, so it is never rechecked.
+    /// The result cannot change once it is known, so it is never rechecked.
     #[serde(rename = "final")]
     is_final: bool,
-    /// Azure offers no GET for it, so a gate skips it unread.
+    /// Azure offers no GET for this type, so a gate (a wait for everything that a deployment, group or file lists)
+    /// skips it.
     unreadable: Option<Excuse>,
-    /// Azure deletes it by itself, so a gate skips one that is gone.
+    /// Azure deletes resources of this type by itself, so a gate skips one that is gone.
     removed_by_azure: Option<Excuse>,
     why: String,
     source: String,
-    /// Saved files may have these keys, which mean nothing.
+    /// Saved files may have these keys, which are ignored.
     #[schemars(skip)]
     must_be_readable: Option<IgnoredAny>,
     #[schemars(skip)]
@@ -136,7 +139,7 @@ pub struct WrittenRule {
 }
 
 impl WrittenRule {
-    /// For a variant.
+    /// Whether this variant has no conditions, and so applies to every response.
     fn applies_to_every_answer(&self) -> bool {
         self.when.is_empty() && self.when_any.is_empty() && self.only_if.is_empty()
     }
@@ -157,7 +160,7 @@ impl WrittenRule {
         Self::default().lists_of_lines().map(|(key, _)| key)
     }
 
-    /// Each with its key.
+    /// Each list of lines, with its key.
     fn lists_of_lines(&self) -> [(&'static str, &[Line]); 12] {
         [
             ("ready", &self.ready),

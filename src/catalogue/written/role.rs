@@ -20,18 +20,18 @@ pub struct WrittenRow {
     pub roles: BTreeMap<String, String>,
     /// The type of the resource that has the endpoint.
     pub on: String,
-    /// It can be tried only if all of these hold. Their `else` says why not.
+    /// The role can be probed only if all of these hold. Their `else` says why not.
     #[serde(default)]
     pub needs: Vec<Line>,
     /// Where the resource names its endpoint, which the URLs have as `{@endpoint}`.
     pub endpoint: Path,
-    /// The URL to try for a role on the whole resource, or on more.
+    /// The URL to probe for a role on the whole resource, or on a wider scope.
     pub probe: Template,
     pub item: Option<Item>,
     pub token: Service,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
-    /// Judges the answer, as for any try.
+    /// Judges the answer, as for any probe.
     pub rule: WrittenRule,
 }
 

@@ -8,7 +8,7 @@ use super::forms::{LineWithWords, WrittenDuration};
 use crate::catalogue::{Base, BodyTemplate, Line, Service, Template};
 use crate::condition::{Condition, Path};
 
-/// A list of conditions, or one by itself.
+/// A list of conditions, or a single condition.
 pub struct Conditions;
 
 impl JsonSchema for Conditions {

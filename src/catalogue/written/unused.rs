@@ -1,6 +1,6 @@
 //! Finds the keys of a rule that have no effect where they stand.
 //!
-//! These are warned of and not refused, since saved files may have them.
+//! They cause a warning and not an error, since saved files may have them.
 
 use super::WrittenRule;
 use super::link::WrittenLink;
@@ -11,9 +11,9 @@ const ONLY_FOR_A_LIST: &str = "it belongs to the `rule` of a link with `list`";
 
 #[derive(Debug)]
 pub struct UnusedKey {
-    /// That of the rule that has the key.
+    /// The resource type of the rule that has the key.
     pub resource_type: String,
-    /// The way to the object that has the key, such as `links[0].rule`. It is empty for the rule itself.
+    /// The path to the object that has the key, such as `links[0].rule`. It is empty for the rule itself.
     pub place: String,
     pub key: String,
     pub why: &'static str,
@@ -40,9 +40,9 @@ struct Part {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
-    /// Resource Manager or Graph.
+    /// The link reads from Resource Manager or Graph.
     Azure,
-    /// A URL or a DNS name.
+    /// The link reads a URL or a DNS name.
     Outside,
     /// A list of soft-deleted resources.
     Deleted,
@@ -83,11 +83,11 @@ struct Search<'a> {
     found: Vec<UnusedKey>,
 }
 
-/// A key, and whether it is given.
+/// A key, and whether the rule sets it.
 type Key<'a> = (&'a str, bool);
 
 impl Search<'_> {
-    /// Notes each of the keys that is given.
+    /// Records each of these keys that the rule sets.
     fn note(&mut self, place: &str, keys: &[Key<'_>], why: &'static str) {
         for (key, _) in keys.iter().filter(|(_, is_given)| *is_given) {
             let (resource_type, place) = (self.resource_type.to_owned(), place.to_owned());
@@ -256,7 +256,7 @@ impl Search<'_> {
         let selects = link.rule.as_ref().is_some_and(|rule| rule.select.is_some());
         self.note(&format!("{place}.rule"), &[("select", selects && link.list.is_none())], ONLY_FOR_A_LIST);
         for (index, row) in link.roles.iter().flatten().enumerate() {
-            self.in_a_row(&element(place, "roles", index), row);
+            self.in_a_role_row(&element(place, "roles", index), row);
         }
         match &link.rule {
             Some(_) if link.unchecked.is_some() => self.note(place, &[("rule", true)], "`unchecked` reads nothing"),
@@ -299,7 +299,7 @@ impl Search<'_> {
         self.note(place, &[("depth", true)], why);
     }
 
-    fn in_a_row(&mut self, place: &str, row: &WrittenRow) {
+    fn in_a_role_row(&mut self, place: &str, row: &WrittenRow) {
         self.in_a_list_of_lines(place, "needs", &row.needs);
         let part = Part {
             source: Source::Outside,

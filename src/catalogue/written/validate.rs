@@ -4,7 +4,7 @@ use super::WrittenRule;
 use crate::catalogue::{FEWEST_CONSECUTIVE_POLLS, Proof, patch};
 use crate::text::{Problem, quoted};
 
-/// Each is compared with every line of the rule.
+/// Limits the conditions in `without`, since each is compared with every line of the rule.
 const MAX_WITHOUT: usize = 100;
 
 impl WrittenRule {
@@ -49,7 +49,7 @@ impl WrittenRule {
                 Problem::new(format!("{} is not an api-version", quoted(version))).hint("write it like 2024-05-01")
             );
         }
-        if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|looks| looks < FEWEST_CONSECUTIVE_POLLS) {
+        if [self.in_a_row, self.gone_in_a_row].into_iter().flatten().any(|polls| polls < FEWEST_CONSECUTIVE_POLLS) {
             return Err(Problem::new(format!("`inARow` and `goneInARow` must be at least {FEWEST_CONSECUTIVE_POLLS}")));
         }
         let mut others =

@@ -5,7 +5,7 @@ use super::*;
 
 const URL: &str = "https://service.example/";
 
-/// Each unused key with its place, in a rule that has these keys beside a type and a base.
+/// Returns each unused key with its location, in a rule that has these keys beside a type and a base.
 fn unused(mut rule: Value) -> Vec<String> {
     (rule["type"], rule["base"]) = ("A.B/c".into(), "provisioning".into());
     let written = WrittenRule::deserialize(&rule).unwrap();
@@ -13,7 +13,7 @@ fn unused(mut rule: Value) -> Vec<String> {
     written.unused_keys().iter().map(|each| format!("{} {}", each.place, each.key).trim().to_owned()).collect()
 }
 
-/// The same for a rule with one link, less the `links[0]` that every place starts with.
+/// Like `unused`, for a rule with one link, without the `links[0]` that every place starts with.
 fn unused_in_a_link(mut link: Value) -> Vec<String> {
     link["called"] = "part".into();
     let all = unused(json!({"links": [link]}));
