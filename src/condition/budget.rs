@@ -22,7 +22,7 @@ impl Budget {
         Ok(())
     }
 
-    /// Pays for one pass over `text`. Folding the case of anything but ASCII is slow.
+    /// Charges the budget for one pass over `text`. Folding the case of anything but ASCII is slow.
     pub(super) fn read(&self, text: &str) -> Result<(), TooCostly> {
         self.spend(1 + text.len() / if text.is_ascii() { 8 } else { 2 })
     }
@@ -38,7 +38,7 @@ impl Budget {
             Value::String(text) => self.read(text),
             Value::Array(elements) => elements.iter().try_for_each(|element| self.spend_on_a_copy(element)),
             Value::Object(members) => {
-                // Even a small object takes 640 bytes, as much as this many steps of text.
+                // Even a small object takes 640 bytes, which costs as much as this many steps over text.
                 self.spend(80)?;
                 members.iter().try_for_each(|(key, value)| self.read(key).and(self.spend_on_a_copy(value)))
             }

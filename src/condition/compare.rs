@@ -1,4 +1,5 @@
-//! Compares one JSON value with an operand's text. What cannot be compared satisfies nothing, `!=` included.
+//! Compares one JSON value with an operand's text. A value that cannot be compared satisfies no operator, `!=`
+//! included.
 
 use std::cmp::Ordering;
 
@@ -53,7 +54,7 @@ pub fn order_numbers(left: &Number, right: &Number) -> Option<Ordering> {
     }
 }
 
-/// Headers, and some of Azure's sizes, are numbers written as text.
+/// Texts are compared as numbers if possible, since headers and some of Azure's sizes are numbers written as text.
 fn order_texts(left: &str, right: &str) -> Option<Ordering> {
     match (number(left), number(right)) {
         (Some(left), Some(right)) => order_numbers(&left, &right),

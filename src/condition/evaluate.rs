@@ -1,4 +1,4 @@
-//! Tries a condition on a document.
+//! Evaluates a condition on a document.
 
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ pub struct Evaluation<'a> {
     pub(super) compared_with: Option<&'a Value>,
 }
 
-/// For any property that a user waits on.
+/// Whether the value is a word that means failure in any property that a user waits on.
 fn is_failure_word(value: &Value) -> bool {
     value
         .as_str()
@@ -53,7 +53,7 @@ impl Condition {
         Ok(evaluation)
     }
 
-    /// Returns all that evaluating it reads of the document.
+    /// Returns every part of the document that evaluating the condition reads.
     pub fn touches<'a>(&'a self, document: &'a Value, budget: &Budget) -> Result<Vec<Touch<'a>>, TooCostly> {
         let operator = match self.test {
             Test::Compare(operator, _) if operator.needs_text() => operator,
@@ -96,7 +96,7 @@ impl<'a> Evaluation<'a> {
                 }
             }
         }
-        // Paid in advance, because describing the elements walks them again.
+        // The budget is charged in advance, because describing the elements walks them again.
         budget.spend(self.selection.values.iter().filter_map(|value| value.as_array()).map(Vec::len).sum())?;
         self.quantify(self.elements(), |value| {
             for text in &texts {
@@ -122,14 +122,15 @@ impl<'a> Evaluation<'a> {
         Ok(passed > 0 && (failed == 0 || self.quantifier == Quantifier::Any))
     }
 
-    /// All are absent where none exists, and any is where not all do.
+    /// With `all`, the path is absent if no element has it. With `any`, it is absent if some element lacks it.
     fn is_absent(&self) -> bool {
         let present = self.selection.values.iter().filter(|value| is_present(value)).count();
         let is_any_absent = present < self.selection.values.len() + self.selection.gaps;
         present == 0 || (self.quantifier == Quantifier::Any && is_any_absent)
     }
 
-    /// The matches, with each array opened. An empty one stays, to satisfy nothing.
+    /// The matches, with each array replaced by its elements. An empty array is kept, so that it fails every
+    /// comparison.
     pub(super) fn elements(&self) -> impl Iterator<Item = &'a Value> {
         self.selection.values.iter().flat_map(|value| match value {
             Value::Array(elements) if !elements.is_empty() => elements.as_slice(),
@@ -145,7 +146,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Whether an unmet `==` or `in` met Failed or Canceled instead.
+    /// Whether an unmet `==` or `in` found Failed or Canceled instead.
     pub fn met_a_failure(&self) -> bool {
         let is_equality = matches!(self.condition.test, Test::Compare(Operator::Equal, _) | Test::In(_));
         let is_hopeless = match self.quantifier {

@@ -15,13 +15,13 @@ pub struct Evidence {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Seen {
-    /// The path leads nowhere.
+    /// The path does not exist in the document.
     Missing(Option<NearMiss>),
     NoElements,
     Count(usize),
     Present,
     Empty,
-    /// It was tested, but may not be shown.
+    /// The value was tested, but may not be shown.
     Private,
     /// The first few of `total` values, and how many elements have none.
     Values {
@@ -35,7 +35,7 @@ pub enum Seen {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NearMiss {
     pub key: String,
-    /// Only a state's: nobody asked for this value, and a neighbouring key may hold a secret.
+    /// The key's value, kept only if it is a state: nobody asked for it, and a neighbouring key may hold a secret.
     pub value: Option<Sample>,
 }
 
@@ -55,7 +55,7 @@ pub enum Wanted {
     Presence,
     Absence,
     Count(Operator, f64),
-    /// Any one of the terms will do.
+    /// Any one of the terms may match.
     Comparison(Operator, Vec<Term>),
 }
 
@@ -67,7 +67,7 @@ pub enum Term {
 }
 
 impl Evaluation<'_> {
-    /// `private` names a top-level member that may be tested, but not shown as a whole.
+    /// `private` names a top-level member that may be tested, but not shown in full.
     pub fn evidence(&self, private: Option<&str>) -> Evidence {
         let is_private = private.is_some_and(|name| self.condition.may_read(name));
         let seen = match (&self.condition.test, self.count()) {

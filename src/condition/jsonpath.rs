@@ -46,7 +46,7 @@ pub struct Query {
     pub segments: Vec<Segment>,
 }
 
-/// Something that yields one value or nothing.
+/// An expression that yields one value or nothing.
 #[derive(Debug)]
 pub enum Term {
     Literal(Value),
@@ -58,7 +58,7 @@ pub enum Term {
 #[derive(Debug)]
 pub struct Regexp {
     pub regex: Regex,
-    /// Matching takes time in proportion to the text times this.
+    /// The cost of matching is proportional to the text's length times this weight.
     pub weight: usize,
 }
 
@@ -215,7 +215,7 @@ fn pattern(parsed: model::FnArg, whole: bool) -> Checked<Regexp> {
         return Err("the pattern of match() or search() must be a quoted string".to_owned());
     };
     let unusable = |error| format!("the pattern cannot be used: {error}");
-    // Checked alone first: wrapping could balance a stray parenthesis.
+    // The pattern is first compiled by itself, since wrapping it could balance a stray parenthesis.
     let build = |source: &str, size| RegexBuilder::new(source).crlf(true).size_limit(size).build();
     build(&source, 1 << 17).map_err(unusable)?;
     let source = if whole { format!("^(?:{source})$") } else { source };

@@ -61,7 +61,7 @@ enum Operand {
 }
 
 impl Condition {
-    /// `--property` with `--desired`, whose value is never parsed.
+    /// The condition for `--property` with `--desired`, whose value is never parsed.
     pub fn equality(path: Path, desired: &str) -> Self {
         let test = Test::Compare(Operator::Equal, Operand::Literal(desired.to_owned()));
         Self { quantifier: None, path, test }
@@ -71,7 +71,7 @@ impl Condition {
         &self.path
     }
 
-    /// Whether this looks at the top-level member `name` and nothing else.
+    /// Whether the condition reads the top-level member `name` and nothing else.
     pub fn is_on(&self, name: &str) -> bool {
         self.path.is_member(name)
     }
@@ -103,7 +103,7 @@ impl Condition {
         }
     }
 
-    /// Whether this only counts, or asks for presence or absence, and so shows no state.
+    /// Whether the condition only counts, or asks for presence or absence, and so shows no state.
     pub fn is_a_guard(&self) -> bool {
         matches!(self.test, Test::Count(..) | Test::Exists | Test::Absent)
     }

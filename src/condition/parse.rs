@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
         match self.rest.chars().next() {
             Some('$') => self.path().map(Operand::Path),
             Some(quote @ ('\'' | '"')) => self.string(quote).map(Operand::Literal),
-            // Each of these would be read as part of the value, and make `!=` always true.
+            // Each of these characters would be read as part of the value, and make `!=` always true.
             Some('‘' | '’' | '“' | '”' | '„' | '`' | '\\') => {
                 Err(self.mistake("quote a value with plain ' or \""))
             }

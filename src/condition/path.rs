@@ -29,7 +29,7 @@ impl Path {
         Self::compile(text).map_err(|mistake| mistake.explain(text))
     }
 
-    /// The short path that is just this name.
+    /// Builds the short-form path that consists of just this name.
     pub fn named(name: &str) -> Self {
         Self { text: name.to_owned(), segments: vec![Segment::child(Selector::Name(name.to_owned()))] }
     }
@@ -77,18 +77,18 @@ impl Path {
         }
     }
 
-    /// Whether this can select the top-level member `wanted` as a whole. A longer path can only look inside it.
+    /// Whether this path can select the top-level member `wanted` as a whole. A longer path can only reach inside it.
     pub(super) fn may_select(&self, wanted: &str) -> bool {
         matches!(&self.segments[..], [only] if may_match(only, wanted))
     }
 
-    /// Whether this can reach the top-level member `wanted`, or anything inside it.
+    /// Whether this path can reach the top-level member `wanted`, or anything inside it.
     pub fn may_enter(&self, wanted: &str) -> bool {
         self.segments.first().is_none_or(|first| first.descends || may_match(first, wanted))
     }
 
-    /// Where it matches nothing, the key that it is likely a slip for. A path may well be meant to match nothing yet,
-    /// so only a very close key counts.
+    /// If the path matches nothing, returns the key that it is probably a typo for. A path may well be meant to match
+    /// nothing yet, so only a very close key counts.
     pub fn likely_meant(&self, document: &Value, budget: &Budget) -> Result<Option<String>, TooCostly> {
         let is_close = |(name, key, _): &(&str, &str, &Value)| {
             let (name, key) = (cut(name, 80).to_lowercase(), cut(key, 80).to_lowercase());

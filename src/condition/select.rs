@@ -15,11 +15,11 @@ use crate::text::{closest, eq_ignoring_case};
 #[derive(Debug, Default)]
 pub struct Selection<'a> {
     pub values: Vec<&'a Value>,
-    /// Elements that lack the rest of the path.
+    /// How many elements lack the rest of the path.
     pub gaps: usize,
-    /// The path leads nowhere, as opposed to an empty array or a filter that selects nothing.
+    /// The path does not exist, as opposed to an empty array or a filter that selects nothing.
     pub missing: bool,
-    /// Names that were looked for in vain, each with the object that lacks it.
+    /// Names that were not found, each with the object that lacks it.
     pub dead_ends: Vec<(&'a str, &'a Value)>,
 }
 
@@ -30,7 +30,7 @@ pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 impl<'a> Selection<'a> {
-    /// Where the path leads nowhere: the name that is missing, and the member that is spelt most like it.
+    /// If the path does not exist, returns the name that is missing, and the member that is spelt most like it.
     pub fn near_miss(&self) -> Option<(&'a str, &'a str, &'a Value)> {
         self.dead_ends.iter().filter(|_| self.missing).find_map(|(name, parent)| {
             let members = parent.as_object()?;
@@ -48,7 +48,7 @@ pub enum Touch<'a> {
     Missing(&'a Value, &'a str),
     /// The result depends on every member of the value.
     Listed(&'a Value),
-    /// The value was compared. If it met a literal, that is given too.
+    /// The value was compared. If it matched a literal, that literal is given too.
     Compared(&'a Value, Option<&'a str>),
     /// The text was searched for a pattern, with this result.
     Searched(&'a Value, Option<&'a str>),
