@@ -1,15 +1,16 @@
-//! An answer's body as its sender meant it: unpacked, and for a page in its own character set.
+//! An answer's body as its sender meant it: decompressed, and for a page decoded from its own character set.
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Response;
 use crate::model::trouble::Trouble;
 
-/// A character set in Content-Encoding is a common slip, above all in a blob's properties.
+/// A character set in Content-Encoding is a common mistake, above all in a blob's properties.
 const NOT_PACKED: [&str; 4] = ["", "identity", "utf-8", "utf8"];
 
 impl Response {
-    /// reqwest unpacks gzip and deflate, and then removes the header. So a body that still has it is still packed.
+    /// reqwest decompresses gzip and deflate, and then removes the header. So a body that still has it is still
+    /// compressed.
     pub fn unpacked(&self) -> Result<&[u8], Trouble> {
         let coding = self.header("content-encoding").unwrap_or_default().to_ascii_lowercase();
         if NOT_PACKED.contains(&coding.as_str()) { Ok(&self.body) } else { Err(Trouble::Undecodable(coding)) }

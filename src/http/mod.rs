@@ -1,4 +1,4 @@
-//! A request and its answer, apart from how they travel.
+//! HTTP requests and responses, independent of the transport.
 
 mod body;
 mod names;
@@ -34,11 +34,11 @@ pub struct Request {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Route {
-    /// Over a kept connection, and a proxy if there is one.
+    /// Uses a pooled connection, and a proxy if there is one.
     Pooled,
-    /// Past every proxy, as the request carries a secret in plain http.
+    /// Bypasses every proxy, as the request carries a secret in plain HTTP.
     Direct,
-    /// Over a new connection and a full handshake, so that a changed address or certificate shows.
+    /// Uses a new connection and a full handshake, so that a changed address or certificate shows.
     Fresh,
 }
 
@@ -48,7 +48,7 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
-/// azure_identity demands that other threads may share it.
+/// `Send + Sync` is required by azure_identity.
 #[async_trait]
 pub trait Transport: Send + Sync {
     async fn send(&self, request: Request) -> Result<Response, Fault>;
@@ -58,13 +58,13 @@ impl Request {
     pub fn new(method: Method, url: SafeUrl, route: Route) -> Self {
         let mut headers = HeaderMap::new();
         if method == Method::Post {
-            // Without it Resource Manager answers 411.
+            // Without this header Resource Manager answers 411.
             headers.insert(CONTENT_LENGTH, HeaderValue::from_static("0"));
         }
         Self { method, url, headers, body: Vec::new(), route }
     }
 
-    /// As JSON, unless a header says otherwise afterwards.
+    /// Sets the body. Its content type is JSON, unless a later header says otherwise.
     pub fn carry(&mut self, body: Option<&Body>) {
         if let Some(body) = body.filter(|_| self.method == Method::Post) {
             self.body = body.text.as_bytes().to_vec();
@@ -77,7 +77,7 @@ impl Request {
         self.headers.insert(AUTHORIZATION, bearer.clone());
     }
 
-    /// Sends it, allowing `limit` for the whole answer.
+    /// Sends the request, allowing `limit` for the whole answer.
     pub async fn send(self, transport: &dyn Transport, limit: Duration) -> Result<Response, Fault> {
         let (method, place) = (self.method.name(), self.url.to_string());
         let silence = |_| Fault::passing(Trouble::Silence(limit));
@@ -105,7 +105,7 @@ impl Response {
             let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
             (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(duration::LONGEST))
         };
-        // Measured on the server's clock where it gives one, since ours may differ.
+        // The wait is measured on the server's clock where it gives one, since ours may differ.
         let now = || self.date("date").unwrap_or_else(Timestamp::now);
         let until_date = || self.date("retry-after")?.duration_since(now()).try_into().ok();
         let asked = [

@@ -15,7 +15,7 @@ use hickory_resolver::{Hosts, TokioResolver};
 /// A static glibc loads the modules that the host's nsswitch.conf names, and crashes on some, such as myhostname.
 const ASKS_THE_SYSTEM: bool = !cfg!(target_os = "linux");
 
-/// For reqwest.
+/// The DNS resolver that reqwest uses.
 pub struct Names;
 
 impl reqwest::dns::Resolve for Names {
@@ -28,7 +28,7 @@ impl reqwest::dns::Resolve for Names {
     }
 }
 
-/// Nothing is remembered, since a name that changes is often what is waited for.
+/// Nothing is cached, since a name that changes is often what is waited for.
 pub async fn addresses_of(host: &str) -> io::Result<Vec<IpAddr>> {
     if ASKS_THE_SYSTEM {
         return Ok(tokio::net::lookup_host((host, 0)).await?.map(|address| address.ip()).collect());
@@ -46,7 +46,7 @@ pub async fn addresses_of(host: &str) -> io::Result<Vec<IpAddr>> {
     }
 }
 
-/// hickory would ask a name server for the kind of address that the file lacks, and so get past the file.
+/// hickory would ask a name server for the kind of address that the file lacks, and so bypass the file.
 fn in_the_hosts_file(name: &Name) -> Vec<IpAddr> {
     let hosts = Hosts::from_system().unwrap_or_default();
     let look_up = |kind| hosts.lookup_static_host(&Query::query(name.clone(), kind));
@@ -57,7 +57,7 @@ fn in_the_hosts_file(name: &Name) -> Vec<IpAddr> {
     addresses
 }
 
-/// It answers for `localhost` and the names below it by itself.
+/// The resolver answers for `localhost` and the names below it without asking a server.
 fn name_servers() -> Result<TokioResolver, NetError> {
     // Without a resolv.conf, glibc too asks this machine.
     let mut builder = TokioResolver::builder_tokio().unwrap_or_else(|_| {

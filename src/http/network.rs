@@ -20,16 +20,17 @@ use crate::model::trouble::Trouble;
 use crate::text::Problem;
 use crate::text::one_line;
 
-/// A body may grow this far without a share of the budget.
+/// A body may grow this far without taking a share of the memory budget.
 const SMALL_BODY_BYTES: usize = 256 << 10;
-/// For all larger bodies that are being received. The others wait their turn.
+/// The memory budget for all larger bodies that are being received. A body that does not fit waits its turn.
 const ROOM_FOR_BODIES: usize = 3 * MAX_ANSWER_BYTES;
 
 pub struct Network {
     /// One permit is one byte.
     room: Semaphore,
     tls: ClientConfig,
-    /// By freshness, then by directness; each is built at its first use.
+    /// The clients, indexed by whether they use fresh connections and then by whether they bypass proxies. Each is
+    /// built at its first use.
     clients: [[OnceLock<Client>; 2]; 2],
 }
 
@@ -87,7 +88,7 @@ impl Transport for Network {
                 Ok(Some(chunk)) => chunk,
                 Ok(None) => break,
                 Err(error) if causes_of(&error).any(|cause| cause.is::<hyper::Error>()) => return Err(failed(error)),
-                // It came whole, and is not what its header says. Its status can still be judged.
+                // The body arrived whole, but is not encoded as its header says. The status can still be judged.
                 Err(_) => {
                     response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("broken gzip or deflate"));
                     break;
@@ -133,7 +134,8 @@ fn classify(error: &reqwest::Error, host: String) -> Fault {
     })
 }
 
-/// The standard library has no kind for this. The numbers are EMFILE and ENFILE, or on Windows WSAEMFILE and WSAENOBUFS.
+/// The standard library has no `ErrorKind` for running out of file descriptors. The numbers are EMFILE and ENFILE, or
+/// on Windows WSAEMFILE and WSAENOBUFS.
 pub fn is_out_of_files(error: &io::Error) -> bool {
     let codes = if cfg!(windows) { [10024, 10055] } else { [24, 23] };
     error.kind() == io::ErrorKind::OutOfMemory || error.raw_os_error().is_some_and(|code| codes.contains(&code))

@@ -20,7 +20,7 @@ static WITH_SHA384: P521 = P521 { hash: &digest::SHA384, id: alg_id::ECDSA_SHA38
 static WITH_SHA512: P521 = P521 { hash: &digest::SHA512, id: alg_id::ECDSA_SHA512 };
 static IN_A_HANDSHAKE: [&dyn SignatureVerificationAlgorithm; 1] = [&WITH_SHA512];
 
-/// ring's algorithms and ours. rustls wants them to live for good, so they are put together once.
+/// ring's algorithms and ours. rustls needs a `'static` list, so they are put together once.
 pub static ALGORITHMS: LazyLock<WebPkiSupportedAlgorithms> = LazyLock::new(|| {
     let of_ring = super::tls::ring_provider().signature_verification_algorithms;
     let (mut all, mut mapping) = (of_ring.all.to_vec(), of_ring.mapping.to_vec());

@@ -16,7 +16,8 @@ use crate::text::file;
 use crate::text::quoted;
 use crate::text::{Message, Problem, message};
 
-/// There, companies put their own roots into the system's store. On Linux the binary must run with no other file.
+/// On Windows and macOS, companies put their own roots into the system's store. On Linux the binary must run with no
+/// other file.
 const TRUSTS_THE_SYSTEM: bool = cfg!(any(windows, target_os = "macos"));
 
 /// The usable certificates in the file that `variable` names.
@@ -40,7 +41,8 @@ pub fn ring_provider() -> CryptoProvider {
 
 pub fn config(extra_roots: Vec<CertificateDer<'static>>) -> Result<ClientConfig, Problem> {
     let mut provider = CryptoProvider { signature_verification_algorithms: *p521::ALGORITHMS, ..ring_provider() };
-    // The first is computed for every connection. By default that is P-384, which costs milliseconds each time.
+    // A key for the first group is computed for every connection. By default that is P-384, which costs milliseconds
+    // each time.
     provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
     let provider = Arc::new(provider);
     let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
@@ -56,7 +58,7 @@ pub fn config(extra_roots: Vec<CertificateDer<'static>>) -> Result<ClientConfig,
         let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
         Arc::new(Verifier { usual: usual.map_err(cannot_set_up)?, extra_roots })
     };
-    // rustls calls every verifier but its own dangerous.
+    // rustls requires `dangerous()` for any verifier but its own.
     Ok(builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth())
 }
 
@@ -64,8 +66,8 @@ fn cannot_set_up(error: impl std::fmt::Display) -> Problem {
     Problem::new(format!("TLS cannot be set up: {error}"))
 }
 
-/// As rustls verifies, but a server may also present one of the user's roots itself. `openssl req -x509` marks a
-/// self-signed certificate as an authority, and rustls lets no server present one of those.
+/// Verifies as rustls does, except that a server may also present one of the user's roots itself. `openssl req -x509`
+/// marks a self-signed certificate as an authority, and rustls lets no server present one of those.
 #[derive(Debug)]
 struct Verifier {
     usual: Arc<WebPkiServerVerifier>,
@@ -82,7 +84,8 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         match self.usual.verify_server_cert(certificate, intermediates, name, ocsp_response, now) {
-            // Its dates have passed by then, which a test holds rustls to. Its name has not been looked at.
+            // rustls has already checked the dates when it gives this error, which a test confirms. It has not checked
+            // the name.
             Err(rustls::Error::InvalidCertificate(error))
                 if is_an_authority(&error) && self.extra_roots.contains(certificate) =>
             {
