@@ -17,7 +17,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    /// For one entry of a spec. Each of its URLs keeps the headers too.
+    /// Charges for one spec entry's copy of the options. Each of its URLs keeps the headers too.
     pub fn copy(&mut self, options: &Options, urls: usize) -> Result<(), Problem> {
         let lists = [&options.exclude, &options.retry_on, &options.tag, &options.resource_type, &options.ignore];
         let of_lists = size(lists.into_iter().flatten().flatten());
@@ -26,7 +26,7 @@ impl Allowance {
         if self.copied > MOST_COPIED_BYTES { Err(too_much()) } else { Ok(()) }
     }
 
-    /// For an entry that cannot share its neighbour's policy.
+    /// Charges for parsing the options of an entry that cannot share its neighbour's policy.
     pub fn parse(&mut self, options: &Options) -> Result<(), Problem> {
         self.parsed += size_to_parse(options);
         if self.parsed > MOST_PARSED_BYTES { Err(too_much()) } else { Ok(()) }

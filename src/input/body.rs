@@ -1,4 +1,4 @@
-//! `--body`. No message quotes it.
+//! Reads `--body`. No message quotes the body.
 
 use super::files::Files;
 use super::options::Options;
@@ -17,7 +17,7 @@ pub fn read(options: &Options, files: &Files) -> Result<Option<Body>, Problem> {
     }
     let body = match given.strip_prefix('@') {
         Some(path) => {
-            // The label names the file, and is not the option's value.
+            // The label names the file, so it is not the option's value.
             let place = || message!("{} {}", Message::from("--body"), file::label(path));
             let text = files.read(path).map_err(|problem| problem.within(place()))?;
             Body { text: text.into(), source: BodySource::File(path.into()) }

@@ -17,14 +17,14 @@ use crate::model::policy::{Goal, Policy};
 use crate::model::read::Read;
 use crate::text::{Problem, message, quoted};
 
-/// More than this would bury the first, which is often the cause of the rest.
+/// More problems than this would bury the first, which is often the cause of the rest.
 const MAX_PROBLEMS: usize = 20;
 
 struct Builder<'a> {
     plan: &'a mut Plan,
     reader: &'a Reader<'a>,
     secrets: Secrets,
-    /// Of the conditions that the checks inherit.
+    /// The kinds of target that each inherited condition was given to.
     audiences: Audiences,
     passed_over: PassedOver,
     allowance: Allowance,
@@ -67,7 +67,7 @@ pub fn add(
     match unused_depth(builder.plan) {
         Ok(warning) => builder.plan.warnings.extend(warning),
         Err(problem) if problems.is_empty() => problems.push(problem),
-        // The target that would use it may be among those that were refused.
+        // The target that would use `--depth` may be among those that were refused.
         Err(_) => {}
     }
     builder.plan.warnings.extend(std::mem::take(&mut builder.audiences).warning());
@@ -83,7 +83,7 @@ impl Builder<'_> {
     fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Problem>> {
         own.refuse_misplaced(shared).map_err(|problem| vec![problem])?;
         let mut asked = own.take_targets().unwrap_or_default();
-        // Entries that each spell a condition out have chosen it one by one.
+        // A condition that an entry spells out itself was chosen for that entry on purpose.
         let has_its_own = own.has_conditions() || own.fail_on.is_some();
         let options = own.or(shared);
         self.allowance.copy(&options, asked.url.as_ref().map_or(0, Vec::len)).map_err(|problem| vec![problem])?;
@@ -159,7 +159,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// What would otherwise be lost in silence.
+    /// Reports what would otherwise be silently lost, such as unused secrets or a capture name that is used twice.
     fn leftovers(&self) -> Vec<Problem> {
         let mut problems = self.secrets.unused();
         let mut names = HashSet::new();

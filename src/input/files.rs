@@ -8,7 +8,7 @@ use crate::text::{Problem, duration, file, json};
 pub struct Files {
     started: Instant,
     timeout: Duration,
-    /// What is left for saved answers, which are kept for the whole run.
+    /// The memory that is left for saved answers, which are kept for the whole run.
     pub room: Cell<usize>,
 }
 
@@ -21,7 +21,7 @@ impl Files {
         Self::new(Instant::now(), duration::LONGEST)
     }
 
-    /// Even `--timeout 0` leaves a moment, as it leaves a last look.
+    /// Reads a file within the deadline. Even `--timeout 0` allows a moment for that, as it allows one last poll.
     pub fn read(&self, path: &str) -> Result<String, Problem> {
         file::read_text(path, (self.timeout + file::A_MOMENT).saturating_sub(self.started.elapsed()))
     }

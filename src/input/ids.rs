@@ -1,4 +1,4 @@
-//! `--ids`, as az has it, and which of the ids that are piped to it count as named.
+//! Reads `--ids` as az does, and decides which of the piped ids count as named by the user.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,7 @@ impl Options {
                     self.add_ids(std::mem::take(&mut piped.ids).iter().map(Entry::id));
                     self.piped = Some(piped).filter(|piped| *piped != Piped::default());
                 }
-                // A variable that holds `az ... --output tsv`, in quotes.
+                // Several lines come from a quoted variable that holds the output of `az ... --output tsv`.
                 _ if text.contains('\n') => self.add_ids(lines(&text).map(|(_, line)| line)),
                 _ => self.add_ids([text.as_str()]),
             }
@@ -48,7 +48,7 @@ impl Options {
                 // The run reports what is excluded or skipped.
                 _ if matches(&exclude, entry.id(), entry.address()) => listed.push(entry),
                 Entry::Skipped(_) | Entry::Deleted { .. } => listed.push(entry),
-                // The resource that shows it may outlive it.
+                // This entry is read through another resource, which may outlive it.
                 Entry::Deployed { id, address, is_a_part: true, .. } if is_a_teardown => {
                     listed.push(Entry::Skipped(NotSeen::resource(id, WhyNotSeen::PartInATeardown).at(address.clone())));
                 }
@@ -59,7 +59,7 @@ impl Options {
         listed
     }
 
-    /// Whether it asks for something that a listed resource is never asked.
+    /// Whether the options ask for something that applies only to named resources, never to listed ones.
     fn is_for_named_resources(&self) -> bool {
         let has_a_goal = is_on(self.exists) || is_on(self.idle) || !self.teardowns().is_empty();
         let has_conditions = self.has_conditions() || self.also.as_ref().is_some_and(|also| !also.is_empty());

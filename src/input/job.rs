@@ -38,7 +38,7 @@ pub struct Job {
     /// The deadline counts from here, so it covers the reading of input too.
     pub started: Instant,
     pub plan: Plan,
-    /// The built-in rules, and the user's.
+    /// The built-in rules, and the user's own.
     pub catalogue: Catalogue,
     /// The user's rules as they were written.
     pub own_rules: Vec<Value>,
@@ -63,7 +63,7 @@ impl Job {
         job.map_err(|problems| Refusal { problems, in_the_spec })
     }
 
-    /// For a spec that comes from no file, with no flags beside it.
+    /// Builds the job for a spec that comes from no file and has no flags beside it.
     pub fn of_spec(
         spec: &Value,
         secrets: Secrets,
@@ -125,7 +125,7 @@ impl Job {
         }
     }
 
-    /// As a run with no flags, whose spec is in the environment.
+    /// Builds the job of a run that has no flags, and whose spec is in the environment.
     #[cfg(any(fuzzing, test))]
     pub fn of(environment: &Environment, catalogue: &Catalogue) -> Self {
         Self::new(Options::default(), None, environment, catalogue).unwrap()
@@ -175,7 +175,7 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
     let of_listings = || plan.listings.iter().map(|listing| listing.policy.timing);
     let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(of_listings());
     let needed = timings().map(|timing| time_needed(timing, plan.settings.access_grace)).max();
-    // Slow input must not cost the looks that --max-iterations promises.
+    // Slow input must not cost the polls that --max-iterations promises.
     let has_iterations = timings().any(|timing| timing.max_polls.is_some());
     let allowance = Duration::from_secs(if has_iterations { spent.as_secs() } else { 0 });
     let timeout = given.unwrap_or(needed.unwrap_or(DEFAULT_TIMEOUT) + allowance);
@@ -188,14 +188,14 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
 
 /// The deadline that a check needs where the user gave none.
 fn time_needed(timing: Timing, default_grace: Duration) -> Duration {
-    let Some(looks) = timing.max_polls else {
+    let Some(polls) = timing.max_polls else {
         return DEFAULT_TIMEOUT;
     };
     let per_poll = timing.interval.unwrap_or(LONGEST_DEFAULT_PAUSE) + timing.request_timeout;
-    per_poll.saturating_mul(looks).saturating_add(timing.access_grace.unwrap_or(default_grace)).min(duration::LONGEST)
+    per_poll.saturating_mul(polls).saturating_add(timing.access_grace.unwrap_or(default_grace)).min(duration::LONGEST)
 }
 
-/// A run that needs no token is not held to the settings of one.
+/// A run that needs no token does not need valid sign-in settings.
 fn fit_to_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
     let mut entries = plan.listings.iter().flat_map(|listing| &listing.entries);
     let (mut needs_token, mut has_audience) = (entries.any(|entry| is_read(entry, plan.settings)), false);

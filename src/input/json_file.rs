@@ -10,26 +10,26 @@ use crate::text::{Problem, closest, cut, quoted};
 
 const MAX_DEPTH: usize = 128;
 const MAX_VALUES: usize = 4_000_000;
-/// For a spec or a list of rules or ids, whose typed form takes a few times more again.
+/// The memory limit for a spec or a list of rules or ids. Their typed form takes a few times as much again.
 const ROOM_FOR_SETTINGS: usize = 96 << 20;
 
-/// For a file that is kept whole. Comments and trailing commas are allowed.
+/// Parses a file that is kept whole. Comments and trailing commas are allowed.
 pub fn parse<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
     parse_within(text, &Cell::new(ROOM_FOR_SETTINGS))
 }
 
-/// As [`parse`], and takes the memory that it needs out of `room`.
+/// Like [`parse`], but also takes the memory that it needs out of `room`.
 pub fn parse_within<T: DeserializeOwned>(text: String, room: &Cell<usize>) -> Result<T, Problem> {
     deserialize(text, room)
 }
 
-/// For a file of which `T` skips the most, so that its weight as a whole does not matter.
+/// Parses a file most of which `T` skips, so the memory that the whole file would take does not matter.
 pub fn skim<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
     deserialize(text, &Cell::new(usize::MAX))
 }
 
-/// As [`skim`], for one document or several in a row. A mistake is told by its place alone: the parser would quote the
-/// value there.
+/// Like [`skim`], for one document or several consecutive ones. An error gives only the position, since the parser's
+/// message would quote the value there.
 pub fn skim_each_secret<T: DeserializeOwned>(
     text: &str,
     mut take: impl FnMut(T) -> Result<(), Problem>,
@@ -72,7 +72,7 @@ pub fn without_terragrunts_log(text: String) -> Result<String, Problem> {
     text.split_inclusive('\n').zip(1..).map(blanked).collect()
 }
 
-/// Of a line such as `16:14:46.042 INFO   [app] ...`.
+/// The log level of a line such as `16:14:46.042 INFO   [app] ...`.
 fn log_level(line: &str) -> Option<&str> {
     let (time, rest) = line.split_at_checked("16:14:46.042".len())?;
     let is_a_time = time.replace(|each: char| each.is_ascii_digit(), "0") == "00:00:00.000";
@@ -110,7 +110,7 @@ fn deserialize<T: DeserializeOwned>(text: String, room: &Cell<usize>) -> Result<
     T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| explain(&error))
 }
 
-/// The text without its comments, if it starts as JSON does and is within the limits.
+/// Returns the text without its comments, if it starts as JSON does and is within the limits.
 fn prepared(text: &str, room: &Cell<usize>) -> Result<Vec<u8>, Problem> {
     let bytes = without_comments(text);
     match bytes.trim_ascii_start().first() {
@@ -164,7 +164,7 @@ fn check_size(json: &[u8], room: &Cell<usize>) -> Result<(), Problem> {
 }
 
 pub fn explain(error: &serde_json::Error) -> Problem {
-    // A value that was parsed before has no place.
+    // A value that was parsed earlier has no line or column.
     let place =
         if error.line() == 0 { String::new() } else { format!(" at line {} column {}", error.line(), error.column()) };
     let message = error.to_string();

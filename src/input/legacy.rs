@@ -1,4 +1,4 @@
-//! The parameters of Invoke-AzResourceStateCheck.ps1, bound the way PowerShell binds them.
+//! Reads the parameters of Invoke-AzResourceStateCheck.ps1, bound the way PowerShell binds them.
 
 use super::job::Job;
 use super::options::Options;
@@ -84,7 +84,7 @@ fn parse(arguments: &[String]) -> Result<Options, Problem> {
         property: Some(property.unwrap_or("provisioningState").to_owned()),
         desired: Some(desired.unwrap_or("Provisioned").to_owned()),
         interval: Some(pause.to_string()),
-        // The script sleeps after its last look; here that pause is followed by one more.
+        // The script sleeps after its last poll. Here one more poll follows that pause.
         max_iterations: pauses.map(|count| count + 1),
         on_missing: Some(OnMissing::Fail),
         tolerate_failure: Some(true),

@@ -129,7 +129,7 @@ pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>
     Ok(Option::<Text>::deserialize(deserializer)?.map(|text| text.0))
 }
 
-/// Text as it is, and any other value as its JSON.
+/// Reads a string as it is, and any other value as its JSON text.
 pub fn json_as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let raw = Option::<Box<RawValue>>::deserialize(deserializer)?;
     Ok(raw.map(|raw| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned())))
@@ -155,7 +155,8 @@ pub fn choice<'de, D: Deserializer<'de>, T: ValueEnum>(deserializer: D) -> Resul
     text(deserializer)?.map(parse).transpose()
 }
 
-/// Refused as soon as it is read, since a small file of nested lists would take much time and memory.
+/// A check with no checks inside it. Nesting is refused as soon as it is read, since a small file of nested lists would
+/// take much time and memory.
 struct UnnestedCheck(Options);
 
 impl<'de> Deserialize<'de> for UnnestedCheck {

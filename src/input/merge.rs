@@ -5,9 +5,9 @@ use serde_json::{Map, Value};
 use super::options::{Options, is_on};
 
 impl Options {
-    /// Takes from `weaker`, whose targets have been moved out, what is not set here.
+    /// Fills the options that are not set here from `weaker`, whose targets have been moved out.
     pub fn or(self, weaker: &Self) -> Self {
-        // Some options are alternatives: choosing one here sets the weaker layer's other aside.
+        // Some options are alternatives: choosing one here discards the other from the weaker layer.
         let mut weaker = weaker.clone();
         let is_a_teardown = !self.teardowns().is_empty();
         let asks_for_presence = is_on(self.exists) || is_on(self.idle) || is_a_teardown;
@@ -39,7 +39,7 @@ impl Options {
         self.property.is_some() || self.desired.is_some() || self.until.iter().flatten().next().is_some()
     }
 
-    /// The flags that are set of those that ask for a resource's end.
+    /// Which of the teardown flags, such as `--deleted`, are set.
     pub fn teardowns(&self) -> Vec<&'static str> {
         let flags = [("--deleted", self.deleted), ("--purged", self.purged), ("--deletable", self.deletable)];
         flags.into_iter().filter(|(_, switch)| is_on(*switch)).map(|(flag, _)| flag).collect()

@@ -25,7 +25,7 @@ impl Audiences {
         for condition in asked.goal.conditions() {
             self.add(condition, kind_of(check, condition));
         }
-        // A failure condition that only some types can meet is usual.
+        // A failure condition that only some types can meet is common, and needs no warning.
         for condition in &asked.fail_on {
             self.add(
                 condition,
@@ -49,7 +49,7 @@ impl Audiences {
     }
 }
 
-/// The gates and probes that were given a flag that is for resources, such as `--deleted`, by flag.
+/// The gates and probes that were given a flag that applies only to resources, such as `--deleted`. Keyed by flag.
 #[derive(Default)]
 pub struct PassedOver(BTreeMap<&'static str, Vec<String>>);
 
@@ -65,7 +65,7 @@ impl PassedOver {
         }
     }
 
-    /// For a target that is no resource.
+    /// Records a target that is not a resource.
     pub fn note_target(&mut self, target: String, asked: &Policy) {
         let flag = match asked.goal {
             Goal::Deleted => "--deleted",
@@ -83,7 +83,7 @@ impl PassedOver {
     }
 }
 
-/// Own conditions replace the rule, and with it all that `--depth deep` would add.
+/// The user's own conditions replace the rule, and with it all that `--depth deep` would add.
 pub fn unused_depth(plan: &Plan) -> Result<Option<Warning>, Problem> {
     let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_endpoint();
     let has_no_rule = |check: &&Check| matches!(check.policy_as_asked().goal, Goal::Until { .. } | Goal::Exists);

@@ -16,7 +16,7 @@ pub fn problems_of_one_key(key: &str, value: Value) -> Vec<Problem> {
         Ok(options) => options,
         Err(error) => return vec![json_file::explain(&error)],
     };
-    // The value that it goes with is another key.
+    // `property` needs `desired`, which is a separate key, so a placeholder is supplied.
     options.desired = options.desired.or(options.property.as_ref().map(|_| String::new()));
     let mut problems = policy::policy(&options, false, Realm::default()).err().unwrap_or_default();
     problems.extend(policy::optional_duration("--timeout", options.timeout.as_deref()).err());

@@ -19,7 +19,7 @@ pub const BY_NAME: &[Kind] = &[Deployment, InGroup];
 pub const LISTS: &[Kind] = &[Scope, InGroup];
 pub const ARM: &[Kind] = &[Resource, FromFile, Deployment, WhatIf, Scope, TerraformState];
 
-/// By a spec's key.
+/// Where each option belongs, by its key in a spec.
 static PLACES: LazyLock<HashMap<String, Place>> =
     LazyLock::new(|| Options::default().placed().iter().map(|option| (option.key(), option.place)).collect());
 
@@ -46,10 +46,10 @@ pub enum Kind {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     WholeRun,
-    /// It names something to wait for.
+    /// The option names something to wait for.
     Target(Kind),
     AnyCheck,
-    /// It applies to checks of one of these kinds.
+    /// The option applies to checks of one of these kinds.
     Only(&'static [Kind]),
 }
 
@@ -57,7 +57,7 @@ pub struct Placed {
     field: &'static str,
     place: Place,
     is_set: bool,
-    /// Set to something other than false or an empty list.
+    /// Whether the option is set to something other than false or an empty list.
     is_used: bool,
 }
 
@@ -112,7 +112,7 @@ impl Options {
         self.placed().into_iter().filter_map(kind).collect()
     }
 
-    /// Those of its targets, and those that they turn out to be or may lead to.
+    /// The kinds of this check's targets, and the kinds that they turn out to be or may lead to.
     pub fn kinds_of_read(&self, shared: &Self) -> Vec<Kind> {
         let mut kinds = self.target_kinds();
         if is_on(self.in_group) {

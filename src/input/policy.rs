@@ -1,4 +1,4 @@
-//! A check's options, as a policy.
+//! Converts a check's options into a policy.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -148,7 +148,7 @@ fn since(text: &str) -> Result<Since, Problem> {
         let ago = duration::parse(text).ok()?;
         Some(Since::Ago(ago, Timestamp::now().checked_sub(ago).ok()?))
     };
-    // A duration comes first, since a bare number is one.
+    // The text is parsed as a duration first, since a bare number is a duration.
     ago().or_else(|| time::instant(text.trim()).map(Since::At)).ok_or_else(|| {
         Problem::new(message!("--since {} is neither a duration nor an instant", quoted(text)))
             .hint("write it like 30m, or like 2026-01-02T03:04:05Z")
@@ -172,7 +172,7 @@ fn timing(options: &Options, is_offline: bool) -> Result<Timing, Problem> {
         max_polls: options.max_iterations,
         once: is_on(options.once) || is_offline,
         stable_for: optional_duration("--stable-for", options.stable_for.as_deref())?,
-        // With no time to wait out, nothing could be said to have aged.
+        // With no settling time, nothing could be assumed ready by time alone.
         settle: duration_or_off("--settle", options.settle.as_deref(), Timing::DEFAULT_SETTLE)?
             .filter(|time| !time.is_zero()),
         is_settle_given: options.settle.is_some(),

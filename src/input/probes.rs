@@ -1,4 +1,4 @@
-//! `--url`, `--dns` and `--tcp`, as reads.
+//! Converts `--url`, `--dns` and `--tcp` into reads.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -62,7 +62,7 @@ pub fn dns(text: &str, options: &Options) -> Result<DnsProbe, Problem> {
     Ok(DnsProbe {
         name,
         record: options.record.unwrap_or_default(),
-        // The policy reports one that is not valid.
+        // An invalid resolver is reported when the policy is built.
         resolver: options.resolver.as_deref().and_then(|text| resolver(text).ok()),
     })
 }

@@ -1,4 +1,4 @@
-//! Input that is refused, and the reports that must say so, lest an earlier run's green one stand.
+//! Input that is refused, and the reports that must say so, so that an earlier run's passing report does not remain.
 
 use std::ffi::OsString;
 
@@ -36,7 +36,7 @@ impl From<Problem> for Refusal {
 }
 
 impl Refusal {
-    /// Nothing for a dry run, which writes no reports.
+    /// Returns None for a dry run, which writes no reports.
     pub fn output(&self, arguments: &[OsString]) -> Option<Output> {
         let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();

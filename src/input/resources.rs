@@ -1,4 +1,4 @@
-//! `--resource-id` and `--deployment`, as reads.
+//! Converts `--resource-id` and `--deployment` into reads.
 
 use super::options::Options;
 use crate::catalogue::{Catalogue, is_version};
@@ -15,7 +15,7 @@ pub fn resource(text: &str, options: &Options, catalogue: &Catalogue) -> Result<
     }
     let mut read = with_given_version(ArmRead::new(id, catalogue), options)?;
     if read.id.is_in_entra() {
-        // Graph has two versions, and one that is given to all checks is meant for Resource Manager.
+        // Graph has two versions, and an api-version that is given to all checks is meant for Resource Manager.
         let is_beta = text.to_lowercase().contains("/beta/") || options.api_version.as_deref() == Some("beta");
         read.version = if is_beta { Version::Given("beta".to_owned()) } else { Version::Unknown { of_a_parent: None } };
     }

@@ -11,18 +11,18 @@ use crate::catalogue::{RuleDoubt, TypeRule, UnusedKey, WrittenRule, patch};
 use crate::model::event::Warning;
 use crate::text::{Problem, file, quoted};
 
-/// Each is tried in turn for every check.
+/// Limits the user's rules, since every check searches them in turn.
 const MAX_RULES: usize = 2000;
-/// Five times the built-in catalogue. A parsed rule takes up to fifty times its text.
+/// Five times the size of the built-in catalogue. A parsed rule takes up to fifty times its text.
 const MAX_BYTES: usize = 2 << 20;
 /// A generated file can have the same mistake in every rule.
 const MAX_WARNINGS: usize = 50;
 
-/// In the order given. Of two for one type, the later counts.
+/// The user's rules, in the order given. Of two rules for one type, the later one is used.
 #[derive(Default)]
 pub struct OwnRules {
     pub rules: Vec<TypeRule>,
-    /// For a dry run.
+    /// The rules as they were written, for a dry run.
     pub as_written: Vec<Value>,
     warnings: Vec<Warning>,
 }
@@ -141,7 +141,8 @@ fn parse_patch(written: &WrittenRule, json: &Value) -> Result<(TypeRule, Vec<War
     let kind = written.types().next().unwrap_or_default();
     let (whole_json, doubts) = patch::apply(kind, json, written.without())?;
     let whole = checked(&whole_json)?;
-    // The built-in rule can give a key its effect, but only the patch has the places that its writer knows.
+    // The built-in rule can give a key its effect, so the merged rule decides what is unused. The locations come from
+    // the patch, since those are the ones that its author knows.
     let unused_in_the_whole: HashSet<_> = whole.unused_keys().iter().map(|unused| unused.why).collect();
     let is_still_unused = |unused: &UnusedKey| unused_in_the_whole.contains(unused.why);
     let unused_keys = written.unused_keys().into_iter().filter(is_still_unused).map(Warning::UnusedKey);

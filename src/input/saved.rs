@@ -1,4 +1,4 @@
-//! `--from-file`: an answer as Azure sent it, or as az or PowerShell printed it.
+//! Reads `--from-file`: an answer as Azure sent it, or as az or PowerShell printed it.
 
 use std::cell::Cell;
 
@@ -14,7 +14,7 @@ use crate::text::{Problem, file, json};
 /// Each level of wrappers doubles what lies below it. No rule looks deeper than this.
 const MOST_LEVELS: usize = 3;
 
-/// `is_for_a_rule` says that no conditions of the user's, which are about the file as it is, will judge it.
+/// `is_for_a_rule` says that a rule will judge the file. The user's own conditions are about the file as it is.
 pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) -> Result<Saved, Problem> {
     let given_id = id.map(ResourceId::parse).transpose()?;
     let parsed =

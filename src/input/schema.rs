@@ -28,7 +28,7 @@ pub fn of_rules() -> Value {
 }
 
 fn derive<T: JsonSchema>(settings: SchemaSettings) -> Value {
-    // Every default is "not set", and Rust's number formats mean nothing to an editor.
+    // Every default is "not set", and Rust's number formats mean nothing to an editor, so both are removed.
     let without_noise = RecursiveTransform(|schema: &mut Schema| {
         schema.remove("default");
         schema.remove("format");

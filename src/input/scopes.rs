@@ -1,4 +1,4 @@
-//! `--scope`, and what narrows it.
+//! Reads `--scope`, and the options that narrow it.
 
 use super::options::Options;
 use crate::model::resource_id::ResourceId;

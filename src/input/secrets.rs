@@ -12,7 +12,7 @@ use crate::model::environment::Environment;
 use crate::model::read::{Body, BodySource, Method, Read};
 use crate::text::{Problem, SafeUrl, as_text, names_a_secret, quoted};
 
-/// Each is keyed by the name of a check, or by a host.
+/// Each secret is keyed by the name of a check, or by a host.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Secrets {
@@ -20,7 +20,8 @@ pub struct Secrets {
     queries: HashMap<String, String>,
     /// Text, or JSON.
     bodies: HashMap<String, Value>,
-    /// The Terraform provider's, which serve the checks of every module. Two of those may use one name.
+    /// The Terraform provider's secrets, which serve the checks of every module. They are keyed by host, since two
+    /// modules may use the same check name.
     #[serde(skip)]
     by_host: Option<Box<Self>>,
 }
@@ -36,14 +37,14 @@ impl Secrets {
         })
     }
 
-    /// Of two under one key, the later counts.
+    /// Adds more secrets. Of two under one key, the later one is used.
     pub fn extend(&mut self, more: Self) {
         self.headers.extend(more.headers);
         self.queries.extend(more.queries);
         self.bodies.extend(more.bodies);
     }
 
-    /// These, which are keyed by name, with others that are keyed by host. A check's own come first.
+    /// Combines these secrets, keyed by check name, with others keyed by host. A check's own secrets take precedence.
     pub fn beside(self, by_host: Self) -> Self {
         Self { by_host: Some(Box::new(by_host)), ..self }
     }
@@ -52,7 +53,7 @@ impl Secrets {
         self.headers.keys().chain(self.queries.keys()).chain(self.bodies.keys()).map(String::as_str)
     }
 
-    /// Refuses a key that is no host. A single word is taken for a check's name, so such a host needs its port.
+    /// Refuses a key that is not a host. A single word is taken for a check's name, so such a host needs its port.
     pub fn require_a_host(key: &str) -> Result<(), Problem> {
         let is_a_host = (key.contains(['.', ':']) || key == "localhost") && !key.contains(['/', '@', '?', '#', '*']);
         if is_a_host && Url::parse(&format!("https://{key}")).is_ok() { Ok(()) } else { Err(no_host(key)) }
@@ -105,7 +106,7 @@ impl Secrets {
         Ok(())
     }
 
-    /// Tells of those that no check has taken, which would otherwise be lost in silence.
+    /// Reports the secrets that no check used, which would otherwise be silently ignored.
     pub(super) fn unused(&self) -> Vec<Problem> {
         let source = if self.by_host.is_some() { "a secret argument" } else { "STATECHECK_SECRETS" };
         let for_urls = self.headers.keys().chain(self.queries.keys());
@@ -133,7 +134,7 @@ fn closest<'a, T>(by_host: &'a HashMap<String, T>, address: &Url) -> Option<&'a 
 }
 
 fn is_for(key: &str, address: &Url) -> bool {
-    // A scheme with no default port keeps the key's own, also where that is 443.
+    // Parsing with a scheme that has no default port keeps the key's port, even if that is 443.
     let (Ok(with_port), Ok(as_a_host)) = (Url::parse(&format!("tcp://{key}")), Url::parse(&format!("https://{key}")))
     else {
         return false;

@@ -23,7 +23,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// `reports` gets those that the spec asks for, also if it is refused.
+    /// `reports` gets the reports that the spec asks for, even if the spec is refused.
     pub fn read(
         mut flags: Options,
         path: Option<&str>,

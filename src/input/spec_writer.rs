@@ -22,7 +22,7 @@ pub struct SpecWriter(Map<String, Value>);
 impl SpecWriter {
     pub(super) fn new(mut shared: Options, rules: Vec<Value>) -> Self {
         shared.rules = any(rules.into_iter());
-        // How this run printed is no part of what it waits for.
+        // How this run printed its output is not part of what it waits for.
         let kept = Options {
             dry_run: None,
             output: None,
@@ -39,7 +39,7 @@ impl SpecWriter {
 
     pub fn write(self, outcome: &Outcome) -> Value {
         let mut spec = self.0;
-        // A scope that has been listed is no more than its resources.
+        // A scope that has been listed is written as its resources.
         let is_listed_scope = |state: &&CheckOutcome| state.check.is_scope() && state.status == Status::Ready;
         let checks: Vec<Value> = outcome.checks.iter().filter(|state| !is_listed_scope(state)).map(check).collect();
         if !outcome.skipped.is_empty() || checks.is_empty() {
@@ -52,7 +52,7 @@ impl SpecWriter {
 
 fn check(state: &CheckOutcome) -> Value {
     let check = &state.check;
-    // `deployment` hands these options to the resources alone, while an id's hold for the deployment too.
+    // `deployment` hands these options to the resources alone, while the options of an id apply to the deployment too.
     let is_by_id = check.is_resource() || check.is_found() || *check.policy != check.policy.for_a_gate();
     let mut options = of_policy(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
     options.name = Some(check.name.clone());
@@ -199,7 +199,7 @@ fn texts(conditions: &[Rc<Condition>]) -> Option<Vec<String>> {
     any(conditions.iter().map(ToString::to_string))
 }
 
-/// The items, unless there are none.
+/// Collects the items. Returns None if there are none.
 fn any<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {
     Some(items.collect::<Vec<T>>()).filter(|items| !items.is_empty())
 }

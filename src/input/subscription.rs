@@ -8,14 +8,14 @@ use crate::auth::default_subscription;
 use crate::model::environment::Environment;
 use crate::text::{Message, Problem, is_guid, message, quoted};
 
-/// Stands in an id until the run has looked the name up.
+/// The placeholder in an id until the run has looked up the subscription's name.
 const UNKNOWN_ID: &str = "00000000-0000-0000-0000-000000000000";
 const LONGEST_WAIT_FOR_AZ: Duration = Duration::from_secs(20);
 
 pub struct Subscriptions<'a> {
     environment: &'a Environment,
     timeout: Duration,
-    /// Starting az takes a second, so it is asked once, and only if nothing else tells.
+    /// az's selected subscription. Starting az takes a second, so it is asked once, and only if nothing else names one.
     of_az: OnceCell<Option<String>>,
 }
 

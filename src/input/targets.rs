@@ -1,4 +1,4 @@
-//! A check's targets, as reads.
+//! Converts a check's targets into reads.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Reader<'a> {
     pub catalogue: &'a Catalogue,
     pub files: Files,
     pub subscriptions: Subscriptions<'a>,
-    /// Its address, unless that is among the mistakes in the input.
+    /// Resource Manager's address. None if the input gave an invalid one.
     pub resource_manager: Option<&'a Url>,
 }
 
@@ -52,7 +52,7 @@ enum Purpose {
 pub type Listed = (String, Vec<Entry>);
 
 impl Reader<'_> {
-    /// `asked` has the targets, and `options` all else.
+    /// `asked` has the targets, and `options` has everything else.
     pub fn targets(&self, asked: &Options, options: &Options) -> Vec<Result<Target, Problem>> {
         if let Some(path) = &asked.from_file {
             return vec![from_file(path, asked, options, &self.files).map(Target::plain)];
@@ -88,7 +88,7 @@ impl Reader<'_> {
         targets
     }
 
-    /// The gates that are files. Their warnings and errors go into the plan.
+    /// Reads the files that list resources to wait for. Their warnings and errors go into the plan.
     pub fn files(&self, asked: &Options, options: &Options, plan: &mut Plan) -> Vec<Result<Listed, Problem>> {
         let mut files = Vec::new();
         if let (Some(path), None) = (&asked.what_if, &asked.from_file) {
@@ -151,7 +151,7 @@ fn from_file(path: &str, asked: &Options, options: &Options, files: &Files) -> R
     Ok(Read::Saved(Box::new(saved::read(path, ids.first().map(String::as_str), !options.has_conditions(), files)?)))
 }
 
-/// What a dry run found stays a found check when its spec is run.
+/// A check that a dry run found keeps that origin when its spec is run.
 pub fn origin(options: &Options) -> Origin {
     let found_by = options.found_by.or(is_on(options.found).then_some(FoundBy::Deployment));
     found_by.map_or(Origin::Named, Origin::Found)
@@ -214,7 +214,7 @@ impl Target {
 fn as_named(check: Check) -> Check {
     let is_by_rule = check.policy.goal == Goal::BuiltIn && check.policy.depth > Depth::Shallow;
     match &*check.read {
-        // That a deployment succeeded says nothing of what it deployed. What the user asks of it still holds.
+        // That a deployment succeeded says nothing of what it deployed. The user's own conditions on it still apply.
         Read::Arm(read) if read.id.is_deployment() && read.method == Method::Get && is_by_rule => match check.origin {
             Origin::Named => Check { policy: Rc::clone(&check.policy), ..check.into_gate() },
             _ => check.into_gate(),

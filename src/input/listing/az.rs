@@ -12,7 +12,7 @@ use crate::text::Problem;
 
 /// Where Resource Manager and Resource Graph put their lists.
 const LISTS: [&str; 2] = ["value", "data"];
-/// A resource has some of these beside its id, and a set of outputs with one named `id` hardly does.
+/// A resource has some of these fields beside its id. A set of outputs that includes one named `id` rarely has them.
 const FIELDS_OF_A_RESOURCE: [&str; 6] =
     ["type", "resourceType", "properties", "provisioningState", "managedBy", "etag"];
 const NEXT_PAGE: [&str; 8] = [
@@ -38,13 +38,13 @@ pub fn read_lines(text: &str, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     lines(text).try_for_each(|(number, line)| add(line, &format!("line {number}"), entries))
 }
 
-/// Those that are not blank, with their numbers.
+/// The lines that are not blank, with their numbers.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let numbered = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
     numbered.filter(|(_, line)| !line.is_empty())
 }
 
-/// Takes each resource's own id. The ids that it refers to lie deeper, where this does not look.
+/// Takes each resource's own id. The ids that it refers to lie deeper, and are ignored.
 pub fn read(json: &RawValue, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     let place = format!("entry {}", entries.len() + 1);
     if let Some(id) = parsed::<String>(json) {
@@ -89,7 +89,7 @@ fn list_in<'a>(object: &Object<'a>) -> Option<Vec<&'a RawValue>> {
     LISTS.iter().find_map(|name| object.list(name))
 }
 
-/// Some services end a list with an empty link, and not with none.
+/// Some services end a list with an empty link, instead of omitting the link.
 fn is_a_page(object: &Object<'_>) -> bool {
     let Some(list) = list_in(object) else { return false };
     let has_a_next = NEXT_PAGE.iter().filter_map(|name| object.text(name)).any(|link| !link.trim().is_empty());

@@ -39,7 +39,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// Nothing for a file that is empty or is broken JSON, since the parser says more about those.
+    /// Returns None for a file that is empty or is broken JSON, since the parser says more about those.
     pub fn of_file(text: &str) -> Option<Self> {
         if !json_file::starts_like_json(text) {
             return (!text.trim().is_empty()).then(|| Self::of_text(text));
@@ -176,7 +176,7 @@ fn is_a_stack_what_if(object: &Object<'_>) -> bool {
     object.text("type").is_some_and(is_of_that_type) || object.object("changes").has_key("resourceChanges")
 }
 
-/// One that failed has only a status and an error.
+/// A what-if that failed has only a status and an error.
 fn is_a_what_if(object: &Object<'_>) -> bool {
     let has_changes = |object: &Object<'_>| object.get("changes").is_some() && object.text("changes").is_none();
     let is_bare = object.has_only(&["status", "error", "properties", "changes", "potentialChanges", "diagnostics"]);

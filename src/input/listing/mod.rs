@@ -21,7 +21,7 @@ use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::plan::{MAX_ENTRIES, too_many_checks};
 use crate::text::Problem;
 
-/// For a resource whose id may be a URL with a signature, so that its name stands for it.
+/// An entry for a skipped resource. It shows the name and not the id, which may be a URL with a signature.
 fn skipped(name: &str, why: WhyNotSeen) -> Entry {
     Entry::Skipped(NotSeen::resource(name, why).at(Some(name.to_owned())))
 }

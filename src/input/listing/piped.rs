@@ -15,7 +15,7 @@ pub use super::az::lines;
 
 const WANTED: &str = "a list of ids, resources or outputs";
 
-/// It is an option's value, and those can be serialised, but no spec ever holds it.
+/// What was piped to `--ids`. Options can be serialised, but no spec ever holds this value.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Piped {
     /// Ids that the user picked, with az or by hand.
@@ -26,7 +26,7 @@ pub struct Piped {
     /// All that a tool manages.
     #[serde(skip)]
     pub managed: Vec<Entry>,
-    /// The names of those among them whose last change did not end.
+    /// The names of the managed resources whose last change did not finish.
     #[serde(skip)]
     pub unfinished: Vec<String>,
 }
@@ -36,7 +36,7 @@ impl Piped {
         let mut piped = Self::default();
         let mut has_outputs = false;
         let text = json_file::without_terragrunts_log(text)?;
-        // A long output may have JSON on a line of its own, and what stands above that is then no notice.
+        // A long output may have JSON on a line of its own, and the text above that line is then not a tool's notice.
         let format = Format::of_text(&text);
         let is_text = matches!(format, Format::IdLines | Format::Variables) && !json_file::starts_like_json(&text);
         let text = if is_text { text } else { json_file::without_notices(text) };
@@ -68,7 +68,7 @@ impl Piped {
             Format::AzdResources => azd::read_resources(json, &mut self.managed),
             Format::AzdServices => azd::read_services(json, &mut self.managed),
             Format::PulumiStack => pulumi::read(json, &mut self.managed, &mut self.unfinished),
-            // An id by itself may be a link or have a query, as one on a line may.
+            // An id by itself may be a link or have a query, just as an id on a line of its own may.
             Format::OtherObject if is_one_id(&Object::of(json)) => az::read(json, &mut self.ids),
             Format::TypedOutputs | Format::OtherObject => outputs::read(json, &mut self.outputs),
             other => Err(other.refusal(WANTED)),

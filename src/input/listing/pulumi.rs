@@ -12,7 +12,8 @@ use crate::model::listing::Entry;
 use crate::model::not_seen::WhyNotSeen;
 use crate::text::Problem;
 
-/// Pulumi's packages that are built on a Terraform provider, and so have its ids, with the start of that one's types.
+/// Pulumi's packages that are built on a Terraform provider, and so have its ids, each with the prefix of that
+/// provider's types.
 const BRIDGED: [(&str, &str); 3] = [("azure", "azurerm"), ("azuread", "azuread"), ("azapi", "azapi")];
 const NATIVE: &str = "azure-native";
 
@@ -38,13 +39,13 @@ struct Resource {
     kind: String,
     id: Option<String>,
     outputs: Option<Attributes>,
-    /// The stack only refers to it.
+    /// The stack only refers to the resource.
     external: Option<bool>,
-    /// It has been replaced, and is about to be deleted.
+    /// The resource has been replaced, and is about to be deleted.
     delete: Option<bool>,
-    /// It has been deleted, and its replacement has not been created.
+    /// The resource has been deleted, and its replacement has not been created.
     pending_replacement: Option<bool>,
-    /// It was created, but with errors. Their text may hold anything.
+    /// The resource was created, but with errors. Their text may hold anything.
     init_errors: Option<Vec<IgnoredAny>>,
 }
 
@@ -116,7 +117,8 @@ impl Resource {
         entry_by_shape(id, self.name())
     }
 
-    /// `azure:storage/share:Share` is `azurerm_storage_share`. Most are not spelt quite as in Terraform, but end alike.
+    /// `azure:storage/share:Share` is `azurerm_storage_share`. Most types are not spelt quite as in Terraform, but end
+    /// alike.
     fn terraform_type(&self) -> Option<String> {
         let (_, provider) = BRIDGED.iter().find(|(package, _)| *package == self.package())?;
         if let Some(renamed) = TABLES.renamed_by_pulumi.get(self.kind.as_str()) {

@@ -1,11 +1,11 @@
-//! Looks into JSON one level at a time, since most of what a tool prints is of no use here.
+//! Reads JSON one level at a time, since most of what a tool prints is of no use here.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// An object's members. Anything else has none.
+/// An object's members. Any other JSON value has no members.
 pub struct Object<'a>(BTreeMap<String, &'a RawValue>);
 
 impl<'a> Object<'a> {

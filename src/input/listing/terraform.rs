@@ -1,4 +1,4 @@
-//! Reads a Terraform state, or several in a row as Terragrunt prints them.
+//! Reads a Terraform state, or several consecutive states as Terragrunt prints them.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -18,7 +18,8 @@ use crate::text::{Problem, file};
 const HINT: &str = "pipe in `terraform show -json`, after the apply";
 const WANTED: &str = "a Terraform state";
 
-/// The providers that manage Azure or Entra. The resources of the last two are never read, but are reported as skipped.
+/// The providers that manage Azure or Entra. The resources of the last two providers are never read, but are reported
+/// as skipped.
 const PROVIDERS: [&str; 5] = ["azurerm_", "azapi_", "azuread_", "msgraph_", "azurestack_"];
 
 /// `terraform show -json` has `values`; the state file itself, as `terraform state pull` prints it, has `resources`.
@@ -60,11 +61,11 @@ struct Instance {
     /// For `count` and `for_each`.
     index_key: Option<Box<RawValue>>,
     attributes: Option<Attributes>,
-    /// Set for one that has been replaced, and is about to be destroyed.
+    /// Set for an instance that has been replaced, and is about to be destroyed.
     deposed: Option<IgnoredAny>,
 }
 
-/// An empty state is well formed, so it becomes the plan's error.
+/// An empty state is well formed, so it is reported as the plan's error and not as bad input.
 pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Problem> {
     let entries =
         files.read(path).and_then(parse).map_err(|problem| problem.within(file::label(path)).or_hint(HINT))?;
@@ -146,7 +147,7 @@ impl Resource {
         Managed { kind: &self.kind, address: self.address(index), id: None, attributes }.entries(FoundBy::Terraform)
     }
 
-    /// A state file has only its parts.
+    /// Builds the resource's address, since a state file has only the parts of it.
     fn address(&self, index: Option<&RawValue>) -> Option<String> {
         let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
         let index = index.map(|key| format!("[{key}]")).unwrap_or_default();

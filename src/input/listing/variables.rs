@@ -6,7 +6,7 @@ use super::terraform_ids::starts_like_an_id;
 use crate::model::listing::Entry;
 use crate::text::Problem;
 
-/// Below this, each line has a name, spaces and a value.
+/// Below this heading, each line has a name, spaces and a value.
 const PULUMIS_HEADING: &str = "Current stack outputs (";
 
 /// Only the first line decides, since a plan and a log have assignments too, further down.
@@ -47,7 +47,7 @@ fn assigned_value(line: &str) -> Option<&str> {
     (is_quoted || is_plain).then(|| value.trim())
 }
 
-/// Nothing if its quote is not closed on this line.
+/// Removes the quotes. Returns None if the quote is not closed on this line.
 fn unquoted(written: &str) -> Option<String> {
     if let Some(rest) = written.strip_prefix('\'') {
         return rest.rsplit_once('\'').map(|(inside, _)| inside.to_owned());

@@ -16,9 +16,9 @@ const URL_HINT: &str = "to wait for the object itself, use a check with `url` an
 enum Meaning {
     /// The same resource, under Azure's id.
     Itself(String),
-    /// Another resource, which shows it, and which may outlive it.
+    /// Another Azure resource, which is read in place of the Terraform resource and may outlive it.
     PartOf(String),
-    /// Nothing in it is Terraform's own.
+    /// The id has nothing specific to Terraform, and is used as written.
     AsWritten,
 }
 
@@ -41,7 +41,8 @@ pub fn azure_id_of(terraform_id: &str, is_teardown: bool) -> Result<String, Prob
     }
 }
 
-/// For an id in a tool's list. `name` stands for it if it cannot be read, since it may be a URL with a signature.
+/// The entry for an id in a tool's list. If the id cannot be read, `name` is shown instead, since the id may be a URL
+/// with a signature.
 pub fn entry_by_shape(text: &str, name: &str) -> Entry {
     let text = text.trim();
     let (id, is_a_part) = match meaning_of(text) {
@@ -70,8 +71,8 @@ pub fn starts_like_an_id(text: &str) -> bool {
         || (entra::kind(first).is_some() && is_guid(second))
 }
 
-/// Whether the text is one resource's id and nothing more. What people paste may be a link, or have a query. In a
-/// value that may be a secret, anything beside the id could be that secret.
+/// Whether the text is one resource's id and nothing more. Pasted text may be a link, or have a query. In a value that
+/// may be a secret, anything beside the id could be that secret.
 pub fn is_only_an_id(text: &str) -> bool {
     let has_more = text.replace(";rev=", "").contains(['?', '#', '&', '=', ':', ';', ',', '|', '"', ' ']);
     let is_a_resource = |id: ResourceId| {
@@ -115,7 +116,7 @@ fn data_plane_hint(text: &str) -> Option<&'static str> {
     Some(plane.hint)
 }
 
-/// Nothing where the text is not of azuread.
+/// Returns None if the text is not an azuread id.
 fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
     let segments: Vec<&str> = text.trim_matches('/').split('/').collect();
     let list = segments.first().and_then(|first| entra::kind(first));
@@ -146,7 +147,7 @@ fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
     Some(Err(problem))
 }
 
-/// azuread names some children with a word of its own, and may leave out the list that their parent lies in.
+/// azuread names some children with a word of its own, and may leave out the list that contains their parent.
 fn child_in_graph(given_list: Option<&str>, segments: &[&str]) -> Option<String> {
     let [parent, word, child] = segments else { return None };
     TABLES.in_graph.values().find_map(|known| {
@@ -296,7 +297,7 @@ mod tests {
         ),
     ];
 
-    /// The Terraform type, its id, and the other resource that shows it.
+    /// The Terraform type, its id, and the other resource that is read in its place.
     const PARTS: [(&str, &str, &str); 11] = [
         ("azurerm_key_vault_access_policy", "~.KeyVault/vaults/v/objectId/ONE", "~.KeyVault/vaults/v"),
         (

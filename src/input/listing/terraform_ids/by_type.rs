@@ -11,11 +11,11 @@ use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::resource_id::ResourceId;
 use crate::text::is_guid;
 
-/// Other providers have attributes of these names too, in any shape. The aliases are Pulumi's spellings.
+/// Other providers have attributes with these names too, of any JSON type. The aliases are Pulumi's spellings.
 #[derive(Deserialize)]
 pub struct Attributes {
     id: Option<Box<RawValue>>,
-    /// Where `id` is a data-plane URL, one of these has Resource Manager's.
+    /// Where `id` is a data-plane URL, one of these attributes has the Resource Manager id.
     #[serde(alias = "resourceVersionlessId")]
     resource_versionless_id: Option<Box<RawValue>>,
     #[serde(alias = "resourceManagerId")]
@@ -30,7 +30,7 @@ pub struct Managed<'a> {
     /// The Terraform type.
     pub kind: &'a str,
     pub address: Option<String>,
-    /// Pulumi keeps it apart from the attributes.
+    /// Pulumi keeps the id apart from the attributes.
     pub id: Option<String>,
     pub attributes: Option<&'a Attributes>,
 }
@@ -38,7 +38,7 @@ pub struct Managed<'a> {
 impl Managed<'_> {
     pub fn entries(&self, by: FoundBy) -> Vec<Entry> {
         let Self { kind, address, .. } = self;
-        // Its id may be a URL with a signature, so its address stands for it.
+        // The id may be a URL with a signature, so the resource's address is shown instead.
         let skipped =
             |why| Entry::Skipped(NotSeen::resource(address.as_deref().unwrap_or(kind), why).at(address.clone()));
         let own_id = self.id.clone().or_else(|| self.attribute(|all| &all.id));
@@ -48,7 +48,7 @@ impl Managed<'_> {
                 id.map_or_else(|| skipped(WhyNotSeen::OnlyInState), |id| Entry::deployed(id, by).at(address.clone())),
             ];
         }
-        // An action's id is no resource's.
+        // An action's id does not name a resource.
         if *kind == "azapi_resource_action" || !(kind.starts_with("azurerm_") || kind.starts_with("azapi_")) {
             return vec![skipped(WhyNotSeen::OnlyInState)];
         }
@@ -86,13 +86,13 @@ pub fn in_graph(kind: &str, text: &str) -> Option<String> {
 pub struct Translation {
     /// The id that Azure knows, if there is one to read.
     pub id: Option<String>,
-    /// Whether reading that shows the Terraform resource.
+    /// Whether reading that id shows the Terraform resource.
     pub is_whole: bool,
-    /// Whether that is another resource, which may outlive the Terraform resource.
+    /// Whether the id names another resource, which may outlive the Terraform resource.
     pub is_a_part: bool,
 }
 
-/// Nothing where the text is no path of Resource Manager. `kind` is the Terraform type.
+/// Returns None if the text is not a Resource Manager path. `kind` is the Terraform type.
 pub fn translate(kind: &str, text: &str) -> Option<Translation> {
     let respelling = TABLES.respellings.iter().find(|respelling| kind.ends_with(respelling.terraform_type_ends));
     let text = respelling.map_or(text.to_owned(), |respelling| respelling.apply(text));
@@ -124,7 +124,7 @@ pub fn translate(kind: &str, text: &str) -> Option<Translation> {
 
 /// The first part of a joined id, and the rest.
 pub fn split_joined(text: &str) -> Option<(&str, &str)> {
-    // A lone `;` is part of real names, such as that of an API's revision.
+    // A lone `;` is part of real names, such as the name of an API's revision.
     let at = text.find('|').or_else(|| text.find(";/subscriptions/"))?;
     Some((&text[..at], &text[at + 1..]))
 }
@@ -134,7 +134,7 @@ pub fn is_among(id: &ResourceId, types: &[&str]) -> bool {
     types.iter().any(|known| known.eq_ignore_ascii_case(&resource_type))
 }
 
-/// The resource itself, or the one that it is only a property of.
+/// The resource itself, or the parent resource if this is only a property of it.
 pub fn nearest_real(id: ResourceId) -> Option<ResourceId> {
     std::iter::successors(Some(id), ResourceId::parent)
         .find(|id| !id.ends_in_a_type() && !is_among(id, &TABLES.properties))

@@ -18,19 +18,20 @@ pub struct Tables<'a> {
     /// The types that lie on a data plane, are a secret or are an action, and so are not read at all.
     pub not_read: Vec<&'a str>,
     pub respellings: Vec<Respelling<'a>>,
-    /// The joined ids that start with the thing itself, or with what it is a property of: the end of the Terraform
-    /// type, and the resource types of the first part.
+    /// The joined ids whose first part is the resource itself, or the resource that it is a property of. Maps the end
+    /// of the Terraform type to the resource types of that first part.
     pub shown_by_the_first: BTreeMap<&'a str, Vec<&'a str>>,
     /// The Terraform types whose ids end in `|TENANT` where the scope lies in another tenant.
     pub role_assignments: Vec<&'a str>,
-    /// Each of azuread's types that Graph has a read of.
+    /// The azuread types that can be read from Graph.
     pub in_graph: BTreeMap<&'a str, InGraph<'a>>,
-    /// What azuread writes below an application, and Graph has only as a property of it, with how many segments follow.
+    /// The segments that azuread writes below an application for what Graph has only as a property of it. Each has the
+    /// number of segments that follow it.
     pub application_properties: BTreeMap<&'a str, usize>,
     /// How azuread's other ids start.
     pub other_lists_in_graph: Vec<&'a str>,
     pub data_planes: Vec<DataPlane<'a>>,
-    /// The Terraform types that matter here and that cannot be told from Pulumi's names for them.
+    /// The Terraform types that matter here and that cannot be derived from Pulumi's names for them.
     pub renamed_by_pulumi: BTreeMap<&'a str, &'a str>,
 }
 
@@ -50,7 +51,7 @@ pub struct Respelling<'a> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "'de: 'a"))]
 pub struct InGraph<'a> {
-    /// The list that it, or its parent, lies in.
+    /// The list that the object, or its parent, lies in.
     pub list: &'a str,
     /// For a child: azuread's word for it, and Graph's list.
     pub child: Option<(&'a str, &'a str)>,
@@ -65,7 +66,7 @@ pub struct DataPlane<'a> {
 }
 
 impl Respelling<'_> {
-    /// The piece is sought from the end, since a resource group may have the same name.
+    /// The piece is searched for from the end, since a resource group may have the same name.
     pub fn apply(&self, text: &str) -> String {
         match text.rsplit_once(self.in_azurerm) {
             Some((before, after)) => format!("{before}{}{after}", self.in_azure),

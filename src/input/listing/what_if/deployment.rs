@@ -34,7 +34,7 @@ struct WrittenChange {
     symbolic_name: Option<String>,
     #[serde(alias = "ChangeType", deserialize_with = "lenient::text")]
     change_type: Option<String>,
-    /// PowerShell has it here, and its `Before` is of no use.
+    /// PowerShell puts the api-version here, and its `Before` is of no use.
     #[serde(rename = "ApiVersion")]
     api_version: Option<String>,
     before: Option<Snapshot>,

@@ -21,7 +21,8 @@ use crate::text::{Problem, file, first_few, json, one_line, quoted};
 use noise::Delta;
 pub use noise::Noise;
 
-/// For the paths of all changed properties. Each repeats its parents, so they can far outgrow the file.
+/// The memory limit for the paths of all changed properties. Each repeats its parents, so they can far outgrow the
+/// file.
 const ROOM_FOR_PATHS: usize = 32 << 20;
 
 pub struct WhatIf {
@@ -62,7 +63,7 @@ struct Diagnostic {
     target: Option<String>,
 }
 
-/// A result that cannot be trusted is no mistake of the user's, so it becomes the plan's error and lists nothing.
+/// A result that cannot be trusted is not the user's mistake, so it becomes the plan's error and lists nothing.
 pub(in crate::input) fn read(
     path: &str,
     options: &Options,

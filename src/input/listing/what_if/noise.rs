@@ -70,7 +70,7 @@ fn is_index(step: &str) -> bool {
     !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// `*` stands for one step, and an index that is left out for every element.
+/// Whether the ignored path covers this one. `*` matches one step, and an omitted index matches every element.
 fn covers(ignored: &[String], path: &str) -> bool {
     let mut path = steps(path);
     ignored.iter().all(|wanted| {
