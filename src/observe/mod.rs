@@ -18,7 +18,7 @@ use crate::model::observation::{Content, Fault, Observation};
 use crate::model::read::{Limits, Read};
 use crate::model::trouble::Trouble;
 
-/// What an attempt is waiting for, so that one that is cut off can say so.
+/// What an attempt is waiting for, so that an attempt that is cut off can say so.
 #[derive(Clone, Copy)]
 enum Stage {
     SigningIn,
@@ -30,7 +30,7 @@ enum Stage {
 struct Attempt {
     limits: Limits,
     stage: Cell<Stage>,
-    /// Once Azure has accepted a long action: when to ask after it next.
+    /// Once Azure has accepted a long action: when to poll it next.
     action_resumes_at: Cell<Option<Instant>>,
 }
 
@@ -61,7 +61,7 @@ impl Observer {
     /// Gives up at `cutoff`, whatever hangs.
     pub async fn observe(&self, read: &Read, limits: Limits, cutoff: Instant) -> Observation {
         let attempt = Attempt { limits, stage: Cell::new(Stage::Asking), action_resumes_at: Cell::new(None) };
-        // Boxed, so that 10,000 waiting resource checks do not each carry room for a probe.
+        // The future is boxed, so that 10,000 waiting resource checks do not each carry room for a probe.
         let observation = async {
             match read {
                 Read::Arm(resource) => {

@@ -1,4 +1,4 @@
-//! An answer in a file.
+//! Reads a response that was saved in a file.
 
 use std::rc::Rc;
 

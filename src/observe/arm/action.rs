@@ -11,7 +11,7 @@ use crate::model::trouble::Trouble;
 
 const PAUSE_WITHOUT_RETRY_AFTER: Duration = Duration::from_secs(1);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
-/// After this many faults running, the action is given up, and the next look starts it anew.
+/// After this many consecutive faults the action is abandoned, and the next poll starts it again.
 const MAX_FAULTS: u32 = 5;
 
 impl Arm {
@@ -53,7 +53,7 @@ impl Arm {
     }
 }
 
-/// Unless it is a 200.
+/// Returns the reply's status, unless it is a 200.
 fn status_of(reply: &Reply) -> Option<u16> {
     match &reply.answer.content {
         Content::Status(answer) => Some(answer.status),

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::catalogue::is_version;
 use crate::model::service_error::ServiceError;
 
-/// Right for Resource Manager's own paths. Elsewhere, being wrong brings an error that lists the right ones.
+/// This version is right for Resource Manager's own paths. Elsewhere, a wrong version brings an error that lists the
+/// right ones.
 pub const FIRST_GUESS: &str = "2021-04-01";
 
 /// The newest stable version of each type in a provider's answer, by lower-case type.

@@ -44,11 +44,11 @@ pub struct Arm {
     transport: Arc<dyn Transport>,
     tokens: Rc<Tokens>,
     pacer: Pacer,
-    /// For the pages of all lists that are still being read. One permit is one byte.
+    /// The memory budget for the pages of all lists that are still being read. One permit is one byte.
     room_for_pages: Semaphore,
-    /// What any subscription has told of a provider's versions, by lower-case namespace.
+    /// The api-versions that any subscription has reported for a provider, by lower-case namespace.
     versions: RefCell<HashMap<String, Versions>>,
-    /// By lower-case subscription and namespace, so that one subscription never waits for another's answer.
+    /// Keyed by lower-case subscription and namespace, so that one subscription never waits for another's answer.
     providers: RefCell<HashMap<String, Rc<Mutex<Provider>>>>,
     /// The versions that errors have taught us, by lower-case type.
     learned: RefCell<HashMap<String, String>>,
@@ -109,7 +109,7 @@ impl Arm {
         }
     }
 
-    /// An address from an answer, if the token may go there.
+    /// Parses a URL from a response. Returns None unless it is on our origin, where the token may go.
     fn on_our_origin(&self, address: &str) -> Option<Url> {
         let url = self.endpoint.join(address).ok()?;
         (url.origin() == self.endpoint.origin() && url.username().is_empty()).then_some(url)
@@ -117,7 +117,8 @@ impl Arm {
 
     async fn send(&self, method: Method, url: Url, resource: &ArmRead, attempt: &Attempt) -> Result<Reply, Fault> {
         let subscription = resource.id.subscription();
-        // Signing in first keeps a slow sign-in from releasing a burst; asking again covers a long queue.
+        // The token is fetched before queueing, so that a slow sign-in does not release a burst of requests. It is
+        // requested again afterwards, in case the wait in the queue was long.
         attempt.token(&self.tokens, &self.audience, subscription).await?;
         let (turn, token) = loop {
             attempt.stage.set(Stage::Queued);
@@ -188,7 +189,7 @@ fn interpret(
     if let Some(remaining) = remaining {
         turn.heed(remaining);
     }
-    // The name checks of Cosmos DB and Redis say all that they have to say by their status.
+    // The name checks of Cosmos DB and Redis answer with their status alone.
     let may_have_no_body =
         resource.method == Method::Head || resource.body.as_ref().is_some_and(|body| !body.is_the_users());
     if response.status == 200 && response.body.is_empty() && may_have_no_body {
@@ -206,7 +207,7 @@ fn interpret(
     // Providers use 429 for their own limits and locks too, and those concern one resource.
     let names_the_subscription =
         |code: &str| code.contains("Throttled") && (code.starts_with("Subscription") || code.starts_with("Tenant"));
-    // Graph's limit is always that of the caller as a whole.
+    // Graph's limit always applies to the caller as a whole.
     let concerns_all = resource.id.is_in_entra() || remaining == Some(0) || error.codes().any(names_the_subscription);
     if response.status == 429 && concerns_all {
         let asked = retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER);

@@ -15,18 +15,18 @@ const MAX_DISCOVERY_FAULTS: u32 = 3;
 /// The newest version of each of a provider's types.
 pub type Versions = Rc<HashMap<String, String>>;
 
-/// As one subscription knows it.
+/// A provider's api-versions, as one subscription knows them.
 #[derive(Default)]
 pub struct Provider {
     versions: Option<Versions>,
     faults: u32,
 }
 
-/// What asking a provider for its api-versions came to.
+/// The result of asking a provider for its api-versions.
 enum Discovery {
-    /// The newest for the type, if the provider lists one.
+    /// The newest version for the type, if the provider lists one.
     Version(Option<String>),
-    /// The provider's answer stands for the resource's.
+    /// The provider refused the request, and that response is used as the resource's.
     Refused(Reply),
 }
 
@@ -100,7 +100,7 @@ impl Arm {
 }
 
 impl Provider {
-    /// Leaves the versions unknown while another try is worth it. Without them, the resource's own answer tells
+    /// Leaves the versions unknown while another attempt is worthwhile. Without them, the resource's own answer tells
     /// what is wrong.
     fn learn_from(&mut self, reply: &Result<Reply, Fault>) {
         let retry_after = match reply {

@@ -13,11 +13,11 @@ use tokio::time::{Instant, sleep, sleep_until};
 const RESERVE: f64 = 10.0;
 const BURST: f64 = 250.0 - RESERVE;
 const READS_PER_SECOND: f64 = 24.5;
-/// Below the promised 64, since the pool can open a spare while it waits for one to come free.
+/// This is below the promised 64 connections, since the pool can open a spare one while it waits for one to come free.
 const CONCURRENT_REQUESTS: usize = 52;
 /// A request that takes longer counts only against its own subscription, so that it holds up no other.
 const SLOW: Duration = Duration::from_millis(500);
-/// With the others and the probes, this stays within the usual limit of 1,024 open files.
+/// Together with the other requests and the probes, this stays within the usual limit of 1,024 open files.
 const SLOW_REQUESTS: usize = 768;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ struct Bucket {
     at: Instant,
 }
 
-/// One subscription's share, or the tenant's for paths outside any.
+/// One subscription's share of the read limit, or the tenant's for paths outside any subscription.
 struct Lane {
     /// Only the head of the queue waits on the buckets; tokio's mutex keeps the rest in order.
     queue: Mutex<()>,
@@ -46,7 +46,7 @@ pub struct Pacer {
     slow_connections: Semaphore,
 }
 
-/// Leave to send one request.
+/// Permission to send one request.
 pub struct Turn<'a> {
     lane: Rc<Lane>,
     sent: Instant,
@@ -96,7 +96,7 @@ impl Pacer {
         }
     }
 
-    /// Gives none in place of sitting out a pause that is longer than `longest_pause`.
+    /// Waits for permission to send. Returns None instead of waiting through a pause longer than `longest_pause`.
     pub async fn turn(&self, subscription: Option<&str>, longest_pause: Option<Duration>) -> Option<Turn<'_>> {
         let key = subscription.unwrap_or_default().to_ascii_lowercase();
         let lane = Rc::clone(self.lanes.borrow_mut().entry(key).or_insert_with(|| Rc::new(Lane::new())));
@@ -109,7 +109,7 @@ impl Pacer {
             if lane.opens_at() > Instant::now() {
                 sleep_until(lane.opens_at()).await;
             }
-            // Taken last, so that a paused subscription holds no connection that another could use.
+            // The connection is taken last, so that a paused subscription holds no connection that another could use.
             let connection = self.connections.acquire().await.ok();
             if lane.opens_at() <= Instant::now() {
                 for bucket in [&lane.own, &lane.reported] {
@@ -137,7 +137,7 @@ impl Turn<'_> {
         }
     }
 
-    /// Heeds the remaining-reads header. A slow answer's stale figure may lower the estimate, but not raise it.
+    /// Applies the remaining-reads header. A slow answer's stale figure may lower the estimate, but not raise it.
     pub fn heed(&self, remaining: u32) {
         let lane = &self.lane;
         let others_under_way = CONCURRENT_REQUESTS - lane.connections.available_permits() - 1;

@@ -16,10 +16,10 @@ use crate::text::json;
 
 pub const ROOM: usize = 3 * MAX_ANSWER_BYTES;
 const MAX_PAGES: usize = 1000;
-/// Most providers use the first; Policy Insights and Graph-like ones use the others.
+/// Most providers use the first name; Policy Insights and Graph-like ones use the others.
 const LINK_NAMES: [&str; 3] = ["nextLink", "@odata.nextLink", "odata.nextLink"];
 
-/// What to keep in place of an element.
+/// Maps an element to what is kept in its place.
 pub type Keep<'a> = &'a dyn Fn(&Value) -> Option<Value>;
 
 /// The pages of one list so far.
@@ -27,7 +27,7 @@ pub type Keep<'a> = &'a dyn Fn(&Value) -> Option<Value>;
 struct Pages<'a> {
     texts: Vec<String>,
     bytes: usize,
-    /// Its share of the budget.
+    /// This list's share of the memory budget.
     share: Option<SemaphorePermit<'a>>,
 }
 
@@ -42,7 +42,7 @@ impl Arm {
         if let Some(answer) = self.read_on(first, Pages::default(), resource, keep, attempt).await? {
             return Ok(answer);
         }
-        // It waits empty-handed, since lists that kept their pages could wait for each other for ever.
+        // The list drops its pages while it waits for memory, since lists that kept their pages could deadlock.
         attempt.stage.set(Stage::Queued);
         let share = self.room_for_pages.acquire_many(MAX_ANSWER_BYTES as u32).await.ok();
         let first = self.first_answer(resource, attempt).await?;
@@ -50,7 +50,7 @@ impl Arm {
         whole.ok_or(Fault::lasting(Trouble::TooLarge))
     }
 
-    /// Gives nothing if the budget has no room for its pages now.
+    /// Returns None if the budget has no room for its pages now.
     async fn read_on<'a>(
         &'a self,
         mut reply: Reply,
@@ -63,7 +63,7 @@ impl Arm {
         loop {
             let link = match reply.answer.content {
                 Content::Document(page, _) => pages.add(Rc::unwrap_or_clone(page), keep)?,
-                // A later page that is missing does not mean that the list is.
+                // A later page that is missing does not mean that the list is missing.
                 Content::Status(answer) if answer.status == 404 && !followed.is_empty() => {
                     return Err(Fault { retry_after: reply.answer.retry_after, ..Fault::passing(Trouble::PageGone) });
                 }
@@ -99,7 +99,7 @@ impl Arm {
 impl Pages<'_> {
     /// Returns the link to the next page.
     fn add(&mut self, mut page: Value, keep: Option<Keep<'_>>) -> Result<Option<String>, Fault> {
-        // Done page by page, so that a subscription's whole list is never in memory.
+        // This is done page by page, so that a subscription's whole list is never in memory.
         if let (Some(keep), Some(elements)) = (keep, elements(&mut page)) {
             *elements = elements.iter().filter_map(keep).collect();
         }
@@ -109,7 +109,7 @@ impl Pages<'_> {
         if self.bytes > MAX_ANSWER_BYTES { Err(Fault::lasting(Trouble::TooLarge)) } else { Ok(next_link(&page)) }
     }
 
-    /// The first page, with the elements of all.
+    /// The first page, with the elements of all pages.
     fn joined(self) -> Result<Value, Fault> {
         if self.texts.iter().map(|text| json::weight(text.as_bytes())).sum::<usize>() > json::ROOM {
             return Err(Fault::lasting(Trouble::TooDense));
@@ -127,13 +127,13 @@ impl Pages<'_> {
 }
 
 pub fn next_link(document: &Value) -> Option<String> {
-    // A resource's own member of that name is no link to a page.
+    // Without an array this is a resource, and its own member of that name is not a link to a page.
     document.as_object()?.values().find(|value| value.is_array())?;
     let mut links = LINK_NAMES.iter().filter_map(|name| member(document, name)?.as_str());
     links.find(|link| !link.is_empty()).map(str::to_owned)
 }
 
-/// Its `value`, or for the few lists that have another name for that, its only array.
+/// The list's elements: its `value`, or its only array for the few lists that use another name.
 fn elements(document: &mut Value) -> Option<&mut Vec<Value>> {
     let members = document.as_object_mut()?;
     let has_one_array = members.values().filter(|value| value.is_array()).count() == 1;

@@ -11,17 +11,18 @@ use tokio::time::Instant;
 use crate::model::observation::{Answer, Content, Observation};
 
 const DOCUMENT_LASTS: Duration = Duration::from_secs(300);
-/// Long enough for those that were waiting for it, who would otherwise each try in turn.
+/// A failure is cached just long enough for the checks that were waiting for it, which would otherwise each send the
+/// request in turn.
 const FAILURE_LASTS: Duration = Duration::from_millis(100);
 
-/// The latest observation, and until when it stands.
+/// The latest observation, and the time at which it expires.
 type Slot = Rc<Mutex<Option<(Observation, Instant)>>>;
 
 #[derive(Default)]
 pub struct SharedAnswers(RefCell<HashMap<String, Slot>>);
 
 impl SharedAnswers {
-    /// `read` is awaited only if there is no answer for this path that still stands.
+    /// `read` is awaited only if there is no unexpired answer for this path.
     pub async fn get(&self, path: &str, read: impl Future<Output = Observation>) -> Observation {
         let slot = Rc::clone(self.0.borrow_mut().entry(path.to_lowercase()).or_default());
         let mut latest = slot.lock().await;

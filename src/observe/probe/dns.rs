@@ -16,7 +16,7 @@ use crate::model::observation::{Content, Fault, ProbeDetail};
 use crate::model::read::{DnsProbe, Record};
 use crate::model::trouble::Trouble;
 
-/// A new resolver for each look, so that no answer is remembered.
+/// Builds a new resolver for each poll, so that no answer is cached.
 fn resolver(server: Option<SocketAddr>) -> Result<TokioResolver, NetError> {
     let Some(server) = server else {
         return TokioResolver::builder_tokio()?.build();
@@ -47,7 +47,7 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
             // Servers rotate their answers, which is no change.
             records.sort();
             let has_addresses = matches!(probe.record, Record::A | Record::Aaaa) && !records.is_empty();
-            // What has no address is neither private nor public.
+            // A name with no address is neither private nor public.
             let private = has_addresses.then(|| records.iter().all(|record| record.parse().is_ok_and(is_private)));
             let probe_detail = has_addresses.then(|| ProbeDetail::Addresses(records.clone()));
             Content::Document(json!({"records": records, "private": private}).into(), probe_detail)
@@ -81,7 +81,7 @@ fn record_text(data: &RData) -> String {
     }
 }
 
-/// What a virtual network may use: RFC 1918, RFC 6598's shared space, and IPv6 unique local addresses.
+/// The addresses that a virtual network may use: RFC 1918, RFC 6598's shared space, and IPv6 unique local addresses.
 fn is_private(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(v4) => v4.is_private() || matches!(v4.octets(), [100, 64..=127, ..]),

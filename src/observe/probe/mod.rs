@@ -1,4 +1,4 @@
-//! Looks from the outside: HTTP, DNS and TCP. Each look starts afresh and yields a JSON document.
+//! Probes from the outside: HTTP, DNS and TCP. Each probe keeps nothing from the last, and yields a JSON document.
 
 mod cosmos;
 mod dns;

@@ -1,4 +1,4 @@
-//! An HTTP answer, as a probe's document.
+//! Converts an HTTP response into a probe's document.
 
 use serde_json::{Map, Value, json};
 

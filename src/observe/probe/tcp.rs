@@ -1,4 +1,4 @@
-//! Tries a port. It is closed only where the far side says so or stays silent, never because we could not ask.
+//! Probes a TCP port. It counts as closed only if the far side refuses or stays silent, never because we could not ask.
 
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -31,18 +31,18 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
         Ok(Err(error)) => return Ok(Content::Unreachable(Trouble::NameNotFound { host, cause: error.to_string() })),
         Err(_) => return Ok(Content::Unreachable(Trouble::DnsSilence(limit))),
     };
-    // Side by side, so that one silent address does not hide another that answers.
-    let tries = stream::iter(addresses).map(|address| timeout(limit, TcpStream::connect((address, probe.port))));
-    let mut tries = tries.buffer_unordered(ADDRESSES_AT_ONCE);
+    // The addresses are probed concurrently, so that one silent address does not hide another that answers.
+    let connections = stream::iter(addresses).map(|address| timeout(limit, TcpStream::connect((address, probe.port))));
+    let mut connections = connections.buffer_unordered(ADDRESSES_AT_ONCE);
     let (mut refusal, mut has_run_out, mut cause) = (None, false, "it has no address".to_owned());
-    while let Some(result) = tries.next().await {
+    while let Some(result) = connections.next().await {
         match result {
             Ok(Ok(_)) => return Ok(Content::Document(json!({"connected": true}).into(), None)),
             Ok(Err(error)) if is_a_refusal(error.kind()) => {
                 refusal = Some(ProbeDetail::Socket(error.kind().to_string()))
             }
             Ok(Err(error)) if is_out_of_files(&error) => has_run_out = true,
-            // Such as no route for IPv6. An address that can be reached speaks for the host.
+            // For example, there is no route for IPv6. Another address that can be reached then decides for the host.
             Ok(Err(error)) => cause = error.to_string(),
             Err(_) => refusal = Some(ProbeDetail::Silence(limit)),
         }
@@ -54,7 +54,7 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
     }
 }
 
-/// What the host, or a firewall before it, does to a connection that it does not want.
+/// Whether the error is how a host, or a firewall in front of it, rejects a connection.
 fn is_a_refusal(error: ErrorKind) -> bool {
     use ErrorKind::{ConnectionRefused, ConnectionReset, HostUnreachable, TimedOut};
     matches!(error, ConnectionRefused | ConnectionReset | HostUnreachable | TimedOut)
