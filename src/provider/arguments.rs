@@ -1,4 +1,4 @@
-//! A block's arguments, as a spec.
+//! Converts a block's arguments into a spec.
 
 use rmpv::Value;
 use serde_json::{Map, Value as Json, json};
@@ -18,7 +18,7 @@ pub struct Arguments<'a> {
 
 pub struct WrittenCheck<'a> {
     pub place: Place,
-    /// None where it is no object, or is not known yet.
+    /// None if the check is not an object, or is not known yet.
     pub keys: Option<Vec<WrittenKey<'a>>>,
     pub is_unknown: bool,
 }
@@ -28,7 +28,7 @@ pub struct WrittenKey<'a> {
     pub name: String,
     pub value: &'a Value,
     pub place: Place,
-    /// Its check waits for a deletion, or until one is possible.
+    /// Whether the key's check waits for a deletion, or until one is possible.
     is_of_a_teardown: bool,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Arguments<'a> {
         let mut checks = written_checks(block, CHECKS);
         let keys = keys_of(block, OF_THE_RESOURCE);
         if !keys.is_empty() {
-            // Last, so that a message's "check 2" is the second of `checks`.
+            // This check comes last, so that a message's "check 2" is the second of `checks`.
             checks.push(WrittenCheck { place: Place::of("resource_id"), keys: Some(keys), is_unknown: false });
         }
         Self { shared: keys_of(block, OF_ALL_CHECKS.into_iter().chain(OF_WAITING)), checks }
@@ -60,7 +60,7 @@ impl<'a> Arguments<'a> {
         Self { shared: keys_of(block, rules.chain(OF_WAITING)), checks: written_checks(block, DESTROY_CHECKS) }
     }
 
-    /// `value_of` gives a key's value, or none if it cannot be had.
+    /// `value_of` gives a key's value, or None if it is not available.
     pub fn spec(&self, value_of: impl Fn(&WrittenKey<'_>) -> Option<Json>) -> Option<Json> {
         let object = |keys: &[WrittenKey<'_>]| -> Option<Map<String, Json>> {
             let entry = |key: &WrittenKey<'_>| {
@@ -76,7 +76,7 @@ impl<'a> Arguments<'a> {
         Some(spec.into())
     }
 
-    /// The names that its checks were given. None while one is not known.
+    /// The names of the checks. Returns None while any name is unknown.
     pub fn names(&self) -> Option<Vec<&str>> {
         let mut names = Vec::new();
         for check in &self.checks {
@@ -99,7 +99,7 @@ fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Ve
     given.map(key).collect()
 }
 
-/// A null among them is left out, so that `condition ? check : null` works.
+/// A null among the checks is left out, so that `condition ? check : null` works.
 fn written_checks(block: &Block, (attribute, ..): Attribute) -> Vec<WrittenCheck<'_>> {
     let mut checks = Vec::new();
     for (index, check) in block::elements(block.get(attribute)).into_iter().enumerate() {

@@ -11,10 +11,10 @@ use super::protocol::DynamicValue;
 pub struct Block(BTreeMap<String, Value>);
 
 impl Block {
-    /// None for null, which is how a resource that does not exist is sent.
+    /// Returns None for null, which is how a resource that does not exist is sent.
     pub fn read(sent: Option<&DynamicValue>) -> Option<Self> {
         let value = rmpv::decode::read_value(&mut sent?.msgpack.as_slice()).ok()?;
-        // Each is kept with its type, so that it can be sent back as it came.
+        // Each attribute is kept with its type, so that it can be sent back as it came.
         let attribute = |(name, value): &(Value, Value)| Some((name.as_str()?.to_owned(), value.clone()));
         value.as_map()?.iter().map(attribute).collect::<Option<_>>().map(Self)
     }
@@ -26,7 +26,7 @@ impl Block {
         Some(DynamicValue { msgpack, json: Vec::new() })
     }
 
-    /// Null where it is not set.
+    /// Returns the attribute's value, which is null if it is not set.
     pub fn get(&self, name: &str) -> &Value {
         self.0.get(name).map_or(&Value::Nil, without_its_type)
     }
@@ -52,13 +52,13 @@ fn without_its_type(value: &Value) -> &Value {
     }
 }
 
-/// Of an object or a map. Anything else has none.
+/// The members of an object or a map. Any other value has none.
 pub fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let pairs = value.as_map().into_iter().flatten();
     pairs.map(|(name, value)| (name.as_str().unwrap_or_default(), without_its_type(value)))
 }
 
-/// Of a list. Anything else but null is its own one element, as in a spec.
+/// The elements of a list. Any other value but null counts as a list of one, as in a spec.
 pub fn elements(value: &Value) -> Vec<&Value> {
     match value {
         Value::Nil => Vec::new(),
@@ -67,12 +67,12 @@ pub fn elements(value: &Value) -> Vec<&Value> {
     }
 }
 
-/// Terraform sends what it does not know yet as an extension, of a number that depends on what it can say of it.
+/// Terraform sends an unknown value as a msgpack extension, whose type number depends on what it knows about the value.
 pub fn is_unknown(value: &Value) -> bool {
     value.is_ext()
 }
 
-/// None if any part of it is not known yet.
+/// Converts the value to JSON. Returns None if any part of it is not known yet.
 pub fn known(value: &Value) -> Option<Json> {
     Some(match without_its_type(value) {
         Value::Ext(..) | Value::Binary(_) => return None,

@@ -31,7 +31,7 @@ impl Place {
         AttributePath { steps: self.0.clone() }
     }
 
-    /// Terraform points at the argument's line, and the summary has the rest of the way.
+    /// Terraform points at the argument's line, and the summary has the rest of the path.
     pub fn error(&self, problem: Problem) -> Diagnostic {
         Diagnostic { attribute: Some(self.to_path()), ..error(problem.within(self.to_string())) }
     }
@@ -57,7 +57,7 @@ pub fn error(problem: Problem) -> Diagnostic {
     Diagnostic { severity: ERROR, summary, detail: paragraphs.join("\n\n"), attribute: None }
 }
 
-/// For a call that returns no state.
+/// The error response for a call that returns no state.
 pub fn refusal(problem: Problem) -> StateResponse {
     StateResponse { state: None, diagnostics: vec![error(problem)] }
 }

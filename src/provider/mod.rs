@@ -30,7 +30,7 @@ use tokio::task::LocalSet;
 use crate::command::block_on;
 use crate::model::outcome::Status;
 
-/// The same for every provider. It only tells a plugin that it was not started by hand.
+/// The cookie is the same for every provider. It only tells a plugin that it was not started by hand.
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
 /// The cookie alone would not do: a program that another provider runs inherits it.

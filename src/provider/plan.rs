@@ -12,9 +12,10 @@ use super::protocol::{ChangeRequest, PlanResponse};
 use super::results;
 use super::schema::{CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, RESULTS, SECRETS, TRIGGERS};
 
-/// Private data of a plan, which reaches the half of a replacement that destroys the old wait. A real destroy gets none.
+/// Private data of a plan, which Terraform passes to the destroy step of a replacement. A real destroy gets no private
+/// data.
 pub const REPLACED_BY_THE_PROVIDER: &[u8] = b"replaced by the provider";
-/// The same for any other replacement, such as that of a tainted wait.
+/// The private data for any other replacement, such as that of a tainted wait.
 pub const REPLACED_BY_TERRAFORM: &[u8] = b"replaced by Terraform";
 
 /// Unknown results tell `apply` to wait.

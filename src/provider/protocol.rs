@@ -37,7 +37,7 @@ pub struct AttributePath {
     pub steps: Vec<Step>,
 }
 
-/// Exactly one is set.
+/// One step of an attribute path. Exactly one field is set.
 #[derive(Clone, PartialEq, Message)]
 pub struct Step {
     #[prost(string, optional, tag = "1")]
@@ -66,7 +66,7 @@ pub struct SchemaBlock {
 pub struct SchemaAttribute {
     #[prost(string, tag = "1")]
     pub name: String,
-    /// As JSON, such as `["list","string"]`.
+    /// The type as JSON, such as `["list","string"]`.
     #[prost(string, tag = "2")]
     pub kind: String,
     #[prost(string, tag = "3")]
@@ -165,7 +165,7 @@ pub struct RawState {
     pub json: Vec<u8>,
 }
 
-/// For planning and for applying.
+/// The request for planning and for applying a change.
 #[derive(Clone, PartialEq, Message)]
 pub struct ChangeRequest {
     #[prost(message, optional, tag = "2")]
@@ -175,7 +175,7 @@ pub struct ChangeRequest {
     pub wanted: Option<DynamicValue>,
     #[prost(message, optional, tag = "4")]
     pub config: Option<DynamicValue>,
-    /// What the last plan of this change returned as its own.
+    /// The private data that the last plan of this change returned.
     #[prost(bytes = "vec", tag = "5")]
     pub private: Vec<u8>,
 }

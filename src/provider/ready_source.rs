@@ -1,4 +1,4 @@
-//! `data "statecheck_ready"`.
+//! The data source `statecheck_ready`.
 
 use super::arguments::Arguments;
 use super::block::Block;
@@ -28,11 +28,11 @@ pub async fn read(request: &BlockRequest, waiter: &Waiter) -> StateResponse {
 }
 
 async fn answer(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnostic>), Vec<Diagnostic>> {
-    // It is read in every plan, which should not hang unasked.
+    // A data source is read in every plan, so it waits only if the user set a timeout.
     let polls = if block.has("timeout") { Polls::UntilTheTimeout } else { Polls::One };
     let waited = waiter.run(&Arguments::to_be_ready(&block), &Block::default(), polls).await?;
     let outcome = &waited.outcome;
-    // A check that failed is an answer. One that could not be made is not, even beside it.
+    // A check that failed is a valid result. A check that could not be made is an error, even if another check failed.
     let has_an_error = outcome.error.is_some() || outcome.with_status(Status::Error).next().is_some();
     if has_an_error || outcome.signal.is_some() {
         return Err(waited.into_errors());

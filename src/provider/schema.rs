@@ -16,7 +16,7 @@ const ANY: &str = r#""dynamic""#;
 /// A name, a type and a description.
 pub type Attribute = (&'static str, &'static str, &'static str);
 
-/// Together these are one check. Like those of the next two lists, each is a spec's key in snake case.
+/// Together these arguments make one check. Like those of the next two lists, each is a spec's key in snake case.
 pub const OF_THE_RESOURCE: [Attribute; 7] = [
     ("resource_id", TEXT, "The resource to wait for, by the rule for its type."),
     ("also", TEXTS, "Conditions that must hold for resource_id beside its rule."),
@@ -27,7 +27,7 @@ pub const OF_THE_RESOURCE: [Attribute; 7] = [
     ("api_version", TEXT, "The api-version to read resource_id with."),
 ];
 
-/// What ready means, for resource_id and for each of the checks.
+/// The arguments that say what ready means, for resource_id and for each of the checks.
 pub const OF_ALL_CHECKS: [Attribute; 7] = [
     ("depth", TEXT, "How far to follow a resource: shallow, normal or deep."),
     ("settle", TEXT, "How long after its last write a resource may need more proof, such as 10m, or off."),
@@ -38,7 +38,7 @@ pub const OF_ALL_CHECKS: [Attribute; 7] = [
     ("rules", ANY, "Your own rules, which replace the built-in ones for their types, or with extends patch them."),
 ];
 
-/// How to wait, also on destroy. A change to these starts no wait.
+/// The arguments that say how to wait, also on destroy. A change to these starts no wait.
 pub const OF_WAITING: [Attribute; 5] = [
     (
         "timeout",
@@ -72,7 +72,7 @@ const READY_ID: Attribute =
 const VALUES: Attribute = ("values", MAP, "What was captured: text as it is, and anything else as JSON.");
 const SENSITIVE_VALUES: Attribute =
     ("sensitive_values", MAP, "What was captured from a POST, or looks like a secret. It is not in values.");
-/// What each wait finds. They are unknown in the plan of a wait, and null after one that failed.
+/// The results of a wait. They are unknown in the plan of a wait, and null after one that failed.
 pub const RESULTS: [Attribute; 5] = [
     ("waited_id", TEXT, "resource_id, for data sources and outputs. It is unknown until the wait has ended."),
     VALUES,
@@ -102,7 +102,7 @@ pub const SIGN_IN: [(&str, &str, &str); 17] = [
     ("use_cli", SWITCH, "ARM_USE_CLI"),
 ];
 
-/// Those that the resource and the data source both have.
+/// The attributes that the resource and the data source both have.
 pub fn shared() -> impl Iterator<Item = Attribute> {
     OF_THE_RESOURCE.into_iter().chain(OF_ALL_CHECKS).chain(OF_WAITING).chain([CHECKS])
 }

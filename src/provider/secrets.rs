@@ -40,7 +40,7 @@ pub fn would_be_saved(key: &WrittenKey<'_>) -> Option<Problem> {
     Some(problem.hint(format!("give the check a `name`, and put it in `{argument}` under that name")))
 }
 
-/// Text that is no URL is refused later, for that.
+/// Text that is not a URL is refused later, with an error of its own.
 fn url_may_hold_a_secret(text: &str) -> bool {
     Url::parse(text.trim()).is_ok_and(|url| {
         let has_a_user = !url.username().is_empty() || url.password().is_some();
@@ -67,7 +67,7 @@ fn body_may_hold_a_secret(body: &Json) -> bool {
     }
 }
 
-/// A number or a switch is no secret, as in `maxTokens = 1`.
+/// A number or a boolean is not a secret, as in `maxTokens = 1`.
 fn has_text(value: &Json) -> bool {
     match value {
         Json::String(text) => !text.is_empty(),
@@ -81,7 +81,7 @@ fn has_a_secrets_shape(text: &str) -> bool {
     without_secrets(text) != text
 }
 
-/// They are written as an object, or as a list of `Name: value`.
+/// Headers are written as an object, or as a list of `Name: value`.
 fn header_names(headers: &rmpv::Value) -> Vec<String> {
     let of_an_object = block::members(headers).filter(|(_, value)| !value.is_nil()).map(|(name, _)| name);
     let of_a_list = block::elements(headers).into_iter().filter_map(|line| line.as_str()?.split(':').next());
@@ -108,7 +108,7 @@ pub fn validate_of_a_wait(block: &Block, has_write_only_attributes: bool) -> Res
     Ok(())
 }
 
-/// Refuses each key of the provider's secrets that is no host.
+/// Refuses each key of the provider's secrets that is not a host.
 pub fn mistakes_of_the_provider(block: &Block) -> Vec<Diagnostic> {
     let mut mistakes = Vec::new();
     for (attribute, ..) in SECRETS {
@@ -118,7 +118,7 @@ pub fn mistakes_of_the_provider(block: &Block) -> Vec<Diagnostic> {
     mistakes
 }
 
-/// None while any of them is not known.
+/// Returns None while any of the secrets is unknown.
 pub fn of(block: &Block) -> Option<Secrets> {
     let mut given = json!({});
     for (attribute, ..) in SECRETS.into_iter().filter(|(name, ..)| block.has(name)) {

@@ -28,9 +28,9 @@ use crate::model::environment::Environment;
 use crate::report::console::Console;
 use crate::text::Problem;
 
-/// As much as a spec in a file may have.
+/// The same limit as for a spec in a file.
 const LARGEST_REQUEST: usize = 64 << 20;
-/// For the last answer and the last lines of the log to leave.
+/// Time for the last response and the last lines of the log to be sent.
 const A_MOMENT: Duration = Duration::from_millis(20);
 
 type Call = hyper::Request<Incoming>;
@@ -74,7 +74,7 @@ pub async fn serve() -> Result<(), Problem> {
     Ok(())
 }
 
-/// A Terraform that is killed says nothing, and its children get another parent.
+/// Returns when Terraform has gone. A killed Terraform sends nothing, but its children get another parent.
 #[cfg(unix)]
 async fn terraform_has_gone() {
     let terraform = std::os::unix::process::parent_id();
@@ -104,7 +104,7 @@ async fn converse(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provide
         .await;
 }
 
-/// A run is not `Send`.
+/// An executor that keeps tasks on this thread, since a run is not `Send`.
 #[derive(Clone)]
 struct OnThisThread;
 

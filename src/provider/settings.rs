@@ -7,7 +7,7 @@ use crate::input::Secrets;
 use crate::model::environment::Environment;
 use crate::text::{Problem, as_text};
 
-/// An argument for one of a pair sets the other's variable aside, which could otherwise choose another identity.
+/// An argument for one of a pair overrides the other's variable too, which could otherwise choose another identity.
 const ALTERNATIVES: [(&str, &str); 3] = [
     ("ARM_CLIENT_ID_FILE_PATH", "ARM_CLIENT_ID"),
     ("ARM_CLIENT_SECRET_FILE_PATH", "ARM_CLIENT_SECRET"),
@@ -16,18 +16,19 @@ const ALTERNATIVES: [(&str, &str); 3] = [
 
 pub struct Settings {
     pub environment: Environment,
-    /// By host.
+    /// The provider's secrets, keyed by host.
     pub secrets: Secrets,
 }
 
 impl Settings {
-    /// A problem here is told only if a check is to be run: while Terraform plans, an argument may not be known yet.
+    /// A problem here is reported only if a check is to be run: while Terraform plans, an argument may not be known
+    /// yet.
     pub fn read(block: &Block, mut environment: Environment) -> Result<Self, Problem> {
         let not_known = |what: &str| {
             Problem::new(format!("the provider's {what} is not known yet"))
                 .hint("add `depends_on` for what gives it, so that this is read while Terraform applies")
         };
-        // As for azurerm, which knows no other variable for it.
+        // azurerm reads no other variable for the subscription, so this one is ignored here too.
         environment.set("AZURE_SUBSCRIPTION_ID", String::new());
         for (_, other) in ALTERNATIVES.iter().filter(|(chosen, _)| is_given(block, chosen)) {
             environment.set(other, String::new());

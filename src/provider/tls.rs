@@ -14,7 +14,8 @@ use crate::command::cannot;
 use crate::http::{ALGORITHMS, ring_provider};
 use crate::text::Problem;
 
-/// With the server's own new certificate, which Terraform is to trust. `client` is Terraform's, in PEM.
+/// Returns the acceptor and the server's own new certificate, which Terraform is to trust. `client` is Terraform's, in
+/// PEM.
 pub fn acceptor(client: &str) -> Result<(TlsAcceptor, CertificateDer<'static>), Problem> {
     let client = CertificateDer::from_pem_slice(client.as_bytes()).map_err(|_| {
         Problem::new("Terraform sent no certificate, so any program could call the provider")

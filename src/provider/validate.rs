@@ -15,10 +15,11 @@ use crate::model::environment::Environment;
 use crate::text::Problem;
 
 const A_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
-/// A deployment's id goes with every option that any id does.
+/// A deployment's id accepts every option that any other id accepts.
 const A_DEPLOYMENT: &str =
     "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/g/providers/Microsoft.Resources/deployments/d";
-/// A target that is not known yet is checked as if it were one of these, so that the rest of its check can be.
+/// A target that is not known yet is checked as if it were one of these, so that the rest of its check can be
+/// validated.
 const STAND_INS: [(&str, &str); 7] = [
     ("resourceId", A_DEPLOYMENT),
     ("ids", A_DEPLOYMENT),
@@ -31,7 +32,7 @@ const STAND_INS: [(&str, &str); 7] = [
 /// Under these keys `-` means standard input, which a provider does not have.
 const READS_A_FILE: [&str; 5] = ["ids", "whatIf", "terraformState", "fromFile", "body"];
 
-/// `others` are the arguments, beside `resource_id` and `checks`, that give it something to do.
+/// `others` are the arguments, beside `resource_id` and `checks`, that give the block something to do.
 pub fn has_a_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic>> {
     if let Some((name, ..)) = OF_THE_RESOURCE.iter().find(|(name, ..)| block.has(name) && !block.has("resource_id")) {
         let problem = Problem::new("it is for `resource_id`, which is not set");
@@ -61,7 +62,7 @@ pub fn arguments(arguments: &Arguments<'_>) -> Result<(), Vec<Diagnostic>> {
     if mistakes.is_empty() { Ok(()) } else { Err(mistakes) }
 }
 
-/// What is wrong with a key whatever the others are.
+/// The mistakes in one key that do not depend on the other keys.
 fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
     if let Some(problem) = secrets::would_be_saved(key) {
         return vec![key.place.error(problem)];
@@ -92,7 +93,8 @@ fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
     mistakes
 }
 
-/// What does not go together. While an option is not known, that is left until Terraform asks again, as it applies.
+/// Finds options that conflict. While an option is unknown, this is left until Terraform validates again during the
+/// apply.
 fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
     let stand_in =
         |key: &WrittenKey<'_>| STAND_INS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target));
@@ -103,7 +105,7 @@ fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
     if of_the_whole.is_empty() {
         return Vec::new();
     }
-    // A problem belongs to a check if that has it on its own too.
+    // A problem is attributed to a check if that check has the same problem when validated alone.
     let mut mistakes = Vec::new();
     for (index, check) in arguments.checks.iter().enumerate() {
         let mut alone = spec.clone();

@@ -15,7 +15,7 @@ use super::{diagnostic, results, secrets, validate};
 use crate::model::outcome::Status;
 use crate::text::Problem;
 
-/// One for each run of Terraform.
+/// The state of the resource type. There is one instance for each run of Terraform.
 #[derive(Default)]
 pub struct WaitResource {
     /// The `destroy_checks` of the waits that this apply has created.
@@ -68,8 +68,8 @@ impl WaitResource {
                 (Some(planned), waited.warnings)
             }
             Err(errors) => {
-                // Terraform taints a creation that failed. If none were saved, it would bring back the wait that was
-                // to be replaced, and the next apply would not wait.
+                // Terraform taints a creation that failed. If no state were saved, Terraform would bring back the wait
+                // that was to be replaced, and the next apply would not wait.
                 planned.set("ready_id", Value::Nil);
                 let mut state = prior.unwrap_or(planned);
                 results::clear(&mut state);

@@ -28,7 +28,7 @@ use crate::text::{Problem, is_guid};
 use crate::trace::Recorder;
 use crate::wait::wait;
 
-/// With the usual pauses between them, these take half a minute.
+/// With the usual pauses between them, these retries take half a minute.
 const RETRIES_OF_ONE_POLL: usize = 5;
 
 pub struct Waiter {
@@ -36,14 +36,14 @@ pub struct Waiter {
     console: Console,
     catalogue: Catalogue,
     settings: OnceCell<Result<Settings, Problem>>,
-    /// One for all waits, so that they share its tokens and the read limit.
+    /// One observer serves all waits, so that they share its tokens and the read limit.
     observer: RefCell<Option<Rc<Observer>>>,
     is_stopped: watch::Sender<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Polls {
-    /// A request that fails in passing, as with a 429 or a 5xx, is retried.
+    /// A single poll. A request with a transient failure, such as a 429 or a 5xx, is retried.
     One,
     UntilTheTimeout,
 }
@@ -80,7 +80,7 @@ impl Waiter {
         self.is_stopped.send_replace(true);
     }
 
-    /// `with_secrets` is the block whose secret arguments serve.
+    /// `with_secrets` is the block whose secret arguments are used.
     pub async fn run(
         &self,
         arguments: &Arguments<'_>,
@@ -130,7 +130,7 @@ impl Waiter {
     /// Terraform does not tell a provider which block it runs, so the file is named for the time and the first check.
     fn recorder_for(&self, job: &Job, seed: u64) -> Option<Recorder> {
         let folder = Path::new(self.settings.get()?.as_ref().ok()?.environment.get("STATECHECK_TRACE")?);
-        // If this fails, so does the file, and the recorder tells of that.
+        // If this fails, creating the file fails too, and the recorder reports that.
         let _ = std::fs::create_dir_all(folder);
         let first =
             job.plan.checks.first().map(|check| check.name.as_str()).filter(|name| !is_guid(name)).unwrap_or("wait");
@@ -142,7 +142,7 @@ impl Waiter {
 
     fn observer_for(&self, job: &Job, environment: &Environment) -> Result<Rc<Observer>, Problem> {
         let new = |sign_in| observer(environment, &self.console, &job.cloud, sign_in).map(Rc::new);
-        // Checks that need no token are not held to the settings of one.
+        // Checks that need no token do not need valid sign-in settings.
         if job.sign_in.auth() != Auth::Terraform {
             return new(&job.sign_in);
         }
