@@ -34,7 +34,7 @@ pub struct CaseFile {
     /// such as `422 SomeCode` is one with an error code, which a message may follow.
     #[serde(default)]
     reads: BTreeMap<String, Value>,
-    /// For each field without which the rule is never ready: why it is right to wait where Azure leaves that out.
+    /// For each field that the rule needs in order to be ready: why it is right to wait if Azure omits that field.
     #[serde(default, rename = "waitsWithout")]
     pub waits_without: BTreeMap<String, String>,
     pub cases: Vec<Case>,
@@ -66,7 +66,7 @@ pub struct Ending {
     proof: Option<Value>,
     pub message: String,
     pub hint: Option<String>,
-    /// Why each part that was not seen was not.
+    /// The reason for each part that was not checked.
     unchecked: Vec<String>,
     /// Every read after the first.
     links: Vec<String>,
@@ -144,7 +144,7 @@ impl CaseFile {
                 links: reads,
             };
         };
-        // That there was only one look is the test's doing, and needs no hint.
+        // The test itself allowed only one poll, so that needs no hint.
         state.latest.gave_up = None;
         let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);
         Ending {

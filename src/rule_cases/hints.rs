@@ -1,6 +1,6 @@
 //! A hint's command must reach its resource whatever az's default subscription and group are.
 //!
-//! Whether az knows the command and its flags is for `scripts/check-az.sh` to tell.
+//! Whether az knows the command and its flags is checked by `scripts/check-az.sh`.
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use super::{assert_none, rule_files};
 /// With these flags, az takes the subscription from the id that follows.
 const TAKE_AN_ID: [&str; 3] = ["--ids", "--id", "--url"];
 
-/// These take no group: they act on a whole subscription, on what was deleted, or at the resource's own host.
+/// These commands take no group: they act on a whole subscription, on what was deleted, or at the resource's own host.
 const TAKE_NO_GROUP: [&str; 7] = [
     "az apim deletedservice purge",
     "az appconfig purge",

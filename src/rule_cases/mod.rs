@@ -24,7 +24,7 @@ use crate::report::words;
 use case::CaseFile;
 
 /// One rule as it is written, with its cases.
-struct Tried {
+struct RuleWithCases {
     rule: Value,
     path: PathBuf,
     cases: CaseFile,
@@ -44,7 +44,7 @@ fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Each file's name and rules. A base is tried as if it were the rule for `Example.Bases/NAME`, or for its try.
+/// Each file's name and rules. A base is tested as if it were the rule for `Example.Bases/NAME`, or for its probe.
 fn rule_files() -> Vec<(String, Vec<Value>)> {
     let mut files = Vec::new();
     for path in files_in(&in_project("src/catalogue/rules")) {
@@ -71,7 +71,7 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
     files
 }
 
-fn all_rules() -> Vec<Tried> {
+fn all_rules() -> Vec<RuleWithCases> {
     let (mut all, mut known) = (Vec::new(), BTreeSet::new());
     for (name, rules) in rule_files() {
         let parse =
@@ -95,7 +95,7 @@ fn all_rules() -> Vec<Tried> {
             }
             let path = folder.join(format!("{}.json", types[0].split_once('/').unwrap().1.replace('/', ".")));
             assert!(unused.remove(&path), "{} is missing", path.display());
-            all.push(Tried { cases: read(&path), path, rule, catalogue: Rc::clone(&catalogue) });
+            all.push(RuleWithCases { cases: read(&path), path, rule, catalogue: Rc::clone(&catalogue) });
         }
         assert!(unused.is_empty(), "these cases have no rule: {unused:?}");
     }
@@ -110,7 +110,7 @@ fn assert_none(complaints: &[String]) {
 #[test]
 fn every_case_ends_as_it_says() {
     let mut complaints = Vec::new();
-    for Tried { path, cases, catalogue, .. } in all_rules() {
+    for RuleWithCases { path, cases, catalogue, .. } in all_rules() {
         for case in &cases.cases {
             let seen = cases.run(case, &catalogue);
             if seen != case.expected() {
@@ -124,7 +124,7 @@ fn every_case_ends_as_it_says() {
 #[test]
 fn every_line_of_a_rule_decides_a_case() {
     let mut complaints = Vec::new();
-    for Tried { rule, cases, catalogue, .. } in all_rules() {
+    for RuleWithCases { rule, cases, catalogue, .. } in all_rules() {
         let endings: Vec<_> = cases.cases.iter().map(|case| cases.run(case, &catalogue)).collect();
         for (removed, smaller) in mutations::each_without_one_line(&rule) {
             let catalogue = catalogue.with(vec![serde_json::from_value(smaller).unwrap()]);
@@ -136,14 +136,15 @@ fn every_line_of_a_rule_decides_a_case() {
     assert_none(&complaints);
 }
 
-/// Such a line is dormant, and so skipped by a gate. That must be a decision, and not a default.
-fn has_rest_of_no_kind(part: &Value) -> bool {
+/// Whether a `stopped` line has no `kind`. Such a line is dormant, and so skipped by a gate. That must be a decision,
+/// and not a default.
+fn has_stopped_line_without_kind(part: &Value) -> bool {
     match part {
         Value::Object(members) => {
             let mut lines = part["stopped"].as_array().into_iter().flatten();
-            lines.any(|line| line.get("kind").is_none()) || members.values().any(has_rest_of_no_kind)
+            lines.any(|line| line.get("kind").is_none()) || members.values().any(has_stopped_line_without_kind)
         }
-        Value::Array(items) => items.iter().any(has_rest_of_no_kind),
+        Value::Array(items) => items.iter().any(has_stopped_line_without_kind),
         _ => false,
     }
 }
@@ -151,7 +152,7 @@ fn has_rest_of_no_kind(part: &Value) -> bool {
 #[test]
 fn every_rule_is_complete_and_can_pass() {
     let mut complaints = Vec::new();
-    for Tried { rule, cases, .. } in all_rules() {
+    for RuleWithCases { rule, cases, .. } in all_rules() {
         let is_a_base = rule["source"] == "none";
         if let (Err(problem), false) = (rules::parse(&rule), is_a_base) {
             complaints.push(format!("{}: {}", rule["type"], problem.reason.with_flags()));
@@ -165,7 +166,7 @@ fn every_rule_is_complete_and_can_pass() {
         {
             complaints.push(format!("{}: it has no `{key}`", rule["type"]));
         }
-        if has_rest_of_no_kind(&rule) {
+        if has_stopped_line_without_kind(&rule) {
             complaints.push(format!("{}: a line under `stopped` has no `kind`", rule["type"]));
         }
         if !cases.cases.iter().any(|case| case.expected().state == "ready") {
@@ -204,7 +205,7 @@ fn every_probe_of_storage_gives_up_soon_on_an_unreachable_endpoint() {
 #[test]
 fn messages_are_words_and_commands_can_be_pasted() {
     let mut complaints = Vec::new();
-    for Tried { rule, cases, .. } in all_rules() {
+    for RuleWithCases { rule, cases, .. } in all_rules() {
         for case in &cases.cases {
             let ending = case.expected();
             if ["$.", "$[", "==", "[*]", "…"].iter().any(|source| ending.message.contains(source)) {

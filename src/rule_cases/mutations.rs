@@ -1,8 +1,8 @@
-//! A rule, less one line at a time. A line whose removal changes no case is either untested or useless.
+//! Removes one line at a time from a rule. A line whose removal changes no case is either untested or useless.
 
 use serde_json::Value;
 
-/// The keys whose items each have to decide a case.
+/// The keys in which each item must affect the result of some case.
 const LISTS: &[&str] = &[
     "ready",
     "failed",
@@ -31,7 +31,7 @@ const LISTS: &[&str] = &[
     "whose",
 ];
 
-/// The keys that have to decide one as a whole.
+/// The keys that must affect the result of some case as a whole.
 const KEYS: &[&str] = &[
     "base",
     "byDefault",
@@ -45,7 +45,7 @@ const KEYS: &[&str] = &[
     "select",
 ];
 
-/// Each with words for what was removed.
+/// Returns the rule once for each line, without that line, and with a description of what was removed.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
     let mut places = Vec::new();
     collect(rule, "", &mut places);
@@ -54,7 +54,7 @@ pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
 
 /// A place is a JSON pointer to a list or an object, and an index or a key in it.
 fn collect(object: &Value, pointer: &str, places: &mut Vec<(String, String)>) {
-    // A line with words is one condition, so its `when` cannot go by itself.
+    // A line in its long form is one condition, so its `when` cannot be removed by itself.
     let is_line = ["says", "else", "kind", "byDefault", "health"].iter().any(|key| object.get(key).is_some());
     for (key, value) in object.as_object().into_iter().flatten() {
         match value {

@@ -1,4 +1,4 @@
-//! Azure leaves out fields for some kind, SKU or api-version, and a rule that needs such a one waits for ever.
+//! Azure leaves out fields for some kind, SKU or api-version, and a rule that needs such a field waits for ever.
 //!
 //! So each field is dropped from each ready case in turn. If the rule then waits, its case file must say why, under
 //! `waitsWithout`.
@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Tried, all_rules, assert_none};
+use super::{RuleWithCases, all_rules, assert_none};
 
-/// Resource Manager's contract with its providers asks for these wherever a write can take time.
+/// Resource Manager's contract with its providers requires these fields wherever a write can take time.
 const REQUIRED: [&str; 2] = ["properties", "provisioningState"];
 
 /// The answer once for each of its fields, without that field. The name is as a condition would write it.
@@ -41,7 +41,7 @@ fn each_without_one_field(part: &Value) -> Vec<(String, Value)> {
 }
 
 /// The fields without which a ready case is pending. One that lies inside another of them is left out.
-fn needed_fields(Tried { cases, catalogue, .. }: &Tried) -> BTreeSet<String> {
+fn needed_fields(RuleWithCases { cases, catalogue, .. }: &RuleWithCases) -> BTreeSet<String> {
     let mut needed = BTreeSet::<String>::new();
     for case in cases.cases.iter().filter(|case| case.expected().state == "ready" && case.options.is_none()) {
         for (path, answer) in each_without_one_field(&cases.answer_in(case)) {
@@ -59,9 +59,9 @@ fn needed_fields(Tried { cases, catalogue, .. }: &Tried) -> BTreeSet<String> {
 #[test]
 fn a_rule_says_why_it_waits_for_each_field_that_it_cannot_do_without() {
     let mut complaints = Vec::new();
-    for tried in all_rules() {
-        let (needed, kind) = (needed_fields(&tried), &tried.rule["type"]);
-        let explained: BTreeSet<String> = tried.cases.waits_without.keys().cloned().collect();
+    for with_cases in all_rules() {
+        let (needed, kind) = (needed_fields(&with_cases), &with_cases.rule["type"]);
+        let explained: BTreeSet<String> = with_cases.cases.waits_without.keys().cloned().collect();
         complaints.extend(needed.difference(&explained).map(|field| format!("{kind} waits for ever without {field}")));
         complaints.extend(explained.difference(&needed).map(|field| format!("{kind} does not wait without {field}")));
     }

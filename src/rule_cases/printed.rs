@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Tried, all_rules, assert_none};
+use super::{RuleWithCases, all_rules, assert_none};
 use crate::catalogue::Catalogue;
 use crate::input::files::Files;
 use crate::input::rules::OwnRules;
@@ -13,8 +13,8 @@ fn assert_every_case_passes_with(file_for: impl Fn(&[&str]) -> String) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("rules.json").to_str().unwrap().to_owned();
     let mut complaints = Vec::new();
-    // The bases are no rules of the catalogue.
-    for Tried { rule, cases, .. } in all_rules().iter().filter(|tried| tried.rule["source"] != "none") {
+    // The bases are not rules of the catalogue, so they are skipped.
+    for RuleWithCases { rule, cases, .. } in all_rules().iter().filter(|entry| entry.rule["source"] != "none") {
         let also = rule["also"].as_array().into_iter().flatten();
         let types: Vec<&str> = [&rule["type"]].into_iter().chain(also).filter_map(Value::as_str).collect();
         std::fs::write(&path, file_for(&types)).unwrap();

@@ -2,12 +2,12 @@
 
 use regex_lite::Regex;
 
-use super::{Tried, all_rules, assert_none};
+use super::{RuleWithCases, all_rules, assert_none};
 use crate::model::outcome::Outcome;
 use crate::report::words;
 use crate::trace::Replay;
 
-/// The ending, in which every GUID is the same, since a trace replaces most.
+/// The outcome, with all GUIDs made the same, since a trace replaces most of them.
 fn gist(outcome: &Outcome, guid: &Regex) -> String {
     let error = outcome.error.as_ref().map(|error| words::run_error(error).reason.with_flags());
     let checks = outcome.checks.iter().map(|state| {
@@ -22,7 +22,7 @@ fn gist(outcome: &Outcome, guid: &Regex) -> String {
 fn every_case_ends_the_same_when_it_is_replayed() {
     let (file, guid) = (tempfile::NamedTempFile::new().unwrap(), Regex::new("[0-9a-f]{8}-[0-9a-f-]{27}").unwrap());
     let mut complaints = Vec::new();
-    for Tried { path, cases, catalogue, .. } in all_rules() {
+    for RuleWithCases { path, cases, catalogue, .. } in all_rules() {
         for case in &cases.cases {
             let traced = gist(&cases.trace(case, &catalogue, file.path()), &guid);
             let replay = Replay::new(&std::fs::read_to_string(file.path()).unwrap(), &[], &catalogue).unwrap();
