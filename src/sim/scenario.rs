@@ -15,12 +15,12 @@ pub struct Scenario {
     /// Each path's replies in order; the last one repeats. Paths ignore case, and may end in `*`.
     #[serde(deserialize_with = "with_lower_case_keys")]
     pub routes: HashMap<String, VecDeque<Reply>>,
-    /// Resource Manager's; the token service is local, and answers at once.
+    /// Resource Manager's latency; the token service is local, and answers at once.
     pub latency_ms: u64,
     /// Enforces Resource Manager's 250 reads and 25 a second, for each subscription.
     pub read_limit: bool,
     pub token_seconds: Option<u64>,
-    /// With these, such as `oid`, a token has the shape of a JWT.
+    /// If claims such as `oid` are given, a token has the shape of a JWT.
     pub claims: Option<Value>,
     #[serde(skip)]
     pub log: Vec<Received>,
@@ -33,7 +33,7 @@ pub struct Scenario {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Reply {
-    /// 200 where it is left out.
+    /// The HTTP status. The default is 200.
     pub status: Option<u16>,
     pub headers: HashMap<String, String>,
     /// A JSON string is sent as it is; any other value as JSON.
@@ -49,7 +49,7 @@ pub struct Reply {
 pub enum Fault {
     Hang,
     Reset,
-    /// Half of the promised body.
+    /// Sends only half of the promised body.
     Cut,
 }
 
@@ -57,14 +57,14 @@ pub enum Fault {
 #[allow(dead_code, reason = "the tests read the log")]
 pub struct Received {
     pub method: String,
-    /// Decoded.
+    /// The path, percent-decoded.
     pub path: String,
     pub query: HashMap<String, String>,
-    /// By lower-case name.
+    /// The headers, by lower-case name.
     pub headers: HashMap<String, String>,
     pub body: String,
     pub at: Instant,
-    /// What it was answered.
+    /// The status of the response.
     pub status: u16,
 }
 
@@ -156,7 +156,7 @@ impl Scenario {
                 replies.front().cloned()
             }
         });
-        // On a token path, a reply that says nothing stands for a new token.
+        // On a token path, an empty reply stands for a new token.
         match reply {
             Some(reply)
                 if reply.status.is_some()
