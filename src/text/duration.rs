@@ -30,13 +30,13 @@ pub fn parse(text: &str) -> Result<Duration, Problem> {
         .ok_or_else(|| Problem::new(format!("{} is longer than a year", quoted(text))))
 }
 
-/// In seconds. A comma is refused, as `1,500ms` means different things in different countries.
+/// Returns seconds. A comma is refused, as `1,500ms` means different things in different countries.
 fn by_jiff(text: &str) -> Option<f64> {
     let span: Span = text.parse().ok().filter(|span: &Span| !span.is_negative() && !text.contains(','))?;
     Some(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_secs_f64())
 }
 
-/// jiff takes no fraction of a day, and none without a digit before it: `1.5d`, `.5s`.
+/// Parses the fractions that jiff refuses, which are those of a day and those with no leading digit: `1.5d`, `.5s`.
 fn with_a_fraction(text: &str) -> Option<f64> {
     let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
     let is_one_term = unit.chars().all(|c| c.is_ascii_alphabetic()) && !number.starts_with(['-', '+']);
@@ -49,14 +49,14 @@ fn with_days_before_a_clock(text: &str) -> Option<f64> {
     by_jiff(&format!("{days}d {clock}"))
 }
 
-/// For reading: `0.4s`, `12s`, `14m3s`, `1h30m`.
+/// Formats a duration for people: `0.4s`, `12s`, `14m3s`, `1h30m`.
 pub fn display(duration: Duration) -> String {
     let has_tenths = duration.as_secs() < 10;
     let tenths = if has_tenths { duration.subsec_millis() / 100 } else { 0 };
     exact(Duration::new(duration.as_secs(), tenths * 100_000_000))
 }
 
-/// For an age: `40 seconds`, `12 minutes`, `56 days`.
+/// Formats an age: `40 seconds`, `12 minutes`, `56 days`.
 pub fn roughly(duration: Duration) -> String {
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     let (length, unit) =
@@ -64,7 +64,7 @@ pub fn roughly(duration: Duration) -> String {
     super::counted((duration.as_secs() / length) as usize, unit)
 }
 
-/// For a spec, which must read back the same.
+/// Formats a duration for a spec, so that it parses back to the same value.
 pub fn exact(duration: Duration) -> String {
     let printer = SpanPrinter::new().spacing(Spacing::None).fractional(Some(FractionalUnit::Second));
     printer.unsigned_duration_to_string(&duration)

@@ -11,7 +11,7 @@ use encoding_rs::UTF_8;
 use crate::text::{Problem, quoted};
 
 const MAX_BYTES: u64 = 64 << 20;
-/// For a file that should be there already, such as a certificate.
+/// The time limit for reading a file that should be there already, such as a certificate.
 pub const A_MOMENT: Duration = Duration::from_secs(2);
 /// A report is written after the deadline, which leaves little time.
 const TO_WRITE_TO_A_PIPE: Duration = Duration::from_millis(400);
@@ -20,7 +20,7 @@ pub fn label(path: &str) -> String {
     if path == "-" { "standard input".to_owned() } else { quoted(path) }
 }
 
-/// Reads a file, or standard input for `-`. Either may be a pipe that stays silent, so it has only until `limit`.
+/// Reads a file, or standard input for `-`. Either may be a pipe that stays silent, so the read gives up after `limit`.
 pub fn read_text(path: &str, limit: Duration) -> Result<String, Problem> {
     let path = path.to_owned();
     let read = move || {
@@ -53,7 +53,7 @@ pub fn write_atomically(path: &Path, text: String) -> io::Result<()> {
     Ok(draft.into_temp_path().persist(path)?)
 }
 
-/// Whether it is a pipe or a device, or stands for an open file, as `/dev/stdout` does.
+/// Whether the path is a pipe or a device, or stands for an open file, as `/dev/stdout` does.
 pub fn is_a_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
         || fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-/// For the one answer that is parsed at a time. With the budgets for bodies and pages it stays under 512 MiB.
+/// The memory limit for the one answer that is parsed at a time. With the budgets for bodies and pages it stays under
+/// 512 MiB.
 pub const ROOM: usize = 256 << 20;
 
-// What serde_json and the allocator take for each, in bytes, rounded up.
+// What serde_json and the allocator take for each kind of value, in bytes, rounded up.
 const OBJECT: usize = 640;
 const LIST: usize = 144;
 const ELEMENT: usize = 64;
@@ -18,7 +19,7 @@ pub struct Tally {
     pub line_breaks: usize,
     pub depth: usize,
     pub values: usize,
-    /// In bytes of memory.
+    /// The estimated memory, in bytes.
     pub weight: usize,
     is_in_text: bool,
     is_escaped: bool,

@@ -10,9 +10,9 @@ const PUNCTUATION: [char; 7] = [',', ';', ':', '.', ')', '?', '!'];
 /// A flag, and what follows it. Whether it is an option of ours is for the front end to look up.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mention {
-    /// Without its dashes, such as `on-stopped`.
+    /// The flag without its dashes, such as `on-stopped`.
     pub flag: String,
-    /// As written, with any quotes. There are several where the flag is repeated.
+    /// The values as written, with any quotes. There are several where the flag is repeated.
     pub values: Vec<String>,
     /// The value is a word in lower case, which may just as well be the next word of the sentence.
     pub is_bare_word: bool,
@@ -23,7 +23,7 @@ impl Mention {
         Self { flag: flag.to_owned(), values: Vec::new(), is_bare_word: false }
     }
 
-    /// As it was written, with `name` in place of the flag.
+    /// The mention as it was written, with `name` in place of the flag.
     pub fn written_with(&self, name: &str) -> String {
         if self.values.is_empty() {
             return name.to_owned();

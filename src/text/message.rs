@@ -18,7 +18,7 @@ enum Piece {
     /// Our words and outside text, which are the same in every front end.
     Text(String),
     Option(Mention),
-    /// Only the command line shows it.
+    /// Text that only the command line shows.
     BesideFlags(String),
 }
 
@@ -94,7 +94,8 @@ impl Message {
         message
     }
 
-    /// A mention of an option whose flag is not in the code as text. It has no dashes, such as `on-stopped`.
+    /// A mention of an option whose flag is not in the code as text. `flag` has no leading dashes, such as
+    /// `on-stopped`.
     pub fn option(flag: &str) -> Self {
         Self(vec![Piece::Option(Mention::without_a_value(flag))])
     }
@@ -136,7 +137,8 @@ impl Message {
         }
     }
 
-    /// With each piece made [`printable`]. What is rendered must still pass through that, as a secret may span pieces.
+    /// Makes each piece [`printable`]. The rendered text must still pass through that function, as a secret may span
+    /// pieces.
     pub fn printable(mut self) -> Self {
         for piece in &mut self.0 {
             match piece {
@@ -161,7 +163,7 @@ impl Message {
         rendered
     }
 
-    /// The text for the command line. It is for what no other front end shows.
+    /// The text for the command line. Use it only for text that no other front end shows.
     pub fn with_flags(&self) -> String {
         self.render(OptionNames::Flags)
     }

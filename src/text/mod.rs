@@ -28,7 +28,8 @@ pub const VALUE_LENGTH: usize = 120;
 /// How many items of a list are shown.
 pub const FEW: usize = 6;
 
-/// The one way to print text that we did not write: without its secrets, and unable to command anything.
+/// The one way to print text that we did not write: without its secrets, and with nothing that a terminal or a pipeline
+/// would obey.
 pub fn printable(text: &str) -> String {
     escaped(&without_secrets(text))
 }
@@ -65,7 +66,7 @@ pub fn is_unprintable(character: char) -> bool {
     matches!(character, '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// As [`cut`], for text that may hold a secret. Cutting first could take away the sign that a secret is known by.
+/// As [`cut`], for text that may hold a secret. Cutting first could take away the part by which a secret is recognised.
 pub fn excerpt(text: &str, limit: usize) -> String {
     const LONGEST_SECRET: usize = 400;
     cut(&without_secrets(&cut(text, limit + LONGEST_SECRET)), limit)
@@ -129,7 +130,7 @@ pub fn eq_ignoring_case(left: &str, right: &str) -> bool {
     left.chars().flat_map(lower).eq(right.chars().flat_map(lower))
 }
 
-/// The candidate that was most likely meant, unless none is alike.
+/// The candidate that was most likely meant, or None if none is similar.
 pub fn closest<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let comparable = |text: &str| cut(text, VALUE_LENGTH).to_lowercase();
     let wanted = comparable(wanted);
@@ -141,7 +142,7 @@ pub fn closest<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> O
         .map(|(_, candidate)| candidate)
 }
 
-/// `1 look`, `2 looks`.
+/// A count with its noun, such as `1 poll` or `2 polls`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

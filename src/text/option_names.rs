@@ -16,14 +16,14 @@ pub enum OptionNames {
 }
 
 pub struct DeclaredOption {
-    /// Without its dashes, such as `on-stopped`.
+    /// The flag without its dashes, such as `on-stopped`.
     pub flag: String,
-    /// As a spec spells it, such as `onStopped`.
+    /// The key as a spec spells it, such as `onStopped`.
     pub key: String,
     pub shape: Shape,
-    /// The words that it takes, if it takes only some.
+    /// The allowed values, if the option takes only certain ones.
     pub choices: Vec<String>,
-    /// A check cannot have it.
+    /// Whether the option belongs to the whole run, so that a check cannot have it.
     pub is_of_the_run: bool,
 }
 
@@ -44,7 +44,7 @@ pub enum Language {
 }
 
 impl OptionNames {
-    /// A flag that is no option of ours stays as it is.
+    /// A flag that is not one of our options stays as it is.
     pub(super) fn name(self, mention: &Mention) -> String {
         if let Self::Other { declared, name } = self
             && let Some(option) = declared().iter().find(|option| option.flag == mention.flag)
@@ -71,14 +71,14 @@ fn unquoted(value: &str) -> String {
 }
 
 impl DeclaredOption {
-    /// For a front end that lacks the option.
+    /// Names the option for a front end that lacks it.
     pub fn on_the_command_line(&self) -> String {
         format!("the command line's --{}", self.flag)
     }
 }
 
 impl Language {
-    /// Such as `` `retryOn: ['409']` ``, or only the name if there are no values.
+    /// Writes an assignment such as `` `retryOn: ['409']` ``, or only the name if there are no values.
     pub fn assignment(self, name: &str, shape: Shape, values: &[String]) -> String {
         if values.is_empty() {
             return format!("`{name}`");

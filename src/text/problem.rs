@@ -26,7 +26,7 @@ impl Problem {
         self
     }
 
-    /// Adds a second way out, if there is one.
+    /// Adds a second suggestion to the hint, if there is one.
     pub fn add_to_hint(mut self, more: Option<Message>) -> Self {
         self.hint = match (self.hint, more) {
             (Some(hint), Some(more)) => Some(message!("{}; {}", hint, more)),
@@ -53,7 +53,8 @@ impl Problem {
         lines.chain(hint).map(|line| printable(&line)).collect()
     }
 
-    /// Its lines as one text. Where that would be too long, the longest lines are cut, so that the hint stays.
+    /// The problem's lines as one text. Where that would be too long, the longest lines are cut, so that the hint
+    /// stays.
     pub fn in_at_most(&self, characters: usize, names: OptionNames) -> String {
         let lines = self.lines(names);
         let mut longest = characters;

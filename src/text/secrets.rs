@@ -13,7 +13,7 @@ const HARMLESS_PARAMETERS: [&str; 4] = ["api-version", "linkid", "view", "tabs"]
 const SCHEMES: [&str; 3] = ["bearer", "basic", "sharedkey"];
 
 pub fn without_secrets(text: &str) -> String {
-    // Most text has no sign of a secret word, and going through 10,000 long messages by the word takes seconds.
+    // Most text has no sign of a secret, and scanning 10,000 long messages word by word takes seconds.
     let lower = text.to_ascii_lowercase();
     let mut signs = ["@", "?", "=", "eyj"].into_iter().chain(SCHEMES);
     if signs.any(|sign| lower.contains(sign)) { hide_named_values(&hide_words(text)) } else { hide_named_values(text) }
@@ -50,7 +50,7 @@ fn hide_words(text: &str) -> String {
         if is_a_key(word) || (follows_a_scheme && looks_random(word)) {
             safe += HIDDEN;
         } else if !word.bytes().any(|byte| matches!(byte, b'@' | b'?' | b'J')) {
-            // Most words need no more than this look.
+            // Most words need no more than this quick test.
             safe += word;
         } else {
             safe += &hide_jwt(&hide_query(&hide_user(word)));
@@ -77,7 +77,7 @@ fn looks_random(word: &str) -> bool {
     !is_a_path && (word.len() >= 20 || (word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit())))
 }
 
-/// `user:password@host`, with or without a scheme before it.
+/// Hides the credentials in `user:password@host`, with or without a scheme before it.
 fn hide_user(word: &str) -> String {
     let start = word.find("://").map_or(0, |at| at + "://".len());
     let Some((user, host)) = word[start..].rsplit_once('@') else {
@@ -107,7 +107,8 @@ fn hide_query(word: &str) -> String {
     }
 }
 
-/// A JSON Web Token starts with JSON in base64. A name such as `SurveyJobs` has its first letters, and nothing more.
+/// A JSON Web Token starts with JSON in base64. A name such as `SurveyJobs` contains the same first letters, but is not
+/// a token.
 fn hide_jwt(word: &str) -> String {
     let starts_a_token = |at: &usize| {
         let json = word.get(*at..*at + 16).and_then(|start| azure_core::base64::decode_url_safe(start).ok());
@@ -119,7 +120,7 @@ fn hide_jwt(word: &str) -> String {
     }
 }
 
-/// `AccountKey=…`, `sig%3D…`, `"password": "…"` and `api-key: …`.
+/// Hides the values in `AccountKey=…`, `sig%3D…`, `"password": "…"` and `api-key: …`.
 fn hide_named_values(text: &str) -> String {
     let (mut safe, mut copied) = (String::with_capacity(text.len()), 0);
     for (at, _) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'=' | b':' | b'%')) {

@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-/// One with no zone is in UTC, as all of Azure's are. A date alone is its midnight.
+/// Parses a time. A time with no zone is in UTC, as all of Azure's are. A date alone is its midnight.
 pub fn instant(text: &str) -> Option<Timestamp> {
     let in_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     text.parse().ok().or_else(in_utc).or_else(|| http_date(text))
 }
 
-/// Such as `Fri, 02 Jan 2026 00:00:00 GMT`.
+/// Parses an HTTP date, such as `Fri, 02 Jan 2026 00:00:00 GMT`.
 pub fn http_date(text: &str) -> Option<Timestamp> {
     jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()
 }
