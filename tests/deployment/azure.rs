@@ -26,9 +26,9 @@ pub const TASK_RUN: &str = "/taskRuns/";
 /// What becomes of a deployment script or a task run.
 #[derive(Clone, Copy)]
 pub enum Waits<'a> {
-    /// Nothing is run. A script succeeds, and a task run ends with this status.
+    /// Nothing is run. A script succeeds, and a task run ends with the given status.
     EndAs(&'a str),
-    /// They run against the world's simulator. Without a registry, a task's image is the static binary.
+    /// The waits run against the world's simulator. Without a registry, a task's image is the static binary.
     Run(Option<&'a Registry>),
 }
 
@@ -53,7 +53,7 @@ pub struct Deployed {
 pub struct Resource {
     pub id: String,
     pub body: Value,
-    /// The ids of all that the template makes sure is done before this begins.
+    /// The ids of everything that the template guarantees is done before this resource begins.
     after: Vec<String>,
     /// The scopes of the nested deployments that lead to this resource, outermost first. The tenant's is empty.
     pub through: Vec<String>,
@@ -157,7 +157,7 @@ impl<'a> Azure<'a> {
         if is_there { self.answer() } else { json!({"error": format!("ResourceNotFound: {id}")}) }
     }
 
-    /// One answer for any type, with all that the templates read of one.
+    /// One answer for any type, with every field that the templates read.
     fn answer(&self) -> Value {
         let properties = json!({
             "principalId": PRINCIPAL,
@@ -189,7 +189,7 @@ impl Deployed {
         self
     }
 
-    /// Those whose ids hold this text.
+    /// The resources whose ids contain this text.
     pub fn all(&self, part: &str) -> Vec<&Resource> {
         self.resources.iter().filter(|resource| resource.id.contains(part)).collect()
     }

@@ -38,7 +38,7 @@ fn with_both_providers() -> World {
     world
 }
 
-/// Cosmos DB refuses a role for an identity whose principal has not reached it yet, and azurerm does not try again.
+/// Cosmos DB refuses a role for an identity whose principal has not reached it yet, and azurerm does not retry.
 #[test]
 fn a_role_for_a_new_identity_is_refused_without_the_wait_and_accepted_with_it() {
     let world = with_both_providers();

@@ -68,7 +68,7 @@ impl Azurite {
         let output = BufReader::new(self.process.stdout.take().unwrap());
         std::thread::spawn(move || {
             for line in output.lines().map_while(Result::ok) {
-                // Read on when nobody listens any more, so that Azurite can still print.
+                // Keep reading after the receiver has gone, so that Azurite can still print.
                 let _ = sender.send(line);
             }
         });
@@ -103,7 +103,7 @@ impl Drop for Azurite {
     }
 }
 
-/// Azurite checks the issuer, the audience and the times. In place of a signature is what the simulator accepts.
+/// Azurite checks the issuer, the audience and the times. The signature is replaced by text that the simulator accepts.
 fn token_for(audience: &str) -> String {
     let encode = |part: Value| azure_core::base64::encode_url_safe(part.to_string()).replace('=', "");
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
@@ -114,8 +114,8 @@ fn token_for(audience: &str) -> String {
     format!("{}.{}.{TOKEN_PREFIX}", encode(json!({"alg": "RS256", "typ": "JWT"})), encode(claims))
 }
 
-/// One look at the caller's role on `scope`, where every token that statecheck gets is for `audience`.
-fn look(world: &World, service: &Service, scope: &str, audience: &str) -> Run {
+/// Polls the caller's role on `scope` once, where every token that statecheck gets is for `audience`.
+fn poll_once(world: &World, service: &Service, scope: &str, audience: &str) -> Run {
     let assignment = format!("{scope}/providers/Microsoft.Authorization/roleAssignments/a");
     let role = format!("/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/{}", service.reader_role);
     world.serve(&assignment, [properties(json!({"roleDefinitionId": role, "principalId": CALLER, "scope": scope}))]);
@@ -127,13 +127,13 @@ fn look(world: &World, service: &Service, scope: &str, audience: &str) -> Run {
     run
 }
 
-/// From the verbose log, where only Azurite's address has TLS.
+/// Reads the status from the verbose log, where only Azurite's address has TLS.
 fn status_of_the_probe(run: &Run) -> u16 {
     let probe = Regex::new(r"GET https://\S+: (\d+),").unwrap();
     probe.captures(&run.stderr).expect(&run.stderr)[1].parse().unwrap()
 }
 
-/// One test, since Azurite takes seconds to start.
+/// This is a single test, since Azurite takes seconds to start.
 #[test]
 fn a_storage_role_is_ready_only_when_azurite_accepts_the_token() {
     let mut world = World::new();
@@ -148,10 +148,12 @@ fn a_storage_role_is_ready_only_when_azurite_accepts_the_token() {
         // On an account, the probe asks for a container that is listed, or for a made-up queue or table.
         let on_the_account = if service.name == BLOB.name { 200 } else { 404 };
         for (scope, status) in [(item(ITEM), 200), (item("absent"), 404), (account.clone(), on_the_account)] {
-            let accepted = look(&world, &service, &scope, STORAGE).exits(0);
+            let accepted = poll_once(&world, &service, &scope, STORAGE).exits(0);
             assert_eq!(column(&accepted.json(), "proof"), json!(["serving"]), "{scope}");
             assert_eq!(status_of_the_probe(&accepted), status, "{scope}");
-            look(&world, &service, &scope, "https://vault.azure.net").exits(124).says("403 (AuthenticationFailed)");
+            poll_once(&world, &service, &scope, "https://vault.azure.net")
+                .exits(124)
+                .says("403 (AuthenticationFailed)");
         }
     }
 }

@@ -33,7 +33,7 @@ pub static TEMPLATES: LazyLock<HashMap<String, Value>> = LazyLock::new(|| {
         let name = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
         files.iter().map(|path| (name(path), compile(path).unwrap_or_else(|said| panic!("{said}")))).collect()
     };
-    // On two threads, since every other test is waiting for this.
+    // Compiles on two threads, since every other test is waiting for this.
     let (first, second) = files.split_at(files.len() / 2);
     std::thread::scope(|scope| {
         let other = scope.spawn(|| compile_all(second));

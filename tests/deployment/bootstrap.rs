@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::*;
 use crate::{offer, static_binary, tool};
 
-/// The image has no tar, awk, wget or jq. Fewer than it has are offered here.
+/// The image has no tar, awk, wget or jq. The tests offer only a subset of the image's tools.
 const IMAGE_TOOLS: [&str; 4] = ["bash", "mktemp", "rm", "python3"];
 const PROGRAM: &str = "#!/bin/sh\necho it ran\nexit 7\n";
 

@@ -21,7 +21,7 @@ impl Drop for Server {
     }
 }
 
-/// `openssl req`, which makes an authority unless told otherwise.
+/// Runs `openssl req`, which makes an authority unless told otherwise.
 fn certify(world: &World, name: &str, curve: &str, more: &str) {
     let line = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:{curve} -nodes -days 2 -keyout {name}.key -out {name}.pem -subj /CN={name} {more}"
@@ -78,7 +78,7 @@ fn a_chain_under_a_p521_authority_is_verified() {
     probe(&world, "ca.pem").exits(124).says("from an issuer that is not trusted");
 }
 
-/// Knows `api.corp.test`, and has an address that nothing listens on for `pinned.test`.
+/// Runs a name server that knows `api.corp.test`, and has an address that nothing listens on for `pinned.test`.
 fn serve_names() {
     let socket = UdpSocket::bind((NAME_SERVER, 53)).unwrap();
     std::thread::spawn(move || {
@@ -113,16 +113,18 @@ fn names_are_found_without_the_hosts_modules() {
     std::fs::copy(static_binary(), world.path("statecheck")).unwrap();
     world.set("NO_PROXY", "*").serve("/", [text(200, "up")]);
     let port = world.url.rsplit(':').next().unwrap();
-    let look = |host: &str| {
+    let probe_host = |host: &str| {
         let targets = ["--url", &format!("http://{host}:{port}/"), "--tcp", &format!("{host}:{port}"), "--once"];
         Run::of(tool(&world, "chroot").args([".", "/statecheck"]).args(targets))
     };
     for host in ["pinned.test", "api.corp.test", "api", "localhost", "app.localhost"] {
-        look(host).exits(0);
+        probe_host(host).exits(0);
     }
-    look("absent.test").exits(124).says("the name absent.test cannot be looked up: the name server knows no such host");
+    probe_host("absent.test")
+        .exits(124)
+        .says("the name absent.test cannot be looked up: the name server knows no such host");
     std::fs::remove_file(world.path("etc/resolv.conf")).unwrap();
     for host in ["pinned.test", "localhost"] {
-        look(host).exits(0);
+        probe_host(host).exits(0);
     }
 }

@@ -12,8 +12,8 @@ fn example(name: &str, parameters: Value) -> Deployed {
     deployed
 }
 
-/// Runs a wait's spec with its holds shortened, and returns how many looks each check took.
-fn looks(world: &mut World, mut spec: Value, flags: &[&str]) -> Vec<u64> {
+/// Runs a wait's spec with its holds shortened, and returns how many polls each check took.
+fn count_polls(world: &mut World, mut spec: Value, flags: &[&str]) -> Vec<u64> {
     for hold in spec["checks"].as_array_mut().unwrap().iter_mut().filter_map(|check| check.get_mut("stableFor")) {
         *hold = "30ms".into();
     }
@@ -32,7 +32,7 @@ fn just_created(resource: &Resource) -> Reply {
     Reply::json(200, &json!({"properties": resource.properties(), "systemData": system_data}))
 }
 
-/// So that a new example is covered before it has a test of its own.
+/// Ensures that a new example is covered before it has a test of its own.
 #[test]
 fn every_example_deploys_and_gives_a_spec_that_is_accepted() {
     let files: Vec<&String> = TEMPLATES.keys().filter(|file| file.starts_with("examples/")).collect();
@@ -64,7 +64,7 @@ fn the_wan_connects_its_spokes_one_by_one_after_the_router_is_up() {
     assert!(deployed.all("/virtualNetworks/").iter().all(|spoke| connections[0].is_after(spoke)));
     let mut world = World::new();
     world.serve(&the_hub.id, [hub("Provisioning"), hub("Provisioned")]);
-    assert!(script.spec()["timeout"] == "45m" && looks(&mut world, script.spec(), &[]) == [2]);
+    assert!(script.spec()["timeout"] == "45m" && count_polls(&mut world, script.spec(), &[]) == [2]);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn the_firewall_closes_after_the_host_runs_and_never_reopens() {
             .serve(&format!("{}/config/configreferences/*", site.id), [list(&[])])
             .serve("/", [text(200, "")])
             .serve(&status, [Reply::error(400, "BadRequest"), starting, started]);
-        looks(&mut world, wait.spec(), &[]);
+        count_polls(&mut world, wait.spec(), &[]);
         assert!(world.requests(&status).len() >= 3);
     }
 }
@@ -123,7 +123,7 @@ fn the_vault_is_probed_as_the_grantee() {
         .serve(&vault.id, [properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("{}/", world.url)}))])
         .serve("/secrets/*", [refused.clone(), accepted.clone(), refused, accepted]);
     sign_in_as(&world, PRINCIPAL);
-    looks(&mut world, script.spec(), &[]);
+    count_polls(&mut world, script.spec(), &[]);
     assert!(world.requests("/secrets/statecheck-probe").len() >= 4);
 
     sign_in_as(&world, CLIENT);
@@ -145,14 +145,14 @@ fn the_endpoint_is_probed_from_inside_the_network() {
     let resolver = world
         .serve(&endpoint.id, ["Pending", "Approved"].map(|status| properties(application::endpoint(status))))
         .serve_dns(&[&[&format!("{name}. 20.60.1.1")], &[&format!("{name}. 10.20.0.4")]]);
-    assert_eq!(looks(&mut world, spec, &["--resolver", &resolver]), [2, 2]);
+    assert_eq!(count_polls(&mut world, spec, &["--resolver", &resolver]), [2, 2]);
 }
 
 #[test]
 fn the_minimal_and_app_service_examples_wait() {
     let (mut world, minimal) = (World::new(), example("minimal/main", json!({})));
     world.serve(&minimal.one("/storageAccounts/").id, states(["ResolvingDNS", "Succeeded"]));
-    assert_eq!(looks(&mut world, minimal.one(SCRIPT).spec(), &[]), [2]);
+    assert_eq!(count_polls(&mut world, minimal.one(SCRIPT).spec(), &[]), [2]);
 
     let site = example("app-service/main", json!({"planSku": "P0v3"}));
     assert_eq!(site.one("/serverfarms/").body["sku"]["name"], "P0v3");
@@ -160,7 +160,7 @@ fn the_minimal_and_app_service_examples_wait() {
     world.set("HTTPS_PROXY", &format!("http://{proxy}"));
     world.serve(&site.one("/sites/").id, [properties(json!({"state": "Running"}))]);
     world.serve("/", [text(503, ""), text(200, "")]);
-    assert!(looks(&mut world, site.one(SCRIPT).spec(), &[])[1] >= 3);
+    assert!(count_polls(&mut world, site.one(SCRIPT).spec(), &[])[1] >= 3);
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn the_example_without_shared_keys_has_no_script() {
     let account = deployed.all("/storageAccounts/")[0];
     assert!(deployed.all(SCRIPT).is_empty() && account.properties()["allowSharedKeyAccess"] == false);
     world.serve(&account.id, states(["Creating", "Succeeded"]));
-    assert_eq!(looks(&mut world, deployed.one(TASK_RUN).spec(), &[]), [2]);
+    assert_eq!(count_polls(&mut world, deployed.one(TASK_RUN).spec(), &[]), [2]);
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn the_subscription_example_assigns_its_definitions_after_consecutive_polls() {
         let found = just_created(definition);
         world.serve(&definition.id, [found.clone(), Reply::error(404, "NotFound"), found]);
     }
-    let polls = looks(&mut world, script.spec(), &[]);
+    let polls = count_polls(&mut world, script.spec(), &[]);
     assert!(polls[0] >= 12 && polls[1] >= 14, "{polls:?}");
 }
 
@@ -223,6 +223,6 @@ fn the_management_group_example_waits_for_its_child_and_never_deploys_at_the_ten
         &child.id,
         [Reply::error(404, "NotFound"), Reply::error(403, "AuthorizationFailed"), just_created(child)],
     );
-    let polls = looks(&mut world, script.spec(), &[]);
+    let polls = count_polls(&mut world, script.spec(), &[]);
     assert!(world.requests(&child.id).len() >= 7 && polls[1] >= 10, "{polls:?}");
 }

@@ -36,7 +36,7 @@ fn action_file() -> String {
     std::fs::read_to_string(in_project("action.yml")).unwrap()
 }
 
-/// The runner uses it for an input that is left out, and not for one that is given empty.
+/// The runner uses the default for an input that is left out, and not for one that is given empty.
 fn default_of<'a>(action: &'a str, input: &str) -> &'a str {
     let declared = format!(r"\n  {}:\n    description: .*\n    default: (.*)", input.trim_start_matches("inputs."));
     Regex::new(&declared).unwrap().captures(action).map_or("", |found| found.get(1).unwrap().as_str())

@@ -41,7 +41,7 @@ fn static_binary() -> String {
     std::env::var("STATIC_BINARY").expect("run these tests through scripts/check.sh")
 }
 
-/// A real tool from this machine's PATH. They know Azure's addresses, so there must be no route to any.
+/// A real tool from this machine's PATH. These tools know Azure's addresses, so there must be no route to any.
 fn tool(world: &World, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
     assert!(routes.lines().count() <= 1, "run these tests through scripts/check.sh, which leaves only loopback");
@@ -52,7 +52,7 @@ fn tool(world: &World, program: impl AsRef<std::ffi::OsStr>) -> Command {
     command
 }
 
-/// Puts these of this machine's tools on the world's own PATH.
+/// Puts these tools from this machine on the world's own PATH.
 fn offer(world: &World, tools: &[&str]) {
     let locate = "import shutil, sys\n\
                   for name in sys.argv[1:]: print(sys.executable if name == 'python3' else shutil.which(name))";

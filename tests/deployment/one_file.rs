@@ -83,11 +83,11 @@ fn the_readmes_module_gates_a_deployment_with_a_releases_binary() {
     world.serve(HUB, [hub("Failed")]);
     assert!(azure.deploy(&template, json!({})).fails_with("routingState is Failed").all("/later").is_empty());
 
-    // It would still run, so only the checksum can tell.
+    // The changed binary would still run, so only the checksum can tell.
     let replaced = [std::fs::read(static_binary()).unwrap(), vec![0]].concat();
-    let looks = world.serve("/stored", [text(200, replaced)]).requests(HUB).len();
+    let polls = world.serve("/stored", [text(200, replaced)]).requests(HUB).len();
     assert!(azure.deploy(&template, json!({})).fails_with("so nothing was run").all("/later").is_empty());
-    assert_eq!(world.requests(HUB).len(), looks);
+    assert_eq!(world.requests(HUB).len(), polls);
 }
 
 #[test]

@@ -263,7 +263,7 @@ fn the_data_source_answers_a_check_block_and_fails_only_on_an_error() {
     tofu(&world, &["plan"]).exits(1).says("another tenant");
 }
 
-/// Those that run a file in the world's folder, as the provider does.
+/// Counts the processes that run a file in the world's folder, as the provider does.
 fn processes_of(world: &World) -> usize {
     let programs = std::fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| entry.path().join("exe").read_link());
     programs.filter(|program| program.starts_with(world.folder.path())).count()
@@ -276,9 +276,9 @@ fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
     world.serve(HUB, [fault(Fault::Hang)]);
     // A terminal signals the whole group. A kill reaches OpenTofu alone.
     for (signal, sign) in [("-INT", "-"), ("-KILL", "")] {
-        let looks = world.requests(HUB).len();
+        let polls = world.requests(HUB).len();
         let mut apply = start(&world, &APPLY);
-        wait_until(|| world.requests(HUB).len() > looks);
+        wait_until(|| world.requests(HUB).len() > polls);
         assert_eq!(processes_of(&world), 1);
         Run::of(tool(&world, "bash").args(["-c", &format!("kill {signal} -- {sign}{}", apply.id())])).exits(0);
         apply.wait().unwrap();

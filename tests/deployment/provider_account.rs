@@ -10,7 +10,7 @@ const MANAGEMENT_GROUP: &str = "/providers/Microsoft.Management/managementGroups
 const SUBSCRIPTION: &str = "11111111-1111-1111-1111-111111111111";
 const TENANT: &str = "22222222-2222-2222-2222-222222222222";
 
-/// Its az keeps its arguments in az.log, and runs `first` before it answers.
+/// A world whose az logs its arguments in az.log, and runs `first` before it answers.
 fn with_az(first: &str) -> World {
     let mut world = with_the_provider();
     world.unset("ARM_USE_MSI").serve(HUB, [hub("Provisioned")]).serve(MANAGEMENT_GROUP, [properties(json!({}))]);

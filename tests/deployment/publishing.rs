@@ -30,7 +30,7 @@ fn with_no_engine_the_registry_builds_and_a_release_is_imported() {
     let mut world = laptop_with_az();
     let registry = Registry::start(&mut world);
     registry.pose_as_azure(&mut world);
-    // Installed, but with no machine behind it.
+    // podman is installed, but has no machine behind it.
     world.script("podman", "exit 125");
 
     publish(&world, &[REPOSITORY, "--binary", &static_binary()]).exits(0);
@@ -202,7 +202,7 @@ fn a_machine_that_cannot_build_is_sent_to_az() {
     publish(&world, &[REPOSITORY]).exits(1).fails_in_one_line("install the Azure CLI");
     publish(&world, &[REPOSITORY, "--registry-id", REGISTRY_ID]).exits(1).fails_in_one_line("Install the Azure CLI");
 
-    // Its Rust would compile for the wrong processor.
+    // This machine's Rust would compile for the wrong processor.
     world.script("uname", "echo Linux aarch64");
     world.script("cargo", "exit 1");
     publish(&world, &["--url", "https://a.test/x"]).exits(1).fails_in_one_line("this machine cannot compile");

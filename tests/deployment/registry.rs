@@ -57,7 +57,8 @@ impl Registry {
         registry
     }
 
-    /// Makes it [`AZURE_HOST`], through an HTTPS proxy that leads only to it. The stand-in az pushes to it directly.
+    /// Makes the registry answer as [`AZURE_HOST`], through an HTTPS proxy that leads only to it. The stand-in az
+    /// pushes to it directly.
     pub fn pose_as_azure(&self, world: &mut World) {
         let authority = Authority::new();
         let (tls, address) = (authority.certify(AZURE_HOST), self.address.clone());

@@ -18,7 +18,7 @@ fn from_publishing_to_the_modules_outputs() {
     let arguments = [&repository, "--registry-id", REGISTRY_ID, "--binary", &static_binary(), "--out", "dist"];
     Run::of(tool(&world, in_project("scripts/publish.sh")).args(arguments)).exits(0);
 
-    // As a Windows checkout would have them.
+    // Gives the files the line endings of a Windows checkout.
     for file in ["dist/bicep/run.sh", "dist/bicep/fetch.py"] {
         world.file(file, world.read(file).replace('\n', "\r\n"));
     }
@@ -119,7 +119,7 @@ fn the_static_binary_is_within_its_budget_and_runs_in_an_empty_chroot() {
     assert!(size <= 7_500_000 && (1..=3_500_000).contains(&gzipped), "{size} bytes, and {gzipped} gzipped");
 }
 
-/// Most of its unwind tables are left out, and a backtrace must get by on the rest.
+/// Most of the binary's unwind tables are left out, and a backtrace must get by on the rest.
 #[test]
 fn the_static_binary_reports_errors_though_backtraces_are_asked_for() {
     let mut world = World::new();

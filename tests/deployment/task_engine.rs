@@ -51,7 +51,7 @@ struct Agent<'a> {
     azure: &'a Azure<'a>,
     run: &'a Value,
     registry: Option<&'a Registry>,
-    /// Since the run began. Pauses are only counted, so that no test sleeps.
+    /// The seconds since the run began. Pauses are only counted, so that no test sleeps.
     seconds: u64,
 }
 
@@ -63,11 +63,11 @@ impl Agent<'_> {
         if step["pull"] == true && is_private(host) {
             return failure("explicit pull: unauthorized: authentication required");
         }
-        // builder.go, runStep: one time-out is set before the first try. Any failure is tried again.
+        // builder.go, runStep: one time-out is set before the first attempt. Any failure is retried.
         let deadline = self.seconds + step["timeout"].as_u64().unwrap_or(DEFAULT_STEP_SECONDS);
         let mut retries_left = step["retries"].as_u64().unwrap_or(0);
         loop {
-            let tried = match self.may_pull_from(host) {
+            let attempt = match self.may_pull_from(host) {
                 true => self.run_container(step),
                 false => failure("unauthorized: authentication required"),
             };
@@ -75,15 +75,15 @@ impl Agent<'_> {
             if self.seconds > deadline {
                 return failure("context deadline exceeded");
             }
-            if tried.code == Some(0) || retries_left == 0 {
-                return tried;
+            if attempt.code == Some(0) || retries_left == 0 {
+                return attempt;
             }
             retries_left -= 1;
             self.seconds += step["retryDelay"].as_u64().unwrap_or(DEFAULT_RETRY_DELAY_SECONDS);
         }
     }
 
-    /// For the pull that `docker run` makes, which has the sign-ins of the run's request.
+    /// Whether `docker run` may pull from this host. Its pull uses the sign-ins of the run's request.
     fn may_pull_from(&self, host: &str) -> bool {
         let credentials = &self.run["properties"]["runRequest"]["credentials"];
         let own_registry = self.run["name"].as_str().unwrap().split('/').next();

@@ -171,7 +171,7 @@ fn a_scope_does_not_wait_for_the_script_that_waits_for_it() {
 }
 
 #[test]
-fn the_drop_in_allows_for_every_look_and_for_its_new_role() {
+fn the_drop_in_allows_for_every_poll_and_for_its_new_role() {
     let original = json!({"parAzResourceId": HUB, "parAzResourceApiVersion": "x", "parAzResourcePropertyToCheck": "x", "parAzResourceDesiredState": "x"});
     let spec = evaluate("azResourceStateCheck.bicep", original).one(SCRIPT).spec();
     assert_eq!((&spec["timeout"], &spec["checks"][0]["maxIterations"]), (&json!("46m"), &json!(31)));

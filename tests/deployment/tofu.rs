@@ -16,7 +16,7 @@ pub fn tofu(world: &World, arguments: &[&str]) -> Run {
     unwrapped(Run::of(tool(world, "tofu").args(arguments).arg("-no-color")))
 }
 
-/// In a process group of its own, which a test can signal as a terminal would.
+/// Starts OpenTofu in a process group of its own, which a test can signal as a terminal would.
 pub fn start(world: &World, arguments: &[&str]) -> Child {
     use std::os::unix::process::CommandExt;
     tool(world, "tofu").args(arguments).arg("-no-color").process_group(0).spawn().unwrap()
@@ -26,7 +26,7 @@ pub fn finish(child: Child) -> Run {
     unwrapped(child.wait_with_output().unwrap().into())
 }
 
-/// OpenTofu breaks a diagnostic's lines wherever they are full.
+/// OpenTofu breaks a diagnostic's lines at a fixed width, so this joins them again.
 fn unwrapped(run: Run) -> Run {
     let on_one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     Run { stdout: on_one_line(&run.stdout), stderr: on_one_line(&run.stderr), ..run }

@@ -22,7 +22,7 @@ static WORDS: LazyLock<[String; 2]> = LazyLock::new(|| {
     })
 });
 
-/// What the user has already, with a namesake from another trial.
+/// What the user has already, with a similarly named resource from another trial.
 fn belongings() -> Value {
     let identities = "/subscriptions/0/resourceGroups/tools/providers/Microsoft.ManagedIdentity/userAssignedIdentities";
     json!({
@@ -44,7 +44,7 @@ fn azure_with(quirks: &str) -> World {
 fn try_on_azure(world: &World, arguments: &[&str], answer: &str) -> Run {
     let mut command = world.command(in_project("scripts/try-on-azure.sh"));
     let mut child = command.args(arguments).args(["--out", "logs"]).spawn().unwrap();
-    // It may have ended before it reads.
+    // The script may have ended without reading its input.
     let _ = child.stdin.take().unwrap().write_all(answer.as_bytes());
     Run::from(child.wait_with_output().unwrap())
 }
@@ -188,7 +188,7 @@ fn the_template_tags_all_that_it_makes_and_holds_back_its_dependent() {
     for (runner, kind) in [("script", SCRIPT), ("task", TASK_RUN)] {
         let deployed = evaluate(TEMPLATE, json!({"trial": "trial", "runner": runner, "dependentName": "later"}));
         assert!(deployed.one("/later").is_after(deployed.one(kind)));
-        // The others go with the registry, or are found by their identity.
+        // The other resources are deleted with the registry, or are found by their identity.
         let takes_tags =
             |resource: &&Resource| !resource.id.contains("/roleAssignments/") && !resource.id.contains(TASK_RUN);
         assert!(

@@ -55,7 +55,7 @@ fn try_roles(world: &World, arguments: &[&str], answer: &str) -> Run {
     let mut command = world.command(in_project("scripts/try-on-azure.sh"));
     let mut child = command.args(arguments).args(["--roles", "--out", "logs"]).spawn().unwrap();
     world.file("script.pid", child.id().to_string());
-    // It may have ended before it reads.
+    // The script may have ended without reading its input.
     let _ = child.stdin.take().unwrap().write_all(answer.as_bytes());
     let script = std::thread::spawn(|| child.wait_with_output().unwrap());
     while !script.is_finished() {

@@ -184,7 +184,8 @@ fn plan_and_apply(world: &World, step: &Step, flags: &[String]) -> (bool, Vec<Va
     } else {
         apply.args(flags);
     }
-    // In a process group of its own, it can be signalled together with the provider, as a terminal or a CI runner does.
+    // In a process group of its own, OpenTofu can be signalled together with the provider, as a terminal or a CI runner
+    // does.
     let mut child = apply.process_group(0).spawn().unwrap();
     match step.failure {
         Some(Failure::SignalDuringWait(signal)) => {

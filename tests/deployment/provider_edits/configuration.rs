@@ -48,7 +48,7 @@ pub enum Argument {
     DestroyChecks,
 }
 
-/// Ways to write the same value.
+/// The ways to write the same value.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Form {
     #[default]
@@ -70,7 +70,7 @@ pub struct Setting {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
     pub is_present: bool,
-    /// The number at the end of its name.
+    /// The number at the end of the resource's name.
     pub name: u8,
     /// Whether a `moved` block leads here from the previous name.
     pub is_moved: bool,

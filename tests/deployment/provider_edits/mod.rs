@@ -8,7 +8,7 @@ mod steps;
 use crate::tofu::with_the_provider;
 use oracle::Oracle;
 
-/// Together, these have every kind of edit and failure. In 76, an apply dies between a new target and its wait.
+/// Together, these seeds cover every kind of edit and failure. In 76, an apply dies between a new target and its wait.
 const USUAL_SEEDS: [u64; 7] = [14, 19, 49, 56, 67, 76, 158];
 
 /// `SEEDS=FIRST..END` runs others.

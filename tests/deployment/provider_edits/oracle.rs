@@ -30,7 +30,7 @@ enum FailedIn {
 
 #[derive(Default)]
 pub struct Oracle {
-    /// What a wait last saw ready, unless a new wait has been owed since.
+    /// What a wait last saw ready, unless a new wait has become necessary since.
     seen_ready: Option<Readiness>,
     /// The waits whose last attempt failed, by address.
     failed_waits: BTreeMap<String, FailedIn>,
@@ -77,8 +77,8 @@ impl Oracle {
         let target_was_created = !applied.completions(&configuration.address(Resource::Target), "create").is_empty();
         let new_wait_started = !applied.starts(&configuration.address(Resource::Wait), "create").is_empty();
         // This is the one limit that these sequences can reach. Under `create_before_destroy`, an apply that dies
-        // before the new wait starts leaves the old wait in the state. If the id is the same, nothing shows that a wait
-        // is owed.
+        // before the new wait starts leaves the old wait in the state. If the id is the same, nothing shows that a new
+        // wait is needed.
         let old_wait_outlives_target =
             matches!(configuration.create_first, CreateFirst::Wait | CreateFirst::Downstream);
         let is_beyond_limit = old_wait_outlives_target && !applied.succeeded;
@@ -161,8 +161,8 @@ impl Oracle {
         if user_asked && failed_in.is_none() && !readiness_is_unknown(step, applied) {
             DestroyChecks::Required
         } else if user_asked || created_before {
-            // Either there is a reason for them and one against, or under `create_before_destroy` the new wait has
-            // other checks, so that the provider cannot tell this deletion from a removal.
+            // Either there is a reason for running the checks and one against, or under `create_before_destroy` the new
+            // wait has other checks, so that the provider cannot tell this deletion from a removal.
             DestroyChecks::Allowed
         } else {
             DestroyChecks::Forbidden
@@ -201,7 +201,8 @@ fn is_cycle_of_opentofu(step: &Step, applied: &Applied) -> bool {
         && applied.errors().iter().any(|error| error.contains("Cycle: "))
 }
 
-/// It may be replaced only where it would be if it took its id from the same place as the wait does.
+/// The downstream resource may be replaced only where it would be if it took its id from the same place as the wait
+/// does.
 fn needless_downstream_replacement(step: &Step, applied: &Applied) -> Option<String> {
     let configuration = &step.configuration;
     let downstream = current_object(applied, DOWNSTREAM)?;

@@ -43,7 +43,7 @@ pub enum Signal {
 
 pub struct Step {
     pub edits: Vec<Edit>,
-    /// As it is after the edits.
+    /// The configuration after the edits.
     pub configuration: Configuration,
     pub failure: Option<Failure>,
     pub refreshes: bool,
@@ -125,7 +125,7 @@ fn draw_failure(random: &mut Rng, configuration: &mut Configuration) -> Failure 
     let signal = pick(random, &[Signal::Interrupt, Signal::Terminate]);
     match &mut configuration.between {
         Some(number) if random.bool() => {
-            // It can only fail in an apply that replaces it.
+            // The resource between can only fail in an apply that replaces it.
             *number += 1;
             pick(random, &[Failure::BetweenFails, Failure::SignalDuringBetween(signal)])
         }
@@ -183,7 +183,7 @@ fn draw_edit(random: &mut Rng, configuration: &Configuration) -> Edit {
 }
 
 impl Edit {
-    /// The block that it acts on as a whole.
+    /// The block that the edit acts on as a whole.
     fn block(self) -> Option<Resource> {
         match self {
             Self::Add(resource)
@@ -196,7 +196,7 @@ impl Edit {
         }
     }
 
-    /// Roughly. It only puts failures where they are likely to happen.
+    /// Whether the edit probably causes a wait. This only serves to put failures where they are likely to happen.
     fn calls_for_a_wait(self) -> bool {
         match self {
             Self::Remove(_) | Self::RenameWithMoved(_) | Self::DestroyAll => false,

@@ -185,7 +185,7 @@ def bicep_build() -> None:
     if registry or "real-bicep" in quirks:
         real_bicep()
     elif "--outfile" in arguments:
-        # The real one takes seconds, which the tests that deploy nothing are spared.
+        # The real Bicep takes seconds, so the tests that deploy nothing skip it.
         Path(option("--outfile")).write_text(json.dumps({"uncompiled": Path(option("--file")).read_text()}))
 
 

@@ -134,7 +134,7 @@ def rest() -> None:
         refuse_once("PrincipalNotFound")
     scope, _, name = path.partition(f"/{AUTHORIZATION}/roleAssignments/")
     assert re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name)
-    # Past its usual time already, so that no test waits for minutes.
+    # The role is already past its usual delay, so that no test waits for minutes.
     created = datetime.now(timezone.utc) - timedelta(minutes=3)
     state["roles"][path] = {**role, "scope": scope, "createdOn": created.isoformat()}
 
