@@ -5,7 +5,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 tag=${ACTION_REF:-}
 if [[ ! $tag =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then
-  # A commit or a branch has no release of its own, so its version's release serves.
+  # A commit or a branch has no release of its own, so the release of its version is used.
   tag=v$(sed -n 's/^version = "\(.*\)".*/\1/p' "$root/Cargo.toml" | head -n 1)
 fi
 options=(--version "$tag" --to "$RUNNER_TEMP/statecheck")
@@ -34,7 +34,8 @@ target() {
 target --spec= INPUT_SPEC
 target --resource-id= INPUT_IDS
 target --deployment= INPUT_DEPLOYMENT
-# Without it the group alone would be waited for. Handed on empty, it is refused in every report.
+# Without the target, the group alone would be waited for. So an empty target is passed on, and statecheck refuses it in
+# every report.
 [[ ${#arguments[@]} -gt 0 || -z $empty_target || -z ${INPUT_RESOURCE_GROUP:-} ]] || arguments+=("$empty_target")
 add --resource-group= "${INPUT_RESOURCE_GROUP:-}"
 add --subscription= "${INPUT_SUBSCRIPTION:-}"

@@ -17,7 +17,7 @@ seconds=${1:-180}
 targets=("${@:2}")
 ((${#targets[@]})) || mapfile -t targets < <(cargo fuzz list)
 for target in "${targets[@]}"; do
-  # A whole rule or state is too long for the fuzzer to come upon by itself.
+  # A whole rule or state is too long for the fuzzer to find by itself.
   mkdir -p "fuzz/corpus/$target"
   if [[ -d fuzz/seeds/$target ]]; then cp "fuzz/seeds/$target"/* "fuzz/corpus/$target/"; fi
   if [[ $target == trace ]]; then cp tests/traces/*.jsonl fuzz/corpus/trace/; fi

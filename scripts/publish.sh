@@ -80,7 +80,7 @@ while (($#)); do
   shift
 done
 
-# The way that works on every machine, for the messages that would otherwise be a dead end.
+# Suggests the method that works on every machine, in messages that would otherwise be a dead end.
 with_only_az="publish to an Azure registry, which needs only az: scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure"
 
 # These end up inside a Bicep string or a build's command line, so none may hold a quote, a backslash or a $.

@@ -33,7 +33,7 @@ need_conda() {
   done
 }
 
-# Always our own, and pinned: warnings are denied, and each new Bicep brings new ones.
+# Always installs our own pinned Bicep: warnings are errors here, and each new Bicep brings new ones.
 need_bicep() {
   "$tools/bin/bicep" --version >/dev/null 2>&1 && return
   from_conda bicep bicep=0.29.47

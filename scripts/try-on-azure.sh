@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# Tries the runners, or roles and teardown, on real Azure. It says which of the project's assumptions hold, and removes
-# what it created.
-# It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
+# Tests the runners, or roles and teardown, on real Azure. It says which of the project's assumptions hold, and removes
+# what it created. It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
 set -euo pipefail
 
 usage() {
@@ -149,7 +148,7 @@ if [[ $group_exists != true ]]; then
     fail "the group could not be created; name one that exists, or another --location"
 fi
 
-# A signal can come while the output goes to a log, so the real ends are kept.
+# A signal can come while the output goes to a log, so the original stdout and stderr are kept.
 exec 3>&1 4>&2
 
 finish() {

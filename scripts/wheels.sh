@@ -37,7 +37,7 @@ platforms_of() {
   esac
 }
 
-# The README is no description here, since its links lead to other files of a checkout.
+# The README is not used as the description, since its links lead to other files of a checkout.
 package_metadata() {
   cat <<END
 Metadata-Version: 2.4
@@ -89,7 +89,7 @@ fi
 out=$1
 shift
 
-# All is checked first, so that bad input leaves no partial set of wheels.
+# Everything is checked first, so that bad input leaves no partial set of wheels.
 for binary in "$@"; do
   [[ -f $binary && -s $binary ]] || refuse "$binary is missing or empty"
   platforms_of "$binary" >/dev/null

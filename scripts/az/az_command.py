@@ -6,11 +6,12 @@ import re
 import shlex
 from dataclasses import dataclass
 
-# What is filled in later: {id} in a rule or in Rust, ${name} in Bicep, and the shell's $name and $(command).
+# Matches text that is filled in later: {id} in a rule or in Rust, ${name} in Bicep, and the shell's $name and
+# $(command).
 PLACEHOLDER = re.compile(r"\$\{\{[^{}]*\}\}|\$?\{[^{}]*\}|\$\w+|\$\([^()]*\)")
 BLANK = "@BLANK@"
 
-# The parser looks into the values of these flags. Any other gets "1", which is both a name and a number.
+# The parser validates the values of these flags. Any other gets "1", which is both a name and a number.
 SAMPLES = {
     "--ids": "/subscriptions/s/resourceGroups/g/providers/Contoso.Things/a/1/b/2/c/3",
     "--query": "name",

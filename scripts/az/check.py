@@ -23,7 +23,7 @@ EXTENSIONS = {
 }
 
 RULES = ["src/catalogue/**/*.json"]
-# These have the same hints with real ids, which matters as az takes an id apart while it parses.
+# The rule cases have the same hints with real ids, which matters because az splits an id while it parses.
 CASES = ["tests/rules/**/*.json"]
 SCRIPTS = ["scripts/**/*.sh", "bicep/**/*.sh"]
 TEXTS = ["src/**/*.rs", "bicep/**/*.bicep", "bicep/**/*.py", "terraform/**/*.tf", "README.md", "docs/**/*.md"]

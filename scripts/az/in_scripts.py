@@ -105,7 +105,7 @@ def only_hands_on(words: list[str]) -> bool:
 def find_wrappers(calls: list[Call]) -> dict[str, list[list[str]]]:
     """az and the functions that hand their arguments on to it, each with the words that az then gets."""
     wrappers = {"az": [[ALL_ARGUMENTS]]}
-    # One wrapper may call another, so look again until there is no new one.
+    # One wrapper may call another, so repeat until no new wrapper is found.
     while True:
         new: dict[str, list[list[str]]] = {}
         for call in calls:
@@ -144,7 +144,7 @@ def commands_of(call: Call, words: list[str], scripts: list[Script]) -> Iterator
         spellings = [with_replaced(each, word, [value]) for each in spellings for value in call.values_of(word)]
     texts = [" ".join(spelling) for spelling in spellings]
 
-    # What an array holds may be needed, as a required flag is, or be meant for only one of the spellings.
+    # An array's contents may be needed, as a required flag is, or may suit only one of the command's spellings.
     for text in texts:
         yield Command(place, (text, " ".join([text, *additions])), unseen=tuple(unseen))
     if additions:

@@ -4,7 +4,7 @@
 export AZ_VERSION=2.91.0 AZ_HOME="${tools:?}/az"
 
 need_az() {
-  # By its files, since az asks the internet for updates even when it only prints its version.
+  # Detects az by its files, since az asks the internet for updates even when it only prints its version.
   compgen -G "$AZ_HOME/lib/python*/site-packages/azure_cli-$AZ_VERSION.dist-info" >/dev/null && return
   echo "installing azure-cli $AZ_VERSION into .tools/az"
   python3 -m venv --clear "$AZ_HOME"

@@ -9,7 +9,7 @@ import io
 import logging
 from typing import Any
 
-# By name, so that the type checker needs no az.
+# Imported by name, so that the type checker needs no az.
 core = importlib.import_module("azure.cli.core")
 az_events = importlib.import_module("azure.cli.core.commands.events")
 knack_events = importlib.import_module("knack.events")

@@ -33,7 +33,7 @@ flaw_of() {
   if (($(number_at "$file" 4 1) != class_64_bit || $(number_at "$file" 18 2) != machine_x86_64)); then
     echo "is for another processor than x86-64" && return
   fi
-  # Its system must be System V (0) or Linux (3), and it must have an entry point, which a library lacks.
+  # The file's OS ABI must be System V (0) or Linux (3), and it must have an entry point, which a library lacks.
   if [[ $(number_at "$file" 7 1) != [03] ]] || (($(number_at "$file" 24 8) == 0)); then
     echo "is not a Linux program" && return
   fi

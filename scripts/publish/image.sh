@@ -5,7 +5,7 @@ loopback_shape='^(localhost|127\.[0-9.]+)(:[0-9]+)?$'
 digest_shape='^sha256:[0-9a-f]{64}$'
 image_shape='^[a-z0-9][a-z0-9.:-]*(/[a-z0-9][a-z0-9._-]*)+(:([A-Za-z0-9_][A-Za-z0-9._-]*)|@sha256:[0-9a-f]{64})$'
 
-# They end up on a build's command line, so none may hold a quote, a backslash or a $.
+# The names end up on a build's command line, so none may hold a quote, a backslash or a $.
 refuse_odd_image_names() {
   local image
   for image in "$builder" "$released"; do
@@ -53,7 +53,7 @@ prepare_build() {
     mkdir "$context"
     cp -- "$binary" "$context/statecheck"
     chmod 755 "$context/statecheck"
-    # Only the last stage, so nothing is pulled or run.
+    # Uses only the last stage, so nothing is pulled or run.
     sed -n '/^FROM scratch/,$p' "$root/Dockerfile" | sed 's|--from=build /||' >"$context/Dockerfile"
   fi
 }

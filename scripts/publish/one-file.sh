@@ -26,7 +26,7 @@ compile_module() {
 
 write_one_files() {
   local file problem
-  # Those of an earlier run are pinned to something else.
+  # Files from an earlier run are pinned to something else.
   for file in "${one_files[@]}"; do
     rm -f "$out/$file"
   done
@@ -38,7 +38,7 @@ write_one_files() {
     return
   fi
   problem="statecheck.json and azResourceStateCheck.json could not be compiled. Install Bicep 0.29 or later, or az, and run this again"
-  # A release is made for these files. Anyone else still has the folder.
+  # A release must have these files, so it fails here. Anyone else can still use the folder of modules.
   [[ $is_release == false ]] || fail "$problem"
   echo "warning: $problem. The modules in $out/bicep work without them." >&2
 }

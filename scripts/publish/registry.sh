@@ -19,8 +19,8 @@ take_place_from_id() {
   group=$(cut -d / -f 5 <<<"$1")
 }
 
-# az acr, with as much of the registry's place as is known. Without a group, az takes its default group or searches a
-# list that lags.
+# Runs az acr with the registry's subscription and group, if they are known. Without a group, az takes its default group
+# or searches a list that lags.
 az_acr() {
   local place=()
   [[ -z $group ]] || place+=(--resource-group "$group")
@@ -47,7 +47,8 @@ fail_for_unseen_registry() {
   fail "az cannot see the registry $registry_name: run 'az login' and 'az account set --subscription ID', and give --resource-group. To make a registry: az acr create --resource-group GROUP --name $registry_name --sku Basic --role-assignment-mode rbac"
 }
 
-# For what az does to the registry. An engine needs no look-up: its push fails if the host is wrong.
+# az must be able to find the registry before it acts on it. A container engine needs no look-up: its push fails if the
+# host is wrong.
 need_registry_seen() {
   need_az
   [[ $is_registry_seen == true ]] || fail_for_unseen_registry

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
-# Part of try-on-azure.sh: removes what the trial created, and nothing else.
-# It runs in a trap, where a bare `return` gives the status from before the trap. So each names its own.
+# Part of try-on-azure.sh: removes what the trial created, and nothing else. It runs in a trap, where a bare `return`
+# gives the status from before the trap. So each `return` gives an explicit status.
 
 is_clean=true
 
@@ -20,7 +20,7 @@ find_out() {
   return 1
 }
 
-# One that still runs, after Ctrl-C, would go on creating things.
+# A deployment that still runs after Ctrl-C would go on creating things.
 stop_deployments() {
   local name state
   for name in ${deployments[@]+"${deployments[@]}"}; do
@@ -33,7 +33,8 @@ stop_deployments() {
   done
 }
 
-# Before the identities, which would leave their assignments behind with no name. Those on the registry go with it.
+# Runs before the identities are deleted, which would leave their assignments orphaned. Assignments on the registry are
+# deleted with it.
 remove_roles() {
   local principal id
   find_out identity list --resource-group "$group" --query "[?tags.statecheckTrial=='$trial'].principalId"
@@ -62,7 +63,7 @@ remove_resources() {
 # remove_record NAME removes a deployment from the group's history, after those nested in it.
 remove_record() {
   local nested query="[?properties.targetResource.resourceType=='Microsoft.Resources/deployments'].properties.targetResource.resourceName"
-  # It may never have begun, or be gone already: the waits share nested deployments.
+  # The deployment may never have begun, or be gone already: the waits share nested deployments.
   azure deployment group show --resource-group "$group" --name "$1" --output none 2>/dev/null || return 0
   find_out deployment operation group list --resource-group "$group" --name "$1" --query "$query"
   for nested in $found; do

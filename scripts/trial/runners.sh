@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
-# Part of try-on-azure.sh: the assumptions about the two runners that only Azure can settle, and how each is tried.
+# Part of try-on-azure.sh: the assumptions about the two runners that only Azure can settle, and how each is tested.
 
-# Each is a key, then its words. One that is never reached is printed as not tried.
+# Each assumption is a key, then its description. One that is never reached is printed as not tried.
 # shellcheck disable=SC2034 # print_table reads it.
 assumptions=(
   "publish        The image and the modules can be published to the registry"
@@ -85,7 +85,7 @@ output_of() {
   ask_azure deployment group show --resource-group "$group" --name "$trial-$1" --query "properties.outputs.$2.value"
 }
 
-# Prints how many of what depends on that wait there are: 0 or 1. It asks the provider, as a group's own list lags.
+# Prints how many resources that depend on that wait exist: 0 or 1. It asks the provider, as a group's own list lags.
 dependents_of() {
   ask_azure identity list --resource-group "$group" --query "length([?name=='$trial-$1'])"
 }
@@ -143,7 +143,7 @@ try_publishing() {
   settle what-if what_if_sees_the_script || true
 }
 
-# A time-out is tried only after a ready wait: a runner that cannot start would fail the deployment too. By then the
+# A time-out is tested only after a ready wait: a runner that cannot start would fail the deployment too. By then the
 # identity's role has arrived as well.
 try_the_script() {
   settle script-ready lets_through script-ready runner=script || return 0

@@ -6,7 +6,7 @@ vault_audience=https://vault.azure.net
 steady_seconds=120
 assignments=()
 
-# describe_plane PLANE sets the variables that say how to try it. The requests are those of the rule for assignments.
+# describe_plane PLANE sets the variables that say how to probe it. The requests are those of the rule for assignments.
 describe_plane() {
   local path endpoint
   scope=$account_id usually=$storage_usually refusal='errorCode == AuthorizationPermissionMismatch'
@@ -14,7 +14,7 @@ describe_plane() {
   request=(--audience https://storage.azure.com)
   case $1 in
     vault)
-      # An officer, since the teardown sets and purges a secret.
+      # The Officer role is needed, since the teardown sets and purges a secret.
       role='Key Vault Secrets Officer' action=Microsoft.KeyVault/vaults/secrets/getSecret/action
       scope=$vault_id usually=$vault_usually refusal='body.error.innererror.code == ForbiddenByRbac'
       missing=SecretNotFound
@@ -62,7 +62,7 @@ prepare_assignment() {
   assignments+=("$assignment")
 }
 
-# assign_to PRINCIPAL is one request. It gives no principalType, with which Azure would not look the principal up.
+# assign_to PRINCIPAL sends one request. It omits principalType, since with that Azure would not look up the principal.
 assign_to() {
   local body
   printf -v body '{"properties":{"roleDefinitionId":"%s","principalId":"%s"}}' "$definition" "$1"
@@ -88,7 +88,8 @@ new_identity_takes_a_role() {
   created=$SECONDS
   if retry_while PrincipalNotFound assign_to "$principal"; then
     lag=$((SECONDS - created)) other_role_assigned=$SECONDS
-    # At its longest time a role passes whatever the access check says, so the deadline comes before that.
+    # After its longest expected delay a role is assumed ready whatever the access check says, so the deadline comes
+    # before that.
     start_wait other-role "$assignment" --strict --timeout "$((vault_longest - 60))s"
   fi
   note_lag "$lag" "$identity_usually" 'A new identity, until a role can be assigned to it'

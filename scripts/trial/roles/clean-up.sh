@@ -47,7 +47,7 @@ purge_vault() {
 clean_up_after_the_roles() {
   stop_waits
   if [[ $is_deleting_group == true ]]; then
-    # The request may not have been sent, or may still be at work. A second one waits for its end.
+    # The request may not have been sent, or may still be running. A second request waits for it to finish.
     find_out group exists --name "$group"
     [[ $found == false ]] || remove group delete --name "$group" --yes
   else

@@ -20,7 +20,7 @@ rule_time() {
   in_seconds "$("$statecheck" rules "$1" | sed -n "s/^  $2 *\([0-9][0-9]*\) *\([ms]\).*/\1\2/p")"
 }
 
-# Before anything is created, so that a change in their form costs nothing.
+# Runs before anything is created, so that a change in the format of these times fails at no cost.
 read_our_times() {
   vault_usually=$(role_time Microsoft.KeyVault usually) &&
     vault_longest=$(role_time Microsoft.KeyVault longest) &&

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
-# Part of try-on-azure.sh --roles: deletes and purges, and tries --deletable, --deleted and --purged on the way.
-# A wait for a purge starts before the deletion, as the manual advises, so that a gap between the two would show.
+# Part of try-on-azure.sh --roles: deletes and purges, and tests --deletable, --deleted and --purged on the way. A wait
+# for a purge starts before the deletion, as the manual advises, so that a gap between the two would show.
 
 is_deleting_group=false
 
@@ -80,7 +80,7 @@ vault_is_purged() {
   has_vault_to_purge=false
 }
 
-# The log lags by minutes, so it is asked as late as can be.
+# The log lags by minutes, so it is queried as late as possible.
 count_logged_checks() {
   logged_checks=$(ask_azure monitor activity-log list --resource-group "$group" --max-events 5000 \
     --query "length([?contains(to_string(operationName.value), 'checkAccess')])" 2>>"$logs/activity-log.log") || logged_checks=''
@@ -91,7 +91,7 @@ try_teardown() {
   settle secret-appears secret_appears || true
   if [[ $is_secret_deleted == true ]]; then settle secret-purged secret_is_purged || true; fi
   settle container container_name_comes_free || true
-  # Before their scopes, which could leave them behind.
+  # Assignments are removed before their scopes, whose deletion could leave them behind.
   remove_assignments
   settle storage-purged account_name_comes_free || true
   count_logged_checks

@@ -24,14 +24,14 @@ start_wait() {
   [[ " $* " != *" --timeout "* ]] || deadline=()
   mkdir -p "$logs/waits" "$logs/traces"
   : >"$logs/waits/$name.log"
-  # It must sign in as the caller who gets the roles, whatever other credentials the environment has.
+  # statecheck must sign in as the caller who gets the roles, whatever other credentials the environment has.
   "$statecheck" "$@" ${deadline[@]+"${deadline[@]}"} --auth cli --ci none --output json \
     --trace "$logs/traces/$name.jsonl" </dev/null >"$logs/waits/$name.json" 2>>"$logs/waits/$name.log" &
   echo "$!" >"$logs/waits/$name.pid"
   echo "$SECONDS" >"$logs/waits/$name.start"
 }
 
-# Waits for it to end, prints its log, and fails unless it was ready.
+# Waits for the named run of statecheck to end, prints its log, and fails unless it was ready.
 passes() {
   local record=$logs/waits/$1 status=0
   if [[ ! -f $record.exit ]]; then
