@@ -1,4 +1,4 @@
-//! What each parser must hold to on any input. The fuzz targets and the property tests both call these.
+//! The invariants that each parser must keep on any input. The fuzz targets and the property tests both call these.
 
 use std::rc::Rc;
 
@@ -34,7 +34,8 @@ pub fn resource_id(text: &str) {
     }
 }
 
-/// An accepted condition prints to an equal one, can be described, and unless it asks for absence holds on no empty answer.
+/// An accepted condition prints to an equal one and can be described. It never holds on an empty response, unless it
+/// asks for absence.
 pub fn condition(text: &str) {
     let Ok(condition) = Condition::parse(text) else {
         return;
@@ -66,7 +67,7 @@ pub fn duration(text: &str) {
     }
 }
 
-/// Accepted parameters, one to a line, always name a resource and never allow zero looks.
+/// Accepted parameters, one to a line, always name a resource and never allow zero polls.
 pub fn script_parameters(text: &str) {
     let arguments: Vec<String> = text.lines().map(str::to_owned).collect();
     legacy::starts_with(text);
@@ -143,14 +144,15 @@ pub fn terraform_state(bytes: &[u8]) {
     }
 }
 
-/// Whatever text comes before a signature, printing shows neither that nor anything that commands.
+/// Whatever text comes before a signature, printing shows neither the signature nor anything that a terminal or a
+/// pipeline would obey.
 pub fn outside_text(text: &str) {
     let printed = printable(&format!("{text} https://h.test/a?sig=hushhush"));
     assert!(!printed.contains(is_unprintable) && !printed.contains("##[") && !printed.contains("##vso["), "{text:?}");
     assert!(text.contains("hushhush") || !printed.contains("hushhush"), "{text:?}");
 }
 
-/// Any file is refused or replayed to an end, and no run is ready that has not seen each of its checks.
+/// Any file is either refused or replayed to the end, and a run is ready only if it has seen each of its checks.
 pub fn trace(bytes: &[u8]) {
     if let Ok(replay) = file::decode(bytes).and_then(|text| Replay::new(&text, &[], &Catalogue::built_in())) {
         let outcome = replay.play(|_, _| {});

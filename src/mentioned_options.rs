@@ -14,7 +14,7 @@ use crate::text::{Language, Message, OptionNames, PLACEHOLDER, Shape};
 
 /// Flags of az that a rule's hint names outside a command. They are not ours, and so are never renamed.
 const FLAGS_OF_AZ: [&str; 2] = ["force", "permanently-delete"];
-/// The output of these is for the command line alone.
+/// The output of these files is shown only on the command line.
 const ONLY_WITH_FLAGS: [&str; 2] = ["report/show.rs", "report/rule.rs"];
 
 fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
@@ -30,7 +30,7 @@ fn in_the_source(folder: &str) -> PathBuf {
 struct Literal {
     path: PathBuf,
     text: String,
-    /// It is the template of `format!`, or is turned into a `String` in another way.
+    /// The literal is the template of `format!`, or is turned into a `String` in another way.
     is_a_string: bool,
 }
 
