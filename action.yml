@@ -6,32 +6,32 @@ branding:
 
 inputs:
   deployment:
-    description: A deployment's name or id. All that it deployed is waited for.
+    description: A deployment's name or id. The action waits for everything that it deployed.
     default: (none)
   resource-group:
-    description: The deployment's group. With no other target, all that is in the group is waited for.
+    description: The deployment's resource group. With no other target, the action waits for everything in the group.
   subscription:
     description: An id or a name. The default is AZURE_SUBSCRIPTION_ID, or az's.
   ids:
-    description: Resource ids, one a line.
+    description: Resource ids, one per line.
     default: (none)
   spec:
     description: A JSON file of checks.
     default: (none)
   exclude:
-    description: Types, names or ids to leave out, one a line.
+    description: Types, names or ids to leave out, one per line.
   since:
     description: A deployment that ended longer ago than this, such as 30m, does not count.
   timeout:
     description: The deadline, such as 45m. The default is 1h.
   settle:
-    description: How long after its last write a resource may need more proof, or off. The default is 10m.
+    description: How long a resource counts as new after its last write, or off. A new resource may need probes and consecutive polls. The default is 10m.
   goal:
     description: What to wait for in place of ready. One of idle, deleted, purged and deletable.
   trace:
     description: A file to write a trace to, for replaying the run or reporting a wrong verdict.
   arguments:
-    description: Any other arguments, one a line, such as --depth=deep. No shell reads them.
+    description: Any other arguments, one per line, such as --depth=deep. No shell reads them.
   client-id:
     description: Signs in as this client with the job's OIDC, so that azure/login is not needed.
   tenant-id:

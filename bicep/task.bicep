@@ -76,7 +76,7 @@ param settle string?
 @description('What to do about a stopped, paused or disabled resource. Default: wait for one that you named. For one that statecheck discovered, the default depends on its state.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
-@description('Your own rules, which replace the built-in ones for their types.')
+@description('Your own rules. A rule replaces the built-in rule for its type, or patches it if the rule sets extends to true.')
 param rules object[]?
 
 @description('Fail instead of warning if something is skipped or cannot be checked.')

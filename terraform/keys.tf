@@ -8,7 +8,7 @@ locals {
     "property", "purged", "recheckAfter", "record", "requestTimeout", "resolver", "resourceGroup", "resourceId",
     "resourceType", "retryOn", "scope", "settle", "since", "stableFor", "strict", "subscription", "tag", "tcp",
     "terraformState", "tolerateFailure", "until", "url", "whatIf",
-    # Those of the whole run.
+    # These keys apply to the whole run.
     "$schema", "auth", "checks", "ci", "cloud", "dryRun", "endpoint", "identity", "junit", "keepGoing", "output",
     "quiet", "rules", "skipped", "timeout", "verbose", "version",
   ]

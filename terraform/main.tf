@@ -1,4 +1,4 @@
-# Waits until resources are really ready, for those who may not add the provider. Make what needs them depend on this.
+# Waits until resources are really ready, without the provider. Whatever needs them should depend on this module.
 
 terraform {
   required_version = ">= 1.4"
@@ -6,7 +6,7 @@ terraform {
 
 variable "checks" {
   description = "The checks of a statecheck spec, such as [{ resourceId = azurerm_virtual_hub.main.id }]."
-  # Not an object type: Terraform would drop a misspelt key, where keys.tf finds it.
+  # Not an object type: Terraform would drop a misspelt key, and keys.tf could not report it.
   type = any
 }
 
@@ -46,7 +46,7 @@ locals {
 }
 
 resource "terraform_data" "wait" {
-  # This goes into the state, and a check may hold a secret.
+  # Only a hash goes into the state, because a check may hold a secret.
   triggers_replace = sha256(jsonencode([var.checks, var.triggers]))
 
   lifecycle {

@@ -1,4 +1,4 @@
-# An App Service that counts as deployed only once it answers. bicep/examples has its twin.
+# An App Service that counts as deployed only once it answers. bicep/examples has the same in Bicep.
 
 terraform {
   required_providers {
