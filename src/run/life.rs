@@ -1,4 +1,4 @@
-//! Where a check is in its life, and the one way to move it on.
+//! The lifecycle of a check, and the one function that changes its stage.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -9,14 +9,14 @@ use crate::model::check::{Check, Origin};
 use crate::model::outcome::Status;
 
 pub enum Life {
-    /// A dry run does not look at it.
+    /// The check is not polled, because this is a dry run.
     Unread,
     Waiting(Turn),
-    /// A scope is listed again meanwhile, which the run does not wait for.
+    /// The check has passed. A scope keeps being listed (the `Turn`), but the run does not wait for that.
     Passed(Pass, Option<Turn>),
-    /// Its pass stands until an answer says otherwise.
+    /// The check is being read again. Its pass stands until an answer says otherwise.
     Rechecking(Pass, Turn),
-    /// It has failed, or met a lasting error. A gate that lists it again gives it a new chance.
+    /// The check has failed, or met a permanent error. A gate that lists it again restarts it.
     Ended(Status),
     GivenUp(Status),
 }
@@ -30,18 +30,18 @@ pub enum Turn {
 pub struct Pass {
     /// Ready or skipped.
     pub status: Status,
-    /// When the oldest answer of the look that passed it came.
+    /// When the oldest answer of the passing poll arrived.
     pub seen_at: Duration,
 }
 
-/// How many checks are in the lives that decide whether the run goes on.
+/// How many checks are in each of the stages that decide whether the run continues.
 #[derive(Default)]
 pub struct Counts {
     pub unfinished: usize,
     /// These may yet change the resources that they list.
     running_deployments: usize,
     failures: usize,
-    /// Those of gates and of what the user named, which no deployment can mend.
+    /// Failures of gates and of checks that the user named, which no deployment can fix.
     final_failures: usize,
 }
 
@@ -64,7 +64,7 @@ impl Life {
 }
 
 impl Counts {
-    /// A failure ends the run, unless a deployment that is still running may be about to mend it.
+    /// A failure ends the run, unless a deployment that is still running may be about to fix it.
     pub fn has_a_lasting_failure(&self) -> bool {
         self.final_failures > 0 || (self.failures > 0 && self.running_deployments == 0)
     }
@@ -84,7 +84,7 @@ impl Counts {
 }
 
 impl Run {
-    /// Keeps the counts, the timers and the outcome in step with a check's life.
+    /// Moves a check to a new stage, and updates the counts, the timers and the outcome to match.
     pub(super) fn enter(&mut self, index: usize, mut life: Life) {
         let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
         self.counts.of(&node.life, &state.check).into_iter().for_each(|count| *count -= 1);

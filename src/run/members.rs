@@ -1,4 +1,4 @@
-//! Grows the run by what its gates list.
+//! Adds to the run the resources that its gates list.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -13,10 +13,10 @@ use crate::model::policy::Goal;
 use crate::model::read::Read;
 use crate::model::verdict::Member;
 
-/// What the run has checks for. It ends cycles, and keeps a resource from being checked twice.
+/// The resources that the run already has checks for. This ends cycles, and prevents checking a resource twice.
 #[derive(Default)]
 pub struct Listed {
-    /// The index of each check that a gate's finding can join.
+    /// The index of each check that can be reused when a gate lists the same resource.
     joinable: HashMap<(Key, Aim), usize>,
     /// The resources that the user gave a check of their own, which takes the place of a found one.
     own: HashMap<Key, usize>,
@@ -26,7 +26,7 @@ pub struct Listed {
     left_out: HashSet<String>,
 }
 
-/// Gates with different aims get a check each, as neither answers for the other.
+/// Gates that list one resource with different aims each get their own check, as one result does not imply the other.
 #[derive(PartialEq, Eq, Hash)]
 enum Aim {
     Ready,
@@ -34,10 +34,10 @@ enum Aim {
     Gone,
 }
 
-/// Which gate lists some members.
+/// The gate that listed some members.
 #[derive(Clone, Copy)]
 pub struct Source {
-    /// Its index, unless it is a file.
+    /// The index of the gate's check, or None if the list came from a file.
     pub gate: Option<usize>,
     pub is_strict: bool,
     pub is_named: bool,
@@ -51,7 +51,7 @@ impl Listed {
         Self { skipped: left_out.clone(), left_out, ..Self::default() }
     }
 
-    /// What one gate skips, another may check.
+    /// Whether the resource should be reported as skipped. One gate may skip a resource that another gate checks.
     pub fn is_only_skipped(&self, skipped: &NotSeen) -> bool {
         let id = skipped.target().to_lowercase();
         !self.checked.contains(&id) || self.left_out.contains(&id)
@@ -84,7 +84,7 @@ impl Run {
         for member in members {
             match member {
                 Member::Skipped(skipped) => self.skip(skipped, source.is_strict),
-                // What a look-up found.
+                // This is the result of a lookup by name.
                 Member::Check(check) if check.origin == Origin::Named => self.add(check, None),
                 Member::Check(check) if self.listed.left_out.contains(&check.read.target().to_lowercase()) => {}
                 Member::Check(check) => match self.index_of(&check) {
@@ -103,14 +103,14 @@ impl Run {
         own.or(self.listed.joinable.get(&identity)).copied()
     }
 
-    /// What several gates list is judged after the last of them, and by the stricter of their options.
+    /// Handles a resource that another gate lists too. It is judged after the last gate, with the stricter options.
     fn list_again(&mut self, index: usize, again: &Check, source: Source) {
         let check = &mut self.outcome.checks[index].check;
         let is_stale = match (check.is_gate(), check.is_found()) {
-            // Own conditions may describe a moment that has passed.
+            // The user's own conditions may describe a transient state, so they are not tested again.
             (false, false) => source.may_have_written && check.policy.goal == Goal::BuiltIn,
             (false, true) => source.may_have_written,
-            // Only the user's own gates send the run to a deployment again, so a cycle of them ends.
+            // Only a gate that the user named causes a deployment to be read again, so cycles of deployments end.
             (true, is_found) => source.may_have_written && source.is_named && is_found,
         };
         let stricter = (check.is_gate() || check.is_found()).then(|| check.stricter_with(again)).flatten();
@@ -123,7 +123,7 @@ impl Run {
         }
     }
 
-    /// Tells what a scope has found whether it still lists it.
+    /// Records, for each resource that a scope has found, whether the scope still lists it.
     pub(super) fn note_what_is_unlisted(&mut self, gate: usize, members: &[Member]) {
         if !self.outcome.checks[gate].check.is_scope() {
             return;
@@ -135,7 +135,7 @@ impl Run {
         }
     }
 
-    /// One that a gate has just found gets a name that is free.
+    /// Adds a check to the run. A check that a gate has just found is given a unique name.
     pub(super) fn add(&mut self, mut check: Check, source: Option<Source>) {
         // A dry run's spec keeps it as a check, so that running the spec treats it as the gate would.
         if let Some(skipped) = unreadable(&check).filter(|_| !self.settings.is_dry_run) {

@@ -33,11 +33,11 @@ use recheck::Recheck;
 use schedule::Schedule;
 use tree::{Place, Tree};
 
-/// How long the last look may take. The rest of the promised 5 s is for judging it and writing the result.
+/// How long the last poll may take. The rest of the promised 5 s is for judging it and writing the result.
 const LAST_POLL: Duration = Duration::from_secs(3);
 /// The result of a large run takes longer to write, by this much for each check.
 const TO_REPORT_A_CHECK: Duration = Duration::from_micros(200);
-/// Past the last look's own limit, in case that answers keep the run too busy for it.
+/// Added to the last poll's own limit, in case answers keep the run too busy to meet that limit.
 const TO_THE_HARD_STOP: Duration = Duration::from_millis(200);
 
 pub enum Input {
@@ -57,7 +57,7 @@ pub struct Order {
     pub ticket: Ticket,
     /// What is read, and how its answer is judged.
     pub check: Rc<Check>,
-    /// The check that this is a part of, or the same one.
+    /// The top-level check that `check` is a part of, or `check` itself.
     pub whole: Rc<Check>,
     pub not_before: Duration,
     /// When to give up, whatever hangs.
@@ -66,7 +66,7 @@ pub struct Order {
 
 pub struct Ticket {
     check: usize,
-    /// The number of the look that waits for it, if one does. An answer to an earlier look is ignored.
+    /// The number of the poll that waits for this read, if any. An answer to an earlier poll is ignored.
     look: Option<u32>,
     place: Place,
 }
@@ -75,7 +75,7 @@ pub struct Run {
     /// What the reporters see. Its checks and `nodes` share their indexes.
     outcome: Outcome,
     nodes: Vec<Node>,
-    /// When each resting check is to be looked at, soonest first.
+    /// When each check's next poll is due, soonest first.
     timers: BinaryHeap<Reverse<(Duration, usize)>>,
     effects: Vec<Effect>,
     names: Names,
@@ -83,16 +83,16 @@ pub struct Run {
     counts: Counts,
     /// How many parts all the checks have. They count toward the limit on checks.
     parts: usize,
-    /// The gates that the user named do not count toward it, so that a scope can hold as many as the limit.
+    /// Gates that the user named do not count toward the limit on checks, so that a scope can hold the full number.
     named_gates: usize,
     /// The memory that all captured values take.
     captured_bytes: usize,
-    /// The checks that have ended while a read that explains them is under way, and until when those may take.
+    /// The checks that have ended while a read that explains them is in flight, and the deadline for those reads.
     unexplained: HashSet<usize>,
     explain_until: Duration,
     recheck: Recheck,
     warned_of: HashSet<Mistyped>,
-    /// Nothing more will be looked at.
+    /// No more polls will start.
     is_stopped: bool,
     settings: Settings,
     catalogue: Catalogue,
@@ -108,10 +108,11 @@ struct Node {
     not_before: Duration,
     /// The index of the gate that found it first.
     found_by: Option<usize>,
-    /// What its own answers name as the causes of a failure.
+    /// The causes of a failure that the check's own answers name.
     own_causes: Vec<Cause>,
     captured_bytes: usize,
-    /// Once is all: among thousands of resources, each further round would find one that blips, and call for another.
+    /// A check is rechecked only once. Among thousands of resources, every further round would find a brief glitch, and
+    /// so cause another round.
     was_rechecked: bool,
 }
 
@@ -231,13 +232,14 @@ impl Run {
                 self.outcome.skipped.push(NotSeen::check(&state.check, WhyNotSeen::Answered(finding)));
             }
         }
-        // A look-up by name has given way to the check that it found.
+        // A lookup by name has been replaced by the check that it found.
         let has_given_way = |state: &CheckOutcome| state.status == Status::Ready && state.check.finder().is_some();
         self.outcome.checks.retain(|state| state.status != Status::Skipped && !has_given_way(state));
         self.outcome
     }
 
-    /// A template that serves both kinds of registry gives a principal an older role and a Repository role.
+    /// Drops the warning about a role that its registry ignores, if the same principal has a Repository role too. A
+    /// template that supports both kinds of registry assigns both roles.
     fn excuse_replaced_registry_roles(&mut self) {
         let roles = self.outcome.checks.iter().filter_map(|state| state.seen.role.as_deref());
         let is_for_repositories = |name: &str| name.starts_with("Container Registry Repository");
@@ -268,7 +270,7 @@ impl Run {
         (MAX_CHECKS + self.named_gates).saturating_sub(self.nodes.len() + self.parts)
     }
 
-    /// Gives a check its place, and its first look.
+    /// Registers a check, and schedules its first poll.
     fn enrol(&mut self, check: Check, source: Option<Source>) {
         let (index, check) = (self.nodes.len(), Rc::new(check));
         self.nodes.push(Node {
@@ -291,7 +293,8 @@ impl Run {
         }
     }
 
-    /// What was being rechecked is not known to be ready still, and no report may say that it is.
+    /// Stops the run on a signal. A check that was being rechecked may no longer be ready, so it is reported as
+    /// pending.
     fn interrupt(&mut self, signal: Signal) {
         if !self.has_result() {
             self.outcome.signal = Some(signal);

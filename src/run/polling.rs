@@ -1,4 +1,4 @@
-//! Begins a check's looks, takes in their answers, and acts on what each look comes to.
+//! Starts a check's polls, processes their answers, and acts on the result of each poll.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -19,14 +19,14 @@ use crate::model::related::{CauseKind, Related};
 use crate::model::verdict::{Member, Presence, State, Verdict};
 use crate::text::json;
 
-/// How far past the deadline an earlier request may run before it makes way for the last look.
+/// How far past the deadline an earlier request may run before it is cancelled in favour of the last poll.
 const OVERRUN: Duration = Duration::from_millis(500);
-/// How long a run that has its result goes on, to say why.
+/// How long a run that already has its result continues, to read the causes of a failure.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(10);
 const ROOM_FOR_CAPTURES: usize = 64 << 20;
 
 impl Run {
-    /// A timer for any other time than the check's own is stale.
+    /// Starts a poll, unless the timer is stale: its time must be the one for which the check is scheduled.
     pub(super) fn begin_poll_if_due(&mut self, index: usize, due: Duration) {
         let node = &mut self.nodes[index];
         if let Some(turn) = node.life.turn().filter(|turn| matches!(turn, Turn::Due(own) if *own == due)) {
@@ -36,7 +36,7 @@ impl Run {
         }
     }
 
-    /// `due` is the time of the look that wants them.
+    /// Emits an effect for each read. `due` is the scheduled time of the poll that needs them.
     fn order(&mut self, index: usize, reads: Vec<Wanted>, due: Duration) {
         let deadline = self.settings.timeout;
         for Wanted { place, check, not_before } in reads {
@@ -89,7 +89,7 @@ impl Run {
     }
 
     fn conclude(&mut self, index: usize, mut summary: Summary, moment: Moment) {
-        // A part that has only just appeared has not held for as long as the others.
+        // A part that has only just appeared has not been ready for as long as the others.
         if summary.has_a_new_part {
             self.nodes[index].schedule.restart_hold();
         }
@@ -120,12 +120,12 @@ impl Run {
         }
     }
 
-    /// For a check that has not passed.
+    /// Acts on a complete poll of a check that has not passed yet.
     pub(super) fn advance(&mut self, index: usize, summary: Summary, moment: Moment) {
         let verdict = &summary.verdict;
         let (step, hold) = self.nodes[index].schedule.advance(verdict, moment);
         let (seen_at, mut before) = (verdict.seen_at, self.outcome.checks[index].latest.clone());
-        // One more consecutive good poll is no news.
+        // One more consecutive good poll is not reported as a change.
         if matches!((before.hold, hold), (Some(Hold::Consecutive(_)), Some(Hold::Consecutive(_)))) {
             before.hold = hold;
         }
@@ -150,7 +150,7 @@ impl Run {
         }
     }
 
-    /// Copies a look into the outcome. Returns what it lists, and the indexes of the related reads that changed.
+    /// Copies a poll into the outcome. Returns the members that it lists, and the indexes of the changed related reads.
     pub(super) fn record(&mut self, index: usize, summary: Summary) -> (Vec<Member>, Vec<usize>) {
         let Summary { verdict, related, .. } = summary;
         for mistyped in verdict.mistyped {
@@ -189,7 +189,7 @@ impl Run {
         self.add_members_of(index, members);
     }
 
-    /// The run's end is held for the reads that explain it.
+    /// Ends a check. The run stays open briefly for any reads that explain why.
     fn end(&mut self, index: usize, life: Life) {
         self.enter(index, life);
         if self.nodes[index].tree.awaits_an_informant() {
@@ -198,13 +198,13 @@ impl Run {
         }
     }
 
-    /// Without one answer from the target, nothing is known to be slow.
+    /// The status of a check that ran out of time. If the target never answered, that is an error and not a timeout.
     pub(super) fn status_out_of_time(&self, index: usize) -> Status {
         let node = &self.nodes[index];
         if node.schedule.looks == 0 && !node.tree.was_seen() { Status::Error } else { Status::TimedOut }
     }
 
-    /// Sets aside a check's verdict, and looks again as soon as Azure allows.
+    /// Discards a check's verdict, and polls again as soon as Azure allows.
     pub(super) fn start_over(&mut self, index: usize) {
         let (now, node, state) = (self.now(), &mut self.nodes[index], &mut self.outcome.checks[index]);
         if !matches!(node.life, Life::Unread) {
@@ -217,7 +217,7 @@ impl Run {
     }
 }
 
-/// The indexes of the related reads that are new, or stand differently.
+/// The indexes of the related reads that are new or have changed.
 fn changes(before: &[Related], now: &[Related]) -> Vec<usize> {
     let before: HashMap<_, _> = before.iter().map(|related| (&related.part, related)).collect();
     (0..now.len()).filter(|index| before.get(&now[*index].part) != Some(&&now[*index])).collect()

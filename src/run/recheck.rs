@@ -1,5 +1,7 @@
-//! Reads again what has passed: a scope while the run waits, since Azure's lists lag and a deployment may still be
-//! adding to them, and at the end whatever passed long before, so that a failure meanwhile is not missed.
+//! Reads again the checks that have passed.
+//!
+//! A scope is listed again while the run waits, since Azure's lists lag and a deployment may still be adding to them.
+//! At the end, checks that passed long before are read again, so that a failure in the meantime is not missed.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -17,22 +19,22 @@ use crate::model::read::{Method, Read};
 use crate::model::related::PartName;
 use crate::model::verdict::State;
 
-/// How long a recheck that gets no answer is tried. A healthy run must not hang on a right that it has since lost.
+/// How long an unanswered recheck is retried. A healthy run must not hang on a permission that it has since lost.
 const PATIENCE: Duration = Duration::from_secs(120);
-/// A list costs a read for each page, so it is asked for once in this many of a resource's pauses.
+/// A list costs one read for each page, so a scope is listed only once in this many polling intervals.
 const PAUSES_BETWEEN_LISTINGS: u32 = 6;
 const USUAL_PAUSE: Duration = Duration::from_secs(5);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct Recheck {
-    /// Some check has had to be waited for since the last pass began.
+    /// Some check has needed another poll since the last round of rechecks began.
     pub is_called_for: bool,
     began: Duration,
 }
 
 impl Run {
-    /// When to list it again, if it is a scope.
+    /// Returns when to list a scope again. Returns None for other checks, or if no polls or time are left.
     pub(super) fn next_listing(&self, index: usize) -> Option<Turn> {
         let (node, check) = (&self.nodes[index], &self.outcome.checks[index].check);
         let pause = check.policy.timing.interval.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE) * PAUSES_BETWEEN_LISTINGS;
@@ -40,14 +42,15 @@ impl Run {
         (check.is_scope() && node.schedule.has_polls_left() && due < self.settings.timeout).then_some(Turn::Due(due))
     }
 
-    /// A listing that fails or finds too few takes nothing away: the next one, or the last, may do better.
+    /// Processes a repeated listing. If it fails or finds too few resources, the pass stands: a later one may do
+    /// better.
     pub(super) fn take_in_listing(&mut self, index: usize, pass: Pass, summary: Summary) {
         let is_ready = summary.verdict.state == State::Ready;
         let members = if is_ready { self.record(index, summary).0 } else { Vec::new() };
         self.pass(index, pass, members);
     }
 
-    /// To be called whenever no check is unfinished.
+    /// Starts a round of rechecks if one is needed. Call this whenever no check is unfinished.
     pub(super) fn recheck(&mut self) {
         let now = self.now();
         if !std::mem::take(&mut self.recheck.is_called_for) || self.outcome.status() != Status::Ready {
@@ -69,7 +72,7 @@ impl Run {
     fn stale_pass(&self, index: usize) -> Option<Pass> {
         let (node, check) = (&self.nodes[index], &self.outcome.checks[index].check);
         let Life::Passed(pass, _) = node.life else { return None };
-        // Own conditions may describe a passing moment, and an action is not the resource's state.
+        // The user's own conditions may describe a transient state, and an action's result is not the resource's state.
         let is_by_rule = check.is_resource()
             && matches!(check.policy.goal, Goal::BuiltIn | Goal::Idle)
             && matches!(&*check.read, Read::Arm(read) if read.method == Method::Get);
@@ -88,7 +91,7 @@ impl Run {
         }
     }
 
-    /// It was seen, so its pass stands. Every report then says that this was a while ago.
+    /// Keeps the earlier pass of a check whose recheck got no answer, and reports its latest state as unchecked.
     pub(super) fn let_stand(&mut self, index: usize, pass: Pass, trouble: Option<Finding>) {
         let state = &mut self.outcome.checks[index];
         let gap = NotSeen::part(PartName::unread("latest state"), WhyNotSeen::NotRechecked(trouble.map(Rc::new)));

@@ -1,4 +1,4 @@
-//! Decides, from a check's history, when to look again or how it ends. Pure: times are offsets from the start.
+//! Decides, from a check's history, when to poll again or how it ends. Pure: times are offsets from the start.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -14,14 +14,14 @@ use crate::model::verdict::{State, Verdict};
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 /// Microsoft.Compute sustains one read of a machine in 5 s.
 const SETTLED_PAUSE: Duration = Duration::from_secs(5);
-/// So that the short pause after a failed sign-in does not cost the last look.
+/// The last poll may start this late, so that the short pause after a failed sign-in does not prevent it.
 const LAST_POLL_MAY_BE_LATE: Duration = Duration::from_secs(1);
 const PAUSE_BETWEEN_CONSECUTIVE_POLLS: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
 /// A check that polls once gives up rather than sit out a longer `Retry-After`.
 const LONGEST_PAUSE_WITH_ONCE: Duration = Duration::from_secs(60);
-/// By then a pause has stopped growing.
+/// After this many steps a pause has stopped growing.
 const MOST_STEPS: usize = 10;
 /// The share of a pause that is added at random, so that checks drift apart.
 const JITTER: f64 = 0.1;
@@ -48,11 +48,11 @@ pub struct Schedule {
     deadline: Duration,
     is_dry_run: bool,
     retries_with_once: usize,
-    /// How many pauses there have been: between looks, and since the last look.
+    /// How many pauses there have been between polls, and how many retries since the last poll.
     pauses: usize,
     retries: usize,
     jitter: fastrand::Rng,
-    /// Since when every look has been ready.
+    /// The time since which every poll has been ready.
     ready_since: Option<Duration>,
     pub looks: u32,
 }
@@ -91,7 +91,7 @@ impl Schedule {
                 (self.poll_at(moment.now + pause, state, moment), Some(Hold::Consecutive(count)))
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
-            // A hold counts to when the look was sent, as its answer may show an earlier state than `now`.
+            // `--stable-for` counts up to when the poll was sent, as its answer may show an earlier state than `now`.
             (State::Ready, _) if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
             (State::Ready, _) => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
             (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
@@ -104,7 +104,7 @@ impl Schedule {
         }
     }
 
-    /// `at_the_latest` is when the same answers would end the check, so that a look is due then.
+    /// Schedules the next poll. It is due by `at_the_latest`, the time at which unchanged answers would end the check.
     fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
         let after_a_pause = moment.now + self.pause(state);
         self.poll_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), state, moment)
@@ -134,7 +134,7 @@ impl Schedule {
         }
     }
 
-    /// Another gate may have made the timing stricter.
+    /// Restarts the stable period. The policy is passed in, since another gate may have made the timing stricter.
     pub fn start_over(&mut self, policy: Rc<Policy>) {
         (self.policy, self.ready_since) = (policy, None);
     }

@@ -1,4 +1,4 @@
-//! A check's reads: its own, and the parts that each answer leads to. A look is one pass over them.
+//! A check's reads: its own, and the parts that each answer leads to. A poll is one pass over them.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -20,25 +20,26 @@ const MOST_PROBES: usize = 1000;
 const MOST_ATTEMPTS_TO_EXPLAIN: u32 = 3;
 const PAUSE_AFTER_A_FAULT: Duration = Duration::from_millis(500);
 
-/// Two links to one read are one part only if they would judge it alike. Reading a part once in a look ends cycles.
+/// Identifies a part. Two links to the same read are one part only if they would judge it alike. Each part is read once
+/// in a poll, which ends cycles.
 #[derive(PartialEq, Eq, Hash)]
 pub struct PartKey {
     read: Key,
     relation: Option<Relation>,
-    /// The rule's address.
+    /// The rule's address in memory, which identifies it.
     rule: Option<usize>,
 }
 
-/// A part, or without a key the check's own read.
+/// The key of a part, or None for the check's own read.
 pub type Place = Option<Rc<PartKey>>;
 
 pub struct Tree {
     own: Part,
     parts: HashMap<Rc<PartKey>, Part>,
-    /// What was seen of the parts that no answer leads to at present.
+    /// The history of the parts that no answer leads to at present.
     seen_before: HashMap<Rc<PartKey>, History>,
     counted_parts: usize,
-    /// The number of the latest look.
+    /// The number of the latest poll.
     pub polls_begun: u32,
 }
 
@@ -49,17 +50,17 @@ struct Part {
     level: usize,
     /// What its last answer led to. Another part may have led to some of them first.
     children: Vec<Rc<PartKey>>,
-    /// The first and the latest look that reached it.
+    /// The numbers of the first and the latest poll that reached this part.
     added_by: u32,
     reached_by: u32,
-    /// An informing part keeps this from look to look, so that a message does not flicker.
+    /// An informing part keeps its answer from poll to poll, so that a message does not flicker.
     answer: Option<Box<Verdict>>,
     is_awaited: bool,
-    tries: u32,
+    attempts: u32,
     not_before: Duration,
 }
 
-/// A look that is under way.
+/// A poll that is in progress.
 #[derive(Clone, Copy)]
 pub struct Poll {
     pub due: Duration,
@@ -67,7 +68,7 @@ pub struct Poll {
     /// How many of its parts count toward the limit on checks, and how many are probes.
     reached: usize,
     probes: usize,
-    /// An answer has made the rest pointless.
+    /// One answer has decided the poll, so the other answers are not needed.
     is_decided: bool,
 }
 
@@ -78,10 +79,10 @@ pub struct Wanted {
     pub not_before: Duration,
 }
 
-/// What a complete look comes to.
+/// The result of a complete poll.
 pub struct Summary {
     pub verdict: Verdict,
-    /// Each part comes straight after its parent. Unset where the check's own read got no answer to lead on from.
+    /// Each part comes straight after its parent. None if the check's own read got no usable answer.
     pub related: Option<Vec<Related>>,
     pub has_a_new_part: bool,
 }
@@ -111,14 +112,14 @@ impl Tree {
         self.counted_parts
     }
 
-    /// The check is given anew, since another gate may have made it stricter.
+    /// Starts a poll. The check is passed in each time, since another gate may have made it stricter.
     pub fn begin_poll(&mut self, check: &Rc<Check>, due: Duration) -> (Poll, Wanted) {
         (self.own.check, self.polls_begun) = (Rc::clone(check), self.polls_begun.wrapping_add(1));
         let wanted = Wanted { place: None, check: Rc::clone(check), not_before: Duration::ZERO };
         (Poll { due, awaited: 1, reached: 0, probes: 0, is_decided: false }, wanted)
     }
 
-    /// The next look reads every part, and every grace period starts again.
+    /// Makes the next poll read every part, and restarts every grace period.
     pub fn forget_answers(&mut self) {
         self.own.history.forget_streak();
         for part in self.parts.values_mut() {
@@ -127,37 +128,37 @@ impl Tree {
         }
     }
 
-    /// For an answer that the look waits for. `room` is how many parts the limit on checks leaves this one.
+    /// Processes an answer that the poll waits for. `room` is how many parts the limit on checks allows this check.
     pub fn take_in(
         &mut self,
-        look: &mut Poll,
+        poll: &mut Poll,
         place: &Place,
         observation: Observation,
         context: &Context<'_>,
         room: usize,
     ) -> Vec<Wanted> {
-        look.awaited -= 1;
+        poll.awaited -= 1;
         let Some(part) = self.at(place) else { return Vec::new() };
         let mut verdict = part.judge(observation, context);
         let mut next = std::mem::take(&mut verdict.parts);
         let needed = next.iter().filter(|check| check.need().is_required()).count();
         let probes = next.iter().filter(|check| is_a_probe(check)).count();
-        let is_too_many = (needed > 0 && look.reached + needed > room) || look.probes + probes > MOST_PROBES;
+        let is_too_many = (needed > 0 && poll.reached + needed > room) || poll.probes + probes > MOST_PROBES;
         if is_too_many || (needed + probes > 0 && part.level == MAX_LEVEL) {
             verdict = Verdict::new(State::Error, if is_too_many { Fact::TooManyParts } else { Fact::TooManyLinks });
         }
-        (look.reached, look.probes) = (look.reached + needed, look.probes + probes);
-        // What a probe's own error means is for the table to say.
-        look.is_decided |=
+        (poll.reached, poll.probes) = (poll.reached + needed, poll.probes + probes);
+        // A probe's error does not decide the poll here: the judge's table of parts decides what it means.
+        poll.is_decided |=
             verdict.state >= State::Error && (part.check.need().is_required() || verdict.probe_result.is_none());
         part.answer = Some(Box::new(verdict));
-        next.retain(|check| !look.is_decided || check.need() == Need::Informing);
+        next.retain(|check| !poll.is_decided || check.need() == Need::Informing);
         let wanted = self.follow(place, next, context, room);
-        look.awaited += wanted.iter().filter(|read| read.check.need() != Need::Informing).count();
+        poll.awaited += wanted.iter().filter(|read| read.check.need() != Need::Informing).count();
         wanted
     }
 
-    /// For an answer to a look that has been set aside. It decides nothing, but what it shows has been seen.
+    /// Processes an answer to a discarded poll. It decides nothing, but a resource that it shows counts as seen.
     pub fn take_in_late(&mut self, place: &Place, observation: &Observation) {
         match place {
             None => self.own.history.take_in_late(observation),
@@ -168,7 +169,7 @@ impl Tree {
         }
     }
 
-    /// For an answer that only informs. While the check is pending, its next look is the next try.
+    /// Processes an answer that only explains. While the check is pending, a failed read is retried by the next poll.
     pub fn take_in_informing(
         &mut self,
         place: &Place,
@@ -184,15 +185,15 @@ impl Tree {
             part.answer = Some(Box::new(verdict));
             return self.follow(place, next, context, room);
         }
-        if is_pending || part.tries == MOST_ATTEMPTS_TO_EXPLAIN {
+        if is_pending || part.attempts == MOST_ATTEMPTS_TO_EXPLAIN {
             return Vec::new();
         }
-        part.not_before = part.not_before.max(context.now + PAUSE_AFTER_A_FAULT * part.tries);
+        part.not_before = part.not_before.max(context.now + PAUSE_AFTER_A_FAULT * part.attempts);
         Vec::from_iter(part.inform(place, context))
     }
 
     fn follow(&mut self, from: &Place, next: Vec<Check>, context: &Context<'_>, room: usize) -> Vec<Wanted> {
-        let (look, level) = (self.polls_begun, self.at(from).map_or(0, |parent| parent.level) + 1);
+        let (poll, level) = (self.polls_begun, self.at(from).map_or(0, |parent| parent.level) + 1);
         let (mut children, mut wanted) = (Vec::new(), Vec::new());
         for check in next.into_iter().map(Rc::new) {
             let rule = check.rule.as_ref().map(|rule| Arc::as_ptr(rule).addr());
@@ -204,18 +205,18 @@ impl Tree {
             children.push(Rc::clone(&key));
             let part = self.parts.entry(Rc::clone(&key)).or_insert_with(|| {
                 self.counted_parts += usize::from(!is_a_probe(&check));
-                Part::new(Rc::clone(&check), look)
+                Part::new(Rc::clone(&check), poll)
             });
-            if part.reached_by == look {
+            if part.reached_by == poll {
                 continue;
             }
             if let Some(history) = self.seen_before.remove(&key) {
                 part.history = history;
                 part.history.forget_streak();
             }
-            (part.check, part.parent, part.level, part.reached_by) = (check, from.clone(), level, look);
+            (part.check, part.parent, part.level, part.reached_by) = (check, from.clone(), level, poll);
             if informs && !part.is_awaited {
-                part.tries = 0;
+                part.attempts = 0;
                 wanted.extend(part.inform(&Some(key), context));
             } else if !informs && !part.stays_ready() {
                 (part.answer, part.children) = (None, Vec::new());
@@ -228,7 +229,7 @@ impl Tree {
         wanted
     }
 
-    /// To be called when a look is complete. It forgets the parts that the look did not reach.
+    /// Summarises a complete poll, and forgets the parts that the poll did not reach.
     pub fn sum_up(&mut self, now: Duration) -> Option<Summary> {
         let own = *self.own.answer.take()?;
         let has_answered = own.state.is_a_poll();
@@ -270,7 +271,7 @@ impl Tree {
         }
     }
 
-    /// Until when an answer asks to be left alone. A probe gets only a short pause, so that it never ends a run.
+    /// Returns when the answer's `Retry-After` ends. A probe gets only a short pause, so that it never ends a run.
     pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, context: &Context<'_>) -> Duration {
         let asked = retry_after(observation).unwrap_or_default();
         let short_pause = context.settings.timeout.min(context.now + asked.min(LONGEST_WAIT_FOR_A_PROBE));
@@ -281,7 +282,7 @@ impl Tree {
         }
     }
 
-    /// A read that only tells how long to wait must not make the wait longer.
+    /// The deadline for reads that only tell how long to wait, which must not make the wait longer themselves.
     pub fn end_for_clues(&self, now: Duration) -> Option<Duration> {
         self.own.history.new_until(&self.own.check, now)
     }
@@ -336,7 +337,7 @@ impl Part {
             reached_by: 0,
             answer: None,
             is_awaited: false,
-            tries: 0,
+            attempts: 0,
             not_before,
         }
     }
@@ -346,7 +347,8 @@ impl Part {
         judge(&self.check, observation, &mut self.history, context)
     }
 
-    /// A list may have thousands of elements, so a ready one is not read at every look, unless a hold needs that.
+    /// Whether this part need not be read again. A list may have thousands of elements, so a ready element is not read
+    /// at every poll, unless `--stable-for` needs that.
     fn stays_ready(&self) -> bool {
         let is_ready = |verdict: &Verdict| {
             let has_held = verdict.consecutive.is_none_or(|count| count.to_go() == 0);
@@ -365,7 +367,7 @@ impl Part {
         if self.not_before.max(context.now) >= context.settings.timeout {
             return None;
         }
-        (self.is_awaited, self.tries) = (true, self.tries + 1);
+        (self.is_awaited, self.attempts) = (true, self.attempts + 1);
         Some(Wanted { place: place.clone(), check: Rc::clone(&self.check), not_before: self.not_before })
     }
 }
@@ -374,7 +376,7 @@ fn is_a_probe(check: &Check) -> bool {
     matches!(check.need(), Need::Probe | Need::Clue)
 }
 
-/// Whether the result should list it among the related reads. What was not seen is listed apart.
+/// Whether the result should list the part among the related reads. Unchecked parts are listed separately.
 fn has_shown_something(part: &Check, verdict: &Verdict) -> bool {
     match part.need() {
         Need::Probe => matches!(verdict.probe_result, None | Some(ProbeResult::Good | ProbeResult::NotYet)),
