@@ -7,14 +7,15 @@ use jiff::SignedDuration;
 use crate::model::check::DeploymentTimes;
 use crate::model::verdict::PointInTime;
 
-/// Its times count from the run's start.
+/// A resource's age. All times are offsets from the run's start.
 #[derive(Clone, Copy, Default)]
 pub struct Age {
-    /// By its own timestamp.
+    /// When the resource was last written, by its own timestamp.
     written: Option<SignedDuration>,
-    /// The latest of that, of when this run saw it unfinished, and of the ends of the deployments that wrote it.
+    /// The latest of `written`, the last time this run saw it unfinished, and the ends of the deployments that wrote
+    /// it.
     renewed: Option<SignedDuration>,
-    /// How long it is new. Unset for not at all.
+    /// How long the resource counts as new. None if it never does.
     settle: Option<Duration>,
     now: Duration,
 }
@@ -27,7 +28,7 @@ impl Age {
         settle: Option<Duration>,
         now: Duration,
     ) -> Self {
-        // A deployment lists also what it left as it was.
+        // A deployment also lists the resources that it did not change.
         let may_have_written = |times: &&DeploymentTimes| written.is_none_or(|written| written.at >= times.started);
         let deployed = deployments.iter().filter(may_have_written).map(|times| times.ended.in_the_run).max();
         let written = written.map(|written| written.in_the_run);
@@ -46,12 +47,12 @@ impl Age {
         self.new_until().is_some()
     }
 
-    /// None if it is old.
+    /// Returns when the resource stops being new, or None if it is old already.
     pub fn new_until(&self) -> Option<Duration> {
         self.if_to_come(self.renewed?, self.settle?)
     }
 
-    /// As `new_until`, but one with no timestamp may have been written just before the run began.
+    /// Like `new_until`, but assumes that a resource with no timestamp was written just before the run began.
     pub fn may_be_new_until(&self) -> Option<Duration> {
         match self.written {
             Some(_) => self.new_until(),
@@ -59,7 +60,8 @@ impl Age {
         }
     }
 
-    /// When it will be this old, by its timestamp where it has one. None if it is that old already, or is not new.
+    /// Returns when the resource will be this old, by its timestamp if it has one. Returns None if it is that old
+    /// already, or is not new.
     pub fn reaches(&self, age: Duration) -> Option<Duration> {
         self.if_to_come(self.written.or(self.renewed)?, age.min(self.settle?))
     }

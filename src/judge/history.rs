@@ -16,18 +16,18 @@ use crate::model::verdict::{Clue, PointInTime, Presence, ProbeResult, State, Ver
 
 #[derive(Clone, Default)]
 pub struct History {
-    /// Azure has shown it in this run.
+    /// Azure has returned the resource in this run.
     pub was_seen: bool,
-    /// When Azure last showed it, it was not ready.
+    /// When Azure last returned the resource, it was not ready.
     pub was_unready: bool,
     /// The scope that found it no longer lists it.
     pub is_unlisted: bool,
-    /// Of a scope.
+    /// Set only for a scope.
     pub(super) first_list: Option<FirstList>,
     pub(super) was_deleting: bool,
-    /// When it was first found gone, if this run has seen it go.
+    /// When the resource was first found gone, if this run saw it before that.
     pub(super) gone_since: Option<Duration>,
-    /// Since then, something has been seen to keep its name.
+    /// Since then, a soft-deleted resource or the like has been seen to reserve its name.
     pub(super) was_soft_deleted: bool,
     /// This run has seen it missing, refused or not ready.
     pub(super) is_doubted: bool,
@@ -42,10 +42,10 @@ pub struct History {
     last_unfinished: Option<Duration>,
     ready_since: Option<Duration>,
     pub(super) good_polls: u32,
-    /// By each probe's first read.
+    /// The history of each probe, keyed by the probe's first read.
     pub(super) probes: BTreeMap<Key, ProbeHistory>,
     own_streak: Option<Streak>,
-    /// The same for its verdict together with those of its parts.
+    /// Like `own_streak`, but for the verdict combined with those of the parts.
     pub(super) whole_streak: Option<Streak>,
 }
 
@@ -53,7 +53,7 @@ pub struct History {
 #[derive(Clone, Default)]
 pub struct ProbeHistory {
     pub good_polls: u32,
-    /// The latest attempts that met a fault, or could not reach the service.
+    /// How many consecutive attempts have met a fault, or could not reach the service.
     pub failed_attempts: u32,
     /// The last "not yet", unless a good answer has come since.
     pub not_yet: Option<Rc<Finding>>,
@@ -80,25 +80,25 @@ impl History {
         self.probes.values_mut().for_each(|probe| (probe.good_polls, probe.failed_attempts) = (0, 0));
     }
 
-    /// Whether it has been shown, or said to be missing.
+    /// Whether Azure has returned the resource, or said that it is missing.
     pub(super) fn has_answered(&self) -> bool {
         self.was_seen || self.last_unfinished.is_some()
     }
 
-    /// For an answer that is not judged, and so is not known to be ready.
+    /// Records an answer that came too late to be judged. The resource counts as seen, but not as ready.
     pub fn take_in_late(&mut self, observation: &Observation) {
         if matches!(observation, Ok(Answer { content: Content::Document(..), .. })) {
             (self.was_seen, self.was_unready) = (true, true);
         }
     }
 
-    /// None if it is old.
+    /// Returns when the resource stops being new, or None if it is old already.
     pub fn new_until(&self, check: &Check, now: Duration) -> Option<Duration> {
         self.age(check, now).new_until()
     }
 
     pub(super) fn age(&self, check: &Check, now: Duration) -> Age {
-        // What is written again and again must not stay new for ever.
+        // A resource that is written again and again must not stay new for ever.
         let latest = signed(self.ready_since.unwrap_or(now));
         let written = self.written.map(|time| PointInTime { in_the_run: time.in_the_run.min(latest), ..time });
         let settle = check.policy.timing.settle;
@@ -111,14 +111,14 @@ impl History {
 
     pub(super) fn take_in_timestamp(&mut self, written: Option<PointInTime>) {
         self.written = match (self.written, written) {
-            // Azure tells its time in whole seconds, so the earliest reckoning is the best.
+            // Azure gives its time in whole seconds, so the earliest estimate is the best.
             (Some(known), Some(again)) if known.at == again.at && known.in_the_run < again.in_the_run => Some(known),
             (known, None) => known.filter(|_| self.was_looked_up),
             (_, written) => written,
         };
     }
 
-    /// For the verdict of a read that only tells how long to wait.
+    /// Records the verdict of a read that only tells how long to wait.
     pub(super) fn take_in_clues(&mut self, verdict: &Verdict, is_about_access: bool) {
         for clue in verdict.clues.iter().cloned() {
             match (clue, &mut self.role) {
@@ -134,7 +134,7 @@ impl History {
         };
         match verdict.probe_result {
             Some(ProbeResult::Good) => {}
-            // A fault takes back nothing that the access check has said.
+            // A fault does not undo the access check's earlier answer.
             Some(ProbeResult::Fault | ProbeResult::Unreachable) if role.access == Access::NotAllowed => {}
             Some(ProbeResult::Fault | ProbeResult::Unreachable) => role.access = Access::NoAnswer,
             _ => role.access = Access::Unavailable,
@@ -152,7 +152,7 @@ impl History {
         let verdict = after_its_grace(verdict, &mut self.own_streak, now);
         match verdict.state {
             State::Ready => self.good_polls = self.good_polls.saturating_add(1),
-            // Only what the target says counts, for the consecutive polls or against them.
+            // A fault is not an answer from the target, so it neither adds to the consecutive polls nor resets them.
             State::Fault => {}
             _ => {
                 self.is_doubted = true;

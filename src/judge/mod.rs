@@ -23,7 +23,7 @@ mod rules {
     pub mod ready;
 }
 
-/// What else a user can ask for.
+/// The goals other than readiness by a rule.
 mod goals {
     pub mod conditions;
     pub mod deletable;
@@ -34,7 +34,7 @@ mod goals {
     pub mod purged;
 }
 
-/// What lists other resources.
+/// The checks that list other resources.
 mod gates {
     pub mod deployment;
     pub mod find;

@@ -44,7 +44,7 @@ pub struct Subject<'a> {
     pub document: &'a Value,
     pub id: Option<&'a ResourceId>,
     pub rule: Option<&'a Rule>,
-    /// Unset where its rule is a link's own.
+    /// None if the rule comes from a link, and not from the resource's type.
     pub type_rule: Option<&'a TypeRule>,
     /// A top-level member that may be tested, but never shown.
     pub private: Option<&'static str>,
@@ -71,7 +71,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// With no caller, time or age, which only an answer has.
+    /// Creates a subject with no caller, time or age, since only an answer has those.
     pub fn new(
         check: &'a Check,
         document: &'a Value,
@@ -101,7 +101,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether its rule is a link's own, and not that for its type.
+    /// Whether the rule comes from a link, and not from the resource's type.
     pub fn has_own_rule(&self) -> bool {
         self.rule.is_some() && self.type_rule.is_none()
     }
@@ -120,7 +120,7 @@ impl<'a> Subject<'a> {
         member(member(self.document, "properties")?, name)
     }
 
-    /// Whether it keeps the public out, so that this machine may well be unable to reach it.
+    /// Whether the resource blocks public access, so that this machine may be unable to reach it.
     pub fn is_closed(&self) -> bool {
         let is = |value: &Value, word: &str| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(word));
         let denies =
@@ -164,7 +164,7 @@ impl<'a> Subject<'a> {
         Ok(times.into_iter().max().filter(|time| *time > Timestamp::UNIX_EPOCH))
     }
 
-    /// A time that is still to come counts as now.
+    /// Converts Azure's time to an offset in the run. A time in the future counts as now.
     pub fn in_the_run(&self, at: Timestamp) -> PointInTime {
         PointInTime { at, in_the_run: signed(self.now) - self.time.duration_since(at.min(self.time)) }
     }
@@ -191,7 +191,7 @@ impl<'a> Subject<'a> {
         Ok(true)
     }
 
-    /// Whether one of the conditions holds, if there are any.
+    /// Whether at least one of the conditions holds. An empty list counts as met.
     pub fn meets_any(&self, conditions: &'a [Condition]) -> Result<bool, TooCostly> {
         for condition in conditions {
             if self.evaluate(condition, Quantifier::Any)?.holds {
@@ -205,20 +205,20 @@ impl<'a> Subject<'a> {
         evaluation.evidence(self.private)
     }
 
-    /// An error that the document holds, without what it may repeat of the user's body.
+    /// Reads an error in the document, and removes anything that may repeat the user's request body.
     pub fn error(&self, value: &Value) -> ServiceError {
         let mut error = ServiceError::from_json(value);
         error.hide_body(self.sent);
         error
     }
 
-    /// What the path finds, with each array opened.
+    /// Returns the values at the path, with each array flattened by one level.
     pub fn elements(&self, path: &'a Path) -> Result<impl Iterator<Item = &'a Value> + use<'a>, TooCostly> {
         let opened = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         Ok(path.values(self.document, self.budget)?.into_iter().flat_map(opened))
     }
 
-    /// One subject for each value at the path, or without a path this one itself.
+    /// Returns one subject for each value at the path, or just this subject if there is no path.
     pub fn each(&self, path: Option<&'a Path>) -> Result<Vec<Self>, TooCostly> {
         let Some(path) = path else {
             return Ok(vec![*self]);
@@ -231,7 +231,7 @@ impl<'a> Subject<'a> {
         Ok(subjects)
     }
 
-    /// Gives nothing if a placeholder has no value.
+    /// Fills in a template. Returns None if a placeholder has no value.
     pub fn fill(&self, template: &'a Template) -> Result<Option<Phrase>, TooCostly> {
         let mut fragments = Vec::new();
         for piece in &template.pieces {
@@ -276,7 +276,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// Gives nothing where no value is left.
+/// Applies a placeholder's filter. Returns None if no value is left.
 fn filtered(values: Vec<String>, filter: Option<Filter>) -> Option<Fragment> {
     let ids = values.iter().filter_map(|value| ResourceId::parse(value).ok());
     let values: Vec<String> = match filter {

@@ -49,7 +49,7 @@ pub fn judge(
     with_captures(&subject, check, history).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
 }
 
-/// Whether a GET has answered with what can be no resource and no list, as a proxy or a provider in trouble may.
+/// Whether a GET returned a body that is neither a resource nor a list, as a proxy or a failing provider may.
 pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
     let is_a_get = match &*check.read {
         Read::Arm(read) => read.method == Method::Get,
@@ -95,7 +95,7 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
     if verdict.state == State::Ready {
         verdict.seen.captured = capture(subject, &check.policy.captures)?;
     }
-    // It has a budget of its own, so that a warning never turns a verdict into an error.
+    // The search for typos has its own budget, so that a warning never turns a verdict into an error.
     verdict.mistyped =
         mistyped(&Subject { budget: &Budget::for_one_answer(), ..*subject }, verdict.state).unwrap_or_default();
     Ok(verdict)
@@ -126,7 +126,7 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
         Goal::Deleted | Goal::Purged => deleted::still_there(subject, history),
         Goal::Deletable => deletable::judge(subject, check),
         Goal::Until { conditions, .. } => conditions::judge(subject, conditions),
-        // The rule that a link gives for one thing is about the whole answer, even if that holds a list.
+        // A link's own rule for a single resource applies to the whole answer, even if that contains a list.
         _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),
         Goal::BuiltIn | Goal::Idle => match list::elements(&check.read, subject.document) {
             Some(elements) => list::judge(subject, check, elements),
@@ -148,7 +148,7 @@ fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
     Ok(verdict)
 }
 
-/// Adds the reads that tell how long a resource must be waited out, where it may have to be.
+/// Adds the reads that tell how long to wait for a resource, if it may have to be waited for by time alone.
 fn with_clues(subject: &Subject<'_>, check: &Check, history: &mut History) -> Judged {
     let mut verdict = with_parts(subject, check)?;
     let mut clues = Vec::new();
@@ -211,7 +211,7 @@ fn capture(subject: &Subject<'_>, captures: &[(String, Rc<Path>)]) -> Result<Vec
 
 fn mistyped(subject: &Subject<'_>, state: State) -> Result<Vec<Mistyped>, TooCostly> {
     let mut paths: Vec<(bool, &Path)> = subject.policy.fail_on.iter().map(|veto| (false, veto.path())).collect();
-    // What a pending answer lacks may yet come.
+    // A path that is missing from a pending answer may still appear.
     if state == State::Ready {
         paths.extend(subject.policy.captures.iter().map(|(_, path)| (true, &**path)));
     }

@@ -19,7 +19,7 @@ use crate::model::read::Read;
 use crate::model::trouble::{CertificateFlaw, Trouble};
 use crate::model::verdict::{Consecutive, Presence, ProbeResult, State, Verdict};
 
-/// `history` is that of this very read, and takes the answer in.
+/// Judges an observation. `history` belongs to this read, and is updated with the answer.
 pub fn judge(check: &Check, observation: Observation, history: &mut History, context: &Context<'_>) -> Verdict {
     let unless_good = usual_probe_result(check, &observation);
     let (verdict, request_id) = match observation {
@@ -27,7 +27,7 @@ pub fn judge(check: &Check, observation: Observation, history: &mut History, con
         Err(fault) => (of_a_fault(check, fault, history), None),
     };
     let mut verdict = history.take_in(verdict, context.now);
-    // Neither a 200 nor a 404 is about a resource here.
+    // For these questions, neither a 200 nor a 404 describes a resource, so the finding is replaced.
     match (check.question(), verdict.state) {
         (Some(Question::NameCheck | Question::NameExists), State::Ready) => {
             verdict.finding = Fact::Name { is_free: true }.into()
@@ -47,7 +47,7 @@ pub fn judge(check: &Check, observation: Observation, history: &mut History, con
 fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: &Context<'_>) -> Verdict {
     match &answer.content {
         Content::Document(_, Some(ProbeDetail::UnreadBody(trouble))) if endpoint::needs_the_body(check) => {
-            // What answers while a site starts may differ from the site, so the next body may be readable.
+            // A placeholder may answer while a site starts, so the next body may be readable.
             let state = if matches!(**trouble, Trouble::Undecodable(_)) { State::Fault } else { State::Error };
             Verdict::new(state, Fact::Trouble(Trouble::clone(trouble)))
         }
@@ -59,7 +59,7 @@ fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: 
             let finding = Finding { probe_detail: probe_detail.clone(), ..verdict.finding };
             Verdict { presence: Presence::Present, finding, ..verdict }
         }
-        // A question is answered by an empty list too.
+        // Treat the missing list as empty, which answers the question too.
         Content::Status(status) if status.status == 404 && check.may_be_missing() && check.question().is_some() => {
             document::judge(check, &json!({"value": []}), answer, history, context)
         }
@@ -89,7 +89,7 @@ fn of_a_status(check: &Check, answer: Box<StatusAnswer>, history: &History, cont
     if needs_its_parent {
         deleted::ask_the_parent(&subject, check, &mut verdict);
     }
-    // Something may still keep the name of what is gone.
+    // A soft-deleted resource may still reserve the name of the resource that is gone.
     let is_to_go = matches!(check.policy.goal, Goal::Deleted | Goal::Purged);
     if is_to_go && Follower::of(check).follow(&subject, &mut verdict).is_err() {
         return Verdict::new(State::Error, Fact::TooCostly);
@@ -117,11 +117,11 @@ fn lacks_a_token(fault: &Fault) -> bool {
     !fault.may_pass && matches!(fault.trouble, Trouble::NoTokenFor(_) | Trouble::NoGraph | Trouble::SignInRefused(_))
 }
 
-/// What an observation comes to as a probe's, unless its rule says better.
+/// The probe result for an observation, unless the probe's rule gives a more exact one.
 fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
     let of_a_status = |status: u64| match status {
         408 | 429 | 500.. => ProbeResult::Fault,
-        // A probe of a role asks whether the caller may read, so there a refusal is no sign that it may not ask.
+        // A role's probe tests the caller's access, so a 401 or 403 there does not mean that the probe is not allowed.
         401 | 403 if check.question() != Some(&Question::Honoured) => ProbeResult::Refused,
         _ => ProbeResult::Unknown,
     };
@@ -148,7 +148,8 @@ fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
     }
 }
 
-/// For a read that is ready. None where this one answer is enough, as for what is old and was ready at once.
+/// Counts the consecutive polls of a read that is ready. Returns None if one answer is enough, as it is for an old
+/// resource that was ready at once.
 fn consecutive_polls(
     check: &Check,
     verdict: &Verdict,
@@ -163,7 +164,7 @@ fn consecutive_polls(
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,
     };
     let age = history.age(check, context.now);
-    // Nothing tells when a resource went, or when some of Entra's objects came.
+    // No timestamp tells when a resource was deleted, or when some Entra objects were created.
     let is_undated = verdict.presence == Presence::Absent
         || (check.origin == Origin::Named && check.read.is_in_entra() && !age.has_a_timestamp());
     let is_due = age.is_new() || history.is_doubted || (is_undated && check.policy.timing.settle.is_some());

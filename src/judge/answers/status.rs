@@ -1,7 +1,7 @@
-//! The one table of Resource Manager's answers other than 200: what each says, and what follows from that.
+//! The one table of Resource Manager's answers other than 200: what each means, and which state follows.
 //!
-//! An answer that did not come is never a reason to go on without a resource. Only these are: Azure offers no such
-//! read, Azure removes the type by itself, a scope's list is out of date, or the caller may not read Entra.
+//! A missing answer is never a reason to skip a resource. The only reasons are that Azure offers no such read, Azure
+//! removes the type by itself, a scope's list is out of date, or the caller may not read Entra.
 
 use crate::catalogue::Proof;
 use crate::judge::history::History;
@@ -22,7 +22,7 @@ const MISSING: (State, Option<Grace>) =
 
 pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settings: &Settings) -> Verdict {
     let meaning = meaning(check, &answer, history);
-    // A provider that is not registered has none of what may be missing.
+    // An unregistered provider has no resources, so its error counts as absence too.
     if matches!(
         meaning,
         Meaning::NotFound
@@ -39,7 +39,7 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settin
     let is_absent = is_gone || (answer.status == 404 && !matches!(state, State::Denied | State::Error));
     let presence = if is_absent { Presence::Absent } else { Presence::Unknown };
     let finding = Finding { grace, ..Fact::Status(answer.into_shown(), meaning).into() };
-    // The only ready answer here is that a resource is gone, which is all the state that it has.
+    // The only ready answer here is that a resource is gone, which counts as proof of its state.
     Verdict { state, presence, ..Verdict::ready(finding, Proof::State) }
 }
 
@@ -52,14 +52,14 @@ fn state_and_grace(
 ) -> (State, Option<Grace>) {
     let access_grace = check.policy.timing.access_grace.unwrap_or(settings.access_grace);
     let is_named = check.origin == Origin::Named;
-    // It is asked again first, unless no other poll will follow.
+    // The read is retried before it is excused, unless no other poll will follow.
     let excused = |reason| match check.policy.timing.once || settings.is_dry_run {
         true => (State::Excused, None),
         false => (State::Fault, Some(Grace::before_excusing(reason))),
     };
     match meaning {
         Meaning::Throttled | Meaning::ServerFault => (State::Fault, None),
-        // Only a fault is worth another attempt at a read that changes no verdict.
+        // A read that only explains changes no verdict, so it is retried only after a transient fault.
         _ if check.need() == Need::Informing => (State::Error, None),
         Meaning::Gone | Meaning::GoneUnseen => (State::Ready, None),
         Meaning::Retried | Meaning::UnclearAbsence | Meaning::UnclearParent => (State::Pending, None),
@@ -84,11 +84,11 @@ fn state_and_grace(
 fn when_missing(check: &Check, history: &History) -> (State, Option<Grace>) {
     let timing = &check.policy.timing;
     match (&check.origin, timing.on_missing) {
-        // It answered before, so it is no list that Azure does not offer.
+        // The list has answered before, so the 404 cannot mean that Azure does not offer it.
         (Origin::Linked(relation), _) if relation.kind == RelationKind::List => REFUSED,
-        // Its parent names it, so it may be on its way.
+        // The parent names this part, so it may be about to appear.
         (Origin::Linked(_), _) => (State::Pending, None),
-        // This 404 does not say that it is absent.
+        // This 404 does not say that the resource is absent.
         (Origin::Found(FoundBy::Scope), _) => REFUSED,
         _ if history.was_seen && timing.fail_if_vanished => MISSING,
         _ if history.was_seen => (State::Pending, None),
@@ -98,7 +98,8 @@ fn when_missing(check: &Check, history: &History) -> (State, Option<Grace>) {
     }
 }
 
-/// No role in Azure lets a gate read Entra. A caller that Graph has answered before can read it, whatever it says now.
+/// Whether an Entra object that a gate found may be skipped if it cannot be read, since no Azure role grants access to
+/// Entra. Once Graph has answered the caller, the object is no longer optional.
 pub fn is_optional_in_entra(check: &Check, history: &History) -> bool {
     matches!(check.origin, Origin::Found(_)) && check.read.is_in_entra() && !history.has_answered()
 }
@@ -109,14 +110,14 @@ pub fn is_of_another_tenant(check: &Check, answer: &StatusAnswer) -> bool {
     tenants.is_some_and(|(its, callers)| !its.eq_ignore_ascii_case(callers))
 }
 
-/// Where its rule says that a 404 is nothing to wait for.
+/// Returns a verdict if the rule says that a 404 is normal here, and so nothing to wait for.
 fn where_absence_is_usual(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Verdict> {
     let says_absent = says_absent(check, answer, history);
     if check.may_be_missing() && (says_absent || !history.was_seen) {
         return Some(Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::Exists));
     }
     let excuse = check.type_rule.as_ref()?.removed_by_azure.as_ref()?;
-    // One that went before it was ready did not run its course.
+    // A resource that disappeared before it was ready did not finish normally, so it is not excused.
     let is_excused = matches!(check.origin, Origin::Found(_)) && says_absent && !history.was_unready;
     (is_excused && excuse.covers(&check.read.last_segment()))
         .then(|| Verdict::new(State::Excused, Fact::Removed(excuse.says.clone())))
@@ -138,11 +139,11 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
         403 => Meaning::Forbidden(access(check)),
         // An action or a probe is often refused like this while the resource starts.
         400 | 409 if check.need() == Need::Deep => Meaning::Retried,
-        // A list that is only out of reach for now must not be taken for one that Azure does not offer.
+        // A list that is only temporarily unavailable must not be mistaken for one that Azure does not offer.
         400 | 404 | 409 if is_a_required_list && (error.says_busy() || error.says_parent_is_missing()) => {
             Meaning::Retried
         }
-        // What has answered in this run is offered, whatever it says now.
+        // A read that has succeeded in this run is offered, whatever the answer says now.
         _ if check.origin != Origin::Named && !history.was_seen && offers_no_read(check, answer) => Meaning::NotOffered,
         _ if error.has_code("InvalidResourceType") || error.has_code("InvalidResourceNamespace") => {
             Meaning::UnknownType
@@ -161,7 +162,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
     }
 }
 
-/// For the answers that mean something else while a resource is waited for to go, or to be idle.
+/// Interprets the answers that have another meaning while waiting for a resource to be deleted or idle.
 fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Meaning> {
     let StatusAnswer { status, error, .. } = answer;
     let gone = if history.was_seen { Meaning::Gone } else { Meaning::GoneUnseen };
@@ -193,7 +194,7 @@ fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History
 
 /// Whether this answer counts as gone only once Resource Manager answers properly for the parent.
 pub fn needs_its_parent(check: &Check, answer: &StatusAnswer, history: &History) -> bool {
-    // A page that is no error of Azure's may come from a proxy, even after the resource was seen.
+    // A body that is not an Azure error may be a proxy's page, even after the resource was seen.
     let is_a_page = answer.error.is_empty() && !answer.has_no_body;
     let is_in_doubt = check.policy.goal.is_a_teardown() && answer.status == 404 && (!history.was_seen || is_a_page);
     (is_in_doubt || check.question() == Some(&Question::Parent)) && !is_a_proper_answer(check, answer)

@@ -12,7 +12,7 @@ use crate::model::policy::Since;
 use crate::model::verdict::{State, Verdict};
 use crate::text::time;
 
-/// An earlier run's success or failure says nothing of this one.
+/// Keeps waiting if a deployment ended before `--since`: an earlier run's result says nothing about this run.
 pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
     let has_ended = matches!(verdict.state, State::Ready | State::Failed);
     if !has_ended || !subject.id.is_some_and(|id| id.is_deployment()) {
@@ -34,7 +34,7 @@ pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
     verdict
 }
 
-/// Of a deployment or a stack that has ended. One that does not say how long it took counts as having taken no time.
+/// Returns the times of a deployment or stack that has ended. A missing duration counts as zero.
 pub fn times(subject: &Subject<'_>, deployment: &Value) -> Option<DeploymentTimes> {
     let properties = member(deployment, "properties").unwrap_or(deployment);
     let of_a_stack = || member(member(deployment, "systemData")?, "lastModifiedAt");

@@ -47,7 +47,7 @@ pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Conte
     }
 }
 
-/// An emulator may have no list of subscriptions, and ids that are no GUIDs. There the text is taken for the id.
+/// Handles an emulator with no list of subscriptions, whose ids may not be GUIDs. The name is then used as the id.
 pub fn without_a_list(finder: &Finder, answer: &StatusAnswer) -> Option<Verdict> {
     let Finder::Subscription { name, then } = finder else {
         return None;

@@ -1,4 +1,5 @@
-//! What a whole group's own deployments mean for it: which are waited for, which fail it, and what they add to its list.
+//! Decides which of a group's deployments are waited for, which fail the group, and which resources they add to its
+//! list.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -20,13 +21,13 @@ use crate::model::resource_id::ResourceId;
 use crate::model::scope::Scope;
 use crate::model::verdict::PointInTime;
 
-/// Azure starts deployments of these names by itself. They often fail, and the user cannot mend that.
+/// Azure itself starts deployments with these prefixes. They often fail, and the user cannot fix that.
 const AZURES_OWN: [&str; 2] = ["failure-anomalies-", "policydeployment_"];
 
 /// What a group's first list showed. Later deployments are not waited for, as a busy group would never pass.
 #[derive(Clone)]
 pub struct FirstList {
-    /// What ended after this is held to the rules of `--deployment`.
+    /// A deployment that ended after this time is treated as strictly as one given with `--deployment`.
     just_before: jiff::Timestamp,
     /// The deployments that were running or had just failed, until each is seen to be over.
     open: Vec<ResourceId>,
@@ -34,16 +35,16 @@ pub struct FirstList {
 
 #[derive(Default)]
 pub struct Deployments {
-    /// The names of those that the group is waiting for.
+    /// The names of the deployments that the group is waiting for.
     pub awaited: Vec<String>,
-    /// A read of each that may fail the group. Its own answer decides, and leads to the causes.
+    /// A read of each deployment that may fail the group. Its own answer decides, and leads to the causes.
     pub parts: Vec<Check>,
     pub excluded: Vec<NotSeen>,
-    /// The names and ends of all that have failed lately.
+    /// The names and end times of all the deployments that failed recently.
     pub failed: Vec<(String, PointInTime)>,
-    /// The ids of what they list, in their order.
+    /// The ids of the resources that the deployments list, in order.
     pub resources: Vec<String>,
-    /// By the same ids in lower case.
+    /// Keyed by the same ids, in lower case.
     listings: HashMap<String, Listing>,
 }
 
@@ -52,7 +53,7 @@ pub struct Deployments {
 pub struct Listing {
     /// One of them has only just ended, so the resource must be there.
     pub is_required: bool,
-    /// Of those that it may be new for.
+    /// The times of the deployments that are recent enough to make the resource count as new.
     pub times: Vec<DeploymentTimes>,
 }
 
@@ -75,7 +76,7 @@ impl<'a> Deployment<'a> {
         let property = |name| member(member(element, "properties")?, name);
         let progress = match property("provisioningState").and_then(Value::as_str).map(str::to_lowercase).as_deref() {
             Some("failed" | "canceled") => Progress::Failed,
-            // Deleting only takes it out of the group's history.
+            // Deleting a deployment only removes it from the group's history.
             Some("succeeded" | "deleting" | "deleted") | None => Progress::Over,
             Some(_) => Progress::Running,
         };
@@ -111,7 +112,7 @@ impl FirstList {
 }
 
 impl Deployments {
-    /// `policy` is the group's for what it lists.
+    /// `policy` is the one that the group gives its members.
     pub fn of(
         scope: &Subject<'_>,
         policy: &Policy,
@@ -136,7 +137,7 @@ impl Deployments {
         self.listings.get(&id.to_lowercase())
     }
 
-    /// For one that is open, with its progress if the list still has it. Returns whether it stays open.
+    /// Tracks an open deployment. `progress` is None if the list no longer has it. Returns whether it stays open.
     fn follow(&mut self, id: &ResourceId, progress: Option<Progress>, scope: &Subject<'_>, policy: &Policy) -> bool {
         // A write that has failed is over too, which is all that `--idle` asks.
         let may_fail_it = !is_azures_own(id) && policy.goal != Goal::Idle;
@@ -147,7 +148,7 @@ impl Deployments {
             self.excluded.push(NotSeen::resource(id.path(), WhyNotSeen::Excluded));
             return true;
         }
-        // Only the list shows what it deployed, so the group waits until that has caught up.
+        // Only the list shows what a deployment created, so the group waits until the list has caught up.
         self.awaited.extend(progress.map(|_| id.name().to_owned()));
         if may_fail_it {
             self.parts.push(part(id, scope));
@@ -177,7 +178,7 @@ fn is_azures_own(id: &ResourceId) -> bool {
     AZURES_OWN.iter().any(|start| name.starts_with(start))
 }
 
-/// One that has been deleted from the group's history has ended, so it may be missing.
+/// Makes the check for a deployment. It may be missing: a deployment that was deleted from the history has ended.
 fn part(id: &ResourceId, scope: &Subject<'_>) -> Check {
     let relation =
         Relation { called: "deployment".to_owned(), has_a_name: true, may_be_missing: true, ..Relation::default() };

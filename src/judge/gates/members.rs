@@ -28,7 +28,7 @@ pub fn entries_in(document: &Value) -> Option<Vec<Entry>> {
     Some(listed.iter().map(entry).collect())
 }
 
-/// `policy` is the gate's for its members.
+/// Turns a gate's entries into checks or skipped resources. `policy` is the one that the gate gives its members.
 pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) -> Vec<Member> {
     let of_a_deletion = Rc::new(Policy { goal: Goal::Deleted, fail_on: Vec::new(), ..(**policy).clone() });
     let check = |id, version: &Option<String>, policy, by| {

@@ -1,4 +1,4 @@
-//! What a scope's list leads to. It only finds ids: lists lag, so each verdict comes from the resource's own answer.
+//! Judges a scope's list. The list only supplies ids: lists lag, so each verdict comes from the resource's own answer.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,7 +19,7 @@ use crate::model::scope::Scope;
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{Member, State, Verdict};
 
-/// `policy` is the scope's for what it lists.
+/// `policy` is the one that the scope gives its members.
 pub fn judge(
     subject: &Subject<'_>,
     scope: &Scope,

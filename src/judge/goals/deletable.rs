@@ -1,4 +1,4 @@
-//! What `--deletable` asks of a resource that is still there: that it is idle, and that nothing holds it.
+//! Judges a resource that still exists under `--deletable`: it must be idle, and nothing may block its deletion.
 
 use serde_json::Value;
 
@@ -20,9 +20,9 @@ use crate::model::verdict::{ProbeResult, State, Verdict};
 
 const LOCKS: (&str, &str) = ("locks", "2020-05-01");
 const DENY_ASSIGNMENTS: (&str, &str) = ("denyAssignments", "2022-04-01");
-/// In a deny assignment, this principal stands for all.
+/// In a deny assignment, this principal stands for everyone.
 const EVERYONE: &str = "00000000-0000-0000-0000-000000000000";
-/// azurerm holds a lock's deletion for as many.
+/// The azurerm provider waits for the same number of consecutive polls after it deletes a lock.
 pub const POLLS_WITHOUT_A_LOCK: u32 = 12;
 
 pub fn judge(subject: &Subject<'_>, check: &Check) -> Judged {
@@ -52,7 +52,7 @@ pub fn judge(subject: &Subject<'_>, check: &Check) -> Judged {
     };
     let locks = || Question::Locks(id.path().to_owned());
     add("locks", Need::Required, locks(), list_on(id, LOCKS));
-    // A resource's own list holds the locks above it too. Their own lists are read as well, by whoever may.
+    // A resource's list includes the locks above it. The lists of those scopes are read too, if the caller is allowed.
     for scope in std::iter::successors(id.parent(), ResourceId::parent).filter(ResourceId::is_scope) {
         let called = if scope.resource_group().is_some() { "group's locks" } else { "subscription's locks" };
         add(called, Need::Probe, locks(), list_on(&scope, LOCKS));
@@ -70,7 +70,8 @@ fn as_a_folder(path: &str) -> String {
     format!("{}/", path.to_lowercase())
 }
 
-/// A list has the locks of all that lies below its scope, and only those above, on or inside the resource hold it.
+/// Judges a list of locks. The list has every lock below its scope, but only those above, on or inside the resource
+/// block its deletion.
 pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
     let Some(elements) = list.page() else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
@@ -86,7 +87,7 @@ pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
     }
 }
 
-/// A deployment stack or a managed application protects its resources with these.
+/// Judges a list of deny assignments, with which deployment stacks and managed applications protect their resources.
 pub fn deny_assignments(list: &Subject<'_>, id: &str) -> Verdict {
     let (Some(elements), Ok(id)) = (list.page(), ResourceId::parse(id)) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
@@ -112,7 +113,8 @@ fn forbids_deleting(denial: &Value, id: &ResourceId) -> bool {
         && permissions.covers(format!("{}/delete", type_in_actions(id)))
 }
 
-/// The caller's groups are not known, so one that is exempted may hold it.
+/// Whether the denial certainly applies to the caller. Any exempted group may contain the caller, whose groups are not
+/// known.
 fn surely_binds(denial: &Value, caller: Option<&str>) -> bool {
     let is_the_caller = |principal: &Value| caller.is_some_and(|id| id.eq_ignore_ascii_case(text_in(principal, "id")));
     let may_be_the_caller = |principal: &Value| {

@@ -21,7 +21,7 @@ use crate::model::read::{ArmRead, Read};
 use crate::model::resource_id::ResourceId;
 use crate::model::verdict::{State, Verdict};
 
-/// Only the value that each of these sees is used.
+/// These conditions only serve to read each field's value for a message. Whether they hold is ignored.
 static STATES: LazyLock<[Condition; 3]> =
     LazyLock::new(|| [provisioning::NAME, "state", "status"].map(|name| Condition::equality(Path::named(name), "")));
 
@@ -39,7 +39,7 @@ pub fn by_its_rule(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> 
     Ok(sign.map(|sign| Verdict::ready(Fact::GoneByItsRule(sign), Proof::State)))
 }
 
-/// For a resource that should be gone, and is not.
+/// Judges a resource that should be gone but still exists.
 pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
     let mut state = None;
     for condition in STATES.iter() {
@@ -52,7 +52,7 @@ pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
         return Ok(Verdict::new(State::Pending, Fact::StillExists(None)));
     };
     let has_failed = Write::named(word) == Write::Failed;
-    // A failure that was there before may be that of its creation, or of an earlier attempt.
+    // A failed state from before the deletion began may come from the creation, or from an earlier attempt.
     if has_failed && history.was_deleting {
         let mut verdict = Verdict::new(State::Failed, Fact::DeletionFailed(reading));
         verdict.finding.said = what_azure_says(subject)?;

@@ -1,4 +1,4 @@
-//! What the document of a URL, a name or a port must show, with and without own conditions.
+//! Judges the result of reading a URL, a DNS name or a port, with or without the user's own conditions.
 
 use std::rc::Rc;
 
@@ -34,7 +34,7 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
         Goal::Until { conditions, .. } if passes || !needs_a_2xx(conditions) => conditions::judge(subject, conditions)?,
         _ => Verdict::new(if passes { State::Ready } else { State::Pending }, fact),
     };
-    // Waiting for a port to close or a name to go sees a state, but nothing that serves.
+    // Waiting for a port to close or a name to disappear proves a state, but not that anything is serving.
     let proof = if passes { Proof::Serving } else { Proof::State };
     Ok(Verdict { seen: Seen { proof, ..verdict.seen }, ..verdict })
 }
@@ -47,7 +47,7 @@ fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
     Ok(verdict)
 }
 
-/// Whether anything that judges the answer, or is captured from it, may look at its body.
+/// Whether any condition, rule or capture may need the response's body.
 pub fn needs_the_body(check: &Check) -> bool {
     let of_conditions =
         check.policy.goal.conditions().iter().chain(&check.policy.fail_on).flat_map(|each| each.paths());

@@ -1,4 +1,4 @@
-//! Whether a write is under way. One that failed is over too.
+//! Decides whether a write is in progress. A write that failed counts as finished.
 
 use crate::catalogue::Proof;
 use crate::judge::rules::lines::layers;
@@ -9,7 +9,7 @@ use crate::model::finding::Fact;
 use crate::model::policy::Goal;
 use crate::model::verdict::{State, Verdict};
 
-/// As the goal asks: whether it is idle, or whether it is ready.
+/// Judges whether the resource is idle if that is the goal, and otherwise whether it is ready.
 pub fn or_ready(subject: &Subject<'_>) -> Judged {
     if subject.policy.goal == Goal::Idle { judge(subject) } else { ready::judge(subject) }
 }
@@ -21,7 +21,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     }
     let by_rule = ready::judge(subject)?;
     let has_a_last_write = provisioning::last_write(subject)?.is_some();
-    // With no word on the last write, only a state that the rule knows shows that it is over.
+    // Without a `provisioningState`, only a state that the rule knows shows that the write is over.
     let is_settled = by_rule.is_failing() || matches!(by_rule.finding.fact, Fact::AtRest { .. });
     Ok(match by_rule.state {
         State::Ready => Verdict::ready(Fact::Idle, by_rule.seen.proof),

@@ -42,7 +42,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     if total == 0 && !may_be_empty {
         return Ok(Verdict::new(State::Pending, Fact::EmptyList));
     }
-    // A link's own rule is written for what its list shows.
+    // A link's own rule is written for the fields that its list shows, so the elements need no further reads.
     let has_own_rule = list.has_own_rule();
     let mut follower = Follower::of(check);
     follower.may_go_up = false;
@@ -61,7 +61,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         let age = Age::new(subject.written()?, None, &[], list.policy.timing.settle, list.now);
         let subject = Subject { age, was_new: false, is_in_a_named_list: check.origin == Origin::Named, ..subject };
         let mut verdict = idle::or_ready(&subject)?;
-        // An element that awaits someone is a probe's "not yet", and no answer that its rule fails to explain.
+        // For a probe, an element that awaits someone else counts as "not yet", and not as an unexplained answer.
         if verdict.state == State::Pending && matches!(verdict.finding.fact, Fact::AtRest { .. }) {
             verdict.probe_result = Some(ProbeResult::NotYet);
         }
@@ -71,7 +71,8 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.parts.extend(verdict.parts.extract_if(.., |part| part.need() == Need::Informing));
         if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
             whole.parts.push(by_itself(id.clone(), &follower, check, list.catalogue));
-            // A list that says "not yet" is believed; one that only leaves something out is not in the way.
+            // If the list shows the element as not ready, that counts. If it only omits fields, the element's own read
+            // decides.
             if verdict.state == State::Ready || only_lacks_paths(&verdict) {
                 continue;
             }
@@ -96,7 +97,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.seen.unchecked.append(&mut verdict.seen.unchecked);
         whole.seen.proof = whole.seen.proof.min(verdict.seen.proof);
         ready += usize::from(verdict.state == State::Ready);
-        // Of two that are pending, the one whose time runs out is worse off.
+        // Of two pending elements, the one with a grace period is worse, since it can run out.
         if (verdict.state, verdict.finding.grace.is_some()) > (whole.state, grace.is_some()) {
             (whole.state, whole.probe_result, grace) =
                 (verdict.state, verdict.probe_result, verdict.finding.grace.take());

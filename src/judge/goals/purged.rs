@@ -1,4 +1,4 @@
-//! What may still keep the name of a resource that is gone.
+//! Checks whether something, such as a soft-deleted resource, still reserves the name of a deleted resource.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -33,7 +33,7 @@ pub fn soft_deleted(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
     let mut worst = Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::State);
     for document in left.iter().copied() {
         let element = Subject { document, id: Some(&id), ..*list };
-        // Under `--deleted` it is only news.
+        // Under `--deleted`, a soft-deleted resource is only reported and not waited for.
         if check.need() == Need::Probe {
             return explained(&element, Verdict::new(State::Ready, Fact::NameIsKept));
         }
@@ -50,18 +50,18 @@ pub fn soft_deleted(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
     Ok(worst)
 }
 
-/// Not every such id is a resource's own, so the group may stand anywhere in it.
+/// Finds the resource group in an id. These are not all ordinary resource ids, so the group may be at any position.
 fn group_in(id: &str) -> Option<&str> {
     id.split('/').skip_while(|segment| !segment.eq_ignore_ascii_case("resourceGroups")).nth(1)
 }
 
 fn has_its_name(element: &Value, id: &ResourceId) -> bool {
-    // Its own id names a group only where a name belongs to one.
+    // A soft-deleted resource's id has a group only for types whose names are unique within a group.
     let groups = group_in(text_in(element, "id")).zip(id.resource_group());
     eq_ignoring_case(text_in(element, "name"), id.name()) && groups.is_none_or(|(its, own)| eq_ignoring_case(its, own))
 }
 
-/// The group is in its own id, or else in the id that it had, which is a property such as `vaultId`.
+/// The group is taken from the soft-deleted resource's id, or else from its former id, in a property such as `vaultId`.
 fn was_in_the_group(element: &Value, group: &ResourceId) -> bool {
     let properties = member(element, "properties").and_then(Value::as_object).into_iter().flatten();
     let former_ids = properties.filter(|(name, _)| name.ends_with("Id")).filter_map(|(_, value)| value.as_str());
@@ -104,7 +104,7 @@ pub fn checks_passed(parts: &[(Rc<Check>, Verdict)]) -> PurgeChecks {
     passed
 }
 
-/// For the verdict on a resource together with its parts, under a goal that passes once the resource is gone.
+/// Finishes the combined verdict of a resource and its parts, under a goal that passes once the resource is gone.
 pub fn conclude(
     check: &Check,
     mut whole: Verdict,
@@ -128,7 +128,7 @@ pub fn conclude(
     let kept =
         check.type_rule.as_ref().and_then(|rule| rule.after_deletion.clone()).filter(|_| history.gone_since.is_some());
     let purge = is_purging.then(|| PurgeChecks {
-        // Its own answer would have shown that.
+        // If the rule has `soft_deleted` lines, the resource's own answer would have shown a soft deletion.
         is_not_soft_deleted: passed.is_not_soft_deleted
             || check.rule.as_ref().is_some_and(|rule| !rule.lines.soft_deleted.is_empty()),
         is_incomplete: !whole.seen.unchecked.is_empty(),
@@ -140,7 +140,7 @@ pub fn conclude(
     whole
 }
 
-/// Why answers that are all good do not show that it is purged, and when time alone will change that.
+/// Returns why good answers still do not prove the purge, if they do not, and when time alone will change that.
 fn obstacle(
     check: &Check,
     whole: &Verdict,

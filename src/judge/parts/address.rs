@@ -1,4 +1,4 @@
-//! Makes a path, a URL or a name out of values from an answer, which must not be able to lead anywhere else.
+//! Builds a path, a URL or a DNS name from values in an answer. A value must not be able to redirect the request.
 
 use hickory_resolver::proto::rr::Name;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};

@@ -17,7 +17,7 @@ use crate::model::question::{Question, RoleWaitStep};
 use crate::model::related::PartName;
 use crate::model::verdict::{ProbeResult, Seen, State, Verdict};
 
-/// `history` is that of the read itself. Each of `parts` has been combined with its own parts already.
+/// Combines the verdicts. `history` belongs to the parent read. Each of `parts` has been combined with its own parts.
 pub fn combine(
     check: &Check,
     own: Verdict,
@@ -74,7 +74,7 @@ pub fn combine(
     if check.relation().is_some() { whole } else { as_the_options_ask(check, whole, history, now) }
 }
 
-/// A probe can take several reads, as a role's does. It comes to whatever the last of them does, or the worst of several.
+/// A probe can take several reads, as a role's does. Its result is that of the last read, or the worst of several.
 fn last_step(mut own: Verdict, parts: Vec<(Rc<Check>, Verdict)>) -> Verdict {
     let unsent = std::mem::take(&mut own.unsent_probes).into_iter().map(unsent);
     let sent = parts.into_iter().map(|(part, verdict)| (PartName::of(&part), verdict));
@@ -112,7 +112,7 @@ pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
     whole
 }
 
-/// The whole is as well off as its worst part. Between equals, the earlier finding stands.
+/// Merges a part's verdict into the whole. The worst state wins, and between equals the earlier finding stands.
 fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>) {
     let verdict = part.verdict;
     whole.seen.unchecked.extend_from_slice(&verdict.seen.unchecked);
@@ -120,7 +120,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
     whole.seen.has_deeper_checks |= verdict.seen.has_deeper_checks;
     whole.causes.extend_from_slice(&verdict.causes);
     whole.seen_at = whole.seen_at.min(verdict.seen_at);
-    // What was said last tells more than a fault after it.
+    // The last "not yet" is more informative than a fault that followed it.
     let finding = || part.history.not_yet.clone().unwrap_or_else(|| Rc::new(verdict.finding.clone()));
     match table::meaning(part, parent) {
         Meaning::Ready(consecutive) => {
@@ -151,7 +151,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             hold(whole, Verdict { decided_at, awaits_only_the_clock: is_quiet, ..held }, verdict);
         }
         Meaning::WaitedOut(age) if whole.state == State::Ready => {
-            // The time has done what consecutive polls are for.
+            // Enough time has passed, so consecutive polls are no longer needed.
             (whole.seen.proof, whole.consecutive) = (Proof::Aged, None);
             whole.finding = waited_out(age, true, name, part, parent).into();
             add_any_doubt(whole, part, parent);
@@ -197,7 +197,7 @@ fn waited_out(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, par
 
 fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     let (finding, proof) = (&part.verdict.finding, part.verdict.seen.proof);
-    // A list shows only as much as its least element; any other part adds to what is known.
+    // A list has the proof of its weakest element, while any other part can only strengthen the proof.
     whole.seen.proof = if part.is_an_element { whole.seen.proof.min(proof) } else { whole.seen.proof.max(proof) };
     match &mut whole.finding.fact {
         _ if finding.fact == Fact::NameIsKept => whole.finding = Fact::GoneButSoftDeleted(finding.hint.clone()).into(),
@@ -213,7 +213,7 @@ fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     }
 }
 
-/// `held` says how the part, whose own verdict is `verdict`, holds the whole.
+/// Makes the whole wait or fail because of a part. `held` is the effect on the whole, and `verdict` is the part's own.
 fn hold(whole: &mut Verdict, held: Verdict, verdict: &Verdict) {
     whole.awaits_only_the_clock =
         held.awaits_only_the_clock && (whole.state == State::Ready || whole.awaits_only_the_clock);
@@ -240,9 +240,9 @@ fn not_seen(name: PartName, verdict: &Verdict) -> NotSeen {
     NotSeen::part(name.clone(), WhyNotSeen::Probe(result, Rc::new(Finding { grace: None, ..finding.clone() })))
 }
 
-/// `--also` and `--strict` are about a check as a whole.
+/// Applies `--also` and `--strict`, which concern a check as a whole.
 fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now: Duration) -> Verdict {
-    // Until the user's own change shows, the failure may be that of what the change replaces.
+    // Until the user's change is visible, the failure may belong to the previous version of the resource.
     if whole.state == State::Failed && matches!(whole.finding.fact, Fact::AlsoUnmet(..)) {
         let outdated = Verdict::failing_after(LAG, GraceReason::Outdated, whole.finding);
         return after_its_grace(Verdict { request_id: whole.request_id, ..outdated }, &mut history.whole_streak, now);
@@ -254,7 +254,7 @@ fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now:
     }
 }
 
-/// What was passed over, unless that leaves no doubt.
+/// Returns the first thing that was skipped or left unchecked, and that `--strict` does not accept.
 fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
     // What lies outside Resource Manager may be out of this caller's reach, which is no fault of the resource.
     let is_deep = check.policy.depth == Depth::Deep;

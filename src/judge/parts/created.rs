@@ -1,6 +1,7 @@
-//! Asks a resource's group when it was created, where the resource has no timestamp and may have to be waited out.
+//! Asks the resource group when a resource was created, if the resource has no timestamp and may have to be waited for
+//! by time alone.
 //!
-//! A redeployment then waits for nothing, and a resource that the user names is known to be new.
+//! A redeployment then causes no wait, and a resource that the user names can be recognised as new.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -17,7 +18,7 @@ use crate::model::scope::Scope;
 use crate::model::verdict::{Clue, Verdict};
 use crate::text::{eq_ignoring_case, time};
 
-/// None for a child resource, which no group lists.
+/// Returns the read that finds the creation time, or None for a child resource, which no group lists.
 pub fn look_up(id: &ResourceId) -> Option<Destination> {
     id.top_resource().filter(|top| top.path() == id.path())?;
     let filter = format!("name eq '{}'", id.name().replace('\'', "''"));

@@ -18,7 +18,7 @@ use crate::text::SafeUrl;
 pub struct Destination {
     pub read: Read,
     pub relation: Relation,
-    /// In place of the rule for its type.
+    /// If set, this replaces the rule for the resource's type.
     pub rule: Option<Arc<Rule>>,
 }
 
@@ -48,7 +48,7 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relati
             vec![read.and_then(|read| Ok(Read::Arm(ArmRead { method: Method::Post, body: body?, ..read })))]
         }
         Address::Probe(url, how) => {
-            // What is optional is held to the same limits as a probe on where it may go.
+            // An optional link has the same limits as a probe on which hosts it may contact.
             let need = if link.is_optional { Need::Probe } else { relation.need };
             vec![probe(subject, url, how, link.rule.as_deref(), need)?]
         }
@@ -76,7 +76,7 @@ fn on_resource_manager<'a>(subject: &Subject<'a>, path: &'a Template, link: &Lin
     Ok(id.map(|id| ArmRead::new(id, subject.catalogue).or_version(link.api_version.as_deref())))
 }
 
-/// It carries the rule's headers, and none of the user's.
+/// Builds a probe's request, which carries the rule's headers and none of the user's.
 pub fn probe<'a>(
     subject: &Subject<'a>,
     url: &'a Template,
@@ -102,8 +102,8 @@ pub fn probe<'a>(
     }))
 }
 
-/// Gives the token's audience, if it has one. A request for a service goes only to that service's own domains in this
-/// cloud, whatever address an answer gives.
+/// Checks that the URL may be contacted, and returns the token's audience, if any. A request for a service goes only to
+/// that service's own domains in this cloud, whatever address an answer gives.
 fn admit(url: &SafeUrl, how: &Probe, need: Need, realm: Realm) -> Result<Option<String>, WhyNotSeen> {
     let strange = || WhyNotSeen::StrangeHost(url.expose().origin().ascii_serialization());
     // A test against an emulator must not reach out to a real service unasked.
@@ -129,7 +129,7 @@ fn filled<'a>(subject: &Subject<'a>, body: Option<&'a BodyTemplate>) -> Found<Op
     Ok(json.map(|json| Some(Body { text: json.to_string().into(), source: BodySource::Rule })))
 }
 
-/// Gives nothing if a placeholder has no value.
+/// Returns None if a placeholder has no value.
 fn as_json<'a>(subject: &Subject<'a>, body: &'a BodyTemplate) -> Result<Option<Value>, TooCostly> {
     match body {
         BodyTemplate::Fixed(value) => Ok(Some(value.clone())),

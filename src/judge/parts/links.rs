@@ -23,9 +23,9 @@ pub struct Follower {
     pub policy: Rc<Policy>,
     /// The answer came from a file, so nothing more can be read.
     pub is_offline: bool,
-    /// What was reached from a parent does not lead back up to it.
+    /// False for a check that was reached from its parent, so that it does not lead back up to that parent.
     pub may_go_up: bool,
-    /// The check's own, which no part can exceed.
+    /// The need of the check itself. None of its parts can count for more.
     need: Need,
     /// The check is under `--purged`, or is read for one that is.
     is_purging: bool,
@@ -86,7 +86,7 @@ impl Follower {
         Ok(false)
     }
 
-    /// What the link's answer counts for, if it is followed at all. `depth` is the least at which it is.
+    /// Returns what the link's answer counts for, or None if it is not followed. `depth` is the lowest that follows it.
     fn need_for(&self, link: &Link, depth: Depth, goal: &Goal, state: State) -> Option<Need> {
         let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
         // There is no point in probing from outside what Azure itself does not call ready.

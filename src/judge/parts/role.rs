@@ -46,7 +46,7 @@ pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &R
     Ok(step(read, "definition", RoleStep::Definition(scope.path().to_owned()), relation))
 }
 
-/// Nothing where the row is for another kind of scope.
+/// Returns the first read for this row of the table, or None if the row is for another kind of scope.
 fn by_the_row(row: &Arc<RoleRow>, scope: &ResourceId, subject: &Subject<'_>, from: &Relation) -> Option<Destination> {
     let table_row = TableRow(Arc::clone(row));
     if scope.is_scope() {
@@ -106,7 +106,7 @@ pub fn judge<'a>(
     Ok((Verdict::ready(Fact::Exists, Proof::Exists), Some(next)))
 }
 
-/// Takes one that suits the request, and of those one without a firewall.
+/// Chooses the resource to probe. It prefers one that suits the request, and then one without a firewall.
 fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     let mut candidates = Vec::new();
     for document in list.page().unwrap_or_default() {
@@ -116,7 +116,7 @@ fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<
             first_that_fails(&resource, &row.0.needs)?.is_none() && !resource.texts(&row.0.endpoint)?.is_empty();
         candidates.extend(Subject::id_in(document).map(|id| ((!suits, resource.is_closed()), id)));
     }
-    // By its path too, since a list's order can change, and consecutive polls must stay with one resource.
+    // Ties are broken by path, since a list's order can change and consecutive polls must probe the same resource.
     Ok(match candidates.iter().min_by_key(|(rank, id)| (rank, id.path())) {
         Some((_, id)) => {
             Ok(step(ArmRead::new(id.clone(), list.catalogue), "resource", RoleStep::Endpoint(row.clone()), from))

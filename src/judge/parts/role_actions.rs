@@ -7,9 +7,9 @@ use crate::condition::member;
 use crate::model::resource_id::ResourceId;
 use crate::text::Pattern;
 
-/// More would tell no more. The access check takes up to 200.
+/// Asking about more actions would add no information. The access check takes up to 200.
 const MOST_ACTIONS: usize = 10;
-/// These only read, whatever their last word.
+/// These actions only read, although they end in `/action`.
 const READS_OF_A_VAULT: [&str; 2] = ["/getsecret/action", "/readmetadata/action"];
 
 /// A definition's blocks of permissions.
@@ -27,8 +27,8 @@ impl<'a> Permissions<'a> {
             .any(|block| member(block, "condition").and_then(Value::as_str).is_some_and(|text| !text.is_empty()))
     }
 
-    /// Concrete actions that the role allows on this scope: its data actions if it has any, or else those that write,
-    /// or else reads. It may be none.
+    /// Returns concrete actions that the role allows on this scope: its data actions if it has any, or else its writes,
+    /// or else its reads. The result may be empty.
     pub fn to_ask_about(self, scope: &ResourceId) -> Vec<String> {
         let data_actions = self.data_actions();
         if !data_actions.is_empty() {

@@ -22,14 +22,14 @@ use crate::model::role::{Access, Assignment, Definition, NewRole, RoleWait};
 use crate::model::verdict::{Clue, Verdict};
 use crate::text::cut;
 
-/// The one that AKS uses, by kubeguard/guard.
+/// The version that AKS uses, according to the source of kubeguard/guard.
 const ACCESS_CHECK_VERSION: &str = "2018-09-01-preview";
 /// Earlier versions leave out a registry's `roleAssignmentMode`.
 const REGISTRY_VERSION: &str = "2025-11-01";
 const OLDER_ROLES_OF_A_REGISTRY: [&str; 3] = ["AcrPull", "AcrPush", "AcrDelete"];
 const LONGEST_NAME: usize = 120;
 
-/// None unless the document is a role assignment's.
+/// Returns None unless the document is a role assignment.
 pub fn assignment(subject: &Subject<'_>) -> Option<Assignment> {
     let text = |name| subject.property(name)?.as_str();
     let role_id = ResourceId::read(text("roleDefinitionId")?).ok()?.name().to_owned();
@@ -73,7 +73,7 @@ fn of_its_registry(assignment: &Assignment) -> Option<Destination> {
     Some(step(ArmRead { is_shared: true, ..read }, "registry", RoleWaitStep::Registry))
 }
 
-/// A `--settle` that the user gives replaces both.
+/// A `--settle` from the user replaces both the usual and the longest time.
 fn times(of_its_service: RoleTimes, timing: &Timing) -> RoleTimes {
     let given = timing.settle.unwrap_or_default();
     if timing.is_settle_given { RoleTimes { usually: given, longest: given } } else { of_its_service }
@@ -115,7 +115,7 @@ fn by_its_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Optio
             && scope.as_ref().is_none_or(|scope| scope.subscription().is_none()),
     };
     let has_reached = |age| role.created + signed(age) <= signed(subject.now);
-    // It counts against the caller's reads, so it is asked only once its answer can end the wait.
+    // The access check counts against the caller's read limit, so it is sent only once its answer can end the wait.
     let is_due = has_reached(definition.times.usually) || (role.is_the_callers && definition.is_broad);
     let is_due = is_due && !role.is_allowed && !has_reached(definition.times.longest);
     let may_be_asked = |_: &_| !role.has_a_condition && !permissions.has_a_condition();
@@ -145,7 +145,8 @@ fn access_check(role: &NewRole, scope: &ResourceId, permissions: Permissions<'_>
     Some(step(read, "access check", RoleWaitStep::AccessCheck(actions)))
 }
 
-/// None unless the answer has a known decision for each action. One that a deny assignment covers is left out.
+/// Returns None unless the answer has a known decision for each action. An action that a deny assignment covers is
+/// ignored, unless all of them are covered.
 fn access(answer: &Value, actions: &[String]) -> Option<Access> {
     let (mut access, mut denied_by) = (None, "");
     for action in actions {

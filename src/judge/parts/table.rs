@@ -14,7 +14,8 @@ use crate::model::role::{Access, RoleWait};
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{Consecutive, ProbeResult, State, Verdict};
 
-/// While only Azure's access check is awaited. It counts against the caller's reads, and may be written to the activity log.
+/// The pause while only Azure's access check is awaited. Each one counts against the caller's read limit, and may be
+/// written to the activity log.
 const PAUSE_BETWEEN_ACCESS_CHECKS: Duration = Duration::from_secs(20);
 
 /// What the table needs to know of the resource that a part belongs to.
@@ -23,7 +24,7 @@ pub struct Parent<'a> {
     pub rule: Option<&'a Rule>,
     pub policy: &'a Policy,
     pub age: Age,
-    /// At some poll of this run.
+    /// The resource was new at some poll of this run.
     pub was_new: bool,
     /// This run has seen it missing, refused or not ready.
     pub is_doubted: bool,
@@ -35,12 +36,12 @@ pub struct Parent<'a> {
 pub struct Part<'a> {
     pub need: Need,
     pub verdict: &'a Verdict,
-    /// It has taken this verdict in.
+    /// The probe's history, which already includes this verdict.
     pub history: &'a ProbeHistory,
     pub is_an_element: bool,
     /// A look-up of locks, deny assignments or soft-deleted resources, whose failure needs no warning.
     pub is_advisory: bool,
-    /// A probe that may hold its resource only while that is new.
+    /// A probe that may delay its resource only while that resource is new.
     pub is_only_while_new: bool,
     /// The caller need not be allowed to read it.
     pub is_optional: bool,
@@ -48,16 +49,16 @@ pub struct Part<'a> {
 
 pub enum Meaning {
     Ready(Option<Consecutive>),
-    /// The parent is no better off than this state.
+    /// The parent's state is this one, or worse.
     Holds(State),
-    /// The parent is pending, but only until then.
+    /// The parent is pending, but only until this time.
     HoldsWhileNew(Duration),
     /// The parent is pending, and should pass at this age. No poll before `next_poll` can change that.
     WaitingOut {
         age: Duration,
         next_poll: Duration,
     },
-    /// The parent passes, as it is this old.
+    /// The parent is assumed ready, because it has reached this age.
     WaitedOut(Duration),
     /// The parent is a role that can never work, and has failed.
     Useless(WhyNotSeen),
@@ -66,7 +67,7 @@ pub enum Meaning {
     NotSeen {
         is_a_warning: bool,
     },
-    /// An element of a list is at rest, and the list goes on without it.
+    /// An element of a list is stopped, and the list goes on without it.
     Skipped,
     Nothing,
 }
@@ -86,7 +87,8 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     }
 }
 
-/// An old resource may answer such a probe badly for good, and some kinds of the resource do not offer it at all.
+/// Handles a probe that counts only while its resource is new. An old resource may fail such a probe permanently, and
+/// some kinds of the resource do not offer it at all.
 fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     // A firewall is there on purpose, and this probe was not asked for.
     let is_only_blocked =
@@ -102,7 +104,7 @@ fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> 
     }
 }
 
-/// The first row that fits decides.
+/// Decides what a probe's result means for its parent. The first arm that matches decides.
 fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     use ProbeResult::{Blocked, Fault, Good, NotYet, Refused, Unconfirmed, Unknown, Unreachable, Unsent};
     let is_deep = parent.policy.depth == Depth::Deep && !part.is_advisory && !part.is_only_while_new;
@@ -110,7 +112,7 @@ fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Mean
     let has_attempts_left = part.history.failed_attempts < ATTEMPTS && !parent.policy.timing.once;
     let age = if part.is_advisory { Age::default() } else { parent.age };
     let reachable_within = settling(part, parent, |settling| settling.reachable_within).unwrap_or(Duration::MAX);
-    // A probe that never said "not yet" may be seeing an older right.
+    // A probe that never said "not yet" may be succeeding through an older permission.
     let may_show_too_little = |role: &&RoleWait| role.definition.is_broad && !part.history.has_said_not_yet;
     let unproved_role = parent.role.filter(|role| result != Good || may_show_too_little(role));
     match result {
@@ -156,7 +158,8 @@ fn why_useless(role: &RoleWait) -> Option<WhyNotSeen> {
     }
 }
 
-/// For a role that gives more than its good probe shows. None once the access check or the time vouches for the rest.
+/// Returns the wait for a role that grants more than its successful probe shows. Returns None once the access check or
+/// the role's age vouches for the rest.
 fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Option<Meaning> {
     let times = role.definition.times;
     let age = match role.access {
@@ -174,7 +177,7 @@ fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Op
     Some(Meaning::WaitingOut { age, next_poll })
 }
 
-/// For a role that no probe can see. The access check may shorten the wait, and nothing makes it longer.
+/// Returns the wait for a role that cannot be probed. The access check may shorten it, and nothing makes it longer.
 fn by_the_access_check(role: &RoleWait, parent: &Parent<'_>) -> Meaning {
     let times = role.definition.times;
     match (&role.access, parent.age.reaches(times.usually), parent.age.reaches(times.longest)) {
@@ -193,7 +196,7 @@ fn next_access_check(parent: &Parent<'_>) -> Duration {
     parent.age.now() + parent.policy.timing.interval.unwrap_or(PAUSE_BETWEEN_ACCESS_CHECKS)
 }
 
-/// What the user should doubt about a role that passes, and that was new in this run.
+/// Returns the warning, if any, for a role that passes and that was new in this run.
 pub fn doubt(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
     let role = parent.role.filter(|_| parent.was_new && part.need == Need::Probe)?;
     let is_proved = part.verdict.probe_result == Some(ProbeResult::Good)
@@ -206,7 +209,7 @@ pub fn doubt(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
     }
 }
 
-/// For a probe that has shown nothing, and is not worth another attempt.
+/// Decides what follows from a probe that has shown nothing, and is not worth another attempt.
 fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     let Parent { age, policy, .. } = parent;
     let is_only_by_age = settling(part, parent, |settling| settling.by_age.then_some(())).is_some();
@@ -233,7 +236,7 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     }
 }
 
-/// The probe's own rule comes before that of its resource.
+/// Returns a settling option from the probe's own rule, or else from the rule of its resource.
 fn settling<T>(part: &Part<'_>, parent: &Parent<'_>, key: impl Fn(&Settling) -> Option<T>) -> Option<T> {
     part.verdict.rule.as_deref().into_iter().chain(parent.rule).find_map(|rule| key(&rule.settling))
 }

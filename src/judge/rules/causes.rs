@@ -11,7 +11,7 @@ use crate::model::resource_id::ResourceId;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
-/// `whole` is what failed where the answer names nothing more exact.
+/// Adds the answer's causes to the verdict. `whole` is blamed if the answer names nothing more exact.
 pub(in crate::judge) fn add(
     subject: &Subject<'_>,
     whole: Option<&ResourceId>,
@@ -44,7 +44,7 @@ pub(in crate::judge) fn add(
             verdict.causes.extend(errors.into_iter().map(|error| Cause { target: target.to_owned(), error, kind }));
         }
     }
-    // The causes say the same, without the wrappers.
+    // The causes repeat Azure's error without its wrappers, so the error itself is dropped.
     if !verdict.causes.is_empty() {
         verdict.finding.said.clear();
     }
@@ -75,12 +75,12 @@ pub fn most_exact(own: &[Cause], informants: &[(&Check, &Verdict)]) -> Vec<Cause
     let found: Vec<(String, &[Cause])> =
         informants.iter().map(|(check, verdict)| (check.read.target(), &verdict.causes[..])).collect();
     let owner = |path: &str| path.rsplit_once('/').map(|(owner, _)| owner.to_lowercase());
-    let looked_into: HashSet<String> =
+    let examined: HashSet<String> =
         found.iter().filter(|(_, causes)| !causes.is_empty()).filter_map(|(path, _)| owner(path)).collect();
-    // Another read has looked inside what failed, as into a nested deployment, and found causes there.
+    // Another read has examined the failed target, such as a nested deployment, and found causes inside it.
     let is_explained_below = |cause: &Cause, source: &str| {
         let target = cause.target.to_lowercase();
-        looked_into.contains(&target) && owner(source) != Some(target)
+        examined.contains(&target) && owner(source) != Some(target)
     };
     let mut exact = Vec::new();
     for (source, causes) in [("", own)].into_iter().chain(found.iter().map(|(path, causes)| (path.as_str(), *causes))) {

@@ -1,7 +1,7 @@
 //! Judges a resource whose type has no rule.
 //!
-//! `provisioningState` decides. The words of any other state mean many things: Running is work for a job, and health
-//! for a machine. So they only point at a field, unless that is a listed resource's only state and its word is plain.
+//! `provisioningState` decides. Other states are ambiguous: Running means unfinished for a job, and healthy for a
+//! machine. So they only cause a warning, unless a listed resource has just one state and its value is unambiguous.
 
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use crate::model::states;
 use crate::model::verdict::{State, Verdict};
 use crate::text::cut;
 
-/// Found anywhere in a state's value, without case.
+/// These words are searched for anywhere in a state's value, ignoring case.
 const OF_FAILURE: &str = "fail error fault cancel reject denied revoked expired unhealthy degraded disconnected offline \
     unavailable inaccessible deleted";
 const OF_WORK: &str = "pending inprogress queued waiting notready creating updating deleting provisioning deploying \
@@ -46,7 +46,8 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         {
             return explained(subject, Verdict::new(state, Fact::OnlyState(field.clone())));
         }
-        // The user can be asked what ready means for a resource of their own choice, but not for all that a gate finds.
+        // The user can be asked to define ready for a resource that they named, but not for everything that a gate
+        // finds.
         None if subject.is_found || (is_a_resource && fields.is_empty()) => Verdict::ready(Fact::Exists, Proof::Exists),
         None => return Ok(Verdict::new(State::Error, Fact::NoState(fields.into_iter().next()))),
     };
@@ -56,14 +57,14 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     Ok(verdict)
 }
 
-/// Failed or pending, if the resource has one state of its own and that plainly says so.
+/// Returns failed or pending if the resource has exactly one top-level state, and its value clearly says so.
 fn by_its_only_state(fields: &[StateField]) -> Option<(State, &StateField)> {
     let mut own = fields.iter().filter(|field| field.path.split(['.', '[']).next().is_some_and(states::is_a_name));
     let (Some(only), None) = (own.next(), own.next()) else {
         return None;
     };
     let word = in_one_word(only.word.as_deref()?);
-    // The whole word counts, or its end: `ProvisioningSucceeded` is no work, and `NoError` is no failure.
+    // Only the end of the value counts, so `ProvisioningSucceeded` is not pending. `NoError` is not a failure.
     let ends_in = |ending: &str| word.strip_suffix(ending).is_some_and(|start| !matches!(start, "no" | "not"));
     if PLAIN_FAILURES.into_iter().any(ends_in) {
         Some((State::Failed, only))
@@ -78,12 +79,12 @@ fn in_one_word(value: &str) -> String {
 
 fn is_troubling(word: &str) -> bool {
     let word = in_one_word(word);
-    // `Default` has a fault in it.
+    // `Default` would otherwise match "fault".
     let word = word.replace("default", "");
     [OF_FAILURE, OF_WORK, OF_REST].iter().flat_map(|stems| stems.split(' ')).any(|stem| word.contains(stem))
 }
 
-/// The resource's own states, and of those that lie deeper the ones with a troubling word.
+/// Returns the resource's top-level states, and any nested states whose value suggests a problem.
 fn state_fields(document: &Value) -> Vec<StateField> {
     let mut fields = Vec::new();
     collect(document, &mut Vec::new(), &mut fields);
@@ -117,7 +118,7 @@ fn field(keys: &[&str], text: &str) -> Option<StateField> {
     let names: Vec<&str> = keys.iter().copied().filter(|key| *key != "[*]").collect();
     let is_its_own = states::is_a_name(names.first()?);
     let is_the_main_one = matches!(names[..], ["state" | "status"]);
-    // Many a switch is called a state, as `firewallState` is.
+    // Many on/off settings are named like states, such as `firewallState`.
     let is_a_setting = !is_the_main_one && ["Enabled", "Disabled"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let word = states::is_plain_words(text).then(|| text.to_owned());
     let counts = states::lead_to_one(&names) && !is_a_setting && (is_its_own || is_troubling(word.as_deref()?));

@@ -14,7 +14,7 @@ static USUAL_REASON: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
 const MOST_REASONS: usize = 20;
 const LONGEST_FURTHER_REASON: usize = 300;
 
-/// What applies to this answer, the most particular first: its variant, the rule itself, and the rule's base.
+/// Returns the lines that apply to this answer, most specific first: the variant, the rule itself, and its base.
 pub fn layers<'a>(subject: &Subject<'a>) -> Result<Vec<&'a Lines>, TooCostly> {
     let mut layers = Vec::new();
     if let Some(rule) = subject.rule {
@@ -90,7 +90,7 @@ pub fn what_azure_says(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCo
     Ok(said)
 }
 
-/// A hint that cannot be filled is passed over, so that no command is left with a gap.
+/// Returns the first hint that applies. One with an unfilled placeholder is skipped, so no command is incomplete.
 fn hint(subject: &Subject<'_>) -> Result<Option<Phrase>, TooCostly> {
     for hint in layers(subject)?.into_iter().flat_map(|layer| &layer.hints) {
         if subject.meets(&hint.when)?

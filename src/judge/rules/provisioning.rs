@@ -1,4 +1,4 @@
-//! `provisioningState`, and the one list of the words in which providers end a write.
+//! Reads `provisioningState`, and lists the values with which providers report that a write has ended.
 
 use std::sync::LazyLock;
 
@@ -25,7 +25,7 @@ const GOOD_ENDINGS: [&str; 11] = [
 /// These may have the operation's name before them, as in `DeleteFailed`.
 const BAD_ENDINGS: [&str; 3] = ["failed", "canceled", "cancelled"];
 
-/// How the last write stands.
+/// The state of the last write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Write {
     Succeeded,
@@ -46,7 +46,7 @@ impl Write {
     }
 }
 
-/// Nothing where the answer has no word on it.
+/// Returns None if the answer has no `provisioningState`, or an empty one.
 pub fn last_write(subject: &Subject<'_>) -> Result<Option<Write>, TooCostly> {
     let mut states = subject.elements(SUCCEEDED.path())?.filter(|state| !state.is_null() && **state != "");
     Ok(states.next().map(|state| state.as_str().map_or(Write::UnderWay, Write::named)))

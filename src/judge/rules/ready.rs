@@ -40,7 +40,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     let (mut met, mut unmet) = (Vec::new(), Vec::new());
     for line in &lines {
         let reading = read(subject, line, Quantifier::All)?;
-        // The first condition is the telling one; guards and provisioningState would only be noise after it.
+        // The first condition is the informative one. Guards and provisioningState would only be noise after it.
         let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
         if !reading.evidence.holds && !ends_a_write_in_other_words(subject, &layers, line)? {
             unmet.push(reading);
@@ -77,7 +77,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     Ok(Verdict::ready(if met.is_empty() { Fact::Exists } else { Fact::Met(met) }, proof))
 }
 
-/// What the rule's `shutOut`, `notYet` or `faults` make of the document, if any of those holds.
+/// Returns a verdict if one of the rule's `shutOut`, `notYet` or `faults` conditions holds for the document.
 pub fn named_obstacle(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> {
     obstacle(subject, &layers(subject)?)
 }
@@ -96,7 +96,7 @@ fn obstacle<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ve
     Ok(None)
 }
 
-/// A rule that expects no `provisioningState` does not know its type's words, so any good one will do.
+/// A rule that expects no `provisioningState` does not know its type's values, so any successful value is accepted.
 fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &Line) -> Result<bool, TooCostly> {
     let expects_none = layers.iter().filter_map(|layer| layer.base.as_ref()).any(|base| base.0.ready.is_empty());
     Ok(expects_none
@@ -104,7 +104,7 @@ fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &
         && provisioning::last_write(subject)? == Some(Write::Succeeded))
 }
 
-/// A rule that forgets the last write must not pass one that failed, unless it says that this may heal.
+/// A failed write fails the resource even if its rule does not mention it, unless the rule says that it may recover.
 fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<bool, TooCostly> {
     if provisioning::last_write(subject)? != Some(Write::Failed) {
         return Ok(false);
@@ -118,7 +118,7 @@ fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result
 fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
     for line in layers.iter().flat_map(|layer| &layer.stopped) {
         let reading = read(subject, line, Quantifier::Any)?;
-        // A write that is under way may be about to end its rest.
+        // A write that is in progress may be about to start the resource.
         if reading.evidence.holds
             && (line.by_default == Some(OnStopped::Fail) || sign_of_a_write(subject, layers)?.is_none())
         {
@@ -129,7 +129,7 @@ fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ver
                 (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
                 (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
                 (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
-                // Nothing that a gate waits for will start it, but the answer may be from before a start.
+                // Nothing that a gate waits for will start the resource, but the answer may predate a start.
                 (None, Rest::SwitchedOff) if subject.is_found => {
                     Verdict::failing_after(LAG, GraceReason::SwitchedOff, fact)
                 }
@@ -149,7 +149,7 @@ pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Resul
     let reading = provisioning::reading(subject)?;
     match provisioning::last_write(subject)? {
         None | Some(Write::Failed) => return Ok(None),
-        // A rule knows better: a deployment that is Ready has yet to run.
+        // A rule's own conditions take precedence: for example, a deployment that is Ready has yet to run.
         Some(Write::Succeeded) if !has_own_endings || reading.evidence.holds => return Ok(None),
         Some(Write::Succeeded | Write::UnderWay) => {}
     }
