@@ -1,13 +1,13 @@
-//! Which errors say that a resource is not there, and which are about the way to it.
+//! Classifies errors: which say that a resource is absent, and which concern its subscription, type or API version.
 
 use super::service_error::ServiceError;
 
-/// A 404 may be about one of these, and then shows nothing of the resource.
+/// A 404 may be about one of these, and then says nothing about whether the resource exists.
 const WAYS_TO_A_RESOURCE: [&str; 7] =
     ["subscription", "tenant", "provider", "namespace", "type", "version", "operation"];
 
-/// Resource Manager and its providers refuse with these a read that a type does not have. `OperationNotAllowed` and
-/// `InvalidOperation` are not among them, as those are about the state that one resource is in.
+/// Resource Manager and its providers return these codes for a read that a type does not support. `OperationNotAllowed`
+/// and `InvalidOperation` are not listed, as they are about the state of a single resource.
 const NO_SUCH_READ: [&str; 14] = [
     "InvalidResourceType",
     "InvalidResourceNamespace",
@@ -24,7 +24,7 @@ const NO_SUCH_READ: [&str; 14] = [
     "NotSupported",
     "NotImplemented",
 ];
-/// A provider's web server says one of these, in lower case, where no route takes the request.
+/// A provider's web server says one of these (lower-cased here) when no route matches the request.
 const NO_SUCH_ROUTE: [&str; 3] =
     ["no http resource was found that matches", "no route registered for", "does not support http method"];
 /// Providers refuse a request with these while a write to the resource is under way.
@@ -46,7 +46,7 @@ const DOES_NOT_EXIST: &str = "does not exist";
 impl ServiceError {
     /// Whether a 400 or 404 says that a write is under way, so that the same request may succeed later.
     pub fn says_busy(&self) -> bool {
-        // Many providers have such a code of their own, as `AnotherOperationInProgress` and `ServerBusy` are.
+        // Many providers have their own code for this, such as `AnotherOperationInProgress` or `ServerBusy`.
         let is_a_busy_code = |code: &str| {
             let code = code.to_ascii_lowercase();
             code.ends_with("inprogress") || code.ends_with("busy")
@@ -54,14 +54,14 @@ impl ServiceError {
         BUSY.iter().any(|code| self.has_code(code)) || self.codes().any(is_a_busy_code)
     }
 
-    /// Whether a 400 or 404 of a related list says that the resource that has the list is not there.
+    /// Whether a 400 or 404 for a related list says that the list's parent resource does not exist.
     pub fn says_parent_is_missing(&self) -> bool {
-        // Providers use `ResourceNotFound` for a path that they do not serve too, but not with Resource Manager's words.
+        // Providers also use `ResourceNotFound` for a path that they do not serve, but without this phrase.
         let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains(UNDER_A_GROUP);
         names_the_parent || PARENT_IS_MISSING.iter().any(|code| self.has_code(code))
     }
 
-    /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of it.
+    /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of that type.
     pub fn says_no_such_read(&self) -> bool {
         let message = self.message.to_ascii_lowercase();
         NO_SUCH_READ.iter().any(|code| self.has_code(code)) || NO_SUCH_ROUTE.iter().any(|words| message.contains(words))
@@ -74,12 +74,12 @@ impl ServiceError {
         (self.missing_noun().is_some() || names_it) && !self.is_about_the_way(resource_type)
     }
 
-    /// Whether a 404 for this type is about the Azure subscription, the type or the operation, and so shows nothing of
-    /// the resource.
+    /// Whether a 404 for this type is about the Azure subscription, the type or the operation, and so says nothing
+    /// about whether the resource exists.
     pub fn is_about_the_way(&self, resource_type: &str) -> bool {
         match self.missing_noun().as_deref() {
             _ if self.says_no_such_read() || self.has_code("InvalidSubscriptionId") => true,
-            // Service Bus has Resource Manager's code for a topic's subscription and its rules, but not its words.
+            // Service Bus uses the same code for a topic's subscription and its rules, but with a different message.
             Some("subscription") => {
                 !is_part_of("subscription", resource_type) || !self.message.contains(DOES_NOT_EXIST)
             }
@@ -94,7 +94,7 @@ impl ServiceError {
         self.has_code("SubscriptionNotFound") && self.is_about_the_way(resource_type)
     }
 
-    /// The pieces of the message that the functions above go by. A trace keeps no more of it.
+    /// The phrases in the message that the functions above depend on. A trace stores only these.
     pub fn telling_words(&self) -> Vec<String> {
         let message = self.message.to_ascii_lowercase();
         let missing =
@@ -105,7 +105,8 @@ impl ServiceError {
         opening.into_iter().chain(exact.rev().chain(phrases.copied()).map(str::to_owned)).collect()
     }
 
-    /// Storage has answered `ContainerOperationFailure`, with "The specified container does not exist".
+    /// Returns the noun in a message such as "The specified container does not exist", which Storage has sent with the
+    /// code `ContainerOperationFailure`.
     fn specified_noun(&self) -> Option<String> {
         let message = self.message.to_ascii_lowercase();
         Some(message.strip_prefix("the specified ")?.split_once(DOES_NOT_EXIST)?.0.trim_end().to_owned())

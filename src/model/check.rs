@@ -1,4 +1,4 @@
-//! One thing to wait for.
+//! A check, which is one thing to wait for.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -16,9 +16,9 @@ use super::read::{ArmRead, Limits, Read};
 use super::verdict::PointInTime;
 use crate::catalogue::{Catalogue, Depth, Rule, TypeRule};
 
-/// A runner that drops packets loses only this much to each attempt of a probe.
+/// The timeout of each attempt of a probe. It is short, so that a runner that drops packets loses little time.
 const TIME_FOR_A_PROBE: Duration = Duration::from_secs(5);
-/// For its token, since az takes seconds to start, and for a pause that its service asks for.
+/// How long a probe waits for its token (az takes seconds to start), or for a pause that its service asks for.
 pub const LONGEST_WAIT_FOR_A_PROBE: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
@@ -26,14 +26,14 @@ pub struct Check {
     pub name: String,
     pub naming: Naming,
     pub read: Rc<Read>,
-    /// What judges its answers.
+    /// The rule that judges this check's answers.
     pub rule: Option<Arc<Rule>>,
-    /// Unset where its type has no rule, or a link's own rule judges it.
+    /// None if the resource's type has no rule, or if a link's own rule judges the check.
     pub type_rule: Option<Arc<TypeRule>>,
     pub policy: Rc<Policy>,
     pub role: Role,
     pub origin: Origin,
-    /// The deployments that list it, and that ended so lately that it may be new for that.
+    /// The deployments that list the resource, and that ended recently enough to make it count as new.
     pub deployments: Vec<DeploymentTimes>,
 }
 
@@ -47,23 +47,23 @@ pub struct DeploymentTimes {
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Naming {
-    /// The last segment of its target.
+    /// The last segment of the check's target.
     Target,
-    /// The same with a number, since another check has that name.
+    /// The last segment with a number added, since another check has that name.
     Numbered,
     User,
-    /// Its address in a Terraform state.
+    /// The resource's address in a Terraform state.
     Address,
 }
 
 /// What a check is for.
 #[derive(Clone)]
 pub enum Role {
-    /// It is itself what is waited for. A probe counts as one too.
+    /// The check's target is itself what is waited for. Probes have this role too.
     Resource,
-    /// A deployment, a stack or a scope. Once it is ready, what it lists joins the run under this policy.
+    /// A deployment, a stack or a scope. Once it is ready, the resources that it lists join the run under this policy.
     Gate(Rc<Policy>),
-    /// It finds what the user gave by name, which then takes its place.
+    /// A lookup of something that the user gave by name. The check that it finds then replaces it.
     LookUp(Rc<Finder>),
 }
 
@@ -71,7 +71,7 @@ pub enum Role {
 pub enum Origin {
     Named,
     Found(FoundBy),
-    /// A rule led to it, which makes it a part of another check.
+    /// A rule's link led to this check, which makes it a part of another check.
     Linked(Box<Relation>),
 }
 
@@ -80,7 +80,7 @@ pub enum Origin {
 #[serde(rename_all = "camelCase")]
 pub enum FoundBy {
     Scope,
-    // A what-if result said that it would be created. What that said would be changed counts as deployed.
+    // A what-if result predicted its creation. A resource predicted to be modified counts as `Deployment`.
     WhatIf,
     Terraform,
     Deployment,
@@ -88,34 +88,34 @@ pub enum FoundBy {
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Relation {
-    /// What it is to its parent, such as "revision".
+    /// What the part is to its parent, such as "revision".
     pub called: String,
     pub kind: RelationKind,
     pub need: Need,
-    /// Whether its name says something that `called` does not.
+    /// Whether the part's name adds information to `called`.
     pub has_a_name: bool,
     pub may_be_missing: bool,
-    /// Whether a gate found the check that it is a part of.
+    /// Whether a gate found the check that this part belongs to.
     pub is_of_a_found_check: bool,
-    /// The values that the links so far have handed on.
+    /// The values that earlier links have passed down.
     pub given: Given,
-    /// For a name: the addresses that it may resolve to.
+    /// For a DNS name: the addresses that it may resolve to.
     pub addresses: Vec<String>,
-    /// For an object of Entra: the tenant that it lies in.
+    /// For an Entra object: the tenant that it belongs to.
     pub tenant: Option<String>,
-    /// Set where it is judged for more than what a rule can say.
+    /// Set if judging the part takes more than a rule's conditions.
     pub question: Option<Question>,
     /// Every link so far has led up, to a parent.
     pub is_above: bool,
-    /// A resource on the way to it is closed to the public.
+    /// A resource earlier in the chain of links blocks public access.
     pub is_closed: bool,
-    /// For a probe: it holds its resource only while that is new.
+    /// For a probe: it delays its resource only while that resource is new.
     pub is_only_while_new: bool,
-    /// It is an element of a list that the user named.
+    /// The part is an element of a list that the user named.
     pub is_in_a_named_list: bool,
-    /// It is read under `--purged`, to see what still keeps the name.
+    /// The part is read under `--purged`, to see whether anything still reserves the name.
     pub is_for_a_purge: bool,
-    /// If the caller may not read it, that is only a warning.
+    /// If the caller may not read the part, that is only a warning.
     pub is_optional: bool,
 }
 
@@ -132,19 +132,19 @@ pub enum RelationKind {
     Element,
 }
 
-/// What a part's answer counts for. Whatever a part leads on to counts for no more than it does.
+/// How much a part's answer matters to its parent. A part's own parts never matter more than it does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
-    /// The check is ready only when this is.
+    /// The check is ready only when this part is.
     #[default]
     Required,
-    /// The same, but it is an action or a probe, which may be refused while the resource starts.
+    /// Like `Required`, but for an action or a probe, which may be refused while the resource starts.
     Deep,
-    /// A harmless request from outside. That it shows nothing may be this machine's doing.
+    /// A harmless request from outside. If it gets no usable response, this machine may be the cause.
     Probe,
-    /// It only tells how long its parent must be waited out.
+    /// The part only tells how long to wait for its parent by time alone.
     Clue,
-    /// It only says why the check is not ready. No look waits for it.
+    /// The part only explains why the check is not ready. No poll waits for it.
     Informing,
 }
 
@@ -172,7 +172,7 @@ impl Relation {
 }
 
 impl Check {
-    /// Named after the last segment of its id, with the rule for its type.
+    /// Creates a check that is named after the last segment of its id, and uses the rule for its type.
     pub fn on_resource(read: ArmRead, catalogue: &Catalogue, policy: Rc<Policy>, origin: Origin) -> Self {
         let type_rule = catalogue.rule_for(&read.id.resource_type());
         let rule = type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule));
@@ -190,12 +190,12 @@ impl Check {
         }
     }
 
-    /// As a gate, which hands its policy on to what it lists.
+    /// Turns the check into a gate, which passes its policy on to the resources that it lists.
     pub fn into_gate(self) -> Self {
         Self { role: Role::Gate(Rc::new(self.policy.for_members())), policy: Rc::new(self.policy.for_a_gate()), ..self }
     }
 
-    /// As it must be if another gate finds it too, unless it is as strict already.
+    /// Merges in the same check as another gate found it. Returns None if this check is as strict already.
     pub fn stricter_with(&self, other: &Self) -> Option<Self> {
         let origin = match (&self.origin, &other.origin) {
             (Origin::Found(own), Origin::Found(others)) => Origin::Found(*own.max(others)),
@@ -266,7 +266,7 @@ impl Check {
         self.relation()?.question.as_ref()
     }
 
-    /// Whether a gate found it, or the check that it is a part of.
+    /// Whether a gate found this check, or the check that it is a part of.
     pub fn is_found(&self) -> bool {
         match &self.origin {
             Origin::Named => false,

@@ -18,9 +18,9 @@ pub struct KnownCloud {
     graph: &'static str,
     /// The audience under which `az login` caches its token for Resource Manager.
     audience_of_az: &'static str,
-    /// What an OIDC assertion must be made out to.
+    /// The audience that an OIDC assertion must have.
     pub assertion_audience: &'static str,
-    /// The values of `ARM_ENVIRONMENT` that mean it.
+    /// The values of `ARM_ENVIRONMENT` that select this cloud.
     in_terraform: &'static [&'static str],
 }
 
@@ -63,7 +63,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
     },
 ];
 
-/// Where a probe's token may go.
+/// Determines which hosts a probe's token may be sent to.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Realm {
     pub cloud: &'static str,
@@ -81,13 +81,13 @@ pub struct Cloud {
     pub known: &'static KnownCloud,
     pub realm: Realm,
     pub endpoint: Url,
-    /// Unset where Resource Manager is no known cloud's, and no address was given.
+    /// None if the endpoint belongs to no known cloud, and no address for Graph was given.
     pub graph: Option<Url>,
     pub authority: String,
 }
 
 impl Cloud {
-    /// `usual` is the cloud where neither a name nor a known endpoint says another.
+    /// `usual` is the default cloud, used unless a name or a known endpoint selects another.
     pub fn resolve(
         name: Option<&str>,
         endpoint: Option<&str>,
@@ -110,7 +110,7 @@ impl Cloud {
     }
 }
 
-/// An address that tokens go to. `what` names it in an error.
+/// Parses and validates an address that tokens are sent to. `what` names it in an error.
 fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
     let address = SafeUrl::parse(text).map_err(|problem| problem.within(what))?;
     address.require_privacy()?;
@@ -129,7 +129,7 @@ impl KnownCloud {
         if is_for_the_dod { GRAPH_OF_THE_DOD } else { self.graph }
     }
 
-    /// The cloud that Terraform's variables are for, if they say.
+    /// Returns the cloud that Terraform's `ARM_ENVIRONMENT` selects, if that is set.
     pub fn of_terraform(environment: &Environment) -> Result<Option<&'static Self>, Problem> {
         let Some(name) = environment.get("ARM_ENVIRONMENT") else {
             return Ok(None);
@@ -143,8 +143,8 @@ impl KnownCloud {
     }
 }
 
-/// What to ask az for in place of `audience`. It answers from its cache only for its own name of Resource Manager.
-/// For any other it signs in again, which a pipeline's assertion allows only for some minutes.
+/// Returns the audience to request from az in place of `audience`. az uses its token cache only for its own name for
+/// Resource Manager. For any other name it signs in again, which a pipeline's assertion allows for only a few minutes.
 pub fn audience_of_az(audience: &str) -> &str {
     let cloud = CLOUDS.iter().find(|cloud| cloud.endpoint.trim_end_matches('/') == audience.trim_end_matches('/'));
     cloud.map_or(audience, |cloud| cloud.audience_of_az)

@@ -20,13 +20,13 @@ pub fn is_a_key(segment: &str) -> bool {
     is_guid(segment) || (segment.starts_with('(') && segment.ends_with(')'))
 }
 
-/// The end of a URL or a file path, from where it names a kind of object.
+/// Returns the end of a URL or a file path, starting at the segment that names a kind of object.
 pub fn from_root(text: &str) -> Option<&str> {
     let names_a_kind = |rest: &&str| rest[1..].split(['/', '(']).next().and_then(kind).is_some();
     text.match_indices('/').map(|(slash, _)| &text[slash..]).find(names_a_kind)
 }
 
-/// Gives a key in brackets a segment of its own, where an id would be.
+/// Moves a key in brackets into a segment of its own, where an id would be.
 pub fn with_key_apart(path: &str) -> String {
     match path.trim_start_matches('/').split_once('(') {
         Some((first, rest)) if kind(first).is_some() => format!("/{first}/({rest}"),

@@ -105,7 +105,7 @@ impl Environment {
         self.first(&["AZ_SCRIPTS_OUTPUT_PATH", "STATECHECK_SPEC_BASE64"]).is_some()
     }
 
-    /// Takes the spellings of true that Terraform and the pipelines use.
+    /// Accepts the spellings of true that Terraform and the pipelines use.
     pub fn is_true(&self, name: &str) -> bool {
         self.get(name).is_some_and(|value| ["true", "t", "1"].iter().any(|word| word.eq_ignore_ascii_case(value)))
     }

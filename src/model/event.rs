@@ -11,7 +11,8 @@ pub enum Event {
         timeout: Duration,
     },
     Warning(Warning),
-    /// A check stands differently, or some of its related reads do. Both are given by their index in the outcome.
+    /// The state of a check, or of some of its related reads, has changed. Both are given by their index in the
+    /// outcome.
     Changed {
         check: usize,
         related: Vec<usize>,
@@ -38,17 +39,17 @@ pub enum Warning {
         flag: &'static str,
         targets: Vec<String>,
     },
-    /// `--depth deep` was given to the checks of these names too, whose own conditions replace their rules.
+    /// `--depth deep` has no effect on the checks with these names, as the user's conditions replace their rules.
     NotDeep(Vec<String>),
     /// A key of a user's rule has no effect where it stands.
     UnusedKey(UnusedKey),
     /// A user's rule for this type may not do what was meant.
     Rule(String, RuleDoubt),
-    /// There are this many more warnings of those two kinds, which are not listed.
+    /// This many more `UnusedKey` and `Rule` warnings exist, and are not listed.
     MoreAboutRules(usize),
 }
 
-/// A path that matches nothing, while a key is spelt much like it.
+/// A path that matches nothing, although the document has a key with a similar spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mistyped {
     pub is_capture: bool,
@@ -58,11 +59,11 @@ pub struct Mistyped {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TargetKind {
-    /// With its type, where the conditions are about more than `provisioningState`.
+    /// Holds the resource's type if the conditions are about more than `provisioningState`.
     Resource(Option<String>),
     Url,
     Name,
     Port,
-    /// A deployment or the like, which does not use them.
+    /// A deployment or another gate, which does not use conditions.
     Gate,
 }

@@ -1,4 +1,4 @@
-//! A look-up of what the user gave by name. It leads to one check, which then takes its place.
+//! A lookup of something that the user gave by name. It leads to one check, which then replaces it.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use super::check::Check;
 use super::policy::Policy;
 
 pub enum Finder {
-    /// The check is complete but for the subscription's id.
+    /// Finds a subscription by name. The check in `then` lacks only the subscription's id.
     Subscription { name: String, then: Check },
     /// The one resource of this name in a scope.
     Resource { name: String, policy: Rc<Policy>, version: Option<String> },
@@ -19,7 +19,7 @@ impl Finder {
         }
     }
 
-    /// Of the check that it leads to.
+    /// The policy of the check that the lookup leads to.
     pub fn policy(&self) -> &Policy {
         match self {
             Self::Subscription { then, .. } => then.policy_as_asked(),

@@ -1,4 +1,4 @@
-//! Why a verdict is what it is, as values. The report makes the sentences.
+//! The reasons for a verdict, as values. The report turns them into sentences.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -19,14 +19,14 @@ use crate::condition::evidence::Evidence;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub fact: Fact,
-    /// Azure's own words for it.
+    /// The errors that Azure gave.
     pub said: Vec<ServiceError>,
     /// The rule's advice.
     pub hint: Option<Phrase>,
     pub probe_detail: Option<ProbeDetail>,
-    /// It is a failure, which the user chose to wait through.
+    /// The finding is a failure that the user chose to wait through.
     pub is_tolerated: bool,
-    /// Set where the state may last only for so long.
+    /// Set if the state is tolerated only for a limited time.
     pub grace: Option<Grace>,
     /// Set for a resource that is gone, where there is more to say.
     pub after_deletion: Option<Box<AfterDeletion>>,
@@ -36,39 +36,39 @@ pub struct Finding {
 pub struct AfterDeletion {
     /// Set under `--purged`.
     pub purge: Option<PurgeChecks>,
-    /// The rule's words for what Azure still keeps, and no read shows.
+    /// The rule's description of what Azure still keeps, and no read shows.
     pub kept: Option<String>,
 }
 
-/// What `--purged` has seen, beyond that the resource is gone.
+/// What `--purged` has confirmed, besides that the resource is gone.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PurgeChecks {
     pub is_not_soft_deleted: bool,
     pub is_name_free: bool,
-    /// The rule has a further read, which showed nothing.
+    /// The rule has a further read, which gave no usable answer.
     pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact {
     Exists,
-    /// With its state, if it has one.
+    /// The resource still exists. Holds its state, if it has one.
     StillExists(Option<Tested>),
-    /// It was being deleted, and is now in this state.
+    /// The resource was being deleted, and is now in this failed state.
     DeletionFailed(Tested),
-    /// Its rule says that this answer means gone.
+    /// The rule says that this answer means that the resource is gone.
     GoneByItsRule(Tested),
-    /// Its own answer says that it is soft-deleted.
+    /// The resource's own answer says that it is soft-deleted.
     SoftDeleted(Tested),
-    /// A soft-deleted resource keeps its name.
+    /// A soft-deleted resource still reserves the name.
     NameIsKept,
     /// The names of the soft-deleted resources that were in a group.
     LeftByItsGroup(Vec<String>),
-    /// Purge protection keeps what is soft-deleted until after the deadline. The finding says what that is.
+    /// Purge protection keeps a soft-deleted resource until this time, after the deadline. The finding describes it.
     Protected(Timestamp, Rc<Finding>),
-    /// It has only just gone, and can take this long to be shown as soft-deleted.
+    /// The resource has only just been deleted, and can take this long to be listed as soft-deleted.
     NotYetSoftDeleted(Duration),
-    /// Its type keeps its name for days, and this is why that cannot be read.
+    /// Resources of this type reserve their name for days. Holds the reason why that cannot be checked.
     PurgeUnseen(Box<NotSeen>),
     Name {
         is_free: bool,
@@ -77,11 +77,11 @@ pub enum Fact {
     ReadToConfirm,
     /// The names of the deny assignments that forbid its deletion.
     DeletionDenied(Vec<String>),
-    /// The same, told of a resource that only had to be gone. With the rule's advice.
+    /// Like `NameIsKept`, but for a resource that only had to be deleted. Holds the rule's advice.
     GoneButSoftDeleted(Option<Phrase>),
-    /// Something uses it, so that it cannot be deleted.
+    /// Something uses the resource, so it cannot be deleted.
     Held(Tested),
-    /// The names of the locks that hold it.
+    /// The names of the locks that block its deletion.
     Locked(Vec<String>),
     Deletable,
     /// Whether Resource Manager lists a role's permissions for the caller.
@@ -93,24 +93,24 @@ pub enum Fact {
     Met(Vec<Tested>),
     /// The generic rule holds.
     OnlyProvisioned(Tested),
-    /// These of a rule's conditions stand in the way.
+    /// These conditions of a rule keep the resource from being ready.
     Unmet(Vec<Tested>),
-    /// These of the user's own do not, and may be mistyped.
+    /// These of the user's own conditions do not hold, and may be mistyped.
     OwnUnmet(Vec<Evidence>),
     Failure(Tested),
     AtRest {
         reading: Tested,
         kind: Rest,
     },
-    /// These conditions of `--also` do not hold. The finding is the rule's, unless that is met.
+    /// These conditions of `--also` do not hold. The finding is the goal's own, or None if the goal is met.
     AlsoUnmet(Vec<Evidence>, Option<Rc<Finding>>),
     Idle,
     Busy(Tested),
-    /// It is gone, and its rule says in these words that Azure removes it by itself.
+    /// The resource is gone, and its rule says in these words that Azure removes it automatically.
     Removed(String),
     /// There is no rule, and no `provisioningState`.
     NoState(Option<StateField>),
-    /// There is no rule either, and this one state says that it has failed or is working.
+    /// There is no rule and no `provisioningState`, and the resource's only state says failed or in progress.
     OnlyState(StateField),
     Expired(jiff::Timestamp),
     /// The body is `null`, only an error, or the like.
@@ -120,7 +120,7 @@ pub enum Fact {
     EmptyList,
     /// A related list has no element that belongs to the resource.
     NoneSelected,
-    /// With the name and the finding of the worst element, unless all are ready.
+    /// The tally of a list. `worst` has the name and the finding of the worst element, unless all are ready.
     List {
         ready: usize,
         total: usize,
@@ -128,7 +128,7 @@ pub enum Fact {
     },
     /// A deployment has succeeded, and lists this many resources.
     Lists(usize),
-    /// A scope holds this many of the resources meant.
+    /// A scope contains this many of the selected resources.
     Holds {
         count: usize,
         at_least: usize,
@@ -137,9 +137,9 @@ pub enum Fact {
     GroupDeleting,
     /// A group waits for its deployments of these names.
     GroupDeploying(Vec<String>),
-    /// What a name has turned out to stand for.
+    /// The id that a name was resolved to.
     Named(String),
-    /// Nothing has the name, with the one that is most like it.
+    /// Nothing has the given name. `closest` is the most similar name.
     NoSuchName {
         is_subscription: bool,
         closest: Option<String>,
@@ -170,41 +170,41 @@ pub enum Fact {
     },
     Status(Box<StatusAnswer>, StatusMeaning),
     Trouble(Trouble),
-    /// A part is worse off than the resource itself.
+    /// A part is in a worse state than the resource itself.
     Part {
         part: PartName,
         state: State,
         finding: Rc<Finding>,
     },
-    /// The answer does not name what a link, called so, leads to.
+    /// The answer lacks the address of a linked part. Holds what the link calls that part.
     PartUnnamed(String),
     /// The answer names a part with text that cannot go into a path.
     PartMisnamed {
         called: String,
         value: String,
     },
-    /// A step on the way to a probe found that none can be sent.
+    /// A read that prepares a probe found that the probe cannot be sent.
     NoProbe(Box<NotSeen>),
     TooManyLinks,
     TooManyParts,
-    /// Under `--strict`.
+    /// Something was left unchecked, which `--strict` makes an error.
     Unchecked(Box<NotSeen>),
     MayNotBeSkipped(Rc<Finding>),
 }
 
-/// It passes by its age, or will.
+/// A resource that is assumed ready once it reaches a certain age.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WaitedOut {
     /// The age at which it should pass.
     pub age: Duration,
     pub is_over: bool,
-    /// Why its probe showed nothing. Unset where that is good, and shows only a part of a role.
+    /// Why the probe showed nothing. None if the probe succeeded, but covers only some of what a role grants.
     pub probe: Option<WhyNotSeen>,
-    /// For a new role: the last word of the access check, and the age at which the role passes without it.
+    /// For a new role: the latest result of the access check, and the age at which the role passes regardless.
     pub access: Option<(role::Access, Duration)>,
 }
 
-/// One condition as it was tried, with the rule's own words for it if it has any.
+/// One condition as it was evaluated, with the rule's own wording for it if there is any.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tested {
     pub evidence: Evidence,
@@ -217,7 +217,7 @@ pub struct Phrase(pub Vec<Fragment>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fragment {
-    /// The word that a rule's sentence starts with where the resource is its subject.
+    /// Stands for the resource, where it is the subject of a rule's sentence.
     It,
     Text(String),
     /// One or more values, which come from Azure or a user.
@@ -228,7 +228,7 @@ pub enum Fragment {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatusMeaning {
-    /// `--retry-on` names it.
+    /// `--retry-on` names the status or its code, or the error is known to be temporary.
     Retried,
     WrongVersion,
     OtherTenant,
@@ -239,19 +239,19 @@ pub enum StatusMeaning {
     NoStateYet,
     /// Azure offers no such read.
     NotOffered,
-    /// A scope lists it, and it is not there.
+    /// A scope lists the resource, but it does not exist.
     OnlyListed,
     Gone,
     GoneUnseen,
     /// A 404 that does not say that the resource is gone.
     UnclearAbsence,
-    /// The same answer for its parent, so neither may come from Resource Manager.
+    /// The parent got an unclear answer too, so neither answer may have come from Resource Manager.
     UnclearParent,
     Vanished,
     NotFound,
-    /// The same, for a deployment that was looked for outside any group.
+    /// Like `NotFound`, for a deployment that was requested outside any group.
     NotInTheSubscription,
-    /// The same, for an object of Entra.
+    /// Like `NotFound`, for an Entra object.
     NotInEntra,
     Throttled,
     ServerFault,
@@ -263,13 +263,13 @@ pub enum StatusMeaning {
     Unexpected,
 }
 
-/// The right that a refused read needs.
+/// The permission that a refused read needs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Access {
     pub scope: String,
-    /// Set where Reader does not suffice.
+    /// Set if the Reader role is not enough.
     pub action: Option<String>,
-    /// No role in Azure gives it.
+    /// The permission belongs to Entra, so no Azure role grants it.
     pub is_in_entra: bool,
 }
 
@@ -282,12 +282,12 @@ pub struct StateField {
 }
 
 impl Phrase {
-    /// The rest of it, if the resource is its subject.
+    /// Returns the phrase without its subject, if the resource is the subject.
     pub fn predicate(&self) -> Option<Self> {
         (self.0.first() == Some(&Fragment::It)).then(|| Self(self.0[1..].to_vec()))
     }
 
-    /// As it is, for a request. A message takes more care.
+    /// Returns the raw text, for use in a request. Messages need more careful formatting.
     pub fn text(&self) -> String {
         let text = |fragment: &Fragment| match fragment {
             Fragment::It => "it ".to_owned(),
@@ -299,7 +299,7 @@ impl Phrase {
 }
 
 impl Finding {
-    /// Azure's words, which for a list are those of its worst element.
+    /// Returns Azure's errors, which for a list are those of its worst element.
     pub fn azures_words(&self) -> &[ServiceError] {
         match &self.fact {
             Fact::List { worst: Some((_, finding)), .. } => finding.azures_words(),
@@ -307,7 +307,7 @@ impl Finding {
         }
     }
 
-    /// Of a 401 or a 403, also if it was a part that got it.
+    /// Returns the details of a refusal such as a 401 or a 403, even if it was a part that got it.
     pub fn refusal(&self) -> Option<(&StatusAnswer, &Access)> {
         use StatusMeaning::{BadToken, Forbidden, UnknownSubscription};
         match &self.fact {
@@ -330,7 +330,7 @@ impl Finding {
         }
     }
 
-    /// For what was skipped: whether it is dormant, rests with the user's consent, or was removed by Azure.
+    /// Whether a skip is routine: the resource is dormant, is stopped with the user's consent, or was removed by Azure.
     pub fn is_a_usual_skip(&self) -> bool {
         self.rest().is_some() || matches!(self.fact, Fact::Removed(_))
     }
@@ -339,7 +339,7 @@ impl Finding {
         self.rest() == Some(Rest::Awaiting)
     }
 
-    /// How it is at rest, or the part or the element that holds it up.
+    /// Returns the way in which the resource is stopped, or else the part or element that delays it.
     pub fn rest(&self) -> Option<Rest> {
         match &self.fact {
             Fact::AtRest { kind, .. } => Some(*kind),

@@ -4,23 +4,23 @@ use std::time::Duration;
 
 use super::verdict::State;
 
-/// How long Azure may go on giving a stray answer, or one from before a write.
+/// How long Azure may keep giving an inconsistent answer, or a stale one from before a write.
 pub const LAG: Duration = Duration::from_secs(120);
-/// A single answer can be a stray one.
+/// How many answers it takes to believe a bad one, since a single answer can be a glitch.
 pub const ATTEMPTS: u32 = 3;
 
-/// It is over once the same kind of answer has lasted for `time`, and has come `answers` times.
+/// A grace period. It is over once the same kind of answer has lasted for `time`, and has come `answers` times.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grace {
     pub reason: GraceReason,
     pub time: Duration,
     pub answers: u32,
-    /// The state once it is over.
+    /// The state once the grace period is over.
     pub then: State,
     pub is_over: bool,
 }
 
-/// The kind of answer. One of another kind starts the grace period again.
+/// The kind of answer. An answer of another kind restarts the grace period.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GraceReason {
     Denied,
@@ -28,12 +28,12 @@ pub enum GraceReason {
     /// A 400, a 409 or the like.
     Refused,
     NotOffered,
-    /// A failure state that this type has been seen to leave unaided.
+    /// A failure state from which this type has been seen to recover by itself.
     MayHeal,
     SwitchedOff,
     /// A failure in an answer that may be from before the user's change.
     Outdated,
-    /// A probe shows nothing, and its resource is new.
+    /// A probe has not succeeded yet, and its resource is new.
     StillNew,
 }
 

@@ -1,8 +1,8 @@
-//! Tells reads apart. Two that have the same key would send the same request, so one can serve for both.
+//! Identifies reads. Two reads with the same key would send the same request, so one answer can serve both.
 
 use super::read::{Body, Method, Read, Record};
 
-/// It may hold a secret, and so cannot be printed.
+/// A key may contain a secret, so it cannot be printed.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Key {
     /// Resource Manager ignores the case of a path, and the order of a query.

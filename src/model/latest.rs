@@ -9,18 +9,18 @@ use super::verdict::{Consecutive, State};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Latest {
     pub last_poll: Option<Rc<Finding>>,
-    /// The latest try since then that was no look.
+    /// The latest attempt since then that did not count as a poll, such as a fault or a refusal.
     pub trouble: Option<Rc<Finding>>,
     /// A refusal before that trouble. It says more than a later fault, such as being cut off at the deadline.
     pub earlier_denial: Option<Rc<Finding>>,
     pub hold: Option<Hold>,
     pub gave_up: Option<GiveUp>,
-    /// Set while a 401 or a 403 is waited out. It counts from the run's start.
+    /// Set while a 401 or a 403 is tolerated, in case a role is still propagating. It counts from the run's start.
     pub role_awaited_until: Option<Duration>,
     is_denied: bool,
 }
 
-/// How a ready check stands with `--stable-for`, or with its rule's consecutive polls.
+/// A ready check's progress through `--stable-for`, or through its rule's consecutive polls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hold {
     NotYet(Duration),

@@ -8,23 +8,23 @@ use super::policy::Policy;
 use super::resource_id::ResourceId;
 use crate::text::Pattern;
 
-/// A gate whose list is at hand: a what-if result, a Terraform state, or azd's or Pulumi's resources. It
-/// needs no look, and so is no check.
+/// A gate whose list is already known: a what-if result, a Terraform state, or azd's or Pulumi's resources. It needs no
+/// poll, and so is not a check.
 pub struct Listing {
     pub entries: Vec<Entry>,
-    /// For what it lists.
+    /// The policy for the listed resources.
     pub policy: Rc<Policy>,
 }
 
-/// Each holds a resource id, or whatever Azure gave in its place.
+/// One listed item. Each variant holds a resource id, or whatever Azure gave in its place.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     Deployed {
         id: String,
         by: FoundBy,
-        /// To start from, for a type that has no rule.
+        /// The version to start from, for a type that has no rule.
         api_version: Option<String>,
-        /// In a Terraform state or a Pulumi stack.
+        /// The resource's address in a Terraform state or a Pulumi stack.
         address: Option<String>,
         /// The tool manages only a part of this resource, such as a vault's access policy.
         is_a_part: bool,
@@ -53,7 +53,7 @@ pub enum ChangeKind {
     Modify,
     Deploy,
     Delete,
-    /// It leaves its stack, and stays in Azure.
+    /// The resource leaves its stack, and stays in Azure.
     Detach,
     /// Only how a stack manages or protects it changes.
     Manage,
@@ -65,7 +65,7 @@ impl Entry {
         Self::Deployed { id: id.into(), by, api_version: None, address: None, is_a_part: false }
     }
 
-    /// With its address, if it is to be read.
+    /// Sets the address of a deployed resource. Other entries are unchanged.
     pub fn at(mut self, given: Option<String>) -> Self {
         if let Self::Deployed { address, .. } = &mut self {
             *address = given;
@@ -96,7 +96,7 @@ pub fn matches(patterns: &[Pattern], listed_id: &str, address: Option<&str>) -> 
     }
     let id = ResourceId::read(listed_id).ok();
     let resource_type = id.as_ref().map(ResourceId::resource_type);
-    // A hint gives the id as it is read, which may differ from how it is listed.
+    // Hints show the normalised id, which may differ from the listed one, so both must match.
     let path = id.as_ref().map(ResourceId::path).filter(|path| *path != listed_id);
     let names = [Some(listed_id), path, id.as_ref().map(ResourceId::name), resource_type.as_deref(), address];
     names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))

@@ -1,4 +1,4 @@
-//! Gives each check of a run a name of its own.
+//! Gives each check of a run a unique name.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use super::check::Naming;
 pub struct Names(HashMap<String, usize>);
 
 impl Names {
-    /// Keeps a name for the check that asked for it. False if it is taken.
+    /// Reserves a name for the check that asked for it. Returns false if the name is taken.
     pub fn reserve(&mut self, name: &str) -> bool {
         self.0.insert(name.to_owned(), 1).is_none()
     }

@@ -1,4 +1,4 @@
-//! What a run passed without seeing, and why: a resource that it skipped, or a part of one that it left unchecked.
+//! What a run did not check, and why: a resource that it skipped, or a part of one that it left unchecked.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ pub struct NotSeen {
     /// A skipped resource has its id as the target, and its address in a Terraform state as the name.
     pub what: PartName,
     pub why: WhyNotSeen,
-    /// A probe may be out of this machine's reach, so `--strict` minds one only with `--depth deep`.
+    /// This machine may be unable to reach a probe's target, so `--strict` requires a probe only with `--depth deep`.
     pub is_of_a_probe: bool,
     pub is_a_warning: bool,
 }
@@ -25,12 +25,12 @@ pub enum WhyNotSeen {
     /// A deletion in an incomplete what-if result, which the user accepted.
     DoubtfulDeletion,
 
-    /// What lists it gives no id.
+    /// The list gives no id for the resource.
     NoId,
     Expression,
     NotEvaluated,
     MayNotChange,
-    /// A Terraform state holds it, and Resource Manager does not.
+    /// The resource exists only in the Terraform state, and is not one of Resource Manager's.
     OnlyInState,
     /// The tool that lists it has not created it, or was stopped while it did.
     NotDeployed,
@@ -38,7 +38,7 @@ pub enum WhyNotSeen {
     PartInATeardown,
     /// Its rule says, in these words, that Azure offers no read of it.
     Unreadable(String),
-    /// It was read, and this answer shows it at rest or out of sight.
+    /// The resource was read, and this answer shows that it is stopped or cannot be checked.
     Answered(Rc<Finding>),
 
     /// The parent's answer came from a file.
@@ -48,11 +48,11 @@ pub enum WhyNotSeen {
     ParentWithoutId,
     /// The parent's answer does not name it.
     NoAddress,
-    /// The parent's answer names it with this text, which could lead elsewhere.
+    /// The parent's answer gives this address, which could redirect the request.
     UnsafeAddress(String),
     /// The request would have to go to this host, which is not the service's.
     StrangeHost(String),
-    /// The rule's own words.
+    /// The rule gives the reason in its own words.
     Said(Option<Phrase>),
     /// Only another principal could probe it.
     OtherCaller,
@@ -67,9 +67,9 @@ pub enum WhyNotSeen {
     NothingToProbe(String),
     /// The role has reached its longest time, and the access check still says NotAllowed.
     RoleNotAllowed,
-    /// The same, where the caller's permissions still lack it.
+    /// The role has reached its longest time, and the caller's permissions still lack it.
     RoleNotListed,
-    /// A data role there can take hours.
+    /// A data role on a management group can take hours to work.
     RoleOnManagementGroup,
     /// The deny assignment of this name covers the role.
     RoleDenied(String),
@@ -77,13 +77,13 @@ pub enum WhyNotSeen {
     RoleIgnoredByRegistry,
     Probe(ProbeResult, Rc<Finding>),
     NotOffered(Rc<Finding>),
-    /// `--purged` needs this read, which no `--depth` leaves out.
+    /// `--purged` needs this read at every `--depth`. Holds the reason why it showed nothing.
     ForAPurge(Box<WhyNotSeen>),
-    /// The same for `--deletable`, and its list of locks.
+    /// `--deletable` needs the list of locks, and Azure does not offer it.
     LocksNotOffered(Rc<Finding>),
-    /// It has a troubling word, and no rule says what that means.
+    /// This field's value suggests a problem, and no rule says what it means.
     NoRule(StateField),
-    /// The check was seen ready, and the recheck got this in place of an answer, or no time to ask.
+    /// The check was seen ready, but its recheck got only this finding. None means that there was no time to ask.
     NotRechecked(Option<Rc<Finding>>),
 }
 
@@ -100,7 +100,7 @@ impl NotSeen {
         Self::resource(&check.read.target(), why).at((check.naming == Naming::Address).then(|| check.name.clone()))
     }
 
-    /// With its address in a Terraform state.
+    /// Sets the resource's address in a Terraform state.
     pub fn at(mut self, address: Option<String>) -> Self {
         self.what.name = address;
         self
@@ -112,7 +112,8 @@ impl NotSeen {
 }
 
 impl WhyNotSeen {
-    /// What the user chose, or what is usual for such a resource, needs no warning and is no gap under `--strict`.
+    /// False if the user chose the skip, or it is normal for such a resource. Then it needs no warning, and `--strict`
+    /// accepts it.
     fn leaves_doubt(&self) -> bool {
         match self {
             Self::Answered(finding) => !finding.is_a_usual_skip(),

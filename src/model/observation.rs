@@ -17,11 +17,11 @@ pub type Observation = Result<Answer, Fault>;
 pub struct Answer {
     pub content: Content,
     pub retry_after: Option<Duration>,
-    /// What Azure's support and the activity log know the request by.
+    /// The id by which Azure's support and the activity log identify the request.
     pub request_id: Option<String>,
     /// The principal that asked, if it can get tokens for other services too.
     pub caller: Option<Rc<str>>,
-    /// By Azure's clock where the answer has that, since ours may differ.
+    /// The time of the answer. It is by Azure's clock if the answer gives that, since the local clock may differ.
     pub time: Timestamp,
 }
 
@@ -31,7 +31,7 @@ pub enum Content {
     Document(Rc<Value>, Option<ProbeDetail>),
     /// Any other status from Resource Manager.
     Status(Box<StatusAnswer>),
-    /// A probe reached nothing, which tells of its target all the same.
+    /// A probe could not reach its target, which is itself information about the target.
     Unreachable(Trouble),
 }
 
@@ -41,7 +41,7 @@ pub struct StatusAnswer {
     pub error: ServiceError,
     pub has_no_body: bool,
     pub caller: Rc<Caller>,
-    /// Set where the api-version was refused, and no other may be tried.
+    /// Set if the api-version was refused, and no other version may be used.
     pub versions: Option<OfferedVersions>,
 }
 
@@ -52,7 +52,7 @@ pub struct OfferedVersions {
     pub all: Vec<String>,
 }
 
-/// What a probe saw beside its document, and may show. Traces store it by these names.
+/// Printable details that a probe saw besides its document. Traces store them under these names.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ProbeDetail {
@@ -71,7 +71,7 @@ pub enum ProbeDetail {
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub trouble: Trouble,
-    /// Whether another try is worth it.
+    /// Whether the fault may be transient, so that another attempt is worthwhile.
     pub may_pass: bool,
     pub retry_after: Option<Duration>,
 }
@@ -92,7 +92,7 @@ impl From<Content> for Answer {
     }
 }
 
-/// How long the server asked to be left alone.
+/// How long the server asked the client to wait before the next request.
 pub fn retry_after(observation: &Observation) -> Option<Duration> {
     match observation {
         Ok(answer) => answer.retry_after,
@@ -101,7 +101,7 @@ pub fn retry_after(observation: &Observation) -> Option<Duration> {
 }
 
 impl StatusAnswer {
-    /// For keeping, once it has been judged.
+    /// Shrinks the error to what reports show, for storing after it has been judged.
     pub fn into_shown(mut self: Box<Self>) -> Box<Self> {
         self.error.keep_what_is_shown(LONGEST_SHOWN);
         self

@@ -14,11 +14,11 @@ use super::verdict::Seen;
 use crate::catalogue::Proof;
 use crate::text::{Pattern, Problem};
 
-/// In order of weight: the heaviest ending of any check is the run's.
+/// Ordered by severity: the run's status is the most severe status of any check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
-    /// Only while the run goes on: at its end such a check is listed under `skipped`.
+    /// Used only during the run. At its end, such a check is listed under `skipped`.
     Skipped,
     Ready,
     Pending,
@@ -26,7 +26,7 @@ pub enum Status {
     Error,
     Failed,
     Interrupted,
-    /// Only of a whole run, which then has no checks.
+    /// Used only for a whole run, which then has no checks.
     BadInput,
 }
 
@@ -42,7 +42,7 @@ pub enum Signal {
 pub struct Outcome {
     pub checks: Vec<CheckOutcome>,
     pub skipped: Vec<NotSeen>,
-    /// The patterns of `--exclude` that have left out nothing.
+    /// The patterns of `--exclude` that have matched nothing.
     pub unmatched_excludes: Vec<Pattern>,
     pub error: Option<RunError>,
     pub signal: Option<Signal>,
@@ -51,16 +51,16 @@ pub struct Outcome {
     pub started_at: Timestamp,
 }
 
-/// An error that belongs to no one check.
+/// An error that does not belong to any single check.
 pub enum RunError {
     /// The input was refused, for these reasons.
     BadInput(Vec<Problem>),
-    /// What the reports say while the run goes on, and for good if it is killed.
+    /// The reports say this while the run is in progress, and keep saying it if the process is killed.
     Unfinished,
     /// The input does not tell what to wait for.
     Input(Problem),
     TooManyChecks,
-    /// Under `--strict`.
+    /// A resource was skipped, which `--strict` makes an error.
     Skipped(NotSeen),
     /// A report could not be written, which makes any ending an error.
     Unsaved(Problem),
@@ -71,21 +71,21 @@ pub struct CheckOutcome {
     pub check: Rc<Check>,
     pub status: Status,
     pub latest: Latest,
-    /// By the last look that got an answer.
+    /// What the last poll that got an answer showed.
     pub seen: Seen,
     pub related: Vec<Related>,
     pub explanations: Vec<Explanation>,
     pub causes: Vec<Cause>,
     /// The ids of what a running deployment is waiting on.
     pub under_way: Vec<String>,
-    /// Of the last answer that had one.
+    /// The request id of the last answer that had one.
     pub request_id: Option<String>,
     pub looks: u32,
     /// When it joined the run: a deployment's resources join late.
     pub began: Duration,
     pub elapsed: Duration,
     pub ended_on_not_found: bool,
-    /// A gate of this run listed it. What a dry run's spec calls found is beyond the reach of `--exclude`.
+    /// A gate of this run listed the resource. `--exclude` does not affect checks that a dry run's spec marks as found.
     pub can_be_excluded: bool,
 }
 
@@ -149,7 +149,7 @@ impl CheckOutcome {
 }
 
 impl Outcome {
-    /// Of a run that has looked at nothing.
+    /// Creates the outcome of a run that has polled nothing.
     pub fn of_error(error: RunError, started_at: Timestamp) -> Self {
         Self { error: Some(error), started_at, ..Self::default() }
     }
@@ -192,12 +192,12 @@ impl Outcome {
         self.checks.iter().filter(move |check| check.status == status)
     }
 
-    /// The worst first.
+    /// Returns the checks that are not ready, the worst first.
     pub fn unready(&self) -> impl Iterator<Item = &CheckOutcome> {
         self.worst_first().into_iter().filter(|state| state.status > Status::Ready)
     }
 
-    /// What is counted. A gate only leads to these.
+    /// Returns the checks that the reports count. Gates are left out, as they only lead to resources.
     pub fn resources(&self) -> impl Iterator<Item = &CheckOutcome> {
         self.checks.iter().filter(|state| !state.check.is_gate() && state.status != Status::Skipped)
     }

@@ -13,7 +13,7 @@ use super::not_seen::NotSeen;
 use crate::text::Problem;
 
 pub const MAX_CHECKS: usize = 10_000;
-/// A file may list more than that, since much of it may be excluded or listed twice.
+/// A file may list more than `MAX_CHECKS` entries, since many may be excluded or listed twice.
 pub const MAX_ENTRIES: usize = 10 * MAX_CHECKS;
 
 #[derive(Default)]
@@ -35,11 +35,11 @@ pub struct Settings {
     pub timeout: Duration,
     pub keep_going: bool,
     pub realm: Realm,
-    /// For the checks that set none of their own.
+    /// The default for checks that set no access grace period of their own.
     pub access_grace: Duration,
-    /// How often `--once` retries a request that failed in passing. The command line retries none.
+    /// How often `--once` retries a request after a transient fault. On the command line this is 0.
     pub retries_with_once: usize,
-    /// Stops once every gate and name has been looked at, and looks at nothing else.
+    /// A dry run polls only gates and lookups by name, and then stops.
     pub is_dry_run: bool,
     /// The run is a deployment's own script or task, so that deployment cannot end before it.
     pub is_inside_a_deployment: bool,

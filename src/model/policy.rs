@@ -15,11 +15,11 @@ use crate::catalogue::{Depth, OnStopped};
 use crate::condition::{Condition, Path};
 use crate::text::Pattern;
 
-/// Checks that were asked for or listed together share one.
+/// The options of a check. Checks that were requested or listed together share one policy.
 #[derive(Clone, PartialEq)]
 pub struct Policy {
     pub goal: Goal,
-    /// These must hold beside the goal.
+    /// These conditions must hold in addition to the goal.
     pub also: Vec<Rc<Condition>>,
     pub fail_on: Vec<Rc<Condition>>,
     pub tolerate_failure: bool,
@@ -29,13 +29,13 @@ pub struct Policy {
     pub depth: Depth,
     /// Whatever is skipped or unchecked is an error.
     pub is_strict: bool,
-    /// Unset where the kind of rest decides.
+    /// If None, the behaviour depends on the way in which the resource is stopped.
     pub on_stopped: Option<OnStopped>,
-    /// For a gate's members.
+    /// The patterns that exclude some of a gate's members.
     pub exclude: Vec<Pattern>,
-    /// A deployment that the user named and that ended before this is an earlier run's.
+    /// A named deployment that ended before this time belongs to an earlier run.
     pub since: Option<Since>,
-    /// For the names that a rule resolves. Unset for the system's.
+    /// The DNS server for the names that a rule resolves. None means the system's resolver.
     pub resolver: Option<SocketAddr>,
     pub realm: Realm,
 }
@@ -43,7 +43,7 @@ pub struct Policy {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Since {
     At(Timestamp),
-    /// Before the run's start, by Azure's clock. This machine's clock makes it that instant.
+    /// This long before the run's start, by Azure's clock. The timestamp is that instant by this machine's clock.
     Ago(Duration, Timestamp),
 }
 
@@ -51,16 +51,16 @@ pub enum Since {
 pub enum Goal {
     /// The rule for the type, the generic one, or a probe's default.
     BuiltIn,
-    /// The user's own conditions. With `--desired`, the first is the one that it makes.
+    /// The user's own conditions. With `--desired`, the first condition is generated from that flag.
     Until {
         conditions: Vec<Rc<Condition>>,
         desired: Option<String>,
     },
     Exists,
     Deleted,
-    /// It is deleted, and its name can be used again.
+    /// The resource is deleted, and its name can be used again.
     Purged,
-    /// It is idle and nothing holds it, or it is gone.
+    /// The resource is idle and nothing blocks its deletion, or it is gone.
     Deletable,
     /// No write is under way.
     Idle,
@@ -78,25 +78,25 @@ pub struct Timing {
     pub interval: Option<Duration>,
     pub max_polls: Option<u32>,
     pub once: bool,
-    /// It replaces a rule's looks in a row, also as 0.
+    /// If set, this replaces a rule's consecutive polls, even when it is 0.
     pub stable_for: Option<Duration>,
-    /// How long after its last write a resource is fresh. Unset for not at all.
+    /// How long after its last write a resource counts as new. None means never.
     pub settle: Option<Duration>,
-    /// The user gave it, so it replaces the times of roles too.
+    /// The user set `settle` explicitly, so it replaces the waiting times of roles too.
     pub is_settle_given: bool,
     pub request_timeout: Duration,
-    /// Unset where the way of signing in decides.
+    /// If None, the default depends on the sign-in method.
     pub access_grace: Option<Duration>,
-    /// Unset for never.
+    /// If None, the check is never rechecked.
     pub recheck_after: Option<Duration>,
-    /// Unset where it depends on what found the resource.
+    /// If None, the behaviour depends on what found the resource.
     pub on_missing: Option<OnMissing>,
     pub fail_if_vanished: bool,
 }
 
 impl Policy {
-    /// For what two gates find, with the same goal: the stricter of each option. That is the one that passes less,
-    /// or gives up sooner.
+    /// Merges the policies of two gates that find the same resource with the same goal. Each option takes the stricter
+    /// value, which is the one that passes less or gives up sooner.
     pub fn stricter_with(&self, other: &Self) -> Self {
         let strictness = |choice: &Option<OnStopped>| match choice {
             Some(OnStopped::Accept) => 0,
@@ -119,17 +119,18 @@ impl Policy {
         }
     }
 
-    /// For what a gate lists. Conditions and captures are for what the user named.
+    /// The policy for a gate's members. Conditions and captures apply only to what the user named.
     pub fn for_members(&self) -> Self {
         Self { goal: self.goal.handed_down(), also: Vec::new(), captures: Vec::new(), since: None, ..self.clone() }
     }
 
-    /// For what a rule leads to. Failure conditions too are about the resource itself.
+    /// The policy for a check's parts. Failure conditions are dropped too, as they are about the resource itself.
     pub fn for_parts(&self) -> Self {
         Self { fail_on: Vec::new(), ..self.for_members() }
     }
 
-    /// For a gate itself. A deployment's own end is final, so holds and tolerance apply only to its resources.
+    /// The policy for a gate itself. A deployment's result is final, so `--stable-for` and the tolerance of failures
+    /// apply only to its resources.
     pub fn for_a_gate(&self) -> Self {
         Self {
             goal: Goal::BuiltIn,
@@ -141,7 +142,7 @@ impl Policy {
         }
     }
 
-    /// For a look-up, which shares only the timing of the check that it leads to.
+    /// The policy for a lookup, which shares only the timing of the check that it leads to.
     pub fn for_a_look_up(&self) -> Self {
         self.for_members().for_a_gate()
     }
@@ -156,12 +157,12 @@ impl Goal {
         }
     }
 
-    /// Whether a resource that is gone meets it.
+    /// Whether a resource that is gone meets this goal.
     pub fn is_a_teardown(&self) -> bool {
         matches!(self, Self::Deleted | Self::Purged | Self::Deletable)
     }
 
-    /// The goal of whatever a check leads to.
+    /// The goal for a check's members and parts.
     fn handed_down(&self) -> Self {
         if matches!(self, Self::Idle | Self::Deletable) { Self::Idle } else { Self::BuiltIn }
     }
@@ -172,7 +173,7 @@ impl Timing {
     pub const DEFAULT_RECHECK_AFTER: Option<Duration> = Some(Duration::from_secs(60));
     pub const DEFAULT_SETTLE: Option<Duration> = Some(Duration::from_secs(600));
 
-    /// How long `--stable-for` asks it to stay ready.
+    /// How long `--stable-for` requires the check to stay ready.
     pub fn hold(&self) -> Duration {
         self.stable_for.unwrap_or_default()
     }
@@ -188,7 +189,7 @@ impl Timing {
             interval: least(self.interval, other.interval),
             max_polls: least(self.max_polls, other.max_polls),
             once: self.once || other.once,
-            // A hold of 0 is less than none, which leaves the rule's own.
+            // `--stable-for 0` is weaker than unset: it turns off the rule's consecutive polls.
             stable_for: max_by_key(self.stable_for, other.stable_for, |hold| (*hold != Some(Duration::ZERO), *hold)),
             settle,
             is_settle_given,
@@ -201,7 +202,7 @@ impl Timing {
     }
 }
 
-/// Of those that are set.
+/// Returns the smaller value, ignoring any that is None.
 pub fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.into_iter().chain(other).min()
 }

@@ -1,4 +1,4 @@
-//! What a related read is asked, where that takes more than a rule's conditions: it compares two answers.
+//! Questions for a related read that a rule's conditions cannot express, because they compare two answers.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::catalogue::RoleRow;
 pub enum Question {
     /// Does this list of soft-deleted resources have the one with this id, or one that was in the group with this id?
     SoftDeleted(String),
-    /// Is the name free? Its rule says, but a 404 is about the action and not about a resource.
+    /// Is the name free? The rule decides, but a 404 is about the action and not about a resource.
     NameCheck,
     /// Is the name taken? A 200 says that it is, and a 404 that it is free.
     NameExists,
@@ -18,28 +18,28 @@ pub enum Question {
     Parent,
     /// Does one of these deny assignments forbid the caller to delete the resource with this id?
     DenyAssignments(String),
-    /// Does one of these locks hold the resource with this id?
+    /// Does one of these locks block the deletion of the resource with this id?
     Locks(String),
     /// When does this list of a group's resources say that the one with this id was created?
     Created(String),
     Role(RoleStep),
     RoleWait(RoleWaitStep),
-    /// Does the service honour the role? Its rule says, but no refusal shows that the caller may not ask.
+    /// Does the service honour the role? The rule decides. A refusal does not mean that the probe is not allowed.
     Honoured,
 }
 
-/// The reads on the way to probing a role.
+/// The reads that prepare the probe of a role.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum RoleStep {
-    /// On which of the resources in this list?
+    /// Which of the resources in this list should be probed?
     Choose(TableRow),
     /// What is this resource's endpoint?
     Endpoint(TableRow),
-    /// On which of the items in this list?
+    /// Which of the items in this list should be probed?
     Item(TableRow),
-    /// What does the role allow? It is given on this scope.
+    /// What does the role allow? Holds the scope on which it is assigned.
     Definition(String),
-    /// Does Resource Manager list each of these for the caller?
+    /// Does Resource Manager list each of these blocks of permissions for the caller?
     Permissions(Vec<Vec<String>>),
 }
 
@@ -54,7 +54,7 @@ pub enum RoleWaitStep {
     Registry,
 }
 
-/// A row is the same only as itself.
+/// A row of a rule's table of roles. Rows are compared by identity, and not by content.
 #[derive(Clone)]
 pub struct TableRow(pub Arc<RoleRow>);
 

@@ -57,7 +57,7 @@ pub enum Record {
 pub enum Read {
     Arm(ArmRead),
     Saved(Box<Saved>),
-    /// Its document is a list of ids, under `value`.
+    /// The document of a scope is a list of ids, under `value`.
     Scope(Box<Scope>),
     Url(Box<UrlProbe>),
     Dns(Box<DnsProbe>),
@@ -69,7 +69,7 @@ pub enum Read {
 pub struct Limits {
     pub request: Duration,
     pub sign_in: Duration,
-    /// A probe does not wait through a longer pause of Graph's, and does not start one for other reads.
+    /// The longest pause of Graph's that a probe waits through. A probe never starts such a pause for other reads.
     pub pause: Option<Duration>,
 }
 
@@ -82,7 +82,7 @@ pub struct ArmRead {
     pub query: Option<String>,
     pub version: Version,
     pub body: Option<Body>,
-    /// Many checks ask for it and it hardly changes, so one answer serves them all for a while.
+    /// Many checks make this read and its answer rarely changes, so they share one answer for a while.
     pub is_shared: bool,
 }
 
@@ -94,12 +94,12 @@ pub struct Body {
 }
 
 impl Body {
-    /// A rule's body holds no secret.
+    /// Whether the user supplied the body. A rule's body holds no secret.
     pub fn is_the_users(&self) -> bool {
         self.source != BodySource::Rule
     }
 
-    /// Whether an error code may be no code, but a piece of the user's body.
+    /// Whether a supposed error code may really be a piece of the user's body.
     pub fn may_be_repeated_in(&self, code: &str) -> bool {
         self.is_the_users() && self.text.contains(code)
     }
@@ -120,9 +120,9 @@ pub enum BodySource {
 pub enum Version {
     /// The user's own choice, which is never replaced.
     Given(String),
-    /// Where to start; Azure's refusal names a better one.
+    /// The version to start with. If Azure refuses it, the error names a better one.
     Likely(String),
-    /// The provider is asked. Where it will not say, the version of a parent type is the best guess.
+    /// The version is requested from the provider. If that fails, the version of a parent type is the best guess.
     Unknown { of_a_parent: Option<String> },
 }
 
@@ -139,7 +139,7 @@ pub struct UrlProbe {
     pub url: SafeUrl,
     pub headers: HeaderMap,
     pub audience: Option<String>,
-    /// The service answers 401 while a role has yet to arrive, so a 401 does not show that the token is bad.
+    /// The service answers 401 while a role is still propagating, so a 401 does not mean that the token is bad.
     pub keeps_token_after_401: bool,
     /// The token is for this subscription's tenant, where the sign-in serves several.
     pub subscription: Option<String>,
@@ -209,17 +209,17 @@ impl Read {
         matches!(self, Self::Arm(read) if read.id.is_in_entra())
     }
 
-    /// Whether it is a URL, a name or a port.
+    /// Whether the target is a URL, a DNS name or a port.
     pub fn is_endpoint(&self) -> bool {
         matches!(self, Self::Url(_) | Self::Dns(_) | Self::Tcp(_))
     }
 }
 
 impl ArmRead {
-    /// A GET as the rule for its type asks.
+    /// Creates a GET with the query and the version that the rule for its type asks for.
     pub fn new(id: ResourceId, catalogue: &Catalogue) -> Self {
         let kind = id.resource_type();
-        // A list may refuse what a GET takes. Its elements are read by themselves where that matters.
+        // A list may refuse the query of a single GET. Its elements are read individually where that matters.
         let query = catalogue.rule_for(&kind).and_then(|rule| rule.query.clone()).filter(|_| !id.ends_in_a_type());
         let version = match catalogue.api_version_for(&kind) {
             Some(version) => Version::Likely(version),
@@ -242,7 +242,8 @@ impl ArmRead {
         }
     }
 
-    /// The query to send, but for the api-version: the id's own, and the rule's unless that sets the same name.
+    /// The query parameters to send, without the api-version: the id's own, and the rule's unless the id has one of the
+    /// same name.
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         let own = self.id.parameters().filter(|parameter| !parameter.to_ascii_lowercase().starts_with("api-version="));
         let is_unset = |query: &&str| self.id.parameter(query.split('=').next().unwrap_or_default()).is_none();
@@ -259,7 +260,7 @@ impl ArmRead {
 }
 
 impl UrlProbe {
-    /// Cosmos DB takes no bearer token, but a form of its own.
+    /// Whether the probe is for Cosmos DB, which takes its own form of token and not a bearer token.
     pub fn is_for_cosmos_db(&self) -> bool {
         let audience = self.audience.as_deref().unwrap_or_default();
         audience.trim_end_matches('/').eq_ignore_ascii_case("https://cosmos.azure.com")

@@ -1,4 +1,4 @@
-//! What became of a check's related reads.
+//! The results of a check's related reads.
 
 use std::rc::Rc;
 
@@ -21,14 +21,14 @@ pub struct PartName {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Related {
     pub part: PartName,
-    /// How many links lead to it.
+    /// How many links lead from the check to this part.
     pub level: usize,
     pub state: State,
     pub finding: Rc<Finding>,
 }
 
 impl PartName {
-    /// For a link that leads to no read.
+    /// Names a part whose link leads to no read.
     pub fn unread(called: &str) -> Self {
         Self { target: called.to_owned(), called: called.to_owned(), name: None, is_list: false }
     }
@@ -61,14 +61,15 @@ pub struct Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CauseKind {
     Failure,
-    /// It comes from the deployment's own error, which may not say what failed.
+    /// The cause comes from the deployment's own error, which may not say what failed.
     Summary,
-    /// It is still being deployed.
+    /// The target is still being deployed.
     UnderWay,
 }
 
 impl Cause {
-    /// Where all that is known is that a deployment failed, the resource that Azure's error names in it.
+    /// Returns the resource to blame. If the target is a deployment, that is the resource named in Azure's error, if
+    /// any.
     pub fn culprit(&self) -> &str {
         let is_a_deployment = ResourceId::read(&self.target).is_ok_and(|id| id.is_deployment());
         self.error.target.as_deref().filter(|_| is_a_deployment).unwrap_or(&self.target)

@@ -26,7 +26,7 @@ impl ResourceId {
         })
     }
 
-    /// As `parse`, but says only what is wrong, for text that must not be quoted.
+    /// Like `parse`, but the error says only what is wrong. Use it for text that must not be quoted.
     pub fn read(pasted: &str) -> Result<Self, &'static str> {
         let text = unquoted(pasted);
         if text.len() > MAX_BYTES {
@@ -36,7 +36,7 @@ impl ResourceId {
             return Err("it has several lines; give each id by itself");
         }
         let (path, query, is_portal_link) = locate(text);
-        // As one path they would be a resource that is not there, which `--deleted` would take for gone.
+        // Joined ids would name a resource that does not exist, which `--deleted` would mistake for a deleted one.
         if holds_a_second_id(&path) {
             return Err("it is several ids joined together; give each by itself");
         }
@@ -120,7 +120,7 @@ impl ResourceId {
         }
     }
 
-    /// The resource directly in a group that this is, or lies in.
+    /// Returns the top-level resource in a group that this id is, or lies in.
     pub fn top_resource(&self) -> Option<Self> {
         self.resource_group()?;
         std::iter::successors(Some(self.clone()), Self::parent).find(|id| id.segments().count() == 8)
@@ -132,7 +132,7 @@ impl ResourceId {
         self.segments().take(length).flat_map(|segment| ["/", segment]).collect()
     }
 
-    /// Whether Microsoft Graph has it, and not Resource Manager.
+    /// Whether the id belongs to Microsoft Graph, and not to Resource Manager.
     pub fn is_in_entra(&self) -> bool {
         self.segments().next().and_then(entra::kind).is_some()
     }
@@ -180,7 +180,7 @@ pub fn is_deployment_type(resource_type: &str) -> bool {
     kinds.iter().any(|known| resource_type.eq_ignore_ascii_case(known))
 }
 
-/// A type, then each of its parents.
+/// Yields the type, and then each of its parent types.
 pub fn lineage(resource_type: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(resource_type), |kind| kind.rsplit_once('/').map(|(parent, _)| parent))
 }
@@ -189,7 +189,7 @@ fn unpadded(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }
 
-/// Takes off the quotes of JSON, a shell or a word processor. Only a pair goes, as a name may end in a quote.
+/// Removes the quotes of JSON, a shell or a word processor. Only a pair is removed, as a name may end in a quote.
 fn unquoted(pasted: &str) -> &str {
     let text = unpadded(pasted);
     let pairs = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
@@ -234,7 +234,8 @@ fn from_root(text: &str) -> &str {
     start.map(|start| &text[start..]).or_else(|| entra::from_root(text)).unwrap_or(text)
 }
 
-/// No name ends in a separator, though some have one inside, as an API's revision does.
+/// Whether a separator is followed by another id. Some names contain a separator, as an API's revision does, but none
+/// ends in one.
 fn holds_a_second_id(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let starts_an_id = |rest: &str| {

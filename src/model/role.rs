@@ -13,11 +13,11 @@ pub struct Assignment {
     pub scope: String,
 }
 
-/// What the read of a role's definition must know, to decide what to ask next.
+/// What is known about a new role assignment, for deciding what to read after its definition.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct NewRole {
     pub assignment: Assignment,
-    /// From the run's start.
+    /// When the assignment was created, relative to the run's start.
     pub created: SignedDuration,
     pub has_a_condition: bool,
     pub is_the_callers: bool,
@@ -29,7 +29,7 @@ pub struct NewRole {
 pub struct Definition {
     pub name: Option<String>,
     pub times: RoleTimes,
-    /// It gives more than any probe shows: a write, or the data of a whole group.
+    /// The role grants more than any probe can show: a write, or access to the data of a whole group.
     pub is_broad: bool,
     pub is_for_data_of_a_management_group: bool,
 }
@@ -43,14 +43,14 @@ pub struct RoleWait {
     pub is_ignored_by_its_registry: bool,
 }
 
-/// The last word of Azure's access check.
+/// The latest result of Azure's access check.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Access {
     #[default]
     NotAsked,
-    /// It met a passing fault, and is asked again.
+    /// The access check met a transient fault, and will be retried.
     NoAnswer,
-    /// It cannot be asked, or its answer is not understood.
+    /// The access check cannot be used, or its answer was not understood.
     Unavailable,
     NotAllowed,
     Allowed,

@@ -1,4 +1,4 @@
-//! A resource group or a subscription, and which of its resources are meant.
+//! A resource group or a subscription, and the filters that select its resources.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use crate::text::{Pattern, eq_ignoring_case, time};
 
 /// A list has been seen to lag by 18 minutes.
 const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
-/// The states in which a deployment stays.
+/// The final states of a deployment.
 const ENDINGS: [&str; 3] = ["Succeeded", "Failed", "Canceled"];
 
 #[derive(Clone)]
@@ -27,29 +27,29 @@ pub struct Scope {
 
 impl Scope {
     pub const API_VERSION: &str = "2021-04-01";
-    /// The member of its document that has the group's `provisioningState`.
+    /// The key in a scope's document that holds the group's `provisioningState`.
     pub const GROUP_STATE: &str = "groupState";
-    /// The member of its document that has the group's running and recent deployments.
+    /// The key in a scope's document that holds the group's running and recent deployments.
     pub const DEPLOYMENTS: &str = "deployments";
 
-    /// It is narrowed on our side, since Azure's filters cannot be combined.
+    /// The read that lists all resources. They are filtered locally, since Azure's filters cannot be combined.
     pub fn list(&self) -> ArmRead {
         get(self.id.child("resources"))
     }
 
-    /// The group itself, for a gate on one.
+    /// The read of the group itself, if the scope is a gate on a group.
     pub fn group(&self) -> Option<ArmRead> {
         self.id.resource_group().filter(|_| self.is_a_gate).map(|_| get(self.id.clone()))
     }
 
-    /// For a gate on a whole group. A deployment names no tags, so a narrowed one cannot use them.
+    /// The read of a group's deployments. A filtered scope cannot use it, since a deployment does not list tags.
     pub fn deployments(&self) -> Option<ArmRead> {
         let group = self.group().filter(|_| !self.is_narrowed())?.id;
         Some(get(group.child("providers").child("Microsoft.Resources").child("deployments")))
     }
 
-    /// What is needed of a deployment that is running, or so recent that the group's list may lack its resources.
-    /// Its `outputResources` become the ids of those that lie in this group.
+    /// Returns the needed fields of a deployment that is running, or so recent that the group's list may lack its
+    /// resources. Its `outputResources` are reduced to the ids of those in this group.
     pub fn if_recent(&self, deployment: &Value, now: Timestamp) -> Option<Value> {
         let property = |name| member(member(deployment, "properties")?, name);
         let state = property("provisioningState").and_then(Value::as_str);
@@ -73,7 +73,7 @@ impl Scope {
         Some(json!({"id": member(deployment, "id"), "properties": properties}))
     }
 
-    /// The id of an element of the list, if it is one of those meant.
+    /// Returns the id of an element of the list, if the filters select it.
     pub fn select<'a>(&self, element: &'a Value) -> Option<&'a str> {
         let id = member(element, "id")?.as_str()?;
         let has_tag = |(name, wanted): &(String, Option<String>)| {

@@ -18,7 +18,7 @@ pub const LONGEST_SHOWN: usize = 1400;
 const MOST_BYTES: usize = 32 << 10;
 const BYTES_PER_DETAIL: usize = 128;
 
-/// Traces store it by these names.
+/// An error from an Azure service. Traces store it under these field names.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ServiceError {
@@ -30,7 +30,7 @@ pub struct ServiceError {
     pub details: Vec<ServiceError>,
     /// The resource that it is about, if it names one.
     pub target: Option<String>,
-    /// Its message is safe to print, and has taken in the details.
+    /// The message has been made safe to print, and already includes the details.
     #[serde(skip)]
     pub is_worded: bool,
 }
@@ -132,12 +132,12 @@ impl ServiceError {
         }
     }
 
-    /// Microsoft.Web gives the code and the message again as details.
+    /// Whether this detail only repeats the outer error, as those of Microsoft.Web do.
     fn repeats(&self, outer: &Self) -> bool {
         (self.code.is_none() || self.code == outer.code) && (self.message.is_empty() || self.message == outer.message)
     }
 
-    /// Words it once, in at most `limit` characters, and lets go of the rest.
+    /// Formats the message once, in at most `limit` characters, and drops the rest to save memory.
     pub fn keep_what_is_shown(&mut self, limit: usize) {
         self.message = self.words(limit);
         (self.details, self.target, self.is_worded) = (Vec::new(), None, true);

@@ -23,7 +23,7 @@ pub fn is_a_name(key: &str) -> bool {
     ENDINGS.iter().any(|ending| key.ends_with(ending))
 }
 
-/// `keys` lead from the top of an answer to a value.
+/// Whether `keys`, the path from the top of an answer to a value, lead to a state.
 pub fn lead_to_one(keys: &[&str]) -> bool {
     let Some((last, above)) = keys.split_last() else {
         return false;
@@ -38,7 +38,8 @@ pub fn are_the_users_own(keys: &[&str]) -> bool {
     keys.iter().map(|key| key.to_lowercase()).any(|key| USERS_OWN.iter().any(|own| key.contains(own)))
 }
 
-/// Such as `Running`, `PowerState/running` or `CATCH_UP`, and unlike a key, whose letters change case at random.
+/// Whether the text reads as words, such as `Running`, `PowerState/running` or `CATCH_UP`. A secret key does not, since
+/// its letters change case at random.
 pub fn is_plain_words(text: &str) -> bool {
     let changes_of_case =
         text.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());

@@ -17,7 +17,7 @@ pub enum Trouble {
     CutOff,
     /// The deadline came while the request waited for its turn.
     StillQueued,
-    /// The service has asked for a longer pause than a try waits.
+    /// The service has asked for a longer pause than a probe waits.
     Throttled,
     NameNotFound {
         host: String,
@@ -38,9 +38,9 @@ pub enum Trouble {
     /// This process could open no more sockets.
     OutOfFiles,
     TooLarge,
-    /// It would take too much memory once parsed.
+    /// The response would take too much memory once parsed.
     TooDense,
-    /// Its `Content-Encoding` is unknown, or its bytes do not follow it.
+    /// The response's `Content-Encoding` is unknown, or its bytes do not match it.
     Undecodable(String),
     NotJson,
     NextPageElsewhere,
@@ -55,12 +55,12 @@ pub enum Trouble {
     SavedPage,
     DnsSettings(String),
     DnsLookUp(String),
-    /// The server only named others to ask.
+    /// The DNS server only referred to other servers.
     DnsReferral,
     DnsSilence(Duration),
     /// The one token that the run has is for Resource Manager.
     NoTokenFor(String),
-    /// Resource Manager is no known cloud's, so Microsoft Graph's address is not known.
+    /// The endpoint belongs to no known cloud, so Microsoft Graph's address is unknown.
     NoGraph,
     /// The token service was silent for this long, or until the deadline.
     SignInSilence(Option<Duration>),

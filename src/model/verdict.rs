@@ -22,7 +22,7 @@ pub struct Verdict {
     pub presence: Presence,
     /// When time alone will change the verdict, if the answers stay as they are.
     pub decided_at: Option<Duration>,
-    /// No answer before that time can make it ready, so nothing is polled until then.
+    /// No answer before `decided_at` can make the check ready, so nothing is polled until then.
     pub awaits_only_the_clock: bool,
     pub seen: Seen,
     /// What a gate lists, where the answer has its list.
@@ -33,15 +33,15 @@ pub struct Verdict {
     pub unsent_probes: Vec<NotSeen>,
     pub causes: Vec<Cause>,
     pub mistyped: Vec<Mistyped>,
-    /// What the answer comes to as a probe's. Unset where a failure or a rest decides, as for any part.
+    /// The answer's result when read as a probe. None if a failed or stopped state decides, as it does for any part.
     pub probe_result: Option<ProbeResult>,
     /// The rule that judged the answer. For a probe of several steps, that of the last.
     pub rule: Option<Arc<Rule>>,
-    /// What it tells of how long its parent must be waited out.
+    /// What the answer tells about how long its parent must be waited for by time alone.
     pub clues: Vec<Clue>,
-    /// Set where one good poll is not enough. Of several parts, it is the one that has the most to go.
+    /// Set if one good poll is not enough. With several parts, this is the count that has the most polls left.
     pub consecutive: Option<Consecutive>,
-    /// Of the answer that decided.
+    /// The request id of the answer that decided the verdict.
     pub request_id: Option<String>,
     /// When the oldest of its answers came.
     pub seen_at: Duration,
@@ -50,22 +50,22 @@ pub struct Verdict {
 /// The part of a verdict that goes into the result as it is.
 #[derive(Clone, Default)]
 pub struct Seen {
-    /// How much the answer shows, if it is ready.
+    /// How much the answer proves, if it is ready.
     pub proof: Proof,
-    /// From a ready answer only.
+    /// The captured values, which come only from a ready answer.
     pub captured: Vec<(String, Value)>,
     pub unchecked: Vec<NotSeen>,
     /// The elements of a list that are passed over.
     pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
     pub ended: Option<PointInTime>,
-    /// The names and ends of a group's deployments that have failed lately.
+    /// The names and end times of a group's deployments that failed recently.
     pub failed_deployments: Vec<(String, PointInTime)>,
-    /// Set for a role assignment, which is told by this and not by its GUID.
+    /// Set for a role assignment, which reports describe by this and not by its GUID.
     pub role: Option<Box<Assignment>>,
-    /// While it is waited out: when that should end.
+    /// While the resource is waited for by time alone: when that wait should end.
     pub waited_out_until: Option<Duration>,
-    /// It is new, and its rule has a link that only `--depth deep` follows.
+    /// The resource is new, and its rule has a link that only `--depth deep` follows.
     pub has_deeper_checks: bool,
 }
 
@@ -79,36 +79,36 @@ pub struct PointInTime {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clue {
-    /// When its group's list says that it was created, if that says.
+    /// When the resource was created, if its group's list says.
     Created(Option<PointInTime>),
     RoleDefinition(Definition),
     Access(Access),
     RegistryIgnoresRole(bool),
 }
 
-/// From best to worst, which decides what stands for several probes.
+/// Ordered from best to worst. The worst result represents several probes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProbeResult {
     Good,
     /// No request could be sent.
     Unsent,
-    /// The caller lacks a right, or a token.
+    /// The caller lacks a permission, or a token.
     Refused,
     /// A firewall blocks this machine.
     Blocked,
     /// An answer that neither its rule nor its status explains.
     Unknown,
-    /// No name, or a connection that is refused, reset or silent.
+    /// The name does not resolve, or the connection is refused, reset or silent.
     Unreachable,
     /// A 5xx, a 429, or a fault that its rule names.
     Fault,
-    /// It looks like a "not yet", but an old resource may answer so for good.
+    /// The answer looks like a "not yet", but an old resource may answer this way permanently.
     Unconfirmed,
     /// Its rule says that the service does not know the resource or the role yet.
     NotYet,
 }
 
-/// Consecutive good polls. Azure's replicas answer in turn, so one is no proof of what was just written.
+/// Consecutive good polls. Azure's replicas answer in turn, so one poll does not prove that all have a recent write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Consecutive {
     pub seen: u32,
@@ -121,17 +121,17 @@ impl Consecutive {
     }
 }
 
-/// From best to worst, which decides what stands for a list or for a check with parts.
+/// Ordered from best to worst. The worst state represents a list, or a check with parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Ready,
-    /// It cannot be seen, for a reason that is true of it. A check is then skipped, and a part unchecked.
+    /// The target cannot be read, for a legitimate reason. A check is then skipped, and a part is left unchecked.
     Excused,
-    /// At rest, and passed over for that.
+    /// The resource is stopped, and is skipped for that reason.
     Skipped,
-    /// No answer, but worth another try.
+    /// There was no usable answer, but another attempt is worthwhile.
     Fault,
-    /// A 401 or 403, which may be a role still on its way.
+    /// A 401 or 403, which may mean that a role is still propagating.
     Denied,
     Pending,
     Error,
@@ -178,7 +178,7 @@ impl Verdict {
         Self { seen: Seen { proof, ..Seen::default() }, ..Self::new(State::Ready, finding) }
     }
 
-    /// Pending, until it has lasted so long that it is a failure.
+    /// Creates a pending verdict that becomes a failure if it lasts for `time`.
     pub fn failing_after(time: Duration, reason: GraceReason, finding: impl Into<Finding>) -> Self {
         Self::new(
             State::Pending,
@@ -198,12 +198,12 @@ impl Verdict {
 }
 
 impl State {
-    /// Whether it stands, whatever any part would show.
+    /// Whether this state decides the check, whatever any part would show.
     pub fn is_decisive(self) -> bool {
         matches!(self, Self::Excused | Self::Skipped | Self::Error | Self::Failed)
     }
 
-    /// Whether the target itself answered.
+    /// Whether the attempt counts as a poll, which means that the target itself answered.
     pub fn is_a_poll(self) -> bool {
         !matches!(self, Self::Denied | Self::Fault | Self::Error)
     }
