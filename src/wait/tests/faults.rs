@@ -27,7 +27,7 @@ struct Exchange {
     id: String,
     sent: Sent,
     asked: f64,
-    /// Unset where the caller did not wait for it.
+    /// None if the caller did not wait for the answer.
     answered: Option<f64>,
     retry_after: f64,
     pauses_all: bool,
@@ -41,7 +41,7 @@ struct Setting {
     iterations: Option<u32>,
     /// From here on every answer is ready, and the token service works.
     calm_at: f64,
-    /// Lets one kind of answer last, which independent draws would seldom do.
+    /// The chance that one kind of answer repeats, since independent draws would seldom give long streaks.
     stickiness: f64,
     has_endings: bool,
 }
@@ -54,7 +54,7 @@ struct Weather {
     log: AtomicRefCell<Vec<Exchange>>,
 }
 
-/// The last four can end a run. Bodies that look ready sit where they must not count.
+/// The possible answers, of which the last four can end a run. Some have a body that looks ready but must not count.
 fn answers() -> Vec<(Sent, Value)> {
     let with = |mut reply: Value, key: &str, value: Value| {
         reply[key] = value;
@@ -202,7 +202,7 @@ fn check_ending(check: &CheckOutcome, setting: &Setting, log: &[Exchange]) -> Re
     if check.status == Status::Failed || (check.status == Status::Error) != (check.looks == 0) {
         return Err("an ending that nothing sent accounts for");
     }
-    // The last look alone must catch a resource with no hold. A hold also has to outwait a hang and the pauses.
+    // Without `--stable-for`, the last poll alone must catch it. With it, allow for a hang and the pauses too.
     let needed =
         if setting.hold == 0.0 { 0.0 } else { REQUEST_TIMEOUT + 40.0 + 45.0 + setting.hold + 3.0 * LONGEST_LATENCY };
     let told_to_wait = |exchange: &Exchange| {

@@ -1,4 +1,4 @@
-//! How long each answer is borne from a found resource or a related read, and what it comes to then.
+//! How long each answer from a found resource or a related read is tolerated, and what the result is then.
 
 use tempfile::TempDir;
 
@@ -14,7 +14,7 @@ fn gone() -> Value {
     error(404, "ResourceNotFound")
 }
 
-/// How a deployment of one resource ends, after how many seconds, and how many are skipped.
+/// Waits for a deployment of one resource. Returns the status, the seconds taken, and how many were skipped.
 async fn gate(resource: &str, replies: Value, mut spec: Value) -> (Status, u64, usize) {
     let azure = routes(json!({main_deployment(): [deployed(&[resource])], resource: replies}));
     spec["deployment"] = main_deployment().into();

@@ -1,7 +1,8 @@
-//! A wait beside a sleep, for things that become usable at a random time. `scripts/bench.sh` prints the table.
+//! Compares a wait with a fixed sleep, for things that become usable at a random time. `scripts/bench.sh` prints the
+//! table.
 //!
 //! Each thing has three replicas that answer at random. The first learns of it at a random time within 9 minutes, and
-//! the others within a minute of that. It is usable when all have.
+//! the others within a minute of that. It is usable when all three know of it.
 
 use super::probes::{POLICY, not_honoured, registry, vault_role, written};
 use super::roles::{GET_A_SECRET, Role};
@@ -29,7 +30,7 @@ impl Transport for Replicas {
     }
 }
 
-/// The id to wait for, and Azure as it is before and after.
+/// Returns the id to wait for, and simulators of Azure before and after the thing is usable.
 fn thing(name: &str) -> (String, Simulated, Simulated) {
     let (tried, early) = match name {
         "Your own role" => (vault_role(0), not_honoured()),
@@ -46,7 +47,8 @@ fn thing(name: &str) -> (String, Simulated, Simulated) {
     (tried.id.clone(), tried.answering(&[early]), tried.answering(std::slice::from_ref(&tried.good)))
 }
 
-/// Of pairs of when it went on and when it could have: the percentage that was too early, and the mean loss of the rest.
+/// Scores pairs of when a wait ended and when the thing became usable. Returns the percentage of waits that ended too
+/// early, and the mean time that the others lost.
 fn score(runs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     let losses: Vec<f64> = runs.map(|(went_on, usable)| went_on - usable).filter(|loss| *loss >= 0.0).collect();
     let in_time = losses.len() as f64;
@@ -97,7 +99,7 @@ async fn another_identitys_role_goes_on_too_early_less_often_than_two_minutes_an
     for mut random in (0..RUNS).map(fastrand::Rng::with_seed) {
         let (action, usable) = role_with_its_lag(&mut random);
         let role = Role::giving(action);
-        // Nobody has measured the access check beside a service, so it turns at any time before the service does.
+        // Nobody has timed the access check against a service, so here it allows at a random time before the service.
         let checks = [until(usable * random.f64(), role.decision("NotAllowed")), role.decision("Allowed")];
         let outcome = role.azure(&checks).run(json!({"resourceId": role.path()})).await;
         assert_eq!(outcome.status(), Status::Ready);

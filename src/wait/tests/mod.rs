@@ -45,7 +45,7 @@ const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network
 /// Azure's time at the first request of a run.
 const START: Duration = Duration::from_secs(1_900_000_000);
 
-/// As Azure writes the time that lies this long before a run's start.
+/// The time this long before a run's start, in Azure's format.
 fn seconds_ago(seconds: u64) -> String {
     jiff::Timestamp::from_second((START.as_secs() - seconds) as i64).unwrap().to_string()
 }
@@ -99,9 +99,9 @@ fn saved(folder: &TempDir, name: &str, content: &Value) -> String {
     path.to_str().unwrap().to_owned()
 }
 
-/// For the random graphs and gates. `SEEDS=FIRST..END` runs others.
+/// The seeds for the random graphs and gates. `SEEDS=FIRST..END` runs others.
 fn seeds() -> impl Iterator<Item = u64> {
-    // Each has a rare turn: a 501 from what was seen, or an answer to a look that was set aside.
+    // Each of these has a rare event: a 501 from a resource that was seen, or an answer to a discarded poll.
     const RARE: [u64; 3] = [1264, 9732, 14372];
     let range = std::env::var("SEEDS").unwrap_or("0..1000".to_owned());
     let (first, end) = range.split_once("..").unwrap();
@@ -133,7 +133,7 @@ impl Simulated {
         Self(Arc::new(AtomicRefCell::new(serde_json::from_value(scenario).unwrap())))
     }
 
-    /// The seconds, from the first request of all, at which paths with this start were asked for.
+    /// When paths with this prefix were requested, in seconds from the very first request.
     fn times(&self, prefix: &str) -> Vec<f64> {
         let log = &self.0.borrow().log;
         log.iter()

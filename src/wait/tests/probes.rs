@@ -1,4 +1,4 @@
-//! Looks in a row, tries and age.
+//! Consecutive polls, probes, and waiting by age.
 
 use super::*;
 use crate::catalogue::Proof;
@@ -15,12 +15,12 @@ pub fn written(age: u64, mut properties: Value) -> Value {
     json!({"body": {"systemData": {"lastModifiedAt": seconds_ago(age)}, "properties": properties}})
 }
 
-/// A healthy resource that is tried.
+/// A healthy resource that has a probe.
 pub struct Tried {
     pub id: String,
-    /// All that Resource Manager has of it.
+    /// All of Resource Manager's routes for the resource.
     routes: Value,
-    /// Where the try goes, and its answer once all is well.
+    /// The path that the probe requests, and its answer once all is well.
     path: String,
     pub good: Value,
 }
@@ -140,7 +140,7 @@ async fn a_fresh_resource_is_tried_in_a_row() {
 
 #[tokio::test(start_paused = true)]
 async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does() {
-    // A try that began just before may take its own 5 s, and one more may follow.
+    // A probe that began just before may take its own 5 s, and one more may follow.
     const LATEST: u64 = 600 + 15;
     let troubles = [
         json!({"fault": "hang"}),

@@ -1,4 +1,4 @@
-//! Random gates whose members are late, denied, missing or at rest, checked against what the simulator really sent.
+//! Random gates whose members are late, denied, missing or stopped, checked against what the simulator really sent.
 
 use fastrand::Rng;
 use tempfile::TempDir;
@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::*;
 use crate::model::outcome::Status;
 
-/// A healthy member's odd answers are over by then, which is inside every patience.
+/// A healthy member gives no more bad answers after this time, which is within every grace period.
 const SETTLED_AT: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +68,7 @@ struct Weather {
     members: Vec<Member>,
     deployed_at: f64,
     group_deployment: Option<GroupDeployment>,
-    /// The share of answers that are stray ones.
+    /// The share of answers that are random glitches.
     strays: f64,
     start: Instant,
     random: AtomicRefCell<Rng>,
@@ -104,7 +104,7 @@ impl Member {
         self.id.contains("/accessPolicies/")
     }
 
-    /// Whether nothing but lag stands between it and a pass.
+    /// Whether the member will pass once any lag is over.
     fn is_healthy(&self, may_be_absent: bool) -> bool {
         let is_only = |sent| self.phases.iter().all(|(phase, _)| *phase == sent);
         let is_only_listed = may_be_absent && self.gates == [Gate::Scope] && is_only(Absent);
@@ -266,7 +266,7 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
     (weather, spec)
 }
 
-/// Whether the answers allow a run to go on: the last that showed it was ready, or it was left out for a true reason.
+/// Whether the answers allow the member to pass: it was ready when last returned, or was skipped for a valid reason.
 fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
     let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.path == member.id).collect();
     let last_shown = own.iter().rposition(|exchange| exchange.sent.shows_it());

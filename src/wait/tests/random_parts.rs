@@ -11,7 +11,7 @@ const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Sent {
-    /// With the paths that the answer leads to.
+    /// Holds the paths that the answer leads to.
     Ready(Vec<String>),
     Pending,
     Failed,
@@ -26,7 +26,7 @@ struct Exchange {
     path: String,
     sent: Sent,
     asked: f64,
-    /// Unset where the caller did not wait for it.
+    /// None if the caller did not wait for the answer.
     answered: Option<f64>,
 }
 
@@ -38,7 +38,7 @@ struct Weather {
     is_strict: bool,
     /// From here on every answer is ready, and no part changes.
     calm_at: f64,
-    /// The share of answers that are ready before that.
+    /// The share of answers that are ready before `calm_at`.
     fairness: f64,
     refuses_parts: bool,
     has_failures: bool,
@@ -157,10 +157,10 @@ fn weather(seed: u64) -> (Weather, Value) {
     (weather, spec)
 }
 
-/// One look at a check, as the log shows it.
+/// One poll of a check, as the log shows it.
 struct Poll<'a> {
     own: &'a Exchange,
-    /// Whether every read was ready or excused. Unset where one got no answer that tells.
+    /// Whether every read was ready or excused. None if a read got no usable response.
     is_ready: Option<bool>,
     answered: f64,
 }
@@ -172,7 +172,7 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
         let (own, end) = (&log[start], starts.get(nth + 1).copied().unwrap_or(log.len()));
         let mut reads = vec![Some(own)];
         if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_gate()) {
-            // Without a hold, a list's ready element is remembered from an earlier look.
+            // Without `--stable-for`, a list's ready element is remembered from an earlier poll.
             let since = if target == HUBS && weather.hold == 0.0 { 0 } else { start };
             reads.extend(parts.iter().map(|part| log[since..end].iter().rfind(|exchange| exchange.path == *part)));
         }
@@ -202,7 +202,7 @@ fn was_seen(read: &Exchange, log: &[Exchange]) -> bool {
     so_far(read, log).any(|each| matches!(each.sent, Sent::Ready(_) | Sent::Pending | Sent::Failed))
 }
 
-/// Whether this is the third time running that a part which was never seen is not offered.
+/// Whether a part that was never seen has now been "not offered" three consecutive times.
 fn is_excused(read: &Exchange, log: &[Exchange]) -> bool {
     !was_seen(read, log) && so_far(read, log).rev().take_while(|each| each.sent == Sent::NotOffered).count() >= 3
 }
@@ -239,7 +239,7 @@ fn check_ready(
     Ok(())
 }
 
-/// Whatever the user's deployments list has a check, which was read after they had succeeded.
+/// Checks that every resource that the user's deployments list has a check, which was read after they succeeded.
 fn check_members(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
     for (parent, listed) in &weather.deployments[..2] {
         let succeeded = log.iter().find(|exchange| exchange.path == *parent && matches!(exchange.sent, Sent::Ready(_)));
@@ -263,7 +263,7 @@ fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(
     if status == Status::Failed && !log.iter().any(|exchange| exchange.sent == Sent::Failed) {
         return Err("failed, though no failure was sent");
     }
-    // Three levels of deployments, each of which may have to outwait a hang and a pause, and then the hold.
+    // Allow for three levels of deployments, each with a hang and a pause, and then for `--stable-for`.
     let had_time = weather.calm_at + 100.0 + 2.0 * weather.hold < weather.timeout;
     if had_time && !weather.has_failures && !weather.refuses_parts && !weather.is_strict && status != Status::Ready {
         return Err("all turned ready in time, but the run did not");

@@ -1,4 +1,4 @@
-//! Exactly when parts, explainers, long actions and rechecks are read.
+//! Exactly when parts, reads that explain a failure, long actions and rechecks are read.
 
 use super::*;
 use crate::model::outcome::{RunError, Status};

@@ -21,7 +21,7 @@ pub struct Role {
     principal: &'static str,
     action: &'static str,
     age: u64,
-    /// More properties of the assignment.
+    /// Additional properties of the assignment.
     more: Value,
 }
 

@@ -1,4 +1,4 @@
-//! Probes that hold a resource only while it is new, and reads that follow it to where its state really is.
+//! Probes that delay a resource only while it is new, and related reads that find its real state elsewhere.
 
 use super::*;
 use crate::catalogue::Proof;

@@ -15,7 +15,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 /// A pipeline's issuer, Microsoft Entra, and a hub that is ready after three hours.
 struct Services {
     start: Instant,
-    /// When each was issued. Its text is its index.
+    /// When each assertion and token was issued. The text of each is its index in the list.
     assertions: Mutex<Vec<Instant>>,
     tokens: Mutex<Vec<Instant>>,
 }
@@ -61,7 +61,7 @@ impl Transport for Services {
     }
 }
 
-/// The ending, and how many assertions and tokens were issued.
+/// Returns the outcome, and how many assertions and tokens were issued.
 async fn wait_for_hours(auth: &str, variables: &[(&'static str, &str)]) -> (Outcome, usize, usize) {
     let spec = json!({"resourceId": HUB, "timeout": "4h", "auth": auth}).to_string();
     let on_loopback = [

@@ -1,4 +1,4 @@
-//! Exactly when one check looks, and when it gives up.
+//! Exactly when one check polls, and when it gives up.
 
 use super::*;
 use crate::model::outcome::Status;

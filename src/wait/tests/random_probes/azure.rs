@@ -105,7 +105,7 @@ impl Azure {
 
     fn draw_answer(&self, resource: &Resource, step: Step, random: &mut Rng) -> Answer {
         let is_in_entra = resource.kind.is_in_entra();
-        // Resource Manager strays less, or few polls would get as far as the probe.
+        // Resource Manager has fewer glitches, or else few polls would get as far as the probe.
         let share = if step == Step::Probe || is_in_entra { self.scenario.strays } else { self.scenario.strays / 4.0 };
         match (step, random.f64() < share) {
             (Step::Own, false) => resource.own.at(self.now()),

@@ -1,7 +1,7 @@
 //! Random runs on probed resources and Entra objects of every age, checked against what the simulator really sent.
 //!
 //! `scenario` draws a run, `azure` answers its requests and logs them, `table` says what those answers allow, and
-//! `oracle` holds the result to that. They know only the spec, the log and the result's JSON.
+//! `oracle` checks the result against that. They know only the spec, the log and the result's JSON.
 
 mod azure;
 mod oracle;

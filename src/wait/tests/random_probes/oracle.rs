@@ -1,4 +1,4 @@
-//! Holds a run's result to two principles: nothing unready passes, and nothing healthy is held.
+//! Checks a run's result against two principles: nothing unready passes, and nothing healthy is delayed.
 
 use serde_json::Value;
 
@@ -113,7 +113,7 @@ impl<'a> Case<'a> {
         })
     }
 
-    /// Its answers allowed the pass. Only a recheck that saw nothing may follow them.
+    /// Checks that the resource's answers allowed its pass. Only an unanswered recheck may follow them.
     fn check_that_it_was_ready(&self) -> Result<(), Violation> {
         let mut history = History::new(self.scenario, self.resource, Bound::Earliest);
         let mut is_allowed = false;
@@ -185,7 +185,7 @@ impl<'a> Case<'a> {
         first.zip(last).is_some_and(|(first, last)| last.ended - first.asked + CLOCK_SLACK >= grace)
     }
 
-    /// An Entra object is no probe, so it sits out the whole pause that Graph asks for.
+    /// An Entra object's read is not a probe, so it waits for the whole pause that Graph asks for.
     fn resumes_at(&self, time: f64) -> f64 {
         let mut resumes_at = time;
         for (from, until) in &self.graph_pauses {
@@ -200,7 +200,7 @@ impl<'a> Case<'a> {
         self.scenario.interval.unwrap_or_default().max(LONGEST_BACKOFF) + LONGEST_RETRY_AFTER + CLOCK_SLACK
     }
 
-    /// It passes at the first poll that must let it pass, and until then the polls keep coming.
+    /// Checks that the resource passes at the first poll that must let it pass, and that polling continues until then.
     fn check_that_it_was_not_held(&self, is_cut_short: bool) -> Result<(), Violation> {
         let mut history = History::new(self.scenario, self.resource, Bound::Latest);
         let is_deployed = self.resource.source == Source::Deployment;

@@ -1,4 +1,4 @@
-//! How each service spells an answer.
+//! The responses with which each service expresses each kind of answer.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ pub fn first_step_id(resource: &Resource) -> Option<String> {
     }
 }
 
-/// Each of the three ways to be closed belongs to one resource number.
+/// Blocks public access in one of three ways, chosen by the resource's number.
 fn close(properties: &mut Value, resource: &Resource) {
     match (resource.is_closed, resource.number) {
         (false, _) => properties["publicNetworkAccess"] = "Enabled".into(),
@@ -94,7 +94,7 @@ pub fn of_a_probe(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
         (Answer::NotYet, _) => Reply::error(404, "Request_ResourceNotFound"),
         (Answer::RuleFault, _) => Reply::error(422, "ManagementApiRequestFailed"),
         (Answer::Firewall, Kind::VaultRole) => vault_refusal("ForbiddenByFirewall"),
-        // Only its words tell this firewall from a missing role.
+        // Only the message distinguishes this firewall from a missing role.
         (Answer::Firewall, Kind::Model | Kind::Project) => {
             let error =
                 json!({"code": "AccessDenied", "message": "Access denied due to Virtual Network/Firewall rules."});

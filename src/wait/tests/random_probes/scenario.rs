@@ -25,12 +25,12 @@ pub enum Kind {
     Model,
     ApiManagement,
     Identity,
-    /// The caller's own. Its probe reads the vault, and then the vault's endpoint.
+    /// The caller's own role. Its probe reads the vault, and then the vault's endpoint.
     VaultRole,
     UserRule,
     /// Its rule also has `faults` and `usually`.
     TimedUserRule,
-    /// With its Terraform type, and its list in Microsoft Graph.
+    /// An Entra object, with its Terraform type and its collection in Microsoft Graph.
     Entra(&'static str, &'static str),
 }
 
@@ -51,7 +51,7 @@ const KINDS: [Kind; 11] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Answer {
     Good,
-    /// For a probe, what its rule names so. For a resource, a state that is unfinished.
+    /// For a probe, an answer that its rule lists under `notYet`. For a resource, an unfinished state.
     NotYet,
     /// A 404 for the resource itself.
     Missing,
@@ -82,7 +82,7 @@ pub enum Source {
 pub enum Written {
     Unknown,
     At(f64),
-    /// Each answer says that it was written just now.
+    /// Each answer says that the resource was written just now.
     Constantly,
 }
 
@@ -113,7 +113,7 @@ pub struct Scenario {
     pub deployment_ended: f64,
     /// Azure's Unix time at the start. It is years ahead of this machine's clock, or years behind it.
     pub azure_start: i64,
-    /// The share of answers that are stray ones.
+    /// The share of answers that are random glitches.
     pub strays: f64,
     pub latency: f64,
     pub is_deep: bool,
@@ -197,7 +197,7 @@ impl Phases {
         Self(phases)
     }
 
-    /// Resource Manager's answers for a resource that ends healthy. A 404 is over before it would fail a listed one.
+    /// Draws Resource Manager's answers for a resource that ends healthy. Any 404s end within their grace period.
     fn draw_own(random: &mut Rng) -> Self {
         let (short, long) = (90.0 * random.f64(), 400.0 * random.f64());
         let mut phases = match random.u8(..10) {

@@ -1,7 +1,7 @@
-//! From when a resource may pass, and from when it must, given its answers so far.
+//! Computes from when a resource may pass, and from when it must, given its answers so far.
 //!
-//! This follows docs/what-passes.md and shares nothing with the judge. Where the manual leaves room, the two bounds
-//! take the two ends of it.
+//! This follows docs/what-passes.md and shares nothing with the judge. Where the manual allows a range, the two bounds
+//! are the ends of that range.
 
 use super::azure::{Exchange, Step};
 use super::scenario::{Answer, Kind, Resource, Scenario, Source, USERS_CONSECUTIVE_POLLS, USUALLY, Written};
@@ -15,9 +15,9 @@ const CONSECUTIVE_POLLS: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bound {
-    /// To pass before this is to pass something unready.
+    /// A pass before this time would pass something unready.
     Earliest,
-    /// To wait beyond this is to hold something healthy.
+    /// A wait beyond this time would delay something healthy.
     Latest,
 }
 
@@ -175,12 +175,12 @@ impl<'a> History<'a> {
         let own = match self.resource.written {
             Written::Unknown => None,
             Written::At(time) => Some(time),
-            // What is written again and again is new only from when this run found it ready.
+            // A resource that is written again and again is new only from when this run found it ready.
             Written::Constantly => self.finished_since,
         };
         let by_own_timestamp = self.probed_passes_from(row, own);
         let Some(created) = self.resource.created else { return by_own_timestamp };
-        // The group's list must be asked before a resource is waited out. In other cases it may have been.
+        // The group's list must be read before a wait by time alone. In other cases it may have been read.
         let by_the_list = self.probed_passes_from(row, Some(created));
         match self.bound {
             Bound::Earliest => by_own_timestamp.min(by_the_list),
@@ -189,7 +189,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Whether the latest answer is not retried, so that polling may rest until `passes_from`.
+    /// Whether the latest answer is not retried, so that polling may pause until `passes_from`.
     pub fn awaits_the_clock(&self) -> bool {
         matches!(self.row, Some(Row::MachineBlocked | Row::CallerBlocked | Row::Other))
     }
@@ -239,7 +239,7 @@ impl<'a> History<'a> {
         self.count_suffices_from(self.good_polls >= wanted, new_until)
     }
 
-    /// A role assignment has consecutive polls of its own, beside those of its probe, unless it is waited out.
+    /// A role assignment needs consecutive polls besides those of its probe, unless it is waited for by time alone.
     fn own_reads_suffice_from(&self, new_until: f64) -> f64 {
         if self.resource.kind != Kind::VaultRole || self.is_a_role_to_wait_out() || self.bound == Bound::Earliest {
             return AT_ONCE;
@@ -286,7 +286,7 @@ impl<'a> History<'a> {
             (Kind::VaultRole, Bound::Earliest) if timestamp.is_none() => AT_ONCE,
             // The simulator has no access check, so a role gets its longest time, which is the default for `settle`.
             (Kind::VaultRole, _) => self.settled(from),
-            // Its timestamp moves on with each poll, so only its getting old is sure to end the wait.
+            // Its timestamp advances with each poll, so the wait is only sure to end once it is no longer new.
             (Kind::Identity | Kind::TimedUserRule, Bound::Latest) if self.resource.written == Written::Constantly => {
                 new_until
             }
