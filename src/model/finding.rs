@@ -28,7 +28,7 @@ pub struct Finding {
     pub is_tolerated: bool,
     /// Set if the state is tolerated only for a limited time.
     pub grace: Option<Grace>,
-    /// Set for a resource that is gone, where there is more to say.
+    /// Set for a deleted resource, if there is more to report about it.
     pub after_deletion: Option<Box<AfterDeletion>>,
 }
 

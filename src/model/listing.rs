@@ -55,7 +55,7 @@ pub enum ChangeKind {
     Delete,
     /// The resource leaves its stack, and stays in Azure.
     Detach,
-    /// Only how a stack manages or protects it changes.
+    /// Only the way in which a stack manages or protects the resource changes.
     Manage,
     Unsupported,
 }

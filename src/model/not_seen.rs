@@ -34,9 +34,9 @@ pub enum WhyNotSeen {
     OnlyInState,
     /// The tool that lists it has not created it, or was stopped while it did.
     NotDeployed,
-    /// It is only a part of another resource, which need not be deleted with it.
+    /// The entry is only a part of another resource, which need not be deleted with it.
     PartInATeardown,
-    /// Its rule says, in these words, that Azure offers no read of it.
+    /// The rule says, in these words, that Azure offers no read of the resource.
     Unreadable(String),
     /// The resource was read, and this answer shows that it is stopped or cannot be checked.
     Answered(Rc<Finding>),
@@ -73,7 +73,7 @@ pub enum WhyNotSeen {
     RoleOnManagementGroup,
     /// The deny assignment of this name covers the role.
     RoleDenied(String),
-    /// Its registry uses attribute-based access.
+    /// The role's registry uses attribute-based access, and so ignores the role.
     RoleIgnoredByRegistry,
     Probe(ProbeResult, Rc<Finding>),
     NotOffered(Rc<Finding>),

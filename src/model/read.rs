@@ -27,7 +27,7 @@ pub enum Method {
     #[default]
     Get,
     Post,
-    // Only a rule can ask for it.
+    // Only a rule can ask for HEAD.
     #[value(skip)]
     #[schemars(skip)]
     Head,
@@ -162,7 +162,7 @@ pub struct TcpProbe {
 }
 
 impl Read {
-    /// What is read, as it may be printed.
+    /// The target of the read, in a form that is safe to print.
     pub fn target(&self) -> String {
         match self {
             Self::Arm(read) => read.id.path().to_owned(),
@@ -196,7 +196,7 @@ impl Read {
         }
     }
 
-    /// What its request sends.
+    /// The body that the request sends.
     pub fn body(&self) -> Option<&Body> {
         match self {
             Self::Arm(read) => read.body.as_ref(),

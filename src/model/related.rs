@@ -12,7 +12,7 @@ use super::verdict::State;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PartName {
     pub target: String,
-    /// What it is to its parent, such as "revision".
+    /// What the part is to its parent, such as "revision".
     pub called: String,
     pub name: Option<String>,
     pub is_list: bool,
@@ -43,7 +43,7 @@ impl PartName {
     }
 }
 
-/// What a read that only explains has to add, such as the state of a revision's replicas.
+/// Details from a read that only explains, such as the state of a revision's replicas.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
     pub called: String,

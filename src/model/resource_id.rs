@@ -15,7 +15,7 @@ const SHAPE: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/provider
 pub struct ResourceId {
     /// Decoded, with one leading slash and none trailing.
     path: String,
-    /// As typed, without the `?`.
+    /// The query as typed, without the `?`.
     query: String,
 }
 

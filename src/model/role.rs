@@ -39,7 +39,7 @@ pub struct Definition {
 pub struct RoleWait {
     pub definition: Definition,
     pub access: Access,
-    /// It is one of a registry's older roles, and that registry uses attribute-based access.
+    /// The role is one of a registry's older roles, and that registry uses attribute-based access.
     pub is_ignored_by_its_registry: bool,
 }
 

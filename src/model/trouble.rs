@@ -70,7 +70,7 @@ pub enum Trouble {
         is_managed: bool,
         cause: Box<Trouble>,
     },
-    /// Only the credential knows what its service's or its tool's refusal means, so it explains that itself.
+    /// The sign-in was refused. The credential supplies the explanation, as only it knows what the refusal means.
     SignInRefused(SignInRefusal),
 }
 

@@ -25,7 +25,7 @@ pub struct Verdict {
     /// No answer before `decided_at` can make the check ready, so nothing is polled until then.
     pub awaits_only_the_clock: bool,
     pub seen: Seen,
-    /// What a gate lists, where the answer has its list.
+    /// The members of a gate, if the answer lists them.
     pub members: Option<Vec<Member>>,
     /// The reads that this answer leads to.
     pub parts: Vec<Check>,
@@ -73,7 +73,7 @@ pub struct Seen {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PointInTime {
     pub at: Timestamp,
-    /// From the run's start, and negative for a time before that.
+    /// The offset from the run's start, which is negative for an earlier time.
     pub in_the_run: SignedDuration,
 }
 
@@ -104,7 +104,7 @@ pub enum ProbeResult {
     Fault,
     /// The answer looks like a "not yet", but an old resource may answer this way permanently.
     Unconfirmed,
-    /// Its rule says that the service does not know the resource or the role yet.
+    /// The probe's rule says that the service does not know the resource or the role yet.
     NotYet,
 }
 
@@ -186,7 +186,7 @@ impl Verdict {
         )
     }
 
-    /// For an answer that is worth waiting through, whatever a probe's status would usually mean.
+    /// Creates a pending verdict with this probe result, whatever the probe's status would usually mean.
     pub fn pending_as(result: ProbeResult, finding: impl Into<Finding>) -> Self {
         Self { probe_result: Some(result), ..Self::new(State::Pending, finding) }
     }
