@@ -38,7 +38,7 @@ pub struct Pass {
 #[derive(Default)]
 pub struct Counts {
     pub unfinished: usize,
-    /// These may yet change the resources that they list.
+    /// Running deployments may still change the resources that they list.
     running_deployments: usize,
     failures: usize,
     /// Failures of gates and of checks that the user named, which no deployment can fix.

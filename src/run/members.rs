@@ -41,7 +41,7 @@ pub struct Source {
     pub gate: Option<usize>,
     pub is_strict: bool,
     pub is_named: bool,
-    /// Its members may have changed since they were last read.
+    /// The gate's members may have changed since they were last read.
     pub may_have_written: bool,
 }
 

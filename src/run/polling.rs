@@ -30,8 +30,8 @@ impl Run {
     pub(super) fn begin_poll_if_due(&mut self, index: usize, due: Duration) {
         let node = &mut self.nodes[index];
         if let Some(turn) = node.life.turn().filter(|turn| matches!(turn, Turn::Due(own) if *own == due)) {
-            let (look, own_read) = node.tree.begin_poll(&self.outcome.checks[index].check, due);
-            *turn = Turn::Polling(look);
+            let (poll, own_read) = node.tree.begin_poll(&self.outcome.checks[index].check, due);
+            *turn = Turn::Polling(poll);
             self.order(index, vec![own_read], due);
         }
     }
@@ -40,7 +40,7 @@ impl Run {
     fn order(&mut self, index: usize, reads: Vec<Wanted>, due: Duration) {
         let deadline = self.settings.timeout;
         for Wanted { place, check, not_before } in reads {
-            let (look, cutoff) = match check.need() {
+            let (number, cutoff) = match check.need() {
                 Need::Informing => (None, deadline),
                 _ => (
                     Some(self.nodes[index].tree.polls_begun),
@@ -50,7 +50,7 @@ impl Run {
             let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
             let cutoff = end_for_clues.map_or(cutoff, |end| end.min(cutoff));
             let whole = Rc::clone(&self.outcome.checks[index].check);
-            let ticket = Ticket { check: index, look, place };
+            let ticket = Ticket { check: index, look: number, place };
             self.effects.push(Effect::Read(Order { ticket, check, whole, not_before, cutoff }));
         }
     }
@@ -61,22 +61,22 @@ impl Run {
         let node = &mut self.nodes[index];
         let (parts_before, is_pending) = (node.tree.part_count(), matches!(node.life, Life::Waiting(_)));
         let room = spare + parts_before;
-        let (wanted, look) = match (number, node.life.turn()) {
+        let (wanted, poll) = match (number, node.life.turn()) {
             (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
             // Once the result is in, no late answer may change it.
-            (Some(number), Some(Turn::Polling(look))) if number == node.tree.polls_begun && !self.is_stopped => {
+            (Some(number), Some(Turn::Polling(poll))) if number == node.tree.polls_begun && !self.is_stopped => {
                 node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, &context));
-                (node.tree.take_in(look, &place, observation, &context, room), Some(*look))
+                (node.tree.take_in(poll, &place, observation, &context, room), Some(*poll))
             }
             (Some(_), _) => return node.tree.take_in_late(&place, &observation),
         };
-        let summary = look.filter(|look| look.is_complete()).and_then(|_| node.tree.sum_up(now));
+        let summary = poll.filter(|poll| poll.is_complete()).and_then(|_| node.tree.sum_up(now));
         self.parts = self.parts - parts_before + node.tree.part_count();
-        let moment = Moment { due: look.map_or(now, |look| look.due), now, not_before: node.not_before.max(now) };
+        let moment = Moment { due: poll.map_or(now, |poll| poll.due), now, not_before: node.not_before.max(now) };
         self.order(index, wanted, moment.due);
         if let Some(summary) = summary {
             self.conclude(index, summary, moment);
-        } else if look.is_none() && !self.nodes[index].tree.awaits_an_informant() {
+        } else if poll.is_none() && !self.nodes[index].tree.awaits_an_informant() {
             self.unexplained.remove(&index);
             let state = &self.outcome.checks[index];
             let before = (state.under_way.clone(), state.causes.len());

@@ -48,7 +48,7 @@ struct Part {
     history: History,
     parent: Place,
     level: usize,
-    /// What its last answer led to. Another part may have led to some of them first.
+    /// The parts that this part's last answer led to. Another part may have led to some of them first.
     children: Vec<Rc<PartKey>>,
     /// The numbers of the first and the latest poll that reached this part.
     added_by: u32,
