@@ -29,11 +29,11 @@ pub struct History {
     pub(super) gone_since: Option<Duration>,
     /// Since then, a soft-deleted resource or the like has been seen to reserve its name.
     pub(super) was_soft_deleted: bool,
-    /// This run has seen it missing, refused or not ready.
+    /// This run has seen the resource missing, refused or not ready.
     pub(super) is_doubted: bool,
-    /// It was new at some poll of this run.
+    /// The resource was new at some poll of this run.
     pub(super) was_new: bool,
-    /// Its own timestamp, or the one from its group's list.
+    /// The resource's own timestamp, or the one from its group's list.
     pub(super) written: Option<PointInTime>,
     pub(super) was_looked_up: bool,
     /// Set for a role assignment.

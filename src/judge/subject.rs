@@ -33,7 +33,7 @@ pub type Judged = Result<Verdict, TooCostly>;
 
 /// What a verdict needs to know of the run.
 pub struct Context<'a> {
-    /// From the run's start.
+    /// The current time, as an offset from the run's start.
     pub now: Duration,
     pub settings: &'a Settings,
     pub catalogue: &'a Catalogue,
@@ -59,10 +59,10 @@ pub struct Subject<'a> {
     /// When its answer came: from the run's start, and by Azure's clock.
     pub now: Duration,
     pub time: Timestamp,
-    /// From the run's start.
+    /// The run's deadline, as an offset from its start.
     pub deadline: Duration,
     pub age: Age,
-    /// It was new at an earlier poll of this run.
+    /// The resource was new at an earlier poll of this run.
     pub was_new: bool,
     pub is_in_a_named_list: bool,
     pub policy: &'a Policy,
@@ -111,7 +111,7 @@ impl<'a> Subject<'a> {
         ResourceId::parse(member(document, "id")?.as_str()?).ok()
     }
 
-    /// Its elements, if it is a page of one of Resource Manager's lists.
+    /// Returns the elements, if the document is a page of one of Resource Manager's lists.
     pub fn page(&self) -> Option<&'a [Value]> {
         page_elements(self.document)
     }

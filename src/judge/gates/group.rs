@@ -51,7 +51,7 @@ pub struct Deployments {
 /// How a group's deployments list one resource.
 #[derive(Default)]
 pub struct Listing {
-    /// One of them has only just ended, so the resource must be there.
+    /// One of the deployments has only just ended, so the resource must exist.
     pub is_required: bool,
     /// The times of the deployments that are recent enough to make the resource count as new.
     pub times: Vec<DeploymentTimes>,

@@ -201,7 +201,7 @@ fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     whole.seen.proof = if part.is_an_element { whole.seen.proof.min(proof) } else { whole.seen.proof.max(proof) };
     match &mut whole.finding.fact {
         _ if finding.fact == Fact::NameIsKept => whole.finding = Fact::GoneButSoftDeleted(finding.hint.clone()).into(),
-        // What the probe saw tells more than that the resource is there.
+        // The probe's finding is more informative than the bare fact that the resource exists.
         Fact::Exists if part.need == Need::Probe && proof == Proof::Serving => {
             whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(finding.clone()) }.into();
         }

@@ -34,7 +34,7 @@ impl From<UnsafeValue> for WhyNotSeen {
 
 pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relation) -> Result<Vec<Next>, TooCostly> {
     let reads = match &link.address {
-        // These take several steps, which `role` makes.
+        // A role's probe takes several reads, which the `role` module builds.
         Address::Roles(_) => Vec::new(),
         Address::Get(path) | Address::List(path) | Address::SoftDeleted(path) => {
             vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]

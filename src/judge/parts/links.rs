@@ -18,7 +18,7 @@ use crate::model::read::Read;
 use crate::model::related::PartName;
 use crate::model::verdict::{State, Verdict};
 
-/// What the parts of one check share.
+/// Follows the links of one check, and holds the settings that its parts share.
 pub struct Follower {
     pub policy: Rc<Policy>,
     /// The answer came from a file, so nothing more can be read.
@@ -71,7 +71,7 @@ impl Follower {
         Ok(())
     }
 
-    /// For a deep link: whether only the default depth keeps it from being followed.
+    /// Whether `--depth deep` would follow this link, which the default depth leaves out.
     fn deep_would_follow<'a>(&self, subject: &Subject<'a>, link: &'a Link) -> Result<bool, TooCostly> {
         let is_for_ready =
             subject.policy.goal == Goal::BuiltIn && matches!(link.purpose, Purpose::Ready | Purpose::Probe);

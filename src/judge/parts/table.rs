@@ -26,7 +26,7 @@ pub struct Parent<'a> {
     pub age: Age,
     /// The resource was new at some poll of this run.
     pub was_new: bool,
-    /// This run has seen it missing, refused or not ready.
+    /// This run has seen the resource missing, refused or not ready.
     pub is_doubted: bool,
     /// A gate found it.
     pub is_found: bool,
@@ -39,7 +39,7 @@ pub struct Part<'a> {
     /// The probe's history, which already includes this verdict.
     pub history: &'a ProbeHistory,
     pub is_an_element: bool,
-    /// A look-up of locks, deny assignments or soft-deleted resources, whose failure needs no warning.
+    /// A lookup of locks, deny assignments or soft-deleted resources, whose failure needs no warning.
     pub is_advisory: bool,
     /// A probe that may delay its resource only while that resource is new.
     pub is_only_while_new: bool,
@@ -62,7 +62,7 @@ pub enum Meaning {
     WaitedOut(Duration),
     /// The parent is a role that can never work, and has failed.
     Useless(WhyNotSeen),
-    /// The same for a role that a gate found, which only gets a warning.
+    /// Like `Useless`, but for a role that a gate found, which only gets a warning.
     UselessButFound(WhyNotSeen),
     NotSeen {
         is_a_warning: bool,

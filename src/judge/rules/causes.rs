@@ -61,7 +61,7 @@ fn add_what_is_under_way(subject: &Subject<'_>, verdict: &mut Verdict) -> Result
     Ok(())
 }
 
-/// What Azure says in the informing reads that name no cause.
+/// Collects Azure's errors from the informing reads that name no cause.
 pub fn explanations(informants: &[(&Check, &Verdict)]) -> Vec<Explanation> {
     let explanation = |(check, verdict): &(&Check, &Verdict)| {
         let said = Some(verdict.finding.azures_words()).filter(|said| !said.is_empty() && verdict.causes.is_empty())?;

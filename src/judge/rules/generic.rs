@@ -21,7 +21,7 @@ const OF_FAILURE: &str = "fail error fault cancel reject denied revoked expired 
     unavailable inaccessible deleted";
 const OF_WORK: &str = "pending inprogress queued waiting notready creating updating deleting provisioning deploying \
     starting stopping activating upgrading scaling initializing installing migrating restoring resuming pausing";
-const OF_REST: &str = "stopped paused suspended deallocated poweredoff disabled";
+const OF_BEING_STOPPED: &str = "stopped paused suspended deallocated poweredoff disabled";
 /// A state's value must end in one of these to be a failure. Offline and the like may be how a resource is deployed.
 const PLAIN_FAILURES: [&str; 6] = ["failed", "failure", "error", "faulted", "canceled", "cancelled"];
 const DEEPEST: usize = 4;
@@ -81,7 +81,7 @@ fn is_troubling(word: &str) -> bool {
     let word = in_one_word(word);
     // `Default` would otherwise match "fault".
     let word = word.replace("default", "");
-    [OF_FAILURE, OF_WORK, OF_REST].iter().flat_map(|stems| stems.split(' ')).any(|stem| word.contains(stem))
+    [OF_FAILURE, OF_WORK, OF_BEING_STOPPED].iter().flat_map(|stems| stems.split(' ')).any(|stem| word.contains(stem))
 }
 
 /// Returns the resource's top-level states, and any nested states whose value suggests a problem.

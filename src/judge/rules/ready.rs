@@ -32,7 +32,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
         return explained(subject, Verdict::failing_after(HEALS_WITHIN, GraceReason::MayHeal, Fact::Failure(failure)));
     }
-    if let Some(verdict) = at_rest(subject, &layers)? {
+    if let Some(verdict) = if_stopped(subject, &layers)? {
         return explained(subject, verdict);
     }
     let counts = |line: &&Line| !line.is_health || !matches!(subject.policy.goal, Goal::Idle | Goal::Deletable);
@@ -115,7 +115,7 @@ fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result
     Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
 }
 
-fn at_rest<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
+fn if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
     for line in layers.iter().flat_map(|layer| &layer.stopped) {
         let reading = read(subject, line, Quantifier::Any)?;
         // A write that is in progress may be about to start the resource.
