@@ -82,7 +82,7 @@ async fn how_long_a_missing_resource_is_waited_for_depends_on_what_listed_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_kind_of_rest_named_and_found() {
+async fn each_kind_of_stopped_resource_named_and_found() {
     let waited_for = (Status::TimedOut, 3600);
     for (kind, state, named, found) in [
         ("Web/sites/a", json!({"state": "Stopped", "enabled": true}), waited_for, (Status::Failed, 120)),

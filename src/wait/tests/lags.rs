@@ -32,7 +32,7 @@ impl Transport for Replicas {
 
 /// Returns the id to wait for, and simulators of Azure before and after the thing is usable.
 fn thing(name: &str) -> (String, Simulated, Simulated) {
-    let (tried, early) = match name {
+    let (probed, early) = match name {
         "Your own role" => (vault_role(0), not_honoured()),
         "A registry" => (registry(0), json!({"fault": "reset"})),
         _ => {
@@ -44,7 +44,7 @@ fn thing(name: &str) -> (String, Simulated, Simulated) {
             );
         }
     };
-    (tried.id.clone(), tried.answering(&[early]), tried.answering(std::slice::from_ref(&tried.good)))
+    (probed.id.clone(), probed.answering(&[early]), probed.answering(std::slice::from_ref(&probed.good)))
 }
 
 /// Scores pairs of when a wait ended and when the thing became usable. Returns the percentage of waits that ended too

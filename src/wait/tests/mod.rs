@@ -245,7 +245,7 @@ async fn run_until(
     outcome
 }
 
-/// What a replay must have in common with its run.
+/// The parts of an outcome that must be the same in a run and in its replay.
 fn gist(outcome: &Outcome) -> impl PartialEq + std::fmt::Debug {
     let of_a_check =
         |state: &CheckOutcome| (state.status, state.proof(), state.looks, state.elapsed, state.seen.unchecked.len());

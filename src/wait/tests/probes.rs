@@ -93,8 +93,8 @@ fn proof(outcome: &Outcome) -> (Status, Option<Proof>, u64) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_fresh_resource_is_read_in_a_row_and_an_old_one_once() {
-    for (age, options, looks) in [
+async fn a_new_resource_needs_consecutive_polls_and_an_old_one_only_one() {
+    for (age, options, polls) in [
         (5, json!({}), 10),
         (DAY, json!({}), 1),
         (5, json!({"settle": "off"}), 1),
@@ -105,13 +105,13 @@ async fn a_fresh_resource_is_read_in_a_row_and_an_old_one_once() {
     ] {
         let (azure, mut spec) = (routes(json!({POLICY: [written(age, json!({}))]})), options);
         spec["resourceId"] = POLICY.into();
-        let every_five_seconds: Vec<f64> = (0..looks).map(|look| f64::from(look * 5)).collect();
+        let every_five_seconds: Vec<f64> = (0..polls).map(|poll| f64::from(poll * 5)).collect();
         assert_eq!((azure.run(spec.clone()).await.status(), azure.times(POLICY)), (Status::Ready, every_five_seconds));
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_replica_that_does_not_know_it_starts_the_row_again_and_a_fault_does_not() {
+async fn a_replicas_404_restarts_the_consecutive_polls_and_a_fault_does_not() {
     for (between, reads) in [(error(404, "PolicyDefinitionNotFound"), 13), (error(503, "Busy"), 11)] {
         let good = written(5, json!({}));
         let azure = routes(json!({POLICY: [good, good, between, good]}));
@@ -122,24 +122,24 @@ async fn a_replica_that_does_not_know_it_starts_the_row_again_and_a_fault_does_n
 
 #[tokio::test(start_paused = true)]
 async fn a_rerun_on_old_resources_waits_for_nothing() {
-    for tried in one_of_each(DAY) {
-        let azure = tried.answering(std::slice::from_ref(&tried.good));
-        let outcome = azure.run(json!({"resourceId": tried.id, "strict": true})).await;
-        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), 0), "{}", tried.id);
-        assert_eq!(azure.times(tried.path.trim_end_matches('*')).last(), Some(&0.0), "{}", tried.id);
+    for probed in one_of_each(DAY) {
+        let azure = probed.answering(std::slice::from_ref(&probed.good));
+        let outcome = azure.run(json!({"resourceId": probed.id, "strict": true})).await;
+        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), 0), "{}", probed.id);
+        assert_eq!(azure.times(probed.path.trim_end_matches('*')).last(), Some(&0.0), "{}", probed.id);
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_fresh_resource_is_tried_in_a_row() {
-    for (tried, seconds) in one_of_each(0).into_iter().zip([45, 45, 20, 20, 20, 20, 20]) {
-        let outcome = tried.answering(std::slice::from_ref(&tried.good)).run(json!({"resourceId": tried.id})).await;
-        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), seconds), "{}", tried.id);
+async fn a_new_resource_is_probed_at_consecutive_polls() {
+    for (probed, seconds) in one_of_each(0).into_iter().zip([45, 45, 20, 20, 20, 20, 20]) {
+        let outcome = probed.answering(std::slice::from_ref(&probed.good)).run(json!({"resourceId": probed.id})).await;
+        assert_eq!(proof(&outcome), (Status::Ready, Some(Proof::Serving), seconds), "{}", probed.id);
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does() {
+async fn no_probe_holds_a_healthy_resource_past_settling_whatever_the_network_does() {
     // A probe that began just before may take its own 5 s, and one more may follow.
     const LATEST: u64 = 600 + 15;
     let troubles = [
@@ -154,19 +154,19 @@ async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does
         json!({"status": 403, "body": "<html>a proxy's page</html>"}),
         json!({"status": 307, "headers": {"location": "https://elsewhere.invalid/"}}),
     ];
-    for tried in one_of_each(0) {
+    for probed in one_of_each(0) {
         let mut networks: Vec<Vec<Value>> = troubles.iter().map(|trouble| vec![trouble.clone()]).collect();
         for mut random in (0..10).map(fastrand::Rng::with_seed) {
-            let mut any = || random.choice(troubles.iter().chain([&tried.good; 10]).collect::<Vec<_>>()).cloned();
+            let mut any = || random.choice(troubles.iter().chain([&probed.good; 10]).collect::<Vec<_>>()).cloned();
             networks.push((0..200).filter_map(|_| any()).collect());
         }
         for replies in networks {
-            let outcome = tried.answering(&replies).run(json!({"resourceId": tried.id, "strict": true})).await;
+            let outcome = probed.answering(&replies).run(json!({"resourceId": probed.id, "strict": true})).await;
             let (status, seconds) = ending(&outcome);
             assert!(
                 status == Status::Ready && seconds <= LATEST,
                 "{}: {status:?} at {seconds}, {}",
-                tried.id,
+                probed.id,
                 replies[0]
             );
         }
@@ -175,9 +175,9 @@ async fn no_try_holds_a_healthy_resource_past_settling_whatever_the_network_does
 
 #[tokio::test(start_paused = true)]
 async fn a_runner_that_drops_packets_loses_three_attempts_to_an_old_resource() {
-    for tried in one_of_each(DAY) {
-        let outcome = tried.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": tried.id})).await;
-        assert_eq!(ending(&outcome), (Status::Ready, 18), "{}", tried.id);
+    for probed in one_of_each(DAY) {
+        let outcome = probed.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": probed.id})).await;
+        assert_eq!(ending(&outcome), (Status::Ready, 18), "{}", probed.id);
         assert_ne!(outcome.checks[0].proof(), Some(Proof::Serving));
     }
 }
@@ -193,7 +193,7 @@ async fn only_a_good_answer_ends_a_not_yet() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_role_that_cannot_be_tried_is_waited_out_from_its_creation() {
+async fn a_role_that_cannot_be_probed_is_timed_from_its_creation() {
     for (age, options, seen, seconds) in [
         (100, json!({"strict": true}), Proof::Aged, 500),
         (100, json!({"settle": "3m"}), Proof::Aged, 80),
@@ -208,7 +208,7 @@ async fn a_role_that_cannot_be_tried_is_waited_out_from_its_creation() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_has_no_timestamp_is_fresh_from_when_it_was_last_not_ready() {
+async fn what_has_no_timestamp_is_new_from_when_it_was_last_not_ready() {
     let mut registry = registry(0);
     let state = |state| properties(json!({"provisioningState": state, "loginServer": HOST}));
     registry.routes[&registry.id] = json!([until(100.0, state("Creating")), state("Succeeded")]);
@@ -298,7 +298,7 @@ async fn since_counts_by_azures_clock() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_usually_takes_a_while_is_waited_out_from_when_its_group_says_it_was_created() {
+async fn what_usually_takes_a_while_is_timed_from_when_its_group_says_it_was_created() {
     let (widget, main) = (id("Things/widgets/w"), id("Resources/deployments/main"));
     let link =
         json!({"called": "door", "try": true, "get": "{id}/door", "apiVersion": "1", "rule": {"proof": "serving"}});

@@ -58,7 +58,7 @@ struct Exchange {
 #[derive(Debug)]
 struct GroupDeployment {
     id: String,
-    /// From the run's start, and negative for a time before that.
+    /// Seconds from the run's start, and negative for an earlier time.
     started_at: f64,
     ended_at: f64,
     fails: bool,
@@ -244,11 +244,11 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
         log: AtomicRefCell::default(),
         group_deployment: (gates.contains(&Gate::Scope) && random.bool()).then(|| GroupDeployment::random(&mut random)),
     };
-    let at_rest = |phase: &str, kind: &str| json!({"when": format!("phase == {phase}"), "kind": kind});
+    let stopped_line = |phase: &str, kind: &str| json!({"when": format!("phase == {phase}"), "kind": kind});
     let rule = json!({
         "type": "Microsoft.Things/widgets", "apiVersion": "1", "base": "provisioning", "ready": ["phase == Ready"],
         "heals": ["phase == Broken"],
-        "stopped": [at_rest("Dormant", "dormant"), at_rest("SwitchedOff", "switchedOff"), at_rest("Awaiting", "awaiting")],
+        "stopped": [stopped_line("Dormant", "dormant"), stopped_line("SwitchedOff", "switchedOff"), stopped_line("Awaiting", "awaiting")],
     });
     let mut spec = json!({
         "rules": [rule], "timeout": 900, "accessGrace": 200, "requestTimeout": 10, "keepGoing": random.bool(),

@@ -165,10 +165,10 @@ struct Poll<'a> {
     answered: f64,
 }
 
-fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
+fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
     let target = check.check.read.target();
     let starts: Vec<usize> = (0..log.len()).filter(|index| log[*index].path == target).collect();
-    let look = |(nth, &start): (usize, &usize)| {
+    let poll = |(nth, &start): (usize, &usize)| {
         let (own, end) = (&log[start], starts.get(nth + 1).copied().unwrap_or(log.len()));
         let mut reads = vec![Some(own)];
         if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_gate()) {
@@ -190,7 +190,7 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
         let is_ready = if each.contains(&Some(false)) { Some(false) } else { each.into_iter().min().flatten() };
         Poll { own, is_ready, answered: reads.iter().flatten().filter_map(|read| read.answered).fold(0.0, f64::max) }
     };
-    starts.iter().enumerate().map(look).collect()
+    starts.iter().enumerate().map(poll).collect()
 }
 
 /// The answers to the same read that the run waited for, up to this one.
@@ -213,22 +213,22 @@ fn check_ready(
     weather: &Weather,
     log: &[Exchange],
 ) -> Result<(), &'static str> {
-    let looks = looks(check, weather, log);
-    let last = looks.iter().rfind(|look| look.is_ready == Some(true)).ok_or("ready without a ready look")?;
-    if is_run_ready && looks.iter().any(|look| look.is_ready == Some(false) && look.own.asked > last.own.asked) {
+    let polls = polls(check, weather, log);
+    let last = polls.iter().rfind(|poll| poll.is_ready == Some(true)).ok_or("ready without a ready look")?;
+    if is_run_ready && polls.iter().any(|poll| poll.is_ready == Some(false) && poll.own.asked > last.own.asked) {
         return Err("ready, though a later look was not");
     }
     let hold = if check.check.is_gate() { 0.0 } else { weather.hold };
     let is_held = |streak: &[Poll<'_>]| {
-        let first_answered = streak.iter().map(|look| look.answered).fold(f64::MAX, f64::min);
-        let has_lasted = |look: &Poll<'_>| hold == 0.0 || look.own.asked - first_answered + ROUNDING >= hold;
+        let first_answered = streak.iter().map(|poll| poll.answered).fold(f64::MAX, f64::min);
+        let has_lasted = |poll: &Poll<'_>| hold == 0.0 || poll.own.asked - first_answered + ROUNDING >= hold;
         streak[0].is_ready == Some(true) && streak.iter().any(has_lasted)
     };
-    let parts = |look: &Poll<'_>| if let Sent::Ready(parts) = &look.own.sent { parts.clone() } else { Vec::new() };
+    let parts = |poll: &Poll<'_>| if let Sent::Ready(parts) = &poll.own.sent { parts.clone() } else { Vec::new() };
     let goes_on = |one: &Poll<'_>, next: &Poll<'_>| {
         one.is_ready == next.is_ready && parts(next).iter().all(|part| parts(one).contains(part))
     };
-    if !looks.chunk_by(goes_on).any(is_held) {
+    if !polls.chunk_by(goes_on).any(is_held) {
         return Err("ready without the same ready parts for the whole hold");
     }
     for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyNotSeen::NotRechecked(_))) {
@@ -246,8 +246,8 @@ fn check_members(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Resu
         let succeeded_at = succeeded.and_then(|exchange| exchange.answered).ok_or("a deployment was never seen")?;
         for member in listed {
             let check = outcome.checks.iter().find(|check| check.check.read.target() == *member);
-            let looks = looks(check.ok_or("a listed resource has no check")?, weather, log);
-            if !looks.iter().any(|look| look.is_ready == Some(true) && look.own.asked + ROUNDING >= succeeded_at) {
+            let polls = polls(check.ok_or("a listed resource has no check")?, weather, log);
+            if !polls.iter().any(|poll| poll.is_ready == Some(true) && poll.own.asked + ROUNDING >= succeeded_at) {
                 return Err("a resource was judged before the last deployment that lists it");
             }
         }

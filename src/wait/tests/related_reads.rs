@@ -27,7 +27,7 @@ async fn a_hold_starts_again_when_a_part_falters_or_is_replaced() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_ready_element_is_not_read_at_every_look() {
+async fn a_ready_element_is_not_read_at_every_poll() {
     let (list, done) = (id("Network/virtualHubs"), id("Network/virtualHubs/done"));
     let elements = json!({"body": {"value": [{"id": done}, {"id": HUB}]}});
     let slow = [until(25.0, hub("Provisioning")), hub("Provisioned")];
@@ -50,7 +50,7 @@ async fn explaining_a_failure_has_ten_seconds_and_never_passes_the_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn replicas_that_never_answer_hold_up_no_look() {
+async fn replicas_that_never_answer_hold_up_no_poll() {
     let (api, part) = api();
     let starts = [until(5.0, revision("Activating")), revision("Running")];
     let azure = routes(json!({&api: [app("r1")], &part: starts, format!("{part}/replicas"): [{"fault": "hang"}]}));
@@ -147,7 +147,7 @@ async fn an_unanswered_recheck_leaves_the_earlier_answer_standing() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_failure_waits_for_a_deployment_that_may_mend_it() {
+async fn a_failure_waits_for_a_deployment_that_may_fix_it() {
     let (first, second) = (id("Resources/deployments/first"), id("Resources/deployments/second"));
     let running = until(60.0, properties(json!({"provisioningState": "Running"})));
     for (listed, status) in [(vec![HUB], Status::Ready), (vec![], Status::Failed)] {

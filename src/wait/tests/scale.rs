@@ -128,6 +128,6 @@ async fn each_resource_is_rechecked_once_however_many_blip() {
         json!({HUB: slow(0), format!("{HUBS}/blips"): blipping, format!("{HUBS}/slow"): vec![slow(30); 4].concat()}),
     );
     let outcome = azure.run(json!({"resourceId": [HUB, format!("{HUBS}/blips"), format!("{HUBS}/slow")]})).await;
-    let looks: Vec<u32> = outcome.checks.iter().map(|check| check.looks).collect();
-    assert_eq!((outcome.status(), looks), (Status::Ready, vec![2, 32, 62]));
+    let polls: Vec<u32> = outcome.checks.iter().map(|check| check.looks).collect();
+    assert_eq!((outcome.status(), polls), (Status::Ready, vec![2, 32, 62]));
 }

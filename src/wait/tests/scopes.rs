@@ -120,7 +120,7 @@ async fn a_group_waits_for_the_deployment_that_it_first_saw_running() {
         ("PolicyDeployment_1", "Failed", json!({}), (Status::Ready, 100)),
     ] {
         let made = if end == "Succeeded" { vec![late.as_str()] } else { Vec::new() };
-        // It has run for longer than a list can lag.
+        // The deployment has run for longer than a list can lag.
         let states = [(99.0, deployment("Running", 7200, &[])), (FOR_EVER, deployment(end, 0, &made))];
         let azure =
             with_a_deployment(name, &states, json!({&late: [until(199.0, hub("Provisioning")), hub("Provisioned")]}));

@@ -23,7 +23,7 @@ fn assert_jittered(gaps: &[f64], bases: &[f64]) {
 async fn a_fifteen_minute_hub_at_a_fixed_interval() {
     let azure = serving(&[until(900.0, hub("Provisioning")), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 30})).await;
-    assert_eq!(azure.times(HUB), (0..=30).map(|look| f64::from(look) * 30.0).collect::<Vec<_>>());
+    assert_eq!(azure.times(HUB), (0..=30).map(|poll| f64::from(poll) * 30.0).collect::<Vec<_>>());
     assert_eq!((outcome.status(), outcome.checks[0].looks, outcome.elapsed.as_secs()), (Status::Ready, 31, 900));
 }
 
@@ -62,7 +62,7 @@ async fn the_last_poll_is_at_the_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_request_that_hangs_over_the_deadline_makes_way_for_the_last_look() {
+async fn a_request_that_hangs_over_the_deadline_makes_way_for_the_last_poll() {
     let azure = serving(&[json!({"fault": "hang"}), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "timeout": 10})).await;
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::Ready, vec![0.0, 10.5]));
@@ -80,7 +80,7 @@ async fn faults_back_off_and_use_up_no_iteration() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn retry_after_is_kept_even_at_the_cost_of_the_last_look() {
+async fn retry_after_is_kept_even_at_the_cost_of_the_last_poll() {
     let throttled = json!({"status": 429, "headers": {"Retry-After": "40"}});
     let azure = serving(&[hub("Provisioning"), throttled]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 5, "timeout": 60})).await;

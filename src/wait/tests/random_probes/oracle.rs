@@ -33,7 +33,7 @@ struct Case<'a> {
     proof: Option<&'a str>,
     has_unchecked: bool,
     ended: f64,
-    /// From when and until when Graph asked for a pause, in an answer about any Entra object.
+    /// The start and end of each pause that Graph asked for, in an answer about any Entra object.
     graph_pauses: Vec<(f64, f64)>,
 }
 

@@ -68,7 +68,8 @@ pub enum Answer {
 
 use Answer::*;
 
-/// What a first step of a probe can answer. Resource Manager has no firewall, and no rule gives it a "not yet".
+/// The bad answers that a probe's first step can get. Resource Manager has no firewall, and no rule gives it a "not
+/// yet".
 pub const FIRST_STEP_TROUBLES: [Answer; 6] = [ServerError, Throttled, Reset, Silence, CallerRefused, Unknown];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
