@@ -248,7 +248,11 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
     let rule = json!({
         "type": "Microsoft.Things/widgets", "apiVersion": "1", "base": "provisioning", "ready": ["phase == Ready"],
         "heals": ["phase == Broken"],
-        "stopped": [stopped_line("Dormant", "dormant"), stopped_line("SwitchedOff", "switchedOff"), stopped_line("Awaiting", "awaiting")],
+        "stopped": [
+            stopped_line("Dormant", "dormant"),
+            stopped_line("SwitchedOff", "switchedOff"),
+            stopped_line("Awaiting", "awaiting"),
+        ],
     });
     let mut spec = json!({
         "rules": [rule], "timeout": 900, "accessGrace": 200, "requestTimeout": 10, "keepGoing": random.bool(),
