@@ -1,4 +1,4 @@
-//! How long each answer is borne from a found resource or a related read, and what it comes to then.
+//! How long each answer from a found resource or a related read is tolerated, and what the result is then.
 
 use tempfile::TempDir;
 
@@ -14,7 +14,7 @@ fn gone() -> Value {
     error(404, "ResourceNotFound")
 }
 
-/// How a deployment of one resource ends, after how many seconds, and how many are skipped.
+/// Waits for a deployment of one resource. Returns the status, the seconds taken, and how many were skipped.
 async fn gate(resource: &str, replies: Value, mut spec: Value) -> (Status, u64, usize) {
     let azure = routes(json!({main_deployment(): [deployed(&[resource])], resource: replies}));
     spec["deployment"] = main_deployment().into();
@@ -82,7 +82,7 @@ async fn how_long_a_missing_resource_is_waited_for_depends_on_what_listed_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_kind_of_rest_named_and_found() {
+async fn each_kind_of_stopped_resource_named_and_found() {
     let waited_for = (Status::TimedOut, 3600);
     for (kind, state, named, found) in [
         ("Web/sites/a", json!({"state": "Stopped", "enabled": true}), waited_for, (Status::Failed, 120)),

@@ -11,7 +11,7 @@ const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Sent {
-    /// With the paths that the answer leads to.
+    /// Holds the paths that the answer leads to.
     Ready(Vec<String>),
     Pending,
     Failed,
@@ -26,7 +26,7 @@ struct Exchange {
     path: String,
     sent: Sent,
     asked: f64,
-    /// Unset where the caller did not wait for it.
+    /// None if the caller did not wait for the answer.
     answered: Option<f64>,
 }
 
@@ -38,7 +38,7 @@ struct Weather {
     is_strict: bool,
     /// From here on every answer is ready, and no part changes.
     calm_at: f64,
-    /// The share of answers that are ready before that.
+    /// The share of answers that are ready before `calm_at`.
     fairness: f64,
     refuses_parts: bool,
     has_failures: bool,
@@ -157,22 +157,22 @@ fn weather(seed: u64) -> (Weather, Value) {
     (weather, spec)
 }
 
-/// One look at a check, as the log shows it.
+/// One poll of a check, as the log shows it.
 struct Poll<'a> {
     own: &'a Exchange,
-    /// Whether every read was ready or excused. Unset where one got no answer that tells.
+    /// Whether every read was ready or excused. None if a read got no usable response.
     is_ready: Option<bool>,
     answered: f64,
 }
 
-fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
+fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
     let target = check.check.read.target();
     let starts: Vec<usize> = (0..log.len()).filter(|index| log[*index].path == target).collect();
-    let look = |(nth, &start): (usize, &usize)| {
+    let poll = |(nth, &start): (usize, &usize)| {
         let (own, end) = (&log[start], starts.get(nth + 1).copied().unwrap_or(log.len()));
         let mut reads = vec![Some(own)];
         if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_gate()) {
-            // Without a hold, a list's ready element is remembered from an earlier look.
+            // Without `--stable-for`, a list's ready element is remembered from an earlier poll.
             let since = if target == HUBS && weather.hold == 0.0 { 0 } else { start };
             reads.extend(parts.iter().map(|part| log[since..end].iter().rfind(|exchange| exchange.path == *part)));
         }
@@ -190,7 +190,7 @@ fn looks<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
         let is_ready = if each.contains(&Some(false)) { Some(false) } else { each.into_iter().min().flatten() };
         Poll { own, is_ready, answered: reads.iter().flatten().filter_map(|read| read.answered).fold(0.0, f64::max) }
     };
-    starts.iter().enumerate().map(look).collect()
+    starts.iter().enumerate().map(poll).collect()
 }
 
 /// The answers to the same read that the run waited for, up to this one.
@@ -202,7 +202,7 @@ fn was_seen(read: &Exchange, log: &[Exchange]) -> bool {
     so_far(read, log).any(|each| matches!(each.sent, Sent::Ready(_) | Sent::Pending | Sent::Failed))
 }
 
-/// Whether this is the third time running that a part which was never seen is not offered.
+/// Whether a part that was never seen has now been "not offered" three consecutive times.
 fn is_excused(read: &Exchange, log: &[Exchange]) -> bool {
     !was_seen(read, log) && so_far(read, log).rev().take_while(|each| each.sent == Sent::NotOffered).count() >= 3
 }
@@ -213,22 +213,22 @@ fn check_ready(
     weather: &Weather,
     log: &[Exchange],
 ) -> Result<(), &'static str> {
-    let looks = looks(check, weather, log);
-    let last = looks.iter().rfind(|look| look.is_ready == Some(true)).ok_or("ready without a ready look")?;
-    if is_run_ready && looks.iter().any(|look| look.is_ready == Some(false) && look.own.asked > last.own.asked) {
+    let polls = polls(check, weather, log);
+    let last = polls.iter().rfind(|poll| poll.is_ready == Some(true)).ok_or("ready without a ready look")?;
+    if is_run_ready && polls.iter().any(|poll| poll.is_ready == Some(false) && poll.own.asked > last.own.asked) {
         return Err("ready, though a later look was not");
     }
     let hold = if check.check.is_gate() { 0.0 } else { weather.hold };
     let is_held = |streak: &[Poll<'_>]| {
-        let first_answered = streak.iter().map(|look| look.answered).fold(f64::MAX, f64::min);
-        let has_lasted = |look: &Poll<'_>| hold == 0.0 || look.own.asked - first_answered + ROUNDING >= hold;
+        let first_answered = streak.iter().map(|poll| poll.answered).fold(f64::MAX, f64::min);
+        let has_lasted = |poll: &Poll<'_>| hold == 0.0 || poll.own.asked - first_answered + ROUNDING >= hold;
         streak[0].is_ready == Some(true) && streak.iter().any(has_lasted)
     };
-    let parts = |look: &Poll<'_>| if let Sent::Ready(parts) = &look.own.sent { parts.clone() } else { Vec::new() };
+    let parts = |poll: &Poll<'_>| if let Sent::Ready(parts) = &poll.own.sent { parts.clone() } else { Vec::new() };
     let goes_on = |one: &Poll<'_>, next: &Poll<'_>| {
         one.is_ready == next.is_ready && parts(next).iter().all(|part| parts(one).contains(part))
     };
-    if !looks.chunk_by(goes_on).any(is_held) {
+    if !polls.chunk_by(goes_on).any(is_held) {
         return Err("ready without the same ready parts for the whole hold");
     }
     for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyNotSeen::NotRechecked(_))) {
@@ -239,15 +239,15 @@ fn check_ready(
     Ok(())
 }
 
-/// Whatever the user's deployments list has a check, which was read after they had succeeded.
+/// Checks that every resource that the user's deployments list has a check, which was read after they succeeded.
 fn check_members(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
     for (parent, listed) in &weather.deployments[..2] {
         let succeeded = log.iter().find(|exchange| exchange.path == *parent && matches!(exchange.sent, Sent::Ready(_)));
         let succeeded_at = succeeded.and_then(|exchange| exchange.answered).ok_or("a deployment was never seen")?;
         for member in listed {
             let check = outcome.checks.iter().find(|check| check.check.read.target() == *member);
-            let looks = looks(check.ok_or("a listed resource has no check")?, weather, log);
-            if !looks.iter().any(|look| look.is_ready == Some(true) && look.own.asked + ROUNDING >= succeeded_at) {
+            let polls = polls(check.ok_or("a listed resource has no check")?, weather, log);
+            if !polls.iter().any(|poll| poll.is_ready == Some(true) && poll.own.asked + ROUNDING >= succeeded_at) {
                 return Err("a resource was judged before the last deployment that lists it");
             }
         }
@@ -263,7 +263,7 @@ fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(
     if status == Status::Failed && !log.iter().any(|exchange| exchange.sent == Sent::Failed) {
         return Err("failed, though no failure was sent");
     }
-    // Three levels of deployments, each of which may have to outwait a hang and a pause, and then the hold.
+    // Allow for three levels of deployments, each with a hang and a pause, and then for `--stable-for`.
     let had_time = weather.calm_at + 100.0 + 2.0 * weather.hold < weather.timeout;
     if had_time && !weather.has_failures && !weather.refuses_parts && !weather.is_strict && status != Status::Ready {
         return Err("all turned ready in time, but the run did not");
