@@ -15,11 +15,11 @@ use crate::text::{closest, eq_ignoring_case};
 #[derive(Debug, Default)]
 pub struct Selection<'a> {
     pub values: Vec<&'a Value>,
-    /// Elements that lack the rest of the path.
+    /// How many elements lack the rest of the path.
     pub gaps: usize,
-    /// The path leads nowhere, as opposed to an empty array or a filter that selects nothing.
+    /// The path does not exist, as opposed to an empty array or a filter that selects nothing.
     pub missing: bool,
-    /// Names that were looked for in vain, each with the object that lacks it.
+    /// Names that were not found, each with the object that lacks it.
     pub dead_ends: Vec<(&'a str, &'a Value)>,
 }
 
@@ -30,7 +30,7 @@ pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
 }
 
 impl<'a> Selection<'a> {
-    /// Where the path leads nowhere: the name that is missing, and the member that is spelt most like it.
+    /// If the path does not exist, returns the name that is missing, and the member that is spelt most like it.
     pub fn near_miss(&self) -> Option<(&'a str, &'a str, &'a Value)> {
         self.dead_ends.iter().filter(|_| self.missing).find_map(|(name, parent)| {
             let members = parent.as_object()?;
@@ -48,7 +48,7 @@ pub enum Touch<'a> {
     Missing(&'a Value, &'a str),
     /// The result depends on every member of the value.
     Listed(&'a Value),
-    /// The value was compared. If it met a literal, that is given too.
+    /// The value was compared. If it matched a literal, that literal is given too.
     Compared(&'a Value, Option<&'a str>),
     /// The text was searched for a pattern, with this result.
     Searched(&'a Value, Option<&'a str>),
@@ -142,9 +142,13 @@ impl<'a> Walker<'a, '_> {
             Filter::Not(inner) => !self.passes(inner, current)?,
             Filter::Exists(query) => !self.nodes(query, current)?.is_empty(),
             Filter::Compare(left, operator, right) => {
+                let literal = [left, right].into_iter().find_map(|term| match term {
+                    Term::Literal(value) => value.as_str(),
+                    _ => None,
+                });
                 let (left, right) = (self.value(left, current)?, self.value(right, current)?);
-                self.note_a_comparison(&left);
-                self.note_a_comparison(&right);
+                self.note_a_comparison(&left, literal);
+                self.note_a_comparison(&right, literal);
                 self.compare(left.as_deref(), *operator, right.as_deref())?
             }
             Filter::Matches(term, pattern) => match self.value(term, current)? {
@@ -160,9 +164,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// A count or a length is no part of the document, and so is not noted.
-    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>) {
+    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>, literal: Option<&'a str>) {
         if let Some(Cow::Borrowed(value)) = term {
-            self.note(Touch::Compared(value, None));
+            self.note(Touch::Compared(value, literal.filter(|text| *value == *text)));
             self.note(Touch::Listed(value));
         }
     }
@@ -191,7 +195,7 @@ impl<'a> Walker<'a, '_> {
             Term::Count(query) => number(self.nodes(query, current)?.len()),
             Term::Length(inner) => {
                 let inner = self.value(inner, current)?;
-                self.note_a_comparison(&inner);
+                self.note_a_comparison(&inner, None);
                 match inner.as_deref() {
                     Some(Value::String(text)) => self.budget.read(text).map(|()| number(text.chars().count()))?,
                     Some(Value::Array(elements)) => number(elements.len()),
