@@ -10,7 +10,7 @@ locals {
     "terraformState", "tolerateFailure", "until", "url", "whatIf",
     # These keys apply to the whole run.
     "$schema", "auth", "checks", "ci", "cloud", "dryRun", "endpoint", "identity", "junit", "keepGoing", "output",
-    "quiet", "rules", "skipped", "timeout", "verbose", "version",
+    "quiet", "rules", "skipped", "timeout", "trace", "verbose", "version",
   ]
 
   # Keys are known while planning, even where their values are not.
