@@ -31,7 +31,7 @@ use crate::wait::wait;
 const RESULT_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4000);
 const RESULT_AFTER_A_SIGNAL: Duration = Duration::from_millis(1500);
 const LAST_WORDS_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4600);
-/// However late it is, a reader that keeps up gets this long.
+/// Even past the deadline, a reader that keeps up gets this long.
 const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
 pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Problem> {
@@ -65,7 +65,7 @@ pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Probl
             session.console.warning(problem.reason);
         }
         reporters.hand_over(&mut outcome);
-        // That a dry run's checks are not ready is no news.
+        // A dry run's checks are not expected to be ready.
         let spec_writer = spec_writer.filter(|_| outcome.status() <= Status::TimedOut);
         let is_a_spec = spec_writer.is_some();
         if let Some(writer) = spec_writer {

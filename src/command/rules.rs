@@ -8,7 +8,7 @@ use crate::input::rules::OwnRules;
 use crate::model::output::Format;
 use crate::model::resource_id::ResourceId;
 use crate::report;
-use crate::text::{Problem, escaped, message, quoted};
+use crate::text::{Problem, escaped, first_few, message, quoted};
 
 pub fn run(session: &Session, flags: &RulesFlags) -> u8 {
     let catalogue = match OwnRules::read(Vec::new(), &flags.rules, &Files::without_a_deadline()) {
@@ -57,7 +57,12 @@ fn unknown(wanted: &str, known: &[(&str, &TypeRule)]) -> Problem {
     match meant[..] {
         [] => {}
         [only] => return not_a_type().hint(message!("did you mean `statecheck rules {}`?", only)),
-        _ => return not_a_type().hint(message!("did you mean one of these? {}", meant.join(", "))),
+        _ => {
+            return not_a_type().hint(message!(
+                "did you mean one of these? {}",
+                first_few(meant.iter().map(ToString::to_string), ", ")
+            ));
+        }
     }
     let problem = Problem::new(match wanted.contains('/') {
         true => format!("there is no rule for {}; such a resource is judged by its provisioningState", quoted(wanted)),

@@ -57,7 +57,7 @@ pub fn by_short_name(wanted: &str) -> Option<&'static str> {
     SHORT_NAMES.iter().find(|(_, names)| names.iter().any(|name| comparable(name) == wanted)).map(|(kind, _)| *kind)
 }
 
-/// The types that go by this name. A full type is taken as meant, so it has none.
+/// The types that go by this name, with top-level types first. Returns none for a full type, which is no nickname.
 pub fn types_called<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Vec<&'a str> {
     if wanted.contains('/') && wanted.contains('.') {
         return Vec::new();
@@ -65,8 +65,14 @@ pub fn types_called<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Vec<&'a
     if let Some(kind) = by_short_name(wanted) {
         return vec![kind];
     }
-    let wanted = comparable(without_terraform_label(wanted));
-    known.iter().filter(|(kind, rule)| names_of(kind, rule).contains(&wanted)).map(|(kind, _)| *kind).collect()
+    let name = comparable(without_terraform_label(wanted));
+    let called_so = known.iter().filter(|(kind, rule)| names_of(kind, rule).contains(&name));
+    let mut kinds: Vec<&str> = called_so.map(|(kind, _)| *kind).collect();
+    if wanted.contains("azuread_") {
+        kinds.retain(|kind| kind.starts_with("Microsoft.Graph/"));
+    }
+    kinds.sort_by_key(|kind| kind.matches('/').count());
+    kinds
 }
 
 /// The type that is fewest typing mistakes away. A name that is far from every type has none.

@@ -1,4 +1,4 @@
-//! Tells which checks have the same trouble, so that it is told once.
+//! Groups the checks that have the same trouble, so that the trouble is reported once.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,7 +10,7 @@ use crate::model::outcome::CheckOutcome;
 use crate::model::resource_id::ResourceId;
 use crate::model::trouble::Trouble;
 
-/// So many are each told by themselves, since their names and hints are worth the room.
+/// Up to this many checks are reported separately, since their names and hints are worth the room.
 pub const TOLD_APART: usize = 3;
 
 /// The same for checks that are alike.
@@ -23,7 +23,7 @@ pub fn likeness(state: &CheckOutcome) -> u64 {
     let trouble = latest.trouble.as_deref().filter(|finding| !is_chance(finding));
     if let Some(finding) = latest.earlier_denial.as_deref().or(trouble).or(latest.last_poll.as_deref()) {
         add(finding, &mut hasher);
-        // Each subscription has its own roles, and so its own cure.
+        // Each subscription has its own roles, and so needs its own fix.
         finding
             .refusal()
             .and(state.check.read.id())
@@ -41,7 +41,7 @@ fn add(finding: &Finding, hasher: &mut DefaultHasher) {
     finding.said.iter().for_each(|error| error.code.hash(hasher));
     match &finding.fact {
         Fact::Status(answer, meaning) => (answer.status, &answer.error.code, discriminant(meaning)).hash(hasher),
-        // Why each one's probe showed nothing is beside the point.
+        // The reason why each check's probe showed nothing does not matter here.
         Fact::WaitedOut(waited_out) => waited_out.is_over.hash(hasher),
         Fact::Part { part, finding, .. } => {
             part.called.hash(hasher);
@@ -51,7 +51,7 @@ fn add(finding: &Finding, hasher: &mut DefaultHasher) {
     }
 }
 
-/// In the order given. A group has one check, or more than are told apart.
+/// In the order given. A group has one check, or more than are reported separately.
 pub fn groups<'a>(checks: impl IntoIterator<Item = &'a CheckOutcome>) -> Vec<Vec<&'a CheckOutcome>> {
     let (mut groups, mut places): (Vec<Vec<&CheckOutcome>>, _) = (Vec::new(), HashMap::new());
     for state in checks {

@@ -1,4 +1,4 @@
-//! Tells a pipeline at once of what awaits someone else, since nobody reads the log of a step that is still running.
+//! Warns a pipeline at once when a resource awaits someone else, since nobody reads the log of a running step.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use crate::text::Problem;
 /// A pipeline keeps only ten of a step's warnings, and those at the end need room too.
 const MOST: usize = 5;
 
-/// The indexes of the checks that have been told of.
+/// The indexes of the checks that have been reported.
 #[derive(Default)]
 pub struct Awaiting(HashSet<usize>);
 

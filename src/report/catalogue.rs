@@ -91,7 +91,7 @@ pub(super) fn proof(rule: &Lines) -> &'static str {
     }
 }
 
-/// Whether anything but `provisioningState` can keep it from being ready, with no option given.
+/// Whether anything but `provisioningState` can keep the resource from being ready, with no option given.
 fn knows_more(rule: &Lines) -> bool {
     with_all_variants(rule).into_iter().any(|layer| {
         let has_a_state = layer.ready.iter().chain(not_ready_lines(layer)).any(|line| !line.when.is_on(LAST_WRITE));

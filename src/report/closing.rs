@@ -1,4 +1,4 @@
-//! The last words of a run: what was seen, how much that proves, and what was not seen.
+//! The closing lines of a run: what was seen, how much that proves, and what was not seen.
 
 use jiff::SignedDuration;
 

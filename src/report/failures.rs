@@ -26,6 +26,8 @@ pub fn print(outcome: &Outcome, console: &Console) {
         (told_last.filter(|state| state.status == Status::TimedOut), problems.last_mut())
         && matches!(console.option_names, OptionNames::Flags)
         && !console.in_script
+        // A hint that asks "did you mean ...?" has already found the likely cause.
+        && !problem.hint.as_ref().is_some_and(|hint| hint.with_flags().contains("`?"))
     {
         *problem = std::mem::take(problem).add_to_hint(if_the_verdict_is_wrong(state));
     }
@@ -126,7 +128,7 @@ fn resource_groups(group: &[&CheckOutcome]) -> usize {
     ids.map(|id| id.role_scope().to_lowercase()).collect::<HashSet<_>>().len()
 }
 
-/// A role on the first one's group would leave the others refused.
+/// A role on the first check's group would not give access to the other resources.
 fn one_role_for_all(group: &[&CheckOutcome]) -> Option<String> {
     let latest = &group[0].latest;
     let (answer, access) = latest.earlier_denial.as_deref().or(latest.finding())?.refusal()?;
@@ -167,7 +169,7 @@ pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     if target != label.name {
         problem.details.push(message!("target: {}", target));
     }
-    // With these two it can be found in the activity log, or by Azure's support.
+    // With these two values the request can be found in the activity log, or by Azure's support.
     let request = state.request_id.as_ref().map(|id| format!(", request id {id}")).unwrap_or_default();
     problem.details.push(format!("at {:.0}{request}", outcome.time_of(state)).into());
     problem

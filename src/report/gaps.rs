@@ -39,7 +39,7 @@ pub fn for_a_pipeline(outcome: &Outcome, names: OptionNames) -> Vec<String> {
 /// If there are more, the last one counts them.
 fn at_most(most: usize, outcome: &Outcome, has_whole_ids: bool, names: OptionNames) -> Vec<String> {
     let mut skipped: Vec<&NotSeen> = outcome.skipped.iter().filter(|each| each.is_a_warning).collect();
-    // What was read and then passed over is news, so it comes first.
+    // A resource that was read and then skipped is the most surprising, so it comes first.
     skipped.sort_by_key(|each| !matches!(each.why, WhyNotSeen::Answered(_)));
     let unchecked = unchecked_parts(outcome).filter(|(_, part)| part.is_a_warning);
     let total = skipped.len() + unchecked.clone().count();

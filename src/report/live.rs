@@ -95,7 +95,7 @@ mod tests {
     use crate::model::{finding::Fact, latest::Latest, trouble::Trouble};
 
     #[test]
-    fn what_is_waited_out_counts_down_in_one_row() {
+    fn waits_by_time_alone_count_down_in_one_row() {
         let ports: Vec<String> = (1..=40).map(|port| format!("localhost:{port}")).collect();
         let spec = serde_json::json!({"tcp": ports}).to_string();
         let plan = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in()).plan;

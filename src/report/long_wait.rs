@@ -25,7 +25,7 @@ impl LongWait {
         Self { console, waited_for: HashMap::new() }
     }
 
-    /// The whole, and then the checks that took longest.
+    /// The totals, and then the checks that took longest.
     fn lines(&self, outcome: &Outcome) -> Vec<String> {
         if outcome.elapsed <= LONG {
             return Vec::new();

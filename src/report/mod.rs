@@ -39,7 +39,7 @@ use awaiting::Awaiting;
 use console::Console;
 
 trait Reporter {
-    /// How often it wants an [`Event::Tick`].
+    /// How often the reporter wants an [`Event::Tick`].
     fn tick_interval(&self) -> Duration {
         duration::LONGEST
     }
@@ -57,9 +57,9 @@ trait Reporter {
 
 #[derive(Default)]
 pub struct Reporters {
-    /// Those that the caller relies on. They finish first, so that the others can tell of one that failed.
+    /// The reports that the caller relies on. They finish first, so that the others can mention a failed report.
     files: Vec<Box<dyn Reporter>>,
-    /// Those that follow the run, and then print its result.
+    /// The reporters that follow the run, and then print its result.
     streams: Vec<Box<dyn Reporter>>,
     /// These two finish last, when it is known whether the result reached its reader.
     last_words: Vec<Box<dyn Reporter>>,
@@ -159,12 +159,12 @@ impl Reporters {
     }
 }
 
-/// What a file says until the run has ended. A stream gets only the result, as it cannot take words back.
+/// What a file says until the run has ended. A stream gets only the result, as its output cannot be replaced.
 fn unfinished() -> Outcome {
     Outcome::of_error(RunError::Unfinished, jiff::Timestamp::now())
 }
 
-/// Whether each could be written.
+/// Whether each report could be written.
 fn finish_all(reporters: &mut [Box<dyn Reporter>], outcome: &mut Outcome) -> bool {
     let mut is_whole = true;
     for reporter in reporters {

@@ -12,10 +12,10 @@ const CATCHING_UP: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// It may be dropped.
+    /// The text may be dropped.
     Progress,
     Message,
-    /// A caller relies on it, so losing it is an error.
+    /// A caller relies on the text, so losing it is an error.
     Data,
 }
 
@@ -67,7 +67,7 @@ impl Pipe {
         let _ = self.texts.send((kind, text));
     }
 
-    /// Waits a moment for all to be written, unless that was in vain before.
+    /// Waits a moment for all to be written, unless an earlier wait timed out.
     pub fn catch_up(&self) {
         let mut backlog = self.shared.wait_while(CATCHING_UP, |backlog| backlog.bytes > 0 && !backlog.is_stalled);
         backlog.is_stalled = backlog.bytes > 0;

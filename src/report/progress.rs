@@ -54,7 +54,7 @@ impl Progress {
 
     fn log_change(&mut self, outcome: &Outcome, index: usize, related: &[usize]) {
         let state = &outcome.checks[index];
-        // A lone check's ending is told by the closing words, straight after.
+        // A single check's outcome is printed by the closing lines, straight after.
         if outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource() {
             return;
         }
@@ -82,7 +82,7 @@ impl Progress {
         self.console.progress(&format!("{UNDER_THE_TIME}{}", printable(text)));
     }
 
-    /// Whether enough others have been told of with the same trouble, so that this one is only counted.
+    /// Whether enough other checks have been reported with the same trouble, so that this check is only counted.
     fn counts_as_one_more(&mut self, outcome: &Outcome, index: usize) -> bool {
         let state = &outcome.checks[index];
         if state.status <= Status::Ready || outcome.checks.len() <= alike::TOLD_APART {
@@ -118,7 +118,7 @@ impl Progress {
         }
     }
 
-    /// What the user can do about it while the wait goes on. Each is told once.
+    /// Hints that the user can act on while the wait goes on. Each hint is printed once.
     fn log_any_hint(&mut self, outcome: &Outcome, state: &CheckOutcome, needs_its_name: bool) {
         let is_old_news = || self.seen.get(&alike::likeness(state)).is_some_and(|seen| *seen > alike::TOLD_APART);
         if state.status != Status::Pending || self.hints.len() == MOST_HINTS || is_old_news() {

@@ -62,7 +62,7 @@ fn when(conditions: &[Condition]) -> String {
 struct Outline(String);
 
 impl Outline {
-    /// `level` is how far it is indented.
+    /// `level` is how far the text is indented.
     fn add(&mut self, level: usize, label: &str, values: impl IntoIterator<Item = String>) {
         for (index, value) in values.into_iter().filter(|value| !value.is_empty()).enumerate() {
             let _ = writeln!(self.0, "  {}{:12} {value}", "  ".repeat(level), if index == 0 { label } else { "" });

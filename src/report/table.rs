@@ -48,7 +48,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
     }
 }
 
-/// A long one loses its middle, since its end tells it from the next.
+/// A long name loses its middle, since its end distinguishes it from the next name.
 fn name(state: &CheckOutcome) -> String {
     let name: Vec<char> = printable(&Label::brief(state).to_string()).chars().collect();
     if name.len() <= LONGEST_NAME {

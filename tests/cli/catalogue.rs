@@ -97,6 +97,7 @@ fn an_everyday_name_suggests_its_type() {
         ("azurerm_linux_web_app", "Microsoft.Web/sites"),
         ("module.hub.azurerm_virtual_hub.main", "Microsoft.Network/virtualHubs"),
         ("azure-native:app:ContainerApp", "Microsoft.App/containerApps"),
+        ("azuread_group", "Microsoft.Graph/groups"),
         ("vm", "Microsoft.Compute/virtualMachines"),
         ("vmss", "Microsoft.Compute/virtualMachineScaleSets"),
         ("nic", "Microsoft.Network/networkInterfaces"),

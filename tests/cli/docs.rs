@@ -111,7 +111,7 @@ fn each_default_in_the_help_can_be_typed() {
 #[test]
 fn every_command_and_spec_in_the_manual_is_accepted() {
     let world = World::new();
-    world.serve(HUB, [properties(json!({"routingState": "Provisioned"}))]);
+    world.serve(HUB, [hub("Provisioned")]);
     world
         .serve(&format!("{GROUP}/resources"), [listing(&[HUB])])
         .serve("/subscriptions/s/resources", [listing(&[HUB])]);
@@ -120,6 +120,11 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
     world.file("widget.json", "{}");
     world.file("rules.json", matches(r"(?s)```json\n(\[.*?)```", &page("docs/your-own-rules.md")).first().unwrap());
     world.file("checks.json", json!({"resourceId": HUB}).to_string());
+    world.file("run.jsonl", page("tests/traces/hub.ready.jsonl"));
+    world.file(
+        "patch.json",
+        matches(r"(?s)```json\n(.*?)```", &page("docs/when-the-verdict-is-wrong.md")).first().unwrap(),
+    );
     let (mut commands, mut specs) = (0, 0);
     for (path, text) in pages() {
         for line in matches(r"(?m)^(?: *(?:run: |if )?)(statecheck [^=;\n][^;\n]*)", &text.replace("\\\n", ""))
@@ -128,7 +133,9 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
         {
             // The demos have a test of their own, and take seconds.
             if !line.starts_with("statecheck demo") {
-                assert_eq!(run_line(&world, line, "--dry-run").code, Some(0), "{path}: {line}");
+                // A dry run refuses --trace, as it has no wait to record.
+                let extra = if line.contains("--trace") { "--once" } else { "--dry-run" };
+                assert_eq!(run_line(&world, line, extra).code, Some(0), "{path}: {line}");
                 commands += 1;
             }
         }

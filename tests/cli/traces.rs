@@ -59,7 +59,7 @@ fn each_kind_of_target_replays() {
         json!({"format_version": "1.0", "values": {"root_module": {"resources": resources}}}).to_string(),
     );
     world.file("saved.json", json!({"id": HUB, "properties": {"provisioningState": "Failed"}}).to_string());
-    let resolver = world.serve_dns(&[&["10.0.0.4"]]);
+    let resolver = world.serve_dns(&[&["db.example.test. 10.0.0.4"]]);
     for (target, code) in [
         (&["--scope", GROUP][..], 0),
         (&["-g", "g", "-n", "hub", "--subscription", "Shop"], 0),
@@ -85,7 +85,8 @@ fn a_patch_is_applied_to_a_trace_and_a_read_that_it_lacks_is_not_guessed() {
     world.serve(HUB, [hub("Provisioning")]);
     world.wait(&[HUB, "--max-iterations", "2", "--trace", "run.jsonl"]).exits(124).says("--trace").hides("--exclude");
     let patch = |more: Value| {
-        let mut rule = json!({"type": "Microsoft.Network/virtualHubs", "extends": true, "without": ["routingState == Provisioned"]});
+        let without = ["routingState == Provisioned", "routingState == Provisioning"];
+        let mut rule = json!({"type": "Microsoft.Network/virtualHubs", "extends": true, "without": without});
         rule.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         world.file("patch.json", rule.to_string())
     };

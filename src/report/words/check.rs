@@ -1,4 +1,4 @@
-//! Words for a whole check.
+//! Messages for a whole check.
 
 use super::{Label, finding, latest, part};
 use crate::model::finding::{Fact, Finding};
@@ -32,7 +32,7 @@ pub fn reason_above_parts(state: &CheckOutcome) -> Message {
     }
 }
 
-/// Where it stands, with its causes and the other parts that are not ready.
+/// The check's current state, with its causes and the other parts that are not ready.
 pub fn in_full(state: &CheckOutcome) -> Problem {
     let mut problem = with_how_to_go_on(latest::explain(&state.latest), state);
     let told = [&state.latest.trouble, &state.latest.last_poll];

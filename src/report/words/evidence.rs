@@ -1,4 +1,4 @@
-//! Words for what a condition saw, and what it waits for.
+//! Messages for what a condition saw, and what it waits for.
 
 use crate::condition::Operator;
 use crate::condition::evidence::{Evidence, NearMiss, Sample, Seen, Term, Wanted};

@@ -1,4 +1,4 @@
-//! Words for what one answer showed.
+//! Messages for what one answer showed.
 
 use super::sentence::{Sentence, it, plain};
 use super::{evidence, part, status, trouble, waited_out};

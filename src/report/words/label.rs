@@ -12,7 +12,7 @@ use crate::model::resource_id::ResourceId;
 use crate::text::{is_guid, one_line, quoted};
 
 thread_local! {
-    /// For what is no check, and so has no rule at hand to say what its kind is called.
+    /// For a resource that is not a check, and so has no rule at hand to say what its kind is called.
     static CATALOGUE: Catalogue = Catalogue::built_in();
 }
 
@@ -24,7 +24,7 @@ pub struct Label {
 }
 
 impl Label {
-    /// A role assignment's own name is a GUID, so it is told by its role, principal and scope once those are known.
+    /// A role assignment's own name is a GUID, so it is labelled by its role, principal and scope once those are known.
     pub fn of(state: &CheckOutcome) -> Self {
         Self::with_principal_as(state, |principal| one_line(principal, 40))
     }
@@ -60,7 +60,7 @@ impl Label {
         Self { kind: Some(kind(check, id)), name }
     }
 
-    /// For a resource that is no check, such as one that made a deployment fail.
+    /// For a resource that is not a check, such as one that made a deployment fail.
     pub fn of_id(text: &str) -> Self {
         let Ok(id) = ResourceId::read(text) else {
             return Self { kind: None, name: quoted(text) };

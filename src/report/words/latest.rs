@@ -1,4 +1,4 @@
-//! Words for where a check stands.
+//! Messages for a check's current state.
 
 use super::finding;
 use crate::model::latest::{GiveUp, Hold, Latest};
@@ -43,12 +43,12 @@ pub fn explain(latest: &Latest) -> Problem {
         problem = Problem { reason: message!("{}; after that, {}", denial.reason, problem.reason), ..denial };
     }
     match latest.gave_up {
-        Some(why) => problem.or_hint(what_to_try(why)),
+        Some(why) => problem.or_hint(hint_for(why)),
         None => problem,
     }
 }
 
-fn what_to_try(why: GiveUp) -> Message {
+fn hint_for(why: GiveUp) -> Message {
     match why {
         GiveUp::Once => "only one poll was made; run the command again later, or let it wait".into(),
         GiveUp::Polls(polls) => {

@@ -1,4 +1,4 @@
-//! Words for a check's parts.
+//! Messages for a check's parts.
 
 use super::finding;
 use crate::model::check::Relation;
@@ -18,21 +18,21 @@ pub fn name(part: &PartName) -> String {
     }
 }
 
-/// A part's finding, told of its parent: "it could not start" becomes "its revision api--2 could not start".
+/// A part's finding, worded for its parent: "it could not start" becomes "its revision api--2 could not start".
 pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
     let sentence = match &finding.fact {
         // What is only a step on the way, such as a site's configuration, would lengthen the sentence and add nothing.
         Fact::Part { part: inner, state, finding } if part.called != Relation::ELEMENT => {
             return explain(inner, *state, finding);
         }
-        // These are told of the resource itself.
+        // These findings are worded as being about the resource itself.
         Fact::NameIsKept
         | Fact::LeftByItsGroup(_)
         | Fact::Locked(_)
         | Fact::DeletionDenied(_)
         | Fact::Status(_, StatusMeaning::UnclearParent) => return finding::explain(finding),
         Fact::Protected(..) if part.is_list => return finding::explain(finding),
-        // A tally of one tells nothing.
+        // A count of a single element adds nothing.
         Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
         _ => finding::sentence(finding),
     };

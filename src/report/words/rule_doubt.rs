@@ -1,4 +1,4 @@
-//! Words for what may be a mistake in a user's rule.
+//! Messages for what may be a mistake in a user's rule.
 
 use crate::catalogue::RuleDoubt;
 use crate::text::{Message, message, quoted, shell_word};

@@ -1,4 +1,4 @@
-//! Words for Resource Manager's answers other than 200.
+//! Messages for Resource Manager's answers other than 200.
 
 use super::sentence::Sentence;
 use crate::model::caller::{self, Caller};

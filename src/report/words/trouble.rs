@@ -1,4 +1,4 @@
-//! Words for a read that got no answer.
+//! Messages for a read that got no answer.
 
 use crate::model::observation::ProbeDetail;
 use crate::model::trouble::{CertificateFlaw, Trouble};
