@@ -49,7 +49,12 @@ fn each_kind_of_target_replays() {
     world.serve(HUB, [hub("Provisioned")]).serve(&format!("{GROUP}/resources"), [listing(&[HUB])]);
     world.serve(GROUP, [properties(json!({"provisioningState": "Succeeded"}))]);
     world.serve(&format!("{GROUP}/providers/Microsoft.Resources/deployments"), [list(&[])]);
-    world.serve("/subscriptions", [list(&[json!({"subscriptionId": GROUP.split('/').nth(2), "displayName": "Shop"})])]);
+    // A subscription is found by name only if its id is a GUID.
+    let shop = "11111111-1111-1111-1111-111111111111";
+    let [group_in_shop, hub_in_shop] = [GROUP, HUB].map(|id| id.replace("/s/", &format!("/{shop}/")));
+    world.serve("/subscriptions", [list(&[json!({"subscriptionId": shop, "displayName": "Shop"})])]);
+    world.serve(&format!("{group_in_shop}/resources"), [listing(&[&hub_in_shop])]);
+    world.serve(&hub_in_shop, [hub("Provisioned")]);
     let resources = json!([
         {"mode": "managed", "type": "azurerm_virtual_hub", "address": "azurerm_virtual_hub.main", "values": {"id": HUB}},
         {"mode": "managed", "type": "azurerm_storage_blob", "values": {"id": "https://a.blob.core.windows.net/c/b"}},
