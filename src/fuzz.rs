@@ -156,7 +156,7 @@ pub fn outside_text(text: &str) {
 pub fn trace(bytes: &[u8]) {
     if let Ok(replay) = file::decode(bytes).and_then(|text| Replay::new(&text, &[], &Catalogue::built_in())) {
         let outcome = replay.play(|_, _| {});
-        assert!(outcome.exit_code() != 0 || outcome.checks.iter().all(|state| state.looks > 0));
+        assert!(outcome.exit_code() != 0 || outcome.checks.iter().all(|state| state.polls > 0));
     }
 }
 

@@ -86,7 +86,7 @@ pub enum Fact {
     Deletable,
     /// Whether Resource Manager lists a role's permissions for the caller.
     Permitted(bool),
-    WaitedOut(Box<WaitedOut>),
+    WaitByTime(Box<WaitByTime>),
     /// A role can never work, for this reason.
     UselessRole(Box<WhyNotSeen>),
     /// The conditions for ready hold.
@@ -98,7 +98,7 @@ pub enum Fact {
     /// These of the user's own conditions do not hold, and may be mistyped.
     OwnUnmet(Vec<Evidence>),
     Failure(Tested),
-    AtRest {
+    Stopped {
         reading: Tested,
         kind: Rest,
     },
@@ -194,7 +194,7 @@ pub enum Fact {
 
 /// A resource that is assumed ready once it reaches a certain age.
 #[derive(Clone, Debug, PartialEq)]
-pub struct WaitedOut {
+pub struct WaitByTime {
     /// The age at which it should pass.
     pub age: Duration,
     pub is_over: bool,
@@ -342,7 +342,7 @@ impl Finding {
     /// Returns the way in which the resource is stopped, or else the part or element that delays it.
     pub fn rest(&self) -> Option<Rest> {
         match &self.fact {
-            Fact::AtRest { kind, .. } => Some(*kind),
+            Fact::Stopped { kind, .. } => Some(*kind),
             Fact::Part { finding, .. }
             | Fact::List { worst: Some((_, finding)), .. }
             | Fact::AlsoUnmet(_, Some(finding)) => finding.rest(),

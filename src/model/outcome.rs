@@ -80,7 +80,7 @@ pub struct CheckOutcome {
     pub under_way: Vec<String>,
     /// The request id of the last answer that had one.
     pub request_id: Option<String>,
-    pub looks: u32,
+    pub polls: u32,
     /// When it joined the run: a deployment's resources join late.
     pub began: Duration,
     pub elapsed: Duration,
@@ -127,7 +127,7 @@ impl CheckOutcome {
             causes: Vec::new(),
             under_way: Vec::new(),
             request_id: None,
-            looks: 0,
+            polls: 0,
             began,
             elapsed: began,
             ended_on_not_found: false,

@@ -64,7 +64,7 @@ pub struct Seen {
     /// Set for a role assignment, which reports describe by this and not by its GUID.
     pub role: Option<Box<Assignment>>,
     /// While the resource is waited for by time alone: when that wait should end.
-    pub waited_out_until: Option<Duration>,
+    pub assumed_ready_at: Option<Duration>,
     /// The resource is new, and its rule has a link that only `--depth deep` follows.
     pub has_deeper_checks: bool,
 }

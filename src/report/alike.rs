@@ -42,7 +42,7 @@ fn add(finding: &Finding, hasher: &mut DefaultHasher) {
     match &finding.fact {
         Fact::Status(answer, meaning) => (answer.status, &answer.error.code, discriminant(meaning)).hash(hasher),
         // The reason why each check's probe showed nothing does not matter here.
-        Fact::WaitedOut(waited_out) => waited_out.is_over.hash(hasher),
+        Fact::WaitByTime(by_time) => by_time.is_over.hash(hasher),
         Fact::Part { part, finding, .. } => {
             part.called.hash(hasher);
             add(finding, hasher);

@@ -22,9 +22,9 @@ pub fn frame(
     (width, height): (usize, usize),
 ) -> Vec<String> {
     let fit = |line: String| cut(&line, width.saturating_sub(2));
-    let polled = outcome.with_status(Status::Pending).filter(|state| words::waited_out_until(state).is_none());
-    let waited_out = words::waited_out_in_groups(outcome.checks.iter());
-    let pending: Vec<&CheckOutcome> = polled.chain(waited_out.iter().map(|(state, ..)| *state)).collect();
+    let polled = outcome.with_status(Status::Pending).filter(|state| words::assumed_ready_at(state).is_none());
+    let by_time = words::waits_by_time_in_groups(outcome.checks.iter());
+    let pending: Vec<&CheckOutcome> = polled.chain(by_time.iter().map(|(state, ..)| *state)).collect();
     // One row stays free above: tmux saves to its history whatever is erased from the top corner.
     let room = height.saturating_sub(4).min(MOST_ROWS);
     let shown = &pending[..pending.len().min(room)];
@@ -34,7 +34,7 @@ pub fn frame(
     let mut spare_rows = room - shown.len();
     let mut lines = Vec::new();
     for state in shown {
-        if let Some((_, until, others)) = waited_out.iter().find(|(its, ..)| std::ptr::eq(*its, *state)) {
+        if let Some((_, until, others)) = by_time.iter().find(|(its, ..)| std::ptr::eq(*its, *state)) {
             let left = display(Duration::from_secs(until.saturating_sub(outcome.elapsed).as_secs()));
             let more = if *others > 0 { format!(", with {others} more") } else { String::new() };
             lines.push(fit(format!(
@@ -90,7 +90,7 @@ mod tests {
     use super::*;
     use crate::catalogue::Catalogue;
     use crate::input::job::Job;
-    use crate::model::finding::WaitedOut;
+    use crate::model::finding::WaitByTime;
     use crate::model::related::{PartName, Related};
     use crate::model::{finding::Fact, latest::Latest, trouble::Trouble};
 
@@ -100,14 +100,14 @@ mod tests {
         let spec = serde_json::json!({"tcp": ports}).to_string();
         let plan = Job::of(&[("STATECHECK_SPEC", spec)].into_iter().collect(), &Catalogue::built_in()).plan;
         let age = Duration::from_secs(120);
-        let waited_out = |check| {
+        let by_time = |check| {
             let mut state = CheckOutcome::new(Rc::new(check), Duration::ZERO);
-            let fact = Fact::WaitedOut(Box::new(WaitedOut { age, is_over: false, probe: None, access: None }));
+            let fact = Fact::WaitByTime(Box::new(WaitByTime { age, is_over: false, probe: None, access: None }));
             state.latest.record(State::Pending, fact.into());
-            state.seen.waited_out_until = Some(age);
+            state.seen.assumed_ready_at = Some(age);
             state
         };
-        let checks = plan.checks.into_iter().map(waited_out).collect();
+        let checks = plan.checks.into_iter().map(by_time).collect();
         let outcome = Outcome { checks, elapsed: Duration::from_secs(75), ..Outcome::default() };
         let lines = frame(&outcome, age, Style { has_colour: false }, OptionNames::Flags, (100, 24));
         assert!(lines.len() == 2 && lines[0].ends_with("waiting by time alone, with 39 more: 45s to go"), "{lines:#?}");

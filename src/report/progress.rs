@@ -30,13 +30,13 @@ pub struct Progress {
     untold: BTreeMap<u64, (String, HashSet<usize>)>,
     hints: HashSet<Message>,
     /// The checks whose wait by time alone began since the last tick. Many of them share one line.
-    waited_out: BTreeSet<usize>,
+    by_time: BTreeSet<usize>,
 }
 
 impl Progress {
     pub fn new(console: Console) -> Self {
-        let (timeout, last_line_at, seen, untold, hints, waited_out) = Default::default();
-        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints, waited_out }
+        let (timeout, last_line_at, seen, untold, hints, by_time) = Default::default();
+        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints, by_time }
     }
 
     /// Takes the live view off the screen.
@@ -58,10 +58,10 @@ impl Progress {
         if outcome.checks.len() == 1 && state.status != Status::Pending && state.check.is_resource() {
             return;
         }
-        if words::waited_out_until(state).is_some() {
-            self.waited_out.insert(index);
+        if words::assumed_ready_at(state).is_some() {
+            self.by_time.insert(index);
             if outcome.checks.len() == 1 {
-                self.log_waited_out(outcome);
+                self.log_waits_by_time(outcome);
             }
             return;
         }
@@ -99,9 +99,9 @@ impl Progress {
         *seen > alike::TOLD_APART
     }
 
-    fn log_waited_out(&mut self, outcome: &Outcome) {
-        let states = std::mem::take(&mut self.waited_out).into_iter().filter_map(|index| outcome.checks.get(index));
-        for (state, until, others) in words::waited_out_in_groups(states) {
+    fn log_waits_by_time(&mut self, outcome: &Outcome) {
+        let states = std::mem::take(&mut self.by_time).into_iter().filter_map(|index| outcome.checks.get(index));
+        for (state, until, others) in words::waits_by_time_in_groups(states) {
             let more = if others > 0 { format!(", and {others} more like it") } else { String::new() };
             let end = message!("until {} UTC; --settle changes that", time_of_day(outcome, until));
             let (reason, end) = (shortened(&words::reason(state), &self.console), self.console.render(&end));
@@ -110,7 +110,7 @@ impl Progress {
     }
 
     fn log_counts(&mut self, outcome: &Outcome) {
-        self.log_waited_out(outcome);
+        self.log_waits_by_time(outcome);
         for (words, checks) in std::mem::take(&mut self.untold).into_values() {
             let others =
                 if checks.len() > 1 { format!(" (and {} more like it)", checks.len() - 1) } else { String::new() };
@@ -146,7 +146,7 @@ impl Progress {
             [] => "the recheck".to_owned(),
             [only] => self.with_its_reason(only),
             _ if let Some(until) =
-                pending.iter().map(|state| words::waited_out_until(state)).collect::<Option<Vec<_>>>() =>
+                pending.iter().map(|state| words::assumed_ready_at(state)).collect::<Option<Vec<_>>>() =>
             {
                 let last = time_of_day(outcome, until.into_iter().max().unwrap_or_default());
                 format!("{} that are waited for by time alone, the last until {last} UTC", pending.len())

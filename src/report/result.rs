@@ -169,7 +169,7 @@ fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
         rule,
         reason: text(&problem.on_one_line(), names),
         hint: problem.hint.as_ref().filter(|_| state.status != Status::Ready).map(|hint| text(hint, names)),
-        looks: state.looks,
+        looks: state.polls,
         elapsed_seconds: seconds(state.elapsed),
         request_id: state.request_id.as_deref().filter(|_| state.status != Status::Ready),
         related: state.related.iter().map(|related| related_row(related, names)).collect(),

@@ -121,9 +121,10 @@ impl CaseFile {
             if let Effect::Read(order) = effect {
                 let path = order.check.read.target().replace(&self.id, "{id}");
                 let observation = observe(&order.check.read, &answers[&path]);
-                recorder
-                    .iter_mut()
-                    .for_each(|recorder| recorder.record(&order, now, now, &observation, run.catalogue()));
+                if let Some(recorder) = &mut recorder {
+                    let asked = recorder.ask(&order, now);
+                    recorder.record(&order, asked, now, &observation, run.catalogue());
+                }
                 reads.push(describe(&order.check.read, path));
                 effects.extend(run.step(now, Input::Observed(order.ticket, observation)));
             }

@@ -51,10 +51,17 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
         files.push((path.file_stem().unwrap().to_str().unwrap().to_owned(), path));
     }
     let is_wanted = |name: &str| std::env::var("RULES").map_or(true, |wanted| wanted == name);
-    let mut files: Vec<_> =
+    let mut files: Vec<(String, Vec<Value>)> =
         files.into_iter().filter(|(name, _)| is_wanted(name)).map(|(name, path)| (name, read(&path))).collect();
+    let mut bases: serde_json::Map<String, Value> = read(&in_project("src/catalogue/bases.json"));
+    // These links only work from a site or a slot, so they are tested as a part of each of those two rules.
+    let of_a_site = bases.remove("siteOrSlot").unwrap();
+    for rule in files.iter_mut().flat_map(|(_, rules)| rules).filter(|rule| rule["base"] == "siteOrSlot") {
+        let links = [&rule["links"], &of_a_site["links"]].into_iter().filter_map(Value::as_array).flatten();
+        rule["links"] = links.cloned().collect();
+        rule.as_object_mut().unwrap().remove("base");
+    }
     if is_wanted("Example.Bases") {
-        let bases: serde_json::Map<String, Value> = read(&in_project("src/catalogue/bases.json"));
         let as_rule = |(name, mut base): (String, Value)| {
             if base.get("notYet").is_some() {
                 let link =

@@ -67,7 +67,7 @@ pub struct Order {
 pub struct Ticket {
     check: usize,
     /// The number of the poll that waits for this read, if any. An answer to an earlier poll is ignored.
-    look: Option<u32>,
+    poll: Option<u32>,
     place: Place,
 }
 

@@ -50,12 +50,12 @@ impl Run {
             let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
             let cutoff = end_for_clues.map_or(cutoff, |end| end.min(cutoff));
             let whole = Rc::clone(&self.outcome.checks[index].check);
-            let ticket = Ticket { check: index, look: number, place };
+            let ticket = Ticket { check: index, poll: number, place };
             self.effects.push(Effect::Read(Order { ticket, check, whole, not_before, cutoff }));
         }
     }
 
-    pub(super) fn take_in(&mut self, Ticket { check: index, look: number, place }: Ticket, observation: Observation) {
+    pub(super) fn take_in(&mut self, Ticket { check: index, poll: number, place }: Ticket, observation: Observation) {
         let (now, spare) = (self.now(), self.room());
         let context = Context { now, settings: &self.settings, catalogue: &self.catalogue };
         let node = &mut self.nodes[index];
@@ -161,7 +161,7 @@ impl Run {
         let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
         state.latest.record(verdict.state, verdict.finding);
         state.latest.role_awaited_until = verdict.decided_at.filter(|_| verdict.state == State::Denied);
-        state.looks = node.schedule.looks;
+        state.polls = node.schedule.polls;
         state.ended_on_not_found = verdict.presence == Presence::Absent;
         state.request_id = verdict.request_id.or(state.request_id.take());
         let mut changed = Vec::new();
@@ -201,7 +201,7 @@ impl Run {
     /// The status of a check that ran out of time. If the target never answered, that is an error and not a timeout.
     pub(super) fn status_out_of_time(&self, index: usize) -> Status {
         let node = &self.nodes[index];
-        if node.schedule.looks == 0 && !node.tree.was_seen() { Status::Error } else { Status::TimedOut }
+        if node.schedule.polls == 0 && !node.tree.was_seen() { Status::Error } else { Status::TimedOut }
     }
 
     /// Discards a check's verdict, and polls again as soon as Azure allows.

@@ -109,7 +109,7 @@ impl Run {
         let schedule = &mut self.nodes[index].schedule;
         match (summary.verdict.state, pass.status) {
             (State::Ready, Status::Ready) | (State::Excused | State::Skipped, Status::Skipped) => {
-                schedule.looks += 1;
+                schedule.polls += 1;
                 let seen_at = summary.verdict.seen_at;
                 let (members, _) = self.record(index, summary);
                 self.pass(index, Pass { seen_at, ..pass }, members);

@@ -54,7 +54,7 @@ pub struct Schedule {
     jitter: fastrand::Rng,
     /// The time since which every poll has been ready.
     ready_since: Option<Duration>,
-    pub looks: u32,
+    pub polls: u32,
 }
 
 impl Schedule {
@@ -68,14 +68,14 @@ impl Schedule {
             retries: 0,
             jitter: fastrand::Rng::with_seed(seed),
             ready_since: None,
-            looks: 0,
+            polls: 0,
         }
     }
 
     pub fn advance(&mut self, verdict: &Verdict, moment: Moment) -> (Step, Option<Hold>) {
         let state = verdict.state;
         if state.is_a_poll() {
-            self.looks = self.looks.saturating_add(1);
+            self.polls = self.polls.saturating_add(1);
             self.retries = 0;
         }
         self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
@@ -125,8 +125,8 @@ impl Schedule {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
-        } else if self.policy.timing.max_polls.is_some_and(|most| self.looks >= most) {
-            Some(GiveUp::Polls(self.looks))
+        } else if self.policy.timing.max_polls.is_some_and(|most| self.polls >= most) {
+            Some(GiveUp::Polls(self.polls))
         } else if moment.not_before > (self.deadline + LAST_POLL_MAY_BE_LATE).max(moment.now) {
             Some(GiveUp::RetryAfter(asked_for))
         } else {
@@ -146,7 +146,7 @@ impl Schedule {
     pub fn has_polls_left(&self) -> bool {
         !self.policy.timing.once
             && !self.is_dry_run
-            && self.policy.timing.max_polls.is_none_or(|most| self.looks < most)
+            && self.policy.timing.max_polls.is_none_or(|most| self.polls < most)
     }
 
     pub fn pause(&mut self, state: State) -> Duration {

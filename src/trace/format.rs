@@ -57,6 +57,8 @@ pub struct Request {
 #[serde(rename_all = "camelCase")]
 pub struct Exchange {
     pub request: usize,
+    /// How often the request had been made before. A number is missing where a read never got an answer.
+    pub attempt: u32,
     pub answer: usize,
     /// When the run asked for it, and when the answer came.
     pub asked: Seconds,

@@ -34,6 +34,16 @@ pub struct Recorder {
     requests: HashMap<u64, usize>,
     answers: HashMap<u64, usize>,
     hasher: RandomState,
+    /// How often each request has been made.
+    attempts: Vec<u32>,
+}
+
+/// A read that is under way.
+#[derive(Clone, Copy)]
+pub struct Asked {
+    request: usize,
+    attempt: u32,
+    at: Duration,
 }
 
 impl Recorder {
@@ -49,18 +59,27 @@ impl Recorder {
         };
         let (name, mut stand_ins) = (quoted(&path.to_string_lossy()), StandIns::default());
         let plan = StoredPlan::of(plan, own_rules, &mut stand_ins);
-        let (requests, answers, hasher) = Default::default();
-        let mut recorder = Self { file, name, room, stand_ins, requests, answers, hasher };
+        let (requests, answers, hasher, attempts) = Default::default();
+        let mut recorder = Self { file, name, room, stand_ins, requests, answers, hasher, attempts };
         let release = env!("CARGO_PKG_VERSION").to_owned();
         recorder.write(&as_a_line(&Header { statecheck_trace: VERSION, release, seed: seed.to_string(), plan }));
         recorder
     }
 
-    /// The run asked for the read at `asked`, and takes in its observation at `now`.
+    /// Notes that the run wants this read.
+    pub fn ask(&mut self, order: &Order, now: Duration) -> Asked {
+        let request = self.number_of(&Line::Request(answer::request(order, |text| self.stand_ins.guids_in(text))));
+        self.attempts.resize(self.requests.len(), 0);
+        let attempt = self.attempts[request];
+        self.attempts[request] = attempt.saturating_add(1);
+        Asked { request, attempt, at: now }
+    }
+
+    /// Notes the observation that the run takes in now.
     pub fn record(
         &mut self,
         order: &Order,
-        asked: Duration,
+        asked: Asked,
         now: Duration,
         observation: &Observation,
         catalogue: &Catalogue,
@@ -68,25 +87,28 @@ impl Recorder {
         if self.file.is_err() {
             return;
         }
-        let mut lines = String::new();
-        let mut number = |known: &mut HashMap<u64, usize>, line: Line| {
-            let (line, next) = (as_a_line(&line), known.len());
-            *known.entry(self.hasher.hash_one(&line)).or_insert_with(|| {
-                lines += &line;
-                next
-            })
-        };
-        let request = answer::request(order, |text| self.stand_ins.guids_in(text));
         let answer = StoredAnswer::of(&order.check, observation, catalogue, &self.stand_ins);
         let exchange = Exchange {
-            request: number(&mut self.requests, Line::Request(request)),
-            answer: number(&mut self.answers, Line::Answer(Box::new(answer))),
-            asked: Seconds(asked),
+            request: asked.request,
+            attempt: asked.attempt,
+            answer: self.number_of(&Line::Answer(Box::new(answer))),
+            asked: Seconds(asked.at),
             at: Seconds(now),
             time: observation.as_ref().ok().map(|answer| StoredTime(answer.time)),
             retry_after: retry_after(observation).map(Seconds),
         };
-        self.write(&(lines + &as_a_line(&Line::Read(exchange))));
+        self.write(&as_a_line(&Line::Read(exchange)));
+    }
+
+    /// Writes a request or an answer, unless the trace has it already.
+    fn number_of(&mut self, line: &Line) -> usize {
+        let known = if matches!(line, Line::Request(_)) { &mut self.requests } else { &mut self.answers };
+        let (text, next) = (as_a_line(line), known.len());
+        let number = *known.entry(self.hasher.hash_one(&text)).or_insert(next);
+        if number == next {
+            self.write(&text);
+        }
+        number
     }
 
     /// Fails if the trace is not whole.

@@ -30,13 +30,33 @@ pub struct Replay {
 
 #[derive(Default)]
 struct Trace {
-    /// Each request's exchanges in the order in which they were asked for, with their places in the trace.
-    exchanges: HashMap<Request, VecDeque<(usize, Exchange)>>,
+    exchanges: HashMap<Request, Exchanges>,
     answers: Vec<StoredAnswer>,
     ended_at: Duration,
     signal: Option<Signal>,
     /// Unset if the trace was cut short.
     exit_code: Option<u8>,
+}
+
+/// The recorded answers to one request.
+#[derive(Default)]
+struct Exchanges {
+    /// In the order in which they were asked for, each with its place in the trace.
+    left: VecDeque<(usize, Exchange)>,
+    next_attempt: u32,
+}
+
+impl Exchanges {
+    /// Takes the next answer, or a later one if the traced run had asked again by now.
+    fn take(&mut self, now: Duration) -> Option<(usize, Exchange)> {
+        while let Some((_, later)) = self.left.get(1).filter(|(_, later)| later.asked.0 + LEEWAY < now) {
+            self.next_attempt = later.attempt;
+            self.left.pop_front();
+        }
+        let attempt = self.next_attempt;
+        self.next_attempt = attempt.saturating_add(1);
+        self.left.pop_front_if(|(_, exchange)| exchange.attempt <= attempt)
+    }
 }
 
 /// What a replay tells as it goes.
@@ -89,18 +109,11 @@ impl Replay {
         }
     }
 
-    /// Takes the request's next answer, or a later one if the run had asked again by now.
     fn look_up(&mut self, order: Order, now: Duration) {
         let request = answer::request(&order, str::to_owned);
         let exchanges = self.trace.exchanges.get_mut(&request);
         let was_ever_made = exchanges.is_some();
-        let exchange = exchanges.and_then(|exchanges| {
-            while exchanges.get(1).is_some_and(|(_, next)| next.asked.0 + LEEWAY < now) {
-                exchanges.pop_front();
-            }
-            exchanges.pop_front()
-        });
-        match exchange {
+        match exchanges.and_then(|exchanges| exchanges.take(now)) {
             Some((place, exchange)) => drop(self.coming.insert((exchange.at.0.max(now), place), (order, exchange))),
             // The run may have ended while this read was under way, so it is no gap yet.
             None if self.unanswered.as_ref().is_none_or(|(cutoff, _)| order.cutoff < *cutoff) => {
@@ -193,7 +206,7 @@ impl Trace {
                 Ok(Line::Read(exchange)) => {
                     let request = requests.get(exchange.request).filter(|_| exchange.answer < trace.answers.len());
                     let request = request.ok_or_else(|| damaged(index + 1, "its request or its answer is missing"))?;
-                    trace.exchanges.entry(Request::clone(request)).or_default().push_back((index, exchange));
+                    trace.exchanges.entry(Request::clone(request)).or_default().left.push_back((index, exchange));
                     trace.ended_at = trace.ended_at.max(exchange.at.0);
                 }
                 Ok(Line::End { at, signal, exit_code }) => {
@@ -205,7 +218,7 @@ impl Trace {
             }
         }
         for exchanges in trace.exchanges.values_mut() {
-            exchanges.make_contiguous().sort_by_key(|(_, exchange)| exchange.asked.0);
+            exchanges.left.make_contiguous().sort_by_key(|(_, exchange)| exchange.attempt);
         }
         Ok(trace)
     }

@@ -35,7 +35,8 @@ fn traced_with_room(mut spec: Value, answer: &Content, room: usize) -> (Status, 
     while let Some(effect) = effects.pop_front() {
         if let Effect::Read(order) = effect {
             let observation = Ok(answer.clone().into());
-            recorder.record(&order, now, now, &observation, run.catalogue());
+            let asked = recorder.ask(&order, now);
+            recorder.record(&order, asked, now, &observation, run.catalogue());
             effects.extend(run.step(now, Input::Observed(order.ticket, observation)));
         }
     }

@@ -4,7 +4,6 @@
 mod tests;
 
 use std::pin::pin;
-use std::time::Duration;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::time::{Instant, sleep_until};
@@ -14,7 +13,7 @@ use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::run::{Effect, Input, Order, Run};
-use crate::trace::Recorder;
+use crate::trace::{Asked, Recorder};
 
 /// The run's times count from `start`. `interruption` ends the run early.
 pub async fn wait(
@@ -25,7 +24,7 @@ pub async fn wait(
     mut recorder: Option<&mut Recorder>,
     interruption: impl Future<Output = Signal>,
 ) -> Outcome {
-    let perform = |order: Order, asked: Duration| async move {
+    let perform = |order: Order, asked: Option<Asked>| async move {
         if start + order.not_before > Instant::now() {
             sleep_until(start + order.not_before).await;
         }
@@ -38,7 +37,10 @@ pub async fn wait(
     loop {
         for effect in run.step(now, input) {
             match effect {
-                Effect::Read(order) => reads.push(perform(order, now)),
+                Effect::Read(order) => {
+                    let asked = recorder.as_mut().map(|recorder| recorder.ask(&order, now));
+                    reads.push(perform(order, asked));
+                }
                 Effect::Tell(event) => reporters.notice(&event, run.outcome()),
             }
         }
@@ -56,7 +58,7 @@ pub async fn wait(
             signal = &mut interruption => (start.elapsed(), Input::Signal(signal)),
             Some((order, asked, observation)) = reads.next() => {
                 let now = start.elapsed();
-                if let Some(recorder) = &mut recorder {
+                if let Some((recorder, asked)) = recorder.as_mut().zip(asked) {
                     recorder.record(&order, asked, now, &observation, run.catalogue());
                 }
                 (now, Input::Observed(order.ticket, observation))

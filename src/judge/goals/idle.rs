@@ -22,7 +22,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     let by_rule = ready::judge(subject)?;
     let has_a_last_write = provisioning::last_write(subject)?.is_some();
     // Without a `provisioningState`, only a state that the rule knows shows that the write is over.
-    let is_settled = by_rule.is_failing() || matches!(by_rule.finding.fact, Fact::AtRest { .. });
+    let is_settled = by_rule.is_failing() || matches!(by_rule.finding.fact, Fact::Stopped { .. });
     Ok(match by_rule.state {
         State::Ready => Verdict::ready(Fact::Idle, by_rule.seen.proof),
         _ if has_a_last_write => Verdict::ready(Fact::Idle, Proof::Provisioned),

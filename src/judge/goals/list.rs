@@ -62,7 +62,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         let subject = Subject { age, was_new: false, is_in_a_named_list: check.origin == Origin::Named, ..subject };
         let mut verdict = idle::or_ready(&subject)?;
         // For a probe, an element that awaits someone else counts as "not yet", and not as an unexplained answer.
-        if verdict.state == State::Pending && matches!(verdict.finding.fact, Fact::AtRest { .. }) {
+        if verdict.state == State::Pending && matches!(verdict.finding.fact, Fact::Stopped { .. }) {
             verdict.probe_result = Some(ProbeResult::NotYet);
         }
         causes::add(&subject, owner.as_ref(), &mut verdict)?;

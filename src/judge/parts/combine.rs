@@ -8,7 +8,7 @@ use crate::catalogue::{Depth, Proof};
 use crate::judge::goals::purged;
 use crate::judge::history::{History, ProbeHistory, after_its_grace};
 use crate::model::check::{Check, Need, RelationKind};
-use crate::model::finding::{Fact, Finding, WaitedOut};
+use crate::model::finding::{Fact, Finding, WaitByTime};
 use crate::model::grace::{Grace, GraceReason, LAG};
 use crate::model::key::Key;
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
@@ -143,17 +143,17 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             let held = Verdict::new(State::Pending, Finding { grace, ..fact.into() });
             hold(whole, Verdict { decided_at: Some(end), ..held }, verdict);
         }
-        Meaning::WaitingOut { age, next_poll } => {
+        Meaning::WaitingByTime { age, next_poll } => {
             let is_quiet = next_poll > parent.age.now();
-            let held = Verdict::new(State::Pending, waited_out(age, false, name, part, parent));
-            whole.seen.waited_out_until = whole.seen.waited_out_until.max(parent.age.reaches(age));
+            let held = Verdict::new(State::Pending, by_time(age, false, name, part, parent));
+            whole.seen.assumed_ready_at = whole.seen.assumed_ready_at.max(parent.age.reaches(age));
             let decided_at = if is_quiet { Some(next_poll) } else { parent.age.reaches(age) };
             hold(whole, Verdict { decided_at, awaits_only_the_clock: is_quiet, ..held }, verdict);
         }
-        Meaning::WaitedOut(age) if whole.state == State::Ready => {
+        Meaning::AssumedReady(age) if whole.state == State::Ready => {
             // Enough time has passed, so consecutive polls are no longer needed.
             (whole.seen.proof, whole.consecutive) = (Proof::Aged, None);
-            whole.finding = waited_out(age, true, name, part, parent).into();
+            whole.finding = by_time(age, true, name, part, parent).into();
             add_any_doubt(whole, part, parent);
         }
         Meaning::Useless(why) => hold(whole, Verdict::new(State::Failed, Fact::UselessRole(Box::new(why))), verdict),
@@ -180,7 +180,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             whole.seen.skipped.push(NotSeen::resource(&name.target, WhyNotSeen::Answered(finding())));
             whole.seen.proof = whole.seen.proof.min(Proof::State);
         }
-        Meaning::WaitedOut(_) | Meaning::Nothing => {}
+        Meaning::AssumedReady(_) | Meaning::Nothing => {}
     }
 }
 
@@ -188,11 +188,11 @@ fn add_any_doubt(whole: &mut Verdict, part: &Part<'_>, parent: &Parent<'_>) {
     whole.seen.unchecked.extend(table::doubt(part, parent).map(|why| NotSeen::part(PartName::unread("effect"), why)));
 }
 
-fn waited_out(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
+fn by_time(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
     let probe = (part.verdict.probe_result != Some(ProbeResult::Good)).then(|| not_seen(name, part.verdict).why);
     let access =
         parent.role.filter(|_| parent.was_new).map(|role| (role.access.clone(), role.definition.times.longest));
-    Fact::WaitedOut(Box::new(WaitedOut { age, is_over, probe, access }))
+    Fact::WaitByTime(Box::new(WaitByTime { age, is_over, probe, access }))
 }
 
 fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {

@@ -54,12 +54,12 @@ pub enum Meaning {
     /// The parent is pending, but only until this time.
     HoldsWhileNew(Duration),
     /// The parent is pending, and should pass at this age. No poll before `next_poll` can change that.
-    WaitingOut {
+    WaitingByTime {
         age: Duration,
         next_poll: Duration,
     },
     /// The parent is assumed ready, because it has reached this age.
-    WaitedOut(Duration),
+    AssumedReady(Duration),
     /// The parent is a role that can never work, and has failed.
     Useless(WhyNotSeen),
     /// Like `Useless`, but for a role that a gate found, which only gets a warning.
@@ -174,20 +174,20 @@ fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Op
         Access::Unavailable => end,
         _ => end.min(next_access_check(parent)),
     };
-    Some(Meaning::WaitingOut { age, next_poll })
+    Some(Meaning::WaitingByTime { age, next_poll })
 }
 
 /// Returns the wait for a role that cannot be probed. The access check may shorten it, and nothing makes it longer.
 fn by_the_access_check(role: &RoleWait, parent: &Parent<'_>) -> Meaning {
     let times = role.definition.times;
     match (&role.access, parent.age.reaches(times.usually), parent.age.reaches(times.longest)) {
-        (Access::Allowed, None, _) => Meaning::WaitedOut(times.usually),
-        (_, _, None) => Meaning::WaitedOut(times.longest),
-        (Access::Unavailable, _, Some(end)) => Meaning::WaitingOut { age: times.longest, next_poll: end },
-        (_, Some(usual_end), _) => Meaning::WaitingOut { age: times.usually, next_poll: usual_end },
-        (Access::NotAsked, None, _) => Meaning::WaitingOut { age: times.usually, next_poll: parent.age.now() },
+        (Access::Allowed, None, _) => Meaning::AssumedReady(times.usually),
+        (_, _, None) => Meaning::AssumedReady(times.longest),
+        (Access::Unavailable, _, Some(end)) => Meaning::WaitingByTime { age: times.longest, next_poll: end },
+        (_, Some(usual_end), _) => Meaning::WaitingByTime { age: times.usually, next_poll: usual_end },
+        (Access::NotAsked, None, _) => Meaning::WaitingByTime { age: times.usually, next_poll: parent.age.now() },
         (_, None, Some(end)) => {
-            Meaning::WaitingOut { age: times.longest, next_poll: end.min(next_access_check(parent)) }
+            Meaning::WaitingByTime { age: times.longest, next_poll: end.min(next_access_check(parent)) }
         }
     }
 }
@@ -230,8 +230,8 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     let is_ruled_out = matches!(&part.verdict.finding.fact, Fact::NoProbe(probe) if matches!(probe.why, WhyNotSeen::Said(_) | WhyNotSeen::OtherCaller));
     let is_in_doubt = (parent.was_new && !is_ruled_out) || part.history.has_said_not_yet || is_only_by_age;
     match time.map(|time| (time, age.reaches(time))) {
-        Some((age, Some(end))) => Meaning::WaitingOut { age, next_poll: end },
-        Some((age, None)) => Meaning::WaitedOut(age),
+        Some((age, Some(end))) => Meaning::WaitingByTime { age, next_poll: end },
+        Some((age, None)) => Meaning::AssumedReady(age),
         None => Meaning::NotSeen { is_a_warning: is_in_doubt || policy.depth == Depth::Deep },
     }
 }

@@ -124,7 +124,7 @@ fn if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<
         {
             let choice = subject.policy.on_stopped.or(line.by_default);
             let kind = line.kind.unwrap_or_default();
-            let fact = Fact::AtRest { reading, kind };
+            let fact = Fact::Stopped { reading, kind };
             return Ok(Some(match (choice, kind) {
                 (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
                 (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),

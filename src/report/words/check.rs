@@ -58,7 +58,7 @@ pub fn in_full(state: &CheckOutcome) -> Problem {
 pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
     let is_a_fault = state.latest.trouble.is_some() && state.latest.role_awaited_until.is_none();
     let only_needs_time =
-        |finding: &Finding| matches!(finding.fact, Fact::WaitedOut(_) | Fact::StillExists(_) | Fact::Http { .. });
+        |finding: &Finding| matches!(finding.fact, Fact::WaitByTime(_) | Fact::StillExists(_) | Fact::Http { .. });
     let finding = state
         .latest
         .finding()

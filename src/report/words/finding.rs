@@ -1,7 +1,7 @@
 //! Messages for what one answer showed.
 
 use super::sentence::{Sentence, it, plain};
-use super::{evidence, part, status, trouble, waited_out};
+use super::{by_time, evidence, part, status, trouble};
 use crate::catalogue::Rest;
 use crate::condition::evidence::Evidence;
 use crate::model::finding::{AfterDeletion, Fact, Finding, Fragment, Phrase, StateField, Tested};
@@ -133,7 +133,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
         Fact::Permitted(true) => it("is listed for the caller"),
         Fact::Permitted(false) => it("is not listed for the caller"),
-        Fact::WaitedOut(waited_out) => waited_out::explain(waited_out),
+        Fact::WaitByTime(by_time) => by_time::explain(by_time),
         Fact::UselessRole(why) => part::why_not_seen(why).into(),
         Fact::Met(readings) => each(readings, evidence::seen),
         Fact::OnlyProvisioned(reading) => plain(format!(
@@ -148,7 +148,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }.into()
         }
         Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
-        Fact::AtRest { reading, kind } => {
+        Fact::Stopped { reading, kind } => {
             let mut sentence = each(std::slice::from_ref(reading), evidence::seen);
             sentence.problem.reason +=
                 if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (counts as stopped)" };

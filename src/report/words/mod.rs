@@ -1,5 +1,6 @@
 //! Turns values into sentences.
 
+mod by_time;
 mod check;
 pub mod evidence;
 pub mod finding;
@@ -10,11 +11,10 @@ mod rule_doubt;
 mod sentence;
 pub mod status;
 mod trouble;
-mod waited_out;
 
+pub use by_time::{assumed_ready_at, waits_by_time_in_groups};
 pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
 pub use label::Label;
-pub use waited_out::{waited_out_in_groups, waited_out_until};
 
 use crate::catalogue::UnusedKey;
 use crate::model::event::{Mistyped, TargetKind, Warning};

@@ -199,7 +199,7 @@ fn check_ending(check: &CheckOutcome, setting: &Setting, log: &[Exchange]) -> Re
     if is_cause_seen || check.status == Status::Pending {
         return Ok(());
     }
-    if check.status == Status::Failed || (check.status == Status::Error) != (check.looks == 0) {
+    if check.status == Status::Failed || (check.status == Status::Error) != (check.polls == 0) {
         return Err("an ending that nothing sent accounts for");
     }
     // Without `--stable-for`, the last poll alone must catch it. With it, allow for a hang and the pauses too.
@@ -211,7 +211,7 @@ fn check_ending(check: &CheckOutcome, setting: &Setting, log: &[Exchange]) -> Re
         })
     };
     let is_excused = setting.calm_at + needed + 2.0 > setting.timeout
-        || setting.iterations.is_some_and(|most| check.looks == most)
+        || setting.iterations.is_some_and(|most| check.polls == most)
         || log.iter().any(|exchange| (exchange.retry_after > 0.0 || exchange.pauses_all) && told_to_wait(exchange));
     if is_excused { Ok(()) } else { Err("it turned ready in time and could be read, but was not reported ready") }
 }

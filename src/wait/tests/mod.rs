@@ -248,7 +248,7 @@ async fn run_until(
 /// The parts of an outcome that must be the same in a run and in its replay.
 fn gist(outcome: &Outcome) -> impl PartialEq + std::fmt::Debug {
     let of_a_check =
-        |state: &CheckOutcome| (state.status, state.proof(), state.looks, state.elapsed, state.seen.unchecked.len());
+        |state: &CheckOutcome| (state.status, state.proof(), state.polls, state.elapsed, state.seen.unchecked.len());
     (
         outcome.exit_code(),
         outcome.elapsed,

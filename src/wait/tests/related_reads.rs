@@ -92,7 +92,7 @@ async fn a_long_action_keeps_to_retry_after_and_through_faults() {
         routes(json!({&action: [accepted("10")], result: [accepted("20"), error(503, "Busy"), hub("Provisioned")]}));
     let outcome = azure.run(spec.clone()).await;
     assert_eq!((azure.times(&action), azure.times(result)), (vec![0.0], vec![10.0, 30.0, 32.0]));
-    assert_eq!((outcome.status(), outcome.checks[0].looks), (Status::Ready, 1));
+    assert_eq!((outcome.status(), outcome.checks[0].polls), (Status::Ready, 1));
     let azure = routes(json!({&action: [accepted("60")], result: [accepted("60")]}));
     assert_eq!((ending(&azure.run(spec).await), azure.times(&action)), ((Status::TimedOut, 100), vec![0.0]));
 }

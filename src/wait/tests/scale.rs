@@ -22,8 +22,8 @@ async fn ten_thousand_checks_take_turns_and_are_never_throttled() {
     let first_round: std::collections::HashSet<&str> =
         log[1..=10_000].iter().map(|request| request.path.as_str()).collect();
     assert_eq!(first_round.len(), 10_000, "a check was read twice before another was read once");
-    assert!(outcome.checks.iter().all(|check| (2..=3).contains(&check.looks)));
-    assert_eq!(outcome.checks.iter().map(|check| check.looks as usize).sum::<usize>(), log.len() - 1);
+    assert!(outcome.checks.iter().all(|check| (2..=3).contains(&check.polls)));
+    assert_eq!(outcome.checks.iter().map(|check| check.polls as usize).sum::<usize>(), log.len() - 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -74,7 +74,7 @@ async fn the_deadline_holds_with_thousands_still_queued() {
     assert_eq!(outcome.status(), Status::Error);
     assert!(
         outcome.elapsed.as_secs() < 15
-            && outcome.checks.iter().all(|check| (check.status == Status::Ready) == (check.looks == 1))
+            && outcome.checks.iter().all(|check| (check.status == Status::Ready) == (check.polls == 1))
     );
 }
 
@@ -128,6 +128,6 @@ async fn each_resource_is_rechecked_once_however_many_blip() {
         json!({HUB: slow(0), format!("{HUBS}/blips"): blipping, format!("{HUBS}/slow"): vec![slow(30); 4].concat()}),
     );
     let outcome = azure.run(json!({"resourceId": [HUB, format!("{HUBS}/blips"), format!("{HUBS}/slow")]})).await;
-    let polls: Vec<u32> = outcome.checks.iter().map(|check| check.looks).collect();
+    let polls: Vec<u32> = outcome.checks.iter().map(|check| check.polls).collect();
     assert_eq!((outcome.status(), polls), (Status::Ready, vec![2, 32, 62]));
 }

@@ -24,7 +24,7 @@ async fn a_fifteen_minute_hub_at_a_fixed_interval() {
     let azure = serving(&[until(900.0, hub("Provisioning")), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 30})).await;
     assert_eq!(azure.times(HUB), (0..=30).map(|poll| f64::from(poll) * 30.0).collect::<Vec<_>>());
-    assert_eq!((outcome.status(), outcome.checks[0].looks, outcome.elapsed.as_secs()), (Status::Ready, 31, 900));
+    assert_eq!((outcome.status(), outcome.checks[0].polls, outcome.elapsed.as_secs()), (Status::Ready, 31, 900));
 }
 
 #[tokio::test(start_paused = true)]
@@ -125,7 +125,7 @@ async fn a_valid_token_outlives_a_failed_refresh() {
         json!({HUB: [until(3500.0, hub("Provisioning")), hub("Provisioned")], "/token": [{}, {"status": 500}]});
     let azure = Simulated::new(json!({"routes": routes}));
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 10})).await;
-    assert_eq!((outcome.status(), outcome.checks[0].looks), (Status::Ready, 351));
+    assert_eq!((outcome.status(), outcome.checks[0].polls), (Status::Ready, 351));
     assert_eq!(azure.times("/token"), [0.0, 3300.0, 3330.0, 3360.0, 3390.0, 3420.0, 3450.0, 3480.0]);
 }
 

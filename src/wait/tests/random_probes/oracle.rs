@@ -149,7 +149,7 @@ impl<'a> Case<'a> {
             return Ok(());
         } else if !was_seen && is_serving {
             "report: it was not seen, and has the proof serving"
-        } else if !was_seen && history.is_a_role_to_wait_out() && !is_aged {
+        } else if !was_seen && history.is_a_role_without_a_probe() && !is_aged {
             "report: a role that was waited out is not aged"
         } else if was_seen && (!is_serving || self.has_unchecked) {
             "report: it was seen, and is not reported so"

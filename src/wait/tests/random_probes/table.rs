@@ -194,7 +194,7 @@ impl<'a> History<'a> {
         matches!(self.row, Some(Row::MachineBlocked | Row::CallerBlocked | Row::Other))
     }
 
-    pub fn is_a_role_to_wait_out(&self) -> bool {
+    pub fn is_a_role_without_a_probe(&self) -> bool {
         let has_a_timestamp = self.resource.written != Written::Unknown;
         self.resource.kind == Kind::VaultRole && has_a_timestamp && self.scenario.settle != Some(0.0)
     }
@@ -227,7 +227,7 @@ impl<'a> History<'a> {
             Row::Unreachable => timestamp.map_or(new_until, |time| self.settled(time)),
             Row::MachineBlocked | Row::CallerBlocked | Row::Other => AT_ONCE,
         };
-        unseen_from.max(self.waited_out_at(timestamp)).max(self.own_reads_suffice_from(new_until))
+        unseen_from.max(self.assumed_ready_at(timestamp)).max(self.own_reads_suffice_from(new_until))
     }
 
     fn counted_from(&self, new_until: f64) -> f64 {
@@ -241,7 +241,7 @@ impl<'a> History<'a> {
 
     /// A role assignment needs consecutive polls besides those of its probe, unless it is waited for by time alone.
     fn own_reads_suffice_from(&self, new_until: f64) -> f64 {
-        if self.resource.kind != Kind::VaultRole || self.is_a_role_to_wait_out() || self.bound == Bound::Earliest {
+        if self.resource.kind != Kind::VaultRole || self.is_a_role_without_a_probe() || self.bound == Bound::Earliest {
             return AT_ONCE;
         }
         self.count_suffices_from(self.good_own_reads >= CONSECUTIVE_POLLS, new_until)
@@ -278,7 +278,7 @@ impl<'a> History<'a> {
         }
     }
 
-    fn waited_out_at(&self, timestamp: Option<f64>) -> f64 {
+    fn assumed_ready_at(&self, timestamp: Option<f64>) -> f64 {
         let from = timestamp.unwrap_or(self.last_change(None));
         let new_until = self.new_until(timestamp);
         let usually = if self.resource.kind == Kind::Identity { USUAL_TIME_OF_AN_IDENTITY } else { USUALLY };

@@ -4,27 +4,27 @@ use std::time::Duration;
 
 use super::part::why_not_seen;
 use super::sentence::{Sentence, it};
-use crate::model::finding::{Fact, WaitedOut};
+use crate::model::finding::{Fact, WaitByTime};
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::role::Access;
 use crate::report::alike::TOLD_APART;
 use crate::text::duration::display;
 use crate::text::{Message, message};
 
-pub fn explain(waited_out: &WaitedOut) -> Sentence {
-    let age = display(waited_out.age);
-    let why = match &waited_out.probe {
+pub fn explain(by_time: &WaitByTime) -> Sentence {
+    let age = display(by_time.age);
+    let why = match &by_time.probe {
         Some(why) => why_not_seen(why).reason,
         None => Message::from("the role grants more than its probe can show"),
     };
-    if waited_out.is_over {
-        return match waited_out.access {
+    if by_time.is_over {
+        return match by_time.access {
             Some((Access::Allowed, _)) => it(message!("is allowed by Azure's access check, and is over {} old", age)),
             _ => it(message!("is assumed ready after {}, and was not seen to work, as {}", age, why)),
         };
     }
-    let predicate = match &waited_out.access {
-        Some((Access::NotAsked, longest)) if *longest > waited_out.age => message!(
+    let predicate = match &by_time.access {
+        Some((Access::NotAsked, longest)) if *longest > by_time.age => message!(
             "is waited for by time alone until it is {} old. It passes then if Azure's access check allows it, and at {} in any case",
             age,
             display(*longest)
@@ -45,18 +45,19 @@ pub fn explain(waited_out: &WaitedOut) -> Sentence {
 }
 
 /// When the check should pass, if it is waiting for nothing but time.
-pub fn waited_out_until(state: &CheckOutcome) -> Option<Duration> {
-    let is_waited_out = state.latest.finding().is_some_and(|finding| matches!(finding.fact, Fact::WaitedOut(_)));
-    state.seen.waited_out_until.filter(|_| is_waited_out && state.status == Status::Pending)
+pub fn assumed_ready_at(state: &CheckOutcome) -> Option<Duration> {
+    let is_waited_for_by_time =
+        state.latest.finding().is_some_and(|finding| matches!(finding.fact, Fact::WaitByTime(_)));
+    state.seen.assumed_ready_at.filter(|_| is_waited_for_by_time && state.status == Status::Pending)
 }
 
 /// Of these checks, those that wait by time alone, each with its end and how many others it stands for. Where there
 /// are more than a few roles, or more than a few other resources, the check that ends last stands for the group.
-pub fn waited_out_in_groups<'a>(
+pub fn waits_by_time_in_groups<'a>(
     states: impl Iterator<Item = &'a CheckOutcome>,
 ) -> Vec<(&'a CheckOutcome, Duration, usize)> {
-    let waited_out = states.filter_map(|state| Some((state, waited_out_until(state)?, 0)));
-    let (roles, others): (Vec<_>, Vec<_>) = waited_out.partition(|(state, ..)| state.seen.role.is_some());
+    let by_time = states.filter_map(|state| Some((state, assumed_ready_at(state)?, 0)));
+    let (roles, others): (Vec<_>, Vec<_>) = by_time.partition(|(state, ..)| state.seen.role.is_some());
     let as_few = |group: Vec<(&'a CheckOutcome, Duration, usize)>| match group.iter().max_by_key(|(_, until, _)| *until)
     {
         Some((last, until, _)) if group.len() > TOLD_APART => vec![(*last, *until, group.len() - 1)],
