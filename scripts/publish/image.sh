@@ -75,7 +75,7 @@ build_and_push() {
   prepare_build
   [[ -z $binary ]] || build_options+=(--network none)
   "$engine" build "${build_options[@]}" --tag "$tag" "$context" >&2 ||
-    fail "$engine could not build the image. Mend what it says above, or $instead"
+    fail "$engine could not build the image. Fix what it says above, or $instead"
 
   if [[ $engine == docker ]]; then
     docker push "$tag" | tee "$work/pushed" >&2 || fail "$refused"
