@@ -51,6 +51,7 @@ Exit codes: 0 ready, 1 failed, 2 bad input, 3 error, 124 timed out.
 #[command(name = "statecheck", bin_name = "statecheck", version, max_term_width = 110)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 #[command(after_help = format!("`statecheck -h` has the common cases.\n\n{EXIT_CODES}\n\n{}", environment::help()))]
+#[allow(clippy::duplicated_attributes, reason = "each line names another flag")]
 // `mut_arg` also moves a flag to the end, which puts these two headings last.
 #[command(mut_arg("resource_id", synonym("The same as a bare ID (repeatable)")))]
 #[command(mut_arg("ids", synonym("The same as bare IDs, or as a bare - for standard input")))]
