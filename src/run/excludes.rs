@@ -4,6 +4,7 @@ use super::Run;
 use crate::model::listing::matches;
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::outcome::{CheckOutcome, Status};
+use crate::model::plan::MAX_CHECKS;
 use crate::model::policy::Policy;
 
 impl Run {
@@ -16,9 +17,15 @@ impl Run {
     }
 
     pub(super) fn note_matches_of(&mut self, skipped: &NotSeen) {
-        if skipped.why == WhyNotSeen::Excluded {
-            let (id, address) = (skipped.target(), skipped.what.name.as_deref());
-            self.outcome.unmatched_excludes.retain(|pattern| !matches(std::slice::from_ref(pattern), id, address));
+        let (id, address) = (skipped.target(), skipped.what.name.as_deref());
+        let unmatched = &mut self.outcome.unmatched_excludes;
+        // On a very long list the search would cost seconds, and its result is only a remark.
+        if self.outcome.skipped.len() > MAX_CHECKS {
+            unmatched.clear();
+        }
+        // One test of all patterns parses the id only once, and nearly always finds nothing.
+        if skipped.why == WhyNotSeen::Excluded && matches(unmatched, id, address) {
+            unmatched.retain(|pattern| !matches(std::slice::from_ref(pattern), id, address));
         }
     }
 

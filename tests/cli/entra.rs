@@ -101,3 +101,10 @@ fn a_missing_object_gets_a_hint_about_its_tenant() {
     let run = world.run(&["--terraform-state", &world.file("state.json", state.to_string()), "--once"]).exits(124);
     run.says("the object's tenant").hides("the deployment that creates it");
 }
+
+#[test]
+fn a_new_identity_is_not_waited_for_where_its_principal_is_no_id() {
+    let (world, identity) = (World::new(), id("Microsoft.ManagedIdentity/userAssignedIdentities/app"));
+    world.serve(&identity, [Reply::error(404, "NotFound"), properties(json!({"principalId": "p"}))]);
+    world.wait(&[&identity, "--max-iterations", "3"]).exits(0).says("only seen to exist");
+}

@@ -98,14 +98,17 @@ fn on_destroy_it_waits_between_the_dependant_and_the_target() {
 }
 
 #[test]
-fn what_is_skipped_is_a_warning_and_a_result() {
+fn what_is_skipped_is_a_result_and_a_warning_where_it_leaves_doubt() {
     let world = with_the_provider();
     let (main, policy) =
         (id("Microsoft.Resources/deployments/main"), id("Microsoft.KeyVault/vaults/v/accessPolicies/add"));
     configure(&world, &wait_with(&format!("resource_id = \"{main}\"")));
     world.serve(&main, [deployed(&[HUB, &policy])]).serve(HUB, [hub("Provisioned")]);
-    tofu(&world, &APPLY).exits(0).says("Warning: skipped access policy");
+    tofu(&world, &APPLY).exits(0).hides("Warning: skipped");
     assert_eq!(output(&world, "it")["skipped"], json!([policy]));
+    tofu(&world, &DESTROY).exits(0);
+    world.serve(&main, [deployed(&[HUB, "nameless"])]);
+    tofu(&world, &APPLY).exits(0).says("Warning: skipped").says("nameless");
 }
 
 #[test]

@@ -214,8 +214,11 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     let Parent { age, policy, .. } = parent;
     let is_only_by_age = settling(part, parent, |settling| settling.by_age.then_some(())).is_some();
     let usually = settling(part, parent, |settling| settling.usually);
-    // Behind an endpoint that is no known cloud's, there may be no Entra to wait for.
-    let has_no_graph = part.verdict.finding.fact == Fact::Trouble(Trouble::NoGraph);
+    // Time cannot help where the answer names no real target, or the endpoint is no known cloud's and has no Entra.
+    let has_no_target = match &part.verdict.finding.fact {
+        Fact::NoProbe(probe) => matches!(probe.why, WhyNotSeen::UnsafeAddress(_)),
+        other => *other == Fact::Trouble(Trouble::NoGraph),
+    };
     let time = match (policy.timing.settle, parent.role) {
         (Some(_), Some(role)) if is_only_by_age && age.has_a_timestamp() && usually.is_none() => {
             return by_the_access_check(role, parent);
@@ -223,7 +226,7 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         (Some(settle), _) if is_only_by_age && age.has_a_timestamp() => {
             Some(usually.map_or(settle, |time| time.min(settle)))
         }
-        (Some(settle), _) if parent.was_new && !has_no_graph => usually.map(|time| time.min(settle)),
+        (Some(settle), _) if parent.was_new && !has_no_target => usually.map(|time| time.min(settle)),
         _ => None,
     };
     // Nobody can act on a probe that its rule rules out, or that only another principal could send.
