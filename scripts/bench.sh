@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the static binary beside the real `az resource wait`, against one HTTPS simulator. Takes about 20 minutes.
+# Measures the static binary beside the real `az resource wait`, against one HTTPS simulator. Takes about 25 minutes.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/tools.sh
