@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::budget::{Budget, TooCostly};
-use super::select::{Selection, Touch};
+use super::select::{Selection, Touch, flatten_arrays};
 use super::{Condition, Operand, Operator, Quantifier, Test, compare};
 
 pub struct Evaluation<'a> {
@@ -63,10 +63,7 @@ impl Condition {
         for path in self.paths() {
             let (values, touches) = path.touches(document, budget)?;
             all.extend(touches);
-            let elements = values
-                .into_iter()
-                .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-            for value in elements.filter(|_| !self.is_a_guard()) {
+            for value in flatten_arrays(values).filter(|_| !self.is_a_guard()) {
                 budget.read(value.as_str().unwrap_or_default())?;
                 all.push(Touch::Compared(value, self.literals().find(|text| compare::holds(value, operator, text))));
             }

@@ -17,7 +17,7 @@ use std::fmt;
 pub use budget::{Budget, TooCostly};
 pub use evaluate::{Evaluation, scalar_text};
 pub use path::Path;
-pub use select::{Touch, member};
+pub use select::{Touch, flatten_arrays, member, text_member};
 
 #[derive(Debug, PartialEq)]
 pub struct Condition {

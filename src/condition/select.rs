@@ -29,6 +29,16 @@ pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     members.get(name).or_else(|| members.iter().find(|(key, _)| eq_ignoring_case(key, name)).map(|(_, value)| value))
 }
 
+/// The text of an object's member, which is found as by [`member`].
+pub fn text_member<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+    member(object, name)?.as_str()
+}
+
+/// The values, with each array replaced by its elements.
+pub fn flatten_arrays(values: Vec<&Value>) -> impl Iterator<Item = &Value> {
+    values.into_iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+}
+
 impl<'a> Selection<'a> {
     /// If the path does not exist, returns the name that is missing, and the member that is spelt most like it.
     pub fn near_miss(&self) -> Option<(&'a str, &'a str, &'a Value)> {

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::age::{Age, signed};
 use crate::catalogue::{Catalogue, Circumstance, Filter, Piece, Placeholder, Rule, Template, TypeRule};
 use crate::condition::evidence::Evidence;
-use crate::condition::{Budget, Condition, Evaluation, Path, Quantifier, TooCostly, member, scalar_text};
+use crate::condition::{
+    Budget, Condition, Evaluation, Path, Quantifier, TooCostly, flatten_arrays, member, scalar_text, text_member,
+};
 use crate::model::check::{Check, Relation};
 use crate::model::finding::{Fragment, Phrase};
 use crate::model::plan::Settings;
@@ -214,8 +216,7 @@ impl<'a> Subject<'a> {
 
     /// Returns the values at the path, with each array flattened by one level.
     pub fn elements(&self, path: &'a Path) -> Result<impl Iterator<Item = &'a Value> + use<'a>, TooCostly> {
-        let opened = |value: &'a Value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        Ok(path.values(self.document, self.budget)?.into_iter().flat_map(opened))
+        Ok(flatten_arrays(path.values(self.document, self.budget)?))
     }
 
     /// Returns one subject for each value at the path, or just this subject if there is no path.
@@ -307,5 +308,5 @@ pub fn page_elements(page: &Value) -> Option<&[Value]> {
 
 /// Returns an empty text if the object has no such member.
 pub fn text_in<'a>(object: &'a Value, name: &str) -> &'a str {
-    member(object, name).and_then(Value::as_str).unwrap_or_default()
+    text_member(object, name).unwrap_or_default()
 }

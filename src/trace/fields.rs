@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::catalogue::{
     Address, BodyTemplate, Catalogue, Line, Lines, Link, Piece, Placeholder, Probe, RoleRow, Rule, Template,
 };
-use crate::condition::{Budget, Condition, Path, member};
+use crate::condition::{Budget, Condition, Path, flatten_arrays, member, text_member};
 use crate::model::check::{Check, Role};
 use crate::model::finder::Finder;
 use crate::model::policy::Policy;
@@ -163,7 +163,7 @@ impl<'a> Collector<'a> {
                 self.paths(element, &OF_A_SUBSCRIPTION)
             }
             None => {
-                let kind = member(element, "type").and_then(Value::as_str).filter(|_| !has_own_rule);
+                let kind = text_member(element, "type").filter(|_| !has_own_rule);
                 let of_its_type = kind.and_then(|kind| catalogue.find(kind)).map(|rule| &*rule.rule);
                 self.resource(element, of_its_type.or(list.rule.as_deref()));
             }
@@ -302,7 +302,7 @@ impl<'a> Collector<'a> {
             return vec![on];
         };
         self.path(on, path, Use::Presence);
-        opened(path.values(on, &self.budget).unwrap_or_default()).filter(|value| !value.is_null()).collect()
+        flatten_arrays(path.values(on, &self.budget).unwrap_or_default()).filter(|value| !value.is_null()).collect()
     }
 
     fn conditions(&mut self, on: &'a Value, conditions: impl IntoIterator<Item = &'a Condition>) {
@@ -317,9 +317,4 @@ impl<'a> Collector<'a> {
     fn path(&mut self, on: &'a Value, path: &'a Path, usage: Use) {
         self.readings.push(Reading { on, query: Query::Path(path, usage) });
     }
-}
-
-/// The values, with each array replaced by its elements.
-pub fn opened(values: Vec<&Value>) -> impl Iterator<Item = &Value> {
-    values.into_iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
 }

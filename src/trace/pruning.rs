@@ -8,11 +8,11 @@ use std::ptr;
 
 use serde_json::{Map, Value, json};
 
-use super::fields::{Query, Reading, Use, opened, own_conditions, readings};
+use super::fields::{Query, Reading, Use, own_conditions, readings};
 use super::format::{REMOVED, short_digest};
 use super::stand_ins::{StandIns, is_a_secrets_name, may_answer_with_secrets};
 use crate::catalogue::Catalogue;
-use crate::condition::{Budget, Condition, Quantifier, TooCostly, Touch, member, scalar_text};
+use crate::condition::{Budget, Condition, Quantifier, TooCostly, Touch, flatten_arrays, member, scalar_text};
 use crate::model::check::Check;
 use crate::model::resource_id::ResourceId;
 use crate::model::service_error::{ServiceError, looks_like_a_code};
@@ -146,7 +146,7 @@ fn result(query: Query<'_>, on: &Value, budget: &Budget) -> Result<(usize, bool,
             (0, holds(Quantifier::All)?, holds(Quantifier::Any)?)
         }
         Query::Path(path, usage) => {
-            let values: Vec<&Value> = opened(path.values(on, budget)?).collect();
+            let values: Vec<&Value> = flatten_arrays(path.values(on, budget)?).collect();
             (values.len(), usage == Use::Value && values.into_iter().any(is_removed), false)
         }
     })
@@ -167,7 +167,9 @@ fn is_in_doubt(reading: &Reading<'_>, budget: &Budget) -> Result<bool, TooCostly
         Query::Path(_, Use::Shown | Use::Error) => return Ok(false),
         Query::Path(path, usage) => {
             let (values, mut touches) = path.touches(reading.on, budget)?;
-            touches.extend(opened(values).filter(|_| usage == Use::Value).map(|value| Touch::Compared(value, None)));
+            touches.extend(
+                flatten_arrays(values).filter(|_| usage == Use::Value).map(|value| Touch::Compared(value, None)),
+            );
             touches
         }
     };
@@ -197,7 +199,7 @@ impl<'a> Pruner<'a> {
             Query::Condition(condition) => condition.touches(reading.on, budget)?,
             Query::Path(path, usage) => {
                 let (values, touches) = path.touches(reading.on, budget)?;
-                for value in opened(values) {
+                for value in flatten_arrays(values) {
                     match usage {
                         Use::Error => self.mark_an_error(value, path.text()),
                         Use::Value => self.mark(value).leads_on = true,

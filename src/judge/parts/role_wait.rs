@@ -8,7 +8,7 @@ use super::destination::Destination;
 use super::role::AUTHORIZATION_VERSION;
 use super::role_actions::{Permissions, only_reads};
 use crate::catalogue::{Proof, ROLE_FACTS, RoleTimes};
-use crate::condition::member;
+use crate::condition::{member, text_member};
 use crate::judge::age::signed;
 use crate::judge::history::History;
 use crate::judge::subject::Subject;
@@ -151,22 +151,18 @@ fn access(answer: &Value, actions: &[String]) -> Option<Access> {
     let (mut access, mut denied_by) = (None, "");
     for action in actions {
         let is_for_it =
-            |decision: &&Value| text(decision, "actionId").is_some_and(|id| id.eq_ignore_ascii_case(action));
+            |decision: &&Value| text_member(decision, "actionId").is_some_and(|id| id.eq_ignore_ascii_case(action));
         let decision = answer.as_array()?.iter().find(is_for_it)?;
         let deny_assignment =
             member(decision, "denyAssignment").filter(|deny| deny.as_object().is_some_and(|keys| !keys.is_empty()));
-        match (text(decision, "accessDecision")?.to_lowercase().as_str(), deny_assignment) {
+        match (text_member(decision, "accessDecision")?.to_lowercase().as_str(), deny_assignment) {
             ("allowed", _) => access = access.or(Some(Access::Allowed)),
             ("notallowed", None) => access = Some(Access::NotAllowed),
             ("notallowed" | "denied", Some(deny)) => {
-                denied_by = text(deny, "name").or(text(deny, "id")).unwrap_or_default()
+                denied_by = text_member(deny, "name").or(text_member(deny, "id")).unwrap_or_default()
             }
             _ => return None,
         }
     }
     Some(access.unwrap_or_else(|| Access::Denied(cut(denied_by, LONGEST_NAME))))
-}
-
-fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
-    member(object, name)?.as_str()
 }
