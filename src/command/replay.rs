@@ -17,6 +17,7 @@ pub fn run(session: &mut Session, path: &str, rule_files: &[String], format: For
     let output = Output { format, ci: Ci::None, junit_file: None, trace_file: None, is_quiet: false, is_verbose };
     let console = &mut session.console;
     console.configure(&output);
+    console.has_a_trace = true;
     // A replay must not write a deployment script's outputs, or a pipeline's, as if it had seen Azure.
     let mut reporters = Reporters::for_a_wait(console, &output, &Environment::default());
     let recorded = replay.recorded_exit_code();

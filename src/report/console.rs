@@ -29,6 +29,8 @@ pub struct Console {
     pub(super) is_verbose: bool,
     pub(super) style: Style,
     pub option_names: OptionNames,
+    /// The run is being traced or replayed, so no hint needs to ask for a trace.
+    pub has_a_trace: bool,
     /// Set where each line is an entry of Terraform's log, at this level.
     log_level: Option<&'static str>,
 }
@@ -49,6 +51,7 @@ impl Console {
             is_live: is_terminal && environment.get("CI").is_none(),
             is_verbose: false,
             option_names: OptionNames::default(),
+            has_a_trace: false,
             log_level: None,
             style: Style { has_colour: is_terminal && environment.get("NO_COLOR").is_none() },
         })
@@ -58,6 +61,7 @@ impl Console {
     pub fn configure(&mut self, output: &Output) {
         self.log.take_if(|log| *log == Stream::Out && output.format == Format::Json);
         (self.is_quiet, self.is_verbose) = (output.is_quiet, output.is_verbose);
+        self.has_a_trace = output.trace_file.is_some();
         self.is_live &= self.log.is_some() && !self.is_quiet && !self.is_verbose;
     }
 

@@ -29,7 +29,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
         // A hint that asks "did you mean ...?" has already found the likely cause.
         && !problem.hint.as_ref().is_some_and(|hint| hint.with_flags().contains("`?"))
     {
-        *problem = std::mem::take(problem).add_to_hint(if_the_verdict_is_wrong(state));
+        *problem = std::mem::take(problem).add_to_hint(if_the_verdict_is_wrong(state, console.has_a_trace));
     }
     let untold: usize = groups.iter().skip(most).map(Vec::len).sum();
     if let Some(last) = problems.last_mut().filter(|_| untold > 0) {
@@ -39,17 +39,16 @@ pub fn print(outcome: &Outcome, console: &Console) {
 }
 
 /// Returns None if nothing was seen, if the resource is plainly stopped, or if the run did not wait.
-fn if_the_verdict_is_wrong(state: &CheckOutcome) -> Option<Message> {
+fn if_the_verdict_is_wrong(state: &CheckOutcome, has_a_trace: bool) -> Option<Message> {
     let finding = state.latest.last_poll.as_ref()?;
     if finding.rest().is_some() || state.check.policy.timing.once {
         return None;
     }
     let id = shell_word(&state.check.read.target());
     let leave_out = state.can_be_excluded.then(|| message!(", or leave it out with --exclude {}", id));
-    Some(message!(
-        "if it is in fact ready, record the run with --trace FILE for a report{}",
-        leave_out.unwrap_or_default()
-    ))
+    let report =
+        if has_a_trace { "attach the trace to a report" } else { "record the run with --trace FILE for a report" };
+    Some(message!("if it is in fact ready, {}{}", Message::from(report), leave_out.unwrap_or_default()))
 }
 
 /// As many as a pipeline keeps of a step's errors, each with a title. If there are more, the last one counts them.

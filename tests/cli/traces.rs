@@ -38,7 +38,9 @@ fn a_replay_sends_nothing_and_ends_as_its_run_did() {
         let again = world.run(&["replay", "run.jsonl", "-o", "json"]).exits(code);
         assert_eq!((ending(&again), world.request_count()), (ending(&first), sent));
         if code == 124 {
-            first.says("--trace FILE").says(&format!("--exclude {HUB}"));
+            for run in [first, again] {
+                run.says(&format!("attach the trace to a report, or leave it out with --exclude {HUB}"));
+            }
         }
     }
 }
