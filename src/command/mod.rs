@@ -57,7 +57,7 @@ pub fn dispatch(arguments: &[OsString]) -> u8 {
             return Status::Error.exit_code();
         }
     };
-    session.console.option_names = option_names::of(arguments, &session.environment);
+    session.console.option_names = option_names::for_this_run(arguments, &session.environment);
     let script_parameters = script_parameters(arguments);
     let ran = match &script_parameters {
         Some(parameters) => session.run_as_the_script(parameters),

@@ -1,38 +1,13 @@
-//! What an option is called where a module, or something else that writes a spec, runs the binary.
+//! How messages name an option when the binary runs from a spec, as it does in the Bicep and Terraform modules.
 
 use std::ffi::OsString;
 
-use crate::input::declared_options;
+use crate::input::{FrontEnd, declared_options};
 use crate::model::environment::Environment;
 use crate::text::{DeclaredOption, Language, OptionNames, Shape, duration};
 
-/// The keys that are parameters of the Bicep modules too. A test keeps these two lists equal to the modules.
-const BICEP_PARAMETERS: [&str; 19] = [
-    "resourceId",
-    "property",
-    "desired",
-    "also",
-    "until",
-    "failOn",
-    "apiVersion",
-    "depth",
-    "idle",
-    "deleted",
-    "purged",
-    "deletable",
-    "settle",
-    "onStopped",
-    "rules",
-    "strict",
-    "recheckAfter",
-    "keepGoing",
-    "verbose",
-];
-/// A module has no files, so its checks lack these keys.
-const NOT_IN_BICEP: [&str; 5] = ["terraformState", "whatIf", "fromFile", "ignore", "allowIncomplete"];
-
-/// Whoever gives flags knows options by their flags.
-pub fn of(arguments: &[OsString], environment: &Environment) -> OptionNames {
+/// Chooses the names from how the binary was started. A user who gave flags gets messages that name flags.
+pub fn for_this_run(arguments: &[OsString], environment: &Environment) -> OptionNames {
     let flags = arguments.get(1..).unwrap_or_default();
     let has_a_spec = environment.first(&["STATECHECK_SPEC", "STATECHECK_SPEC_BASE64"]).is_some();
     // Terraform's provisioner needs a command, so the Terraform module gives this flag, which changes nothing.
@@ -74,8 +49,8 @@ fn in_a_bicep_module(option: &DeclaredOption, values: &[String]) -> String {
         }
         "identity" | "auth" => "`identityId`".to_owned(),
         "output" => "the result".to_owned(),
-        key if key == "help" || BICEP_PARAMETERS.contains(&key) => assignment,
-        key if option.is_of_the_run || NOT_IN_BICEP.contains(&key) => option.on_the_command_line(),
+        key if key == "help" || FrontEnd::Bicep.offers(&option.field) => assignment,
+        _ if option.applies_to_whole_run || option.needs_a_file => option.on_the_command_line(),
         _ => format!("a check's {assignment}"),
     }
 }

@@ -35,7 +35,7 @@ pub mod stored_policy;
 mod subscription;
 mod targets;
 
-pub use declared::declared_options;
+pub use declared::{FrontEnd, ProviderUse, declared_options};
 pub use listing::azure_id_of;
 pub use one_key::problems_of_one_key;
 pub use secrets::{Secrets, secret_captures};

@@ -1,5 +1,6 @@
-//! The one definition of every option: as a flag, as a key of a spec, in the schema, and where it may stand.
+//! The one definition of every option: its flag, its key in a spec, its schema, and which checks it applies to.
 //!
+//! `also in` lists the other front ends that offer the option, and they build their own lists from that.
 //! A flag with no heading here is a synonym or is rarely needed, and gets its heading in `flags.rs`.
 
 use clap::Args;
@@ -7,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::declared::FrontEnd::{self, Bicep, Provider, Show};
+use super::declared::ProviderUse::{EveryCheck, ResourceCheck, Waiting};
 use super::lenient::{self, Pair};
 use super::listing::piped::Piped;
 use super::placement::Kind::{
@@ -32,9 +35,12 @@ const REQUESTS: &str = "Shaping a request";
 const ACCESS: &str = "Signing in";
 const OUTPUT: &str = "Getting results";
 
-/// Makes the struct, and the three methods that must go through all of its fields.
+/// Makes the struct, and the table and methods that must cover all of its fields.
 macro_rules! options {
-    ($($(#[$attribute:meta])* $field:ident: $kind:ty => $place:expr,)*) => {
+    ($($(#[$attribute:meta])* $field:ident: $kind:ty => $place:expr $(; also in [$($front_end:expr),*])?,)*) => {
+        /// Each field's name, with the other front ends that offer it.
+        pub(super) const FRONT_ENDS: &[(&str, &[FrontEnd])] = &[$((stringify!($field), &[$($($front_end),*)?]),)*];
+
         #[derive(Args, Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
         #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
         #[serde(expecting = "an object such as {\"resourceId\": \"...\"}")]
@@ -47,12 +53,12 @@ macro_rules! options {
                 vec![$(Placed::new(stringify!($field), &self.$field, $place),)*]
             }
 
-            /// Takes from `weaker` all that is not set here.
+            /// Fills each option that is not set here from `weaker`.
             pub(super) fn filled_from(self, weaker: Self) -> Self {
                 Self { $($field: self.$field.or(weaker.$field),)* }
             }
 
-            /// Moves the targets out, and leaves all else.
+            /// Moves the targets into new options, and leaves the other options here.
             pub(super) fn only_targets(&mut self) -> Self {
                 Self { $($field: self.$field.take_if(|_| matches!($place, Target(_))),)* }
             }
@@ -65,7 +71,7 @@ options! {
     #[arg(long, value_name = "ID")]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
-    resource_id: Vec<String> => Target(Resource),
+    resource_id: Vec<String> => Target(Resource); also in [Bicep, Provider(ResourceCheck)],
 
     /// Resource ids, or - for standard input: one a line, the JSON of az, azd or `pulumi stack export`, or outputs
     #[arg(long, value_name = "ID", num_args = 1..)]
@@ -75,16 +81,16 @@ options! {
 
     /// The resource group of what is given by name; with no other target, all that is in it
     #[arg(short = 'g', long, value_name = "NAME", help_heading = TARGETS)]
-    resource_group: String => Only(BY_NAME),
+    resource_group: String => Only(BY_NAME); also in [Show],
 
     /// With --resource-group alone, the resource of this name; else the check's name in the result
     #[arg(short, long, value_name = "NAME", help_heading = TARGETS)]
     #[serde(deserialize_with = "lenient::text")]
-    name: String => AnyCheck,
+    name: String => AnyCheck; also in [Show],
 
     /// The subscription of what is given by name: an id or a name. By default, AZURE_SUBSCRIPTION_ID or az's current one
     #[arg(long, value_name = "ID", help_heading = TARGETS)]
-    subscription: String => Only(BY_NAME),
+    subscription: String => Only(BY_NAME); also in [Show],
 
     /// A deployment or stack, and then all that it deployed: an id or a name (repeatable)
     #[arg(long, value_name = "ID", help_heading = TARGETS)]
@@ -126,7 +132,7 @@ options! {
 
     /// Judge a saved answer once, offline
     #[arg(long, value_name = "FILE", help_heading = TARGETS)]
-    from_file: String => Target(FromFile),
+    from_file: String => Target(FromFile); also in [Show],
 
     /// Leave out listed resources whose type, name, id, Terraform address or Pulumi URN matches, where * is any text (repeatable)
     #[arg(long, value_name = "PATTERN", help_heading = FOUND)]
@@ -144,7 +150,7 @@ options! {
     #[arg(long, value_name = "TYPE", help_heading = FOUND)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
-    resource_type: Vec<String> => Only(LISTS),
+    resource_type: Vec<String> => Only(LISTS); also in [Show],
 
     /// A scope is pending until it holds this many resources [default: 1]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
@@ -171,29 +177,29 @@ options! {
     #[arg(long, value_name = "COND", help_heading = READY)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
-    also: Vec<String> => Only(RESOURCES),
+    also: Vec<String> => Only(RESOURCES); also in [Bicep, Provider(ResourceCheck)],
 
     /// Ready when all of these hold, in place of the rule, such as 'state == Running' (repeatable)
     #[arg(long, value_name = "COND", help_heading = READY)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
-    until: Vec<String> => Only(JUDGED),
+    until: Vec<String> => Only(JUDGED); also in [Bicep, Provider(ResourceCheck)],
 
     /// The property that must equal --desired [default: provisioningState]
     #[arg(long, value_name = "PATH")]
-    property: String => Only(JUDGED),
+    property: String => Only(JUDGED); also in [Bicep],
 
     /// The value to wait for, as literal text
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::scalar")]
-    desired: String => Only(JUDGED),
+    desired: String => Only(JUDGED); also in [Bicep],
 
     /// Failed when any of these holds (repeatable)
     #[arg(long, value_name = "COND", help_heading = READY)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::texts")]
-    fail_on: Vec<String> => AnyCheck,
+    fail_on: Vec<String> => AnyCheck; also in [Bicep, Provider(ResourceCheck)],
 
     /// Ready as soon as the resource can be read
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = READY)]
@@ -201,29 +207,29 @@ options! {
 
     /// Ready when no write is under way on the resource, or on a child or parent that would block one
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = READY)]
-    idle: bool => Only(ARM),
+    idle: bool => Only(ARM); also in [Bicep, Provider(ResourceCheck)],
 
     /// How far to follow a resource: shallow reads it alone, normal adds its parts and harmless probes, deep also your application [default: normal]
     #[arg(long, value_name = "DEPTH", ignore_case = true, help_heading = READY)]
     #[serde(deserialize_with = "lenient::choice")]
-    depth: Depth => Only(ARM),
+    depth: Depth => Only(ARM); also in [Bicep, Provider(EveryCheck)],
 
     /// How long after its last write a resource may need more proof, or off. It replaces a role's own times too [default: 10m]
     #[arg(long, value_name = "DUR", help_heading = READY)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    settle: String => AnyCheck,
+    settle: String => AnyCheck; also in [Bicep, Provider(EveryCheck)],
 
     /// Ready only after the target has stayed ready this long, in place of a rule's consecutive polls
     #[arg(long, value_name = "DUR", help_heading = READY)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    stable_for: String => AnyCheck,
+    stable_for: String => AnyCheck; also in [Provider(EveryCheck)],
 
     /// A JSON list of your own rules, which replace the built-in ones for their types, or with `extends` patch them (repeatable)
     #[arg(long = "rules", value_name = "FILE", help_heading = READY)]
     #[serde(skip)]
-    rule_files: Vec<String> => WholeRun,
+    rule_files: Vec<String> => WholeRun; also in [Show, Bicep],
 
     /// Your own rules, which replace the built-in ones for their types, or with `extends` patch them
     #[arg(skip)]
@@ -232,15 +238,15 @@ options! {
 
     /// Ready when the resource is gone
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
-    deleted: bool => Only(RESOURCES),
+    deleted: bool => Only(RESOURCES); also in [Bicep],
 
     /// Ready when the resource is gone, and its name can be used again
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
-    purged: bool => Only(RESOURCES),
+    purged: bool => Only(RESOURCES); also in [Bicep],
 
     /// Ready when nothing holds the resource: no write, no lock and nothing that uses it
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
-    deletable: bool => Only(RESOURCES),
+    deletable: bool => Only(RESOURCES); also in [Bicep],
 
     /// What a 404 means before the resource was first seen. By default, only a deployed resource fails, after 2m
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = TROUBLE)]
@@ -250,37 +256,37 @@ options! {
     /// What a stopped, paused or disabled resource means. By default, a resource that you name is waited for
     #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = TROUBLE)]
     #[serde(deserialize_with = "lenient::choice")]
-    on_stopped: OnStopped => Only(ARM),
+    on_stopped: OnStopped => Only(ARM); also in [Bicep, Provider(EveryCheck)],
 
     /// Keep waiting through a failure state, for services that recover by themselves
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
-    tolerate_failure: bool => AnyCheck,
+    tolerate_failure: bool => AnyCheck; also in [Provider(EveryCheck)],
 
     /// An HTTP status or error code that counts as pending, such as 409 or AADSTS70021 (repeatable)
     #[arg(long, value_name = "CODE", help_heading = TROUBLE)]
     #[serde(deserialize_with = "lenient::texts")]
     #[schemars(schema_with = "schema::codes")]
-    retry_on: Vec<String> => AnyCheck,
+    retry_on: Vec<String> => AnyCheck; also in [Provider(Waiting)],
 
     /// How long to wait for a role after a 401 or 403; with az or azd, 1m unless you set it [default: 15m]
     #[arg(long, value_name = "DUR")]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    access_grace: String => AnyCheck,
+    access_grace: String => AnyCheck; also in [Provider(Waiting)],
 
     /// Let the other checks finish when one fails
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
-    keep_going: bool => WholeRun,
+    keep_going: bool => WholeRun; also in [Bicep, Provider(Waiting)],
 
     /// End with an error, and not a warning, if something is skipped or cannot be checked
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TROUBLE)]
-    strict: bool => AnyCheck,
+    strict: bool => AnyCheck; also in [Bicep, Provider(EveryCheck)],
 
     /// The deadline for the whole run, such as 90, 15m or 1h30m [default: 1h]
     #[arg(long, value_name = "DUR", allow_negative_numbers = true, help_heading = TIMING)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    timeout: String => WholeRun,
+    timeout: String => WholeRun; also in [Show, Provider(Waiting)],
 
     /// One attempt, with no retries and no waiting
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TIMING)]
@@ -290,7 +296,7 @@ options! {
     #[arg(long, value_name = "DUR", allow_negative_numbers = true, help_heading = TIMING)]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    interval: String => AnyCheck,
+    interval: String => AnyCheck; also in [Provider(Waiting)],
 
     /// Give up after this many polls; a retry after a fault does not count
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
@@ -308,11 +314,11 @@ options! {
     #[arg(long, value_name = "DUR")]
     #[serde(deserialize_with = "lenient::text")]
     #[schemars(schema_with = "schema::duration")]
-    recheck_after: String => AnyCheck,
+    recheck_after: String => AnyCheck; also in [Bicep],
 
     /// The api-version, in place of the id's own, the rule's or the newest stable one
     #[arg(long, value_name = "VERSION", help_heading = REQUESTS)]
-    api_version: String => Only(&[Resource, FromFile, Deployment]),
+    api_version: String => Only(&[Resource, FromFile, Deployment]); also in [Show, Bicep, Provider(ResourceCheck)],
 
     /// POST is for read-like actions such as listkeys [default: GET]
     #[arg(long, value_name = "METHOD", ignore_case = true, help_heading = REQUESTS)]
@@ -347,30 +353,30 @@ options! {
     /// How to sign in; auto chooses from the environment [default: auto]
     #[arg(long, value_name = "HOW", ignore_case = true, help_heading = ACCESS)]
     #[serde(deserialize_with = "lenient::choice")]
-    auth: Auth => WholeRun,
+    auth: Auth => WholeRun; also in [Show],
 
     /// A user-assigned managed identity's client id or resource id
     #[arg(long, value_name = "ID", help_heading = ACCESS)]
-    identity: String => WholeRun,
+    identity: String => WholeRun; also in [Show],
 
     /// AzureCloud, AzureUSGovernment, AzureChinaCloud or AzureBleuCloud [default: AzureCloud]
     #[arg(long, value_name = "NAME", help_heading = ACCESS)]
-    cloud: String => WholeRun,
+    cloud: String => WholeRun; also in [Show],
 
     /// Resource Manager's address, which is also the token's audience
     #[arg(long, value_name = "URL")]
-    endpoint: String => WholeRun,
+    endpoint: String => WholeRun; also in [Show],
 
     /// Copy a value from the ready answer into the result (repeatable)
     #[arg(long, value_name = "NAME=PATH", value_parser = lenient::pair_from_flag::<'='>, help_heading = OUTPUT)]
     #[serde(deserialize_with = "lenient::pairs::<'=', _>", serialize_with = "lenient::pairs_as_object")]
     #[schemars(schema_with = "schema::pairs")]
-    capture: Vec<Pair> => Only(&[Resource, FromFile, Url, Dns, Tcp, Deployment]),
+    capture: Vec<Pair> => Only(&[Resource, FromFile, Url, Dns, Tcp, Deployment]); also in [Provider(ResourceCheck)],
 
     /// json prints the result, and nothing else, on stdout [default: text]
     #[arg(short, long, value_name = "FORMAT", ignore_case = true, help_heading = OUTPUT)]
     #[serde(deserialize_with = "lenient::choice")]
-    output: Format => WholeRun,
+    output: Format => WholeRun; also in [Show],
 
     /// Write a JUnit report, with a test case for each check
     #[arg(long, value_name = "FILE", help_heading = OUTPUT)]
@@ -391,7 +397,7 @@ options! {
 
     /// Also log each request and sign-in
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with_all = ["verbose", "quiet"], help_heading = OUTPUT)]
-    verbose: bool => WholeRun,
+    verbose: bool => WholeRun; also in [Show, Bicep],
 
     /// Print no progress, only failures and what was not seen
     #[arg(short, long, num_args = 0, default_missing_value = "true", overrides_with = "quiet", help_heading = OUTPUT)]
@@ -428,7 +434,7 @@ options! {
     #[serde(skip)]
     outlasts_absence: bool => AnyCheck,
 
-    /// The target is the resource group, or with a name the resource of that name in it.
+    /// The target is the resource group itself, or the resource in it that `name` names.
     #[arg(skip)]
     #[serde(skip)]
     in_group: bool => Target(InGroup),

@@ -1,4 +1,4 @@
-//! Where each option belongs. One that would be ignored is refused instead.
+//! Which checks each option applies to. An option that no check would use is refused, rather than ignored.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -39,7 +39,7 @@ pub enum Kind {
     ToolsList,
     /// A resource group with no other target.
     InGroup,
-    /// What `--depth deep` leads to.
+    /// The probes that `--depth deep` adds.
     Deep,
 }
 
@@ -146,9 +146,9 @@ impl Options {
         Ok(())
     }
 
-    /// Refuses what one check of a spec may not have.
+    /// Refuses an option that a single check of a spec may not have.
     pub fn refuse_misplaced(&self, shared: &Self) -> Result<(), Problem> {
-        // Even `keepGoing: false` would promise something that the run may not keep.
+        // Even `keepGoing: false` is refused, because the run would ignore it if the spec says `keepGoing: true`.
         let says_something = |option: &Placed| option.is_used || (option.is_set && option.field == "keep_going");
         if let Some(option) =
             self.placed().iter().find(|option| option.place == Place::WholeRun && says_something(option))
@@ -165,8 +165,18 @@ impl Options {
     }
 }
 
-pub fn is_of_the_run(key: &str) -> bool {
+pub fn applies_to_whole_run(key: &str) -> bool {
     PLACES.get(key) == Some(&Place::WholeRun)
+}
+
+/// Whether the option names a file to wait for, or applies only to such a file.
+pub fn needs_a_file(key: &str) -> bool {
+    let is_a_file = |kind: &Kind| matches!(kind, FromFile | WhatIf | TerraformState);
+    match PLACES.get(key) {
+        Some(Place::Target(kind)) => is_a_file(kind),
+        Some(Place::Only(kinds)) => kinds.iter().all(is_a_file),
+        Some(Place::WholeRun | Place::AnyCheck) | None => false,
+    }
 }
 
 pub fn is_a_target(key: &str) -> bool {

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use super::options::Options;
-use super::placement::is_of_the_run;
+use super::placement::applies_to_whole_run;
 use super::spec::VERSION;
 use crate::catalogue::WrittenRule;
 use crate::model::plan::MAX_CHECKS;
@@ -14,7 +14,7 @@ use crate::model::plan::MAX_CHECKS;
 pub fn of_a_spec() -> Value {
     let mut spec = derive::<Options>(SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true));
     let mut of_a_check = spec["properties"].as_object().cloned().unwrap_or_default();
-    of_a_check.retain(|key, _| !is_of_the_run(key));
+    of_a_check.retain(|key, _| !applies_to_whole_run(key));
     spec["title"] = "statecheck spec".into();
     spec["definitions"] = of_rules()["definitions"].take();
     spec["definitions"]["check"] = json!({"type": "object", "properties": of_a_check, "additionalProperties": false});

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::body::NOT_SHOWN;
 use super::options::Options;
-use super::placement::{Kind, applies, is_of_the_run};
+use super::placement::{Kind, applies, applies_to_whole_run};
 use super::spec::VERSION;
 use crate::catalogue::Depth;
 use crate::condition::Condition;
@@ -33,7 +33,7 @@ impl SpecWriter {
             ..shared
         };
         let mut keys = kept.to_json();
-        keys.retain(|key, _| is_of_the_run(key));
+        keys.retain(|key, _| applies_to_whole_run(key));
         Self(keys)
     }
 

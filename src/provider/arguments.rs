@@ -5,7 +5,8 @@ use serde_json::{Map, Value as Json, json};
 
 use super::block::{self, Block};
 use super::diagnostic::Place;
-use super::schema::{Attribute, CHECKS, DESTROY_CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, OF_WAITING};
+use super::schema::{Attribute, CHECKS, DESTROY_CHECKS, RULES, arguments_for};
+use crate::input::ProviderUse::{EveryCheck, ResourceCheck, Waiting};
 use crate::input::azure_id_of;
 use crate::text::{Problem, camel_case};
 
@@ -29,35 +30,36 @@ pub struct WrittenKey<'a> {
     pub value: &'a Value,
     pub place: Place,
     /// Whether the key's check waits for a deletion, or until one is possible.
-    is_of_a_teardown: bool,
+    is_in_a_teardown: bool,
 }
 
 impl WrittenKey<'_> {
     /// The key's value or an element of it, with Azure's own ids in place of those of Terraform's providers.
-    pub fn in_azures_terms(&self, value: Json) -> Result<Json, Problem> {
+    pub fn with_azure_ids(&self, value: Json) -> Result<Json, Problem> {
         match value {
             _ if !matches!(self.name.as_str(), "resourceId" | "ids") => Ok(value),
-            Json::String(id) => azure_id_of(&id, self.is_of_a_teardown).map(Json::from),
-            Json::Array(ids) => ids.into_iter().map(|id| self.in_azures_terms(id)).collect(),
+            Json::String(id) => azure_id_of(&id, self.is_in_a_teardown).map(Json::from),
+            Json::Array(ids) => ids.into_iter().map(|id| self.with_azure_ids(id)).collect(),
             other => Ok(other),
         }
     }
 }
 
 impl<'a> Arguments<'a> {
-    pub fn to_be_ready(block: &'a Block) -> Self {
+    pub fn for_readiness(block: &'a Block) -> Self {
         let mut checks = written_checks(block, CHECKS);
-        let keys = keys_of(block, OF_THE_RESOURCE);
+        let keys = keys_of(block, arguments_for(ResourceCheck));
         if !keys.is_empty() {
             // This check comes last, so that a message's "check 2" is the second of `checks`.
             checks.push(WrittenCheck { place: Place::of("resource_id"), keys: Some(keys), is_unknown: false });
         }
-        Self { shared: keys_of(block, OF_ALL_CHECKS.into_iter().chain(OF_WAITING)), checks }
+        let shared = arguments_for(EveryCheck).chain([RULES]).chain(arguments_for(Waiting));
+        Self { shared: keys_of(block, shared), checks }
     }
 
     pub fn on_destroy(block: &'a Block) -> Self {
-        let rules = OF_ALL_CHECKS.into_iter().filter(|(name, ..)| *name == "rules");
-        Self { shared: keys_of(block, rules.chain(OF_WAITING)), checks: written_checks(block, DESTROY_CHECKS) }
+        let shared = arguments_for(Waiting).chain([RULES]);
+        Self { shared: keys_of(block, shared), checks: written_checks(block, DESTROY_CHECKS) }
     }
 
     /// `value_of` gives a key's value, or None if it is not available.
@@ -66,7 +68,7 @@ impl<'a> Arguments<'a> {
             let entry = |key: &WrittenKey<'_>| {
                 let value = value_of(key)?;
                 // The plan has refused an id that cannot be translated, unless it comes from an earlier state.
-                Some((key.name.clone(), key.in_azures_terms(value.clone()).unwrap_or(value)))
+                Some((key.name.clone(), key.with_azure_ids(value.clone()).unwrap_or(value)))
             };
             keys.iter().map(entry).collect()
         };
@@ -94,7 +96,7 @@ fn keys_of(block: &Block, attributes: impl IntoIterator<Item = Attribute>) -> Ve
         name: camel_case(name),
         value: block.get(name),
         place: Place::of(name),
-        is_of_a_teardown: false,
+        is_in_a_teardown: false,
     };
     given.map(key).collect()
 }
@@ -104,13 +106,13 @@ fn written_checks(block: &Block, (attribute, ..): Attribute) -> Vec<WrittenCheck
     let mut checks = Vec::new();
     for (index, check) in block::elements(block.get(attribute)).into_iter().enumerate() {
         let place = Place::of(attribute).index(index);
-        let is_of_a_teardown = block::members(check)
+        let is_in_a_teardown = block::members(check)
             .any(|(name, value)| matches!(name, "deleted" | "purged" | "deletable") && value.as_bool() == Some(true));
         let keys = block::members(check).map(|(name, value)| WrittenKey {
             name: name.to_owned(),
             value,
             place: place.key(name),
-            is_of_a_teardown,
+            is_in_a_teardown,
         });
         let keys = check.is_map().then(|| keys.collect());
         if !check.is_nil() {

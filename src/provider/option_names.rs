@@ -19,10 +19,10 @@ fn name(option: &DeclaredOption, values: &[String]) -> String {
         "headers" if values.is_empty() => assignment("secret_headers"),
         "identity" => assignment("client_id"),
         "subscription" => assignment("subscription_id"),
-        // These two are not set to the flag's value, or not in the configuration.
+        // No value is given for these two: `environment` has other names for the clouds, and the endpoint is a variable.
         "cloud" => "`environment`".to_owned(),
         "endpoint" => "`STATECHECK_ENDPOINT`".to_owned(),
-        _ if option.is_of_the_run => option.on_the_command_line(),
+        _ if option.applies_to_whole_run => option.on_the_command_line(),
         key => format!("a check's {}", assignment(key)),
     }
 }
@@ -42,7 +42,7 @@ mod tests {
 
     use super::*;
     use crate::input::problems_of_one_key;
-    use crate::text::{Message, Shape};
+    use crate::text::Message;
 
     #[test]
     fn a_hint_names_an_argument_a_key_of_a_check_or_a_variable() {
@@ -72,20 +72,11 @@ mod tests {
             match words.split('`').collect::<Vec<_>>()[..] {
                 ["", "rules" | "secret_headers" | "skipped", ""] => assert!(kind_of(words.trim_matches('`')).is_some()),
                 ["", "STATECHECK_ENDPOINT", ""] => assert_eq!(option.key, "endpoint"),
-                ["", argument, ""] => {
-                    let expected = match option.shape {
-                        Shape::Switch => schema::SWITCH,
-                        Shape::Text => schema::TEXT,
-                        Shape::Number => r#""number""#,
-                        Shape::List => r#"["list","string"]"#,
-                        Shape::Map => r#"["map","string"]"#,
-                    };
-                    assert_eq!(kind_of(argument), Some(expected), "{argument}");
-                }
+                ["", argument, ""] => assert_eq!(kind_of(argument), Some(schema::type_of(option)), "{argument}"),
                 ["a check's ", key, ""] => {
-                    assert!(!option.is_of_the_run && problems_of_one_key(key, Value::Null).is_empty(), "{key}");
+                    assert!(!option.applies_to_whole_run && problems_of_one_key(key, Value::Null).is_empty(), "{key}");
                 }
-                _ => assert!(option.is_of_the_run || option.key == "help", "{words}"),
+                _ => assert!(option.applies_to_whole_run || option.key == "help", "{words}"),
             }
         }
         for way in ["managed-identity", "oidc", "cli"] {

@@ -10,7 +10,7 @@ use super::block::{self, Block};
 use super::diagnostic::Place;
 use super::protocol::{ChangeRequest, PlanResponse};
 use super::results;
-use super::schema::{CHECKS, OF_ALL_CHECKS, OF_THE_RESOURCE, RESULTS, SECRETS, TRIGGERS};
+use super::schema::{RESULTS, SECRETS, TRIGGERS, arguments_of_readiness};
 
 /// Private data of a plan, which Terraform passes to the destroy step of a replacement. A real destroy gets no private
 /// data.
@@ -55,5 +55,5 @@ pub fn plan(request: &ChangeRequest) -> PlanResponse {
 
 /// The names of the arguments whose change calls for a new wait.
 fn what_ready_means() -> impl Iterator<Item = &'static str> {
-    OF_THE_RESOURCE.into_iter().chain(OF_ALL_CHECKS).chain([CHECKS, TRIGGERS]).map(|(name, ..)| name)
+    arguments_of_readiness().chain([TRIGGERS]).map(|(name, ..)| name)
 }

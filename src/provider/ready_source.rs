@@ -17,7 +17,7 @@ pub fn validate(request: &BlockRequest) -> Result<(), Vec<Diagnostic>> {
         let problem = Problem::new("it needs several polls, and a data source polls once").hint("set `timeout`");
         return Err(vec![Place::of("stable_for").error(problem)]);
     }
-    validate::arguments(&Arguments::to_be_ready(&block))
+    validate::arguments(&Arguments::for_readiness(&block))
 }
 
 pub async fn read(request: &BlockRequest, waiter: &Waiter) -> StateResponse {
@@ -30,7 +30,7 @@ pub async fn read(request: &BlockRequest, waiter: &Waiter) -> StateResponse {
 async fn answer(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnostic>), Vec<Diagnostic>> {
     // A data source is read in every plan, so it waits only if the user set a timeout.
     let polls = if block.has("timeout") { Polls::UntilTheTimeout } else { Polls::One };
-    let waited = waiter.run(&Arguments::to_be_ready(&block), &Block::default(), polls).await?;
+    let waited = waiter.run(&Arguments::for_readiness(&block), &Block::default(), polls).await?;
     let outcome = &waited.outcome;
     // A check that failed is a valid result. A check that could not be made is an error, even if another check failed.
     let has_an_error = outcome.error.is_some() || outcome.with_status(Status::Error).next().is_some();

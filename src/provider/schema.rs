@@ -1,56 +1,28 @@
 //! The attributes of the provider, its resource and its data source.
 
 use super::protocol::{NamedSchema, Schema, SchemaAttribute, SchemaBlock, Schemas, ServerCapabilities};
+use crate::input::ProviderUse::{self, EveryCheck, ResourceCheck, Waiting};
+use crate::input::{FrontEnd, declared_options};
+use crate::text::{DeclaredOption, Shape};
 
-/// The version of `statecheck_wait`'s state. A change that old states cannot be read under needs a new one, and a step
-/// in `upgrade`.
+/// The version of `statecheck_wait`'s state. A schema that cannot read the states saved so far needs a new version, and
+/// a step in `upgrade`.
 pub const STATE_VERSION: i64 = 2;
 
 pub const TEXT: &str = r#""string""#;
 pub const SWITCH: &str = r#""bool""#;
+const NUMBER: &str = r#""number""#;
 const TEXTS: &str = r#"["list","string"]"#;
 const MAP: &str = r#"["map","string"]"#;
-/// Not an object type: Terraform would drop a misspelt key in silence.
+/// This is used in place of an object type, from which Terraform would drop a misspelt key in silence.
 const ANY: &str = r#""dynamic""#;
 
 /// A name, a type and a description.
 pub type Attribute = (&'static str, &'static str, &'static str);
 
-/// Together these arguments make one check. Like those of the next two lists, each is a spec's key in snake case.
-pub const OF_THE_RESOURCE: [Attribute; 7] = [
-    ("resource_id", TEXT, "The resource to wait for, by the rule for its type."),
-    ("also", TEXTS, "Conditions that must hold for resource_id beside its rule."),
-    ("until", TEXTS, "Conditions for resource_id in place of its rule."),
-    ("fail_on", TEXTS, "Conditions of which any one means that resource_id has failed."),
-    ("idle", SWITCH, "Wait only until no write is under way on resource_id."),
-    ("capture", MAP, "Paths in the ready answer of resource_id, by the name that each gets in values."),
-    ("api_version", TEXT, "The api-version to read resource_id with."),
-];
-
-/// The arguments that say what ready means, for resource_id and for each of the checks.
-pub const OF_ALL_CHECKS: [Attribute; 7] = [
-    ("depth", TEXT, "How far to follow a resource: shallow, normal or deep."),
-    ("settle", TEXT, "How long after its last write a resource may need more proof, such as 10m, or off."),
-    ("stable_for", TEXT, "Ready only after it has stayed ready this long."),
-    ("on_stopped", TEXT, "What a stopped resource means: wait, fail or accept."),
-    ("tolerate_failure", SWITCH, "Keep waiting through a failure state."),
-    ("strict", SWITCH, "Fail, and do not only warn, if something is skipped or cannot be checked."),
-    ("rules", ANY, "Your own rules, which replace the built-in ones for their types, or with extends patch them."),
-];
-
-/// The arguments that say how to wait, also on destroy. A change to these starts no wait.
-pub const OF_WAITING: [Attribute; 5] = [
-    (
-        "timeout",
-        TEXT,
-        "How long to wait, such as 45m. A resource waits for 1h by default, and a data source polls once.",
-    ),
-    ("interval", TEXT, "A fixed pause between polls."),
-    ("retry_on", TEXTS, "HTTP statuses and error codes that count as pending."),
-    ("access_grace", TEXT, "How long to wait for a role after a 401 or 403."),
-    ("keep_going", SWITCH, "Let the other checks finish when one fails."),
-];
-
+/// The flag `--rules` names a file, whereas this argument holds the rules themselves.
+pub const RULES: Attribute =
+    ("rules", ANY, "Your own rules, which replace the built-in ones for their types, or with extends patch them.");
 pub const CHECKS: Attribute =
     ("checks", ANY, "A list of checks, in a spec's keys, such as [{ url = \"https://...\" }].");
 pub const DESTROY_CHECKS: Attribute = (
@@ -60,7 +32,7 @@ pub const DESTROY_CHECKS: Attribute = (
 );
 pub const TRIGGERS: Attribute = ("triggers", ANY, "Values whose change makes it wait again.");
 
-/// A wait keys these by the name of a check, and the provider's block by a host.
+/// In a wait, the keys of these maps are the names of checks. In the provider's block, the keys are hosts.
 pub const SECRETS: [Attribute; 3] = [
     ("secret_headers", r#"["map",["map","string"]]"#, "Headers that stay out of the state"),
     ("secret_queries", MAP, "Query strings that stay out of the state"),
@@ -102,9 +74,30 @@ pub const SIGN_IN: [(&str, &str, &str); 17] = [
     ("use_cli", SWITCH, "ARM_USE_CLI"),
 ];
 
-/// The attributes that the resource and the data source both have.
+/// The arguments that `options.rs` gives the provider for this use.
+pub fn arguments_for(purpose: ProviderUse) -> impl Iterator<Item = Attribute> {
+    let options = declared_options().iter().filter(move |option| FrontEnd::Provider(purpose).offers(&option.field));
+    options.map(|option| (option.field.as_str(), type_of(option), option.help.trim_end_matches(" (repeatable)")))
+}
+
+pub fn type_of(option: &DeclaredOption) -> &'static str {
+    match option.shape {
+        Shape::Switch => SWITCH,
+        Shape::Text => TEXT,
+        Shape::Number => NUMBER,
+        Shape::List => TEXTS,
+        Shape::Map => MAP,
+    }
+}
+
+/// The arguments that say what ready means.
+pub fn arguments_of_readiness() -> impl Iterator<Item = Attribute> {
+    arguments_for(ResourceCheck).chain(arguments_for(EveryCheck)).chain([RULES, CHECKS])
+}
+
+/// The arguments that the resource and the data source both have.
 pub fn shared() -> impl Iterator<Item = Attribute> {
-    OF_THE_RESOURCE.into_iter().chain(OF_ALL_CHECKS).chain(OF_WAITING).chain([CHECKS])
+    arguments_of_readiness().chain(arguments_for(Waiting))
 }
 
 pub fn all() -> Schemas {
@@ -120,7 +113,9 @@ pub fn all() -> Schemas {
     let wait = arguments.chain(secrets).chain([result(READY_ID)]).chain(RESULTS.map(result));
 
     let answers = [("ready", SWITCH, "Whether every check is ready."), ("reason", TEXT, "Why, or why not.")];
-    let ready = shared().map(argument).chain(answers.map(result)).chain([VALUES, SENSITIVE_VALUES].map(result));
+    let timeout = ("timeout", TEXT, "How long to wait, such as 45m. Without it, the data source polls once.");
+    let arguments = shared().filter(|(name, ..)| *name != timeout.0).chain([timeout]).map(argument);
+    let ready = arguments.chain(answers.map(result)).chain([VALUES, SENSITIVE_VALUES].map(result));
 
     let named = |name: &str, schema| vec![NamedSchema { name: name.to_owned(), schema }];
     Schemas {
@@ -153,21 +148,36 @@ fn result(attribute: Attribute) -> SchemaAttribute {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input::declared_options;
-    use crate::text::{Shape, camel_case};
 
-    /// The types are spelled out above because saved states depend on them. They must still agree with the options.
+    fn attributes_of_a_wait() -> Vec<SchemaAttribute> {
+        all().resources.remove(0).schema.unwrap().block.unwrap().attributes
+    }
+
+    /// The arguments come from `options.rs`, so an edit there could otherwise make saved states unreadable.
     #[test]
-    fn each_argument_is_an_option_of_the_same_shape() {
-        for (name, kind, _) in shared().filter(|(_, kind, _)| *kind != ANY) {
-            let option = declared_options().iter().find(|option| option.key == camel_case(name)).expect(name);
-            let expected = match option.shape {
-                Shape::Switch => SWITCH,
-                Shape::Text | Shape::Number => TEXT,
-                Shape::List => TEXTS,
-                Shape::Map => MAP,
-            };
-            assert_eq!(kind, expected, "{name}");
+    fn each_attribute_of_a_saved_state_keeps_its_type() {
+        assert_eq!(STATE_VERSION, 2, "list the attributes of the new version here");
+        let attributes = attributes_of_a_wait();
+        for (kind, names) in [
+            (TEXT, "resource_id api_version depth settle stable_for on_stopped timeout interval access_grace"),
+            (TEXT, "ready_id waited_id proof"),
+            (SWITCH, "idle tolerate_failure strict keep_going"),
+            (TEXTS, "also until fail_on retry_on skipped"),
+            (MAP, "capture values sensitive_values"),
+            (ANY, "rules checks destroy_checks triggers"),
+        ] {
+            for name in names.split(' ') {
+                let attribute = attributes.iter().find(|attribute| attribute.name == name).expect(name);
+                assert_eq!(attribute.kind, kind, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_description_does_not_speak_of_the_command_line() {
+        for SchemaAttribute { name, description, .. } in attributes_of_a_wait() {
+            let speaks_of_flags = description.contains("--") || description.contains("repeatable");
+            assert!(!description.is_empty() && !speaks_of_flags, "{name}: {description}");
         }
     }
 }

@@ -91,7 +91,7 @@ fn header_names(headers: &rmpv::Value) -> Vec<String> {
 /// Refuses a resource's secrets if Terraform would save them after all, or if they would go unused.
 pub fn validate_of_a_wait(block: &Block, has_write_only_attributes: bool) -> Result<(), Vec<Diagnostic>> {
     const IN_THE_PROVIDER: &str = "put it in the provider's block, which is never saved, under the host that it is for";
-    let arguments = Arguments::to_be_ready(block);
+    let arguments = Arguments::for_readiness(block);
     for (attribute, ..) in SECRETS.into_iter().filter(|(name, ..)| block.has(name)) {
         let refuse = |problem| Err(vec![Place::of(attribute).error(problem)]);
         if !has_write_only_attributes {

@@ -6,11 +6,11 @@ use super::arguments::{Arguments, WrittenKey};
 use super::block::{self, Block};
 use super::diagnostic::{self, Place};
 use super::protocol::Diagnostic;
-use super::schema::OF_THE_RESOURCE;
+use super::schema::arguments_for;
 use super::secrets;
 use crate::catalogue::Catalogue;
 use crate::input::job::Job;
-use crate::input::{Secrets, problems_of_one_key};
+use crate::input::{ProviderUse, Secrets, problems_of_one_key};
 use crate::model::environment::Environment;
 use crate::text::Problem;
 
@@ -34,7 +34,9 @@ const READS_A_FILE: [&str; 5] = ["ids", "whatIf", "terraformState", "fromFile", 
 
 /// `others` are the arguments, beside `resource_id` and `checks`, that give the block something to do.
 pub fn has_a_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic>> {
-    if let Some((name, ..)) = OF_THE_RESOURCE.iter().find(|(name, ..)| block.has(name) && !block.has("resource_id")) {
+    if let Some((name, ..)) = arguments_for(ProviderUse::ResourceCheck).find(|(name, ..)| block.has(name))
+        && !block.has("resource_id")
+    {
         let problem = Problem::new("it is for `resource_id`, which is not set");
         return Err(vec![Place::of(name).error(problem.hint("set that, or move this into one of `checks`"))]);
     }
@@ -72,7 +74,7 @@ fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
         return vec![key.place.error(Problem::new("a provider has no standard input"))];
     }
     let at = |place: &Place, value: Json| -> Vec<Diagnostic> {
-        let problems = match key.in_azures_terms(value) {
+        let problems = match key.with_azure_ids(value) {
             Ok(value) => problems_of_one_key(&key.name, value),
             Err(problem) => vec![problem],
         };

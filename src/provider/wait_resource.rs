@@ -25,7 +25,7 @@ pub struct WaitResource {
 pub fn validate(request: &ValidateResourceRequest) -> Result<(), Vec<Diagnostic>> {
     let block = Block::read(request.config.as_ref()).unwrap_or_default();
     validate::has_a_target(&block, &[DESTROY_CHECKS.0])?;
-    validate::arguments(&Arguments::to_be_ready(&block))?;
+    validate::arguments(&Arguments::for_readiness(&block))?;
     validate::arguments(&Arguments::on_destroy(&block))?;
     let has_write_only_attributes =
         request.capabilities.as_ref().is_some_and(|client| client.has_write_only_attributes);
@@ -59,7 +59,7 @@ impl WaitResource {
     }
 
     async fn wait(&self, prior: Option<Block>, mut planned: Block, config: &Block, waiter: &Waiter) -> Applied {
-        match until_ready(&Arguments::to_be_ready(&planned), config, waiter).await {
+        match until_ready(&Arguments::for_readiness(&planned), config, waiter).await {
             Ok(waited) => {
                 if prior.is_none() {
                     self.created.borrow_mut().extend(destroy_checks(&planned));

@@ -228,7 +228,7 @@ mod tests {
             key: flag.to_owned(),
             shape,
             choices: if flag == "depth" { vec!["deep".to_owned()] } else { Vec::new() },
-            is_of_the_run: false,
+            ..DeclaredOption::default()
         };
         [
             option("strict", Shape::Switch),

@@ -7,30 +7,38 @@ use super::without_secrets;
 pub enum OptionNames {
     #[default]
     Flags,
-    /// The modules above this one know the options, so they pass them in.
+    /// A front end other than the flags. This module may not import the options, so the caller passes them in.
     Other {
         declared: fn() -> &'static [DeclaredOption],
-        /// Gets the option's values without their quotes, if the message gives any.
+        /// Names an option. It is also given the values that the message has for the option, without their quotes.
         name: fn(&DeclaredOption, &[String]) -> String,
     },
 }
 
+#[derive(Default)]
 pub struct DeclaredOption {
     /// The flag without its dashes, such as `on-stopped`.
     pub flag: String,
     /// The key as a spec spells it, such as `onStopped`.
     pub key: String,
+    /// The option's field in `Options`, such as `on_stopped`.
+    pub field: String,
+    /// The flag's text in `--help`.
+    pub help: String,
     pub shape: Shape,
     /// The allowed values, if the option takes only certain ones.
     pub choices: Vec<String>,
     /// Whether the option belongs to the whole run, so that a check cannot have it.
-    pub is_of_the_run: bool,
+    pub applies_to_whole_run: bool,
+    /// Whether the option is useless where there are no files, as in a Bicep module.
+    pub needs_a_file: bool,
 }
 
 /// What an option's value is in a spec.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     Switch,
+    #[default]
     Text,
     Number,
     List,
@@ -53,7 +61,7 @@ impl OptionNames {
             if option.shape == Shape::Switch || (mention.is_bare_word && !is_a_choice) {
                 return mention.written_with(&name(option, &[]));
             }
-            // Secrets are found by their shape, which new quotes could change.
+            // Secrets are recognised by their shape, so they are hidden before new quotes can change that shape.
             let values: Vec<String> = mention.values.iter().map(|value| without_secrets(&unquoted(value))).collect();
             return name(option, &values);
         }
