@@ -10,7 +10,7 @@ use azure_identity::{
 
 use super::assertion::Source;
 use super::sdk::Sdk;
-use super::{Credential, Grant, Setting};
+use super::{Context, Credential, Grant};
 use crate::model::observation::Fault;
 
 pub struct Application {
@@ -33,11 +33,11 @@ impl Application {
     /// `with` names the sign-in method in messages, and `hint` says what to check when Entra refuses.
     pub(super) fn credential(
         self,
-        setting: &Setting<'_>,
+        context: &Context<'_>,
         with: &'static str,
         hint: &'static str,
     ) -> Box<dyn Credential> {
-        Box::new(SigningIn { sdk: Sdk::new(setting, with, hint).named(&self.client_id), application: self })
+        Box::new(SigningIn { sdk: Sdk::new(context, with, hint).named(&self.client_id), application: self })
     }
 }
 

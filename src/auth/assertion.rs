@@ -18,7 +18,7 @@ pub enum Source {
     Issuer(Issuer),
 }
 
-/// A pipeline's service that makes a new assertion at each request.
+/// A pipeline's OIDC endpoint, which issues a new assertion at each request.
 pub struct Issuer {
     method: Method,
     url: SafeUrl,
@@ -53,7 +53,7 @@ impl Source {
             Self::Given(assertion) => Ok(assertion.clone()),
             Self::File(path) => read_secret(path)
                 .map_err(|problem| sdk.cannot_start(problem.hint("check that the assertion's file is there"))),
-            Self::Issuer(issuer) => issuer.ask(sdk).await,
+            Self::Issuer(issuer) => issuer.request_assertion(sdk).await,
         }
     }
 }
@@ -76,7 +76,7 @@ fn address(text: &str, parameters: &[(&str, &str)]) -> Result<SafeUrl, Problem> 
 }
 
 impl Issuer {
-    async fn ask(&self, sdk: &Sdk) -> Result<String, Fault> {
+    async fn request_assertion(&self, sdk: &Sdk) -> Result<String, Fault> {
         let unusable =
             |_| sdk.cannot_start(Problem::new("the pipeline's token has a control character").hint(self.hint));
         let mut request = Request::new(self.method, self.url.clone(), Route::Pooled);

@@ -17,15 +17,18 @@ use crate::text::Problem;
 use crate::text::{duration, is_guid, one_line};
 
 const REFRESH_MARGIN: Duration = Duration::from_secs(300);
-/// A new token can include a new role, but asking on every 403 would hammer the token service.
-const REFRESH_UNDER_DENIAL: Duration = Duration::from_secs(180);
+/// The age at which a token is renewed after a 403. A new token can include a new role, but renewing on every 403 would
+/// overload the token service.
+const REFRESH_AFTER_403: Duration = Duration::from_secs(180);
 const RETRY_FAILED_REFRESH: Duration = Duration::from_secs(30);
-/// The metadata service asks for this pause, and it keeps 10,000 checks from each making their own attempt.
+/// The shortest pause after a failed fetch. The metadata service requires it, and it keeps 10,000 checks from each
+/// making their own attempt.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
-/// A poll should not wait long for a token that it does not need yet.
+/// The timeout for renewing a token that is still valid. A poll should not wait long for a token that it does not need
+/// yet.
 const OPTIONAL_REFRESH_LIMIT: Duration = Duration::from_secs(10);
-/// az is asked for each subscription, and each of its processes takes some 60 MiB.
-const FETCHES_AT_ONCE: usize = 4;
+/// Limits memory: az is run once for each subscription, and each of its processes takes about 60 MiB.
+const CONCURRENT_FETCHES: usize = 4;
 
 pub struct Token {
     pub bearer: HeaderValue,
@@ -43,8 +46,8 @@ struct Slot {
     fetching: Mutex<Option<(Fault, Instant)>>,
 }
 
-/// An audience, and the subscription if the credential depends on it.
-type Purpose = (String, Option<String>);
+/// Identifies a cached token by its audience, and by the subscription if the credential depends on that.
+type SlotKey = (String, Option<String>);
 
 pub struct Tokens {
     credential: Box<dyn Credential>,
@@ -53,7 +56,7 @@ pub struct Tokens {
     way: &'static str,
     complete_ways: Vec<&'static str>,
     fetches: Semaphore,
-    slots: RefCell<HashMap<Purpose, Rc<Slot>>>,
+    slots: RefCell<HashMap<SlotKey, Rc<Slot>>>,
 }
 
 impl Token {
@@ -84,7 +87,7 @@ impl Token {
         if status == 401 {
             self.expires.set(now);
         } else if status == 403 && self.refresh_at.get() > now + RETRY_FAILED_REFRESH {
-            self.refresh_at.set(self.refresh_at.get().min(self.fetched + REFRESH_UNDER_DENIAL));
+            self.refresh_at.set(self.refresh_at.get().min(self.fetched + REFRESH_AFTER_403));
         }
     }
 }
@@ -114,10 +117,10 @@ impl Slot {
 
 impl Tokens {
     pub fn new(credential: Box<dyn Credential>, way: &'static str, complete_ways: Vec<&'static str>) -> Self {
-        Self { credential, way, complete_ways, fetches: Semaphore::new(FETCHES_AT_ONCE), slots: RefCell::default() }
+        Self { credential, way, complete_ways, fetches: Semaphore::new(CONCURRENT_FETCHES), slots: RefCell::default() }
     }
 
-    fn ways_but(&self, used: &str) -> Vec<&'static str> {
+    fn ways_except(&self, used: &str) -> Vec<&'static str> {
         self.complete_ways.iter().copied().filter(|way| *way != used).collect()
     }
 
@@ -125,12 +128,12 @@ impl Tokens {
         if let (Trouble::SignInRefused(SignInRefusal { problem, .. }), false) =
             (&mut fault.trouble, self.credential.falls_back())
         {
-            *problem = std::mem::take(problem).add_to_hint(caller::suggest(&self.ways_but(self.way)));
+            *problem = std::mem::take(problem).add_to_hint(caller::suggest(&self.ways_except(self.way)));
         }
         fault
     }
 
-    pub fn serve_data_planes(&self) -> bool {
+    pub fn can_access_data_planes(&self) -> bool {
         self.credential.serves_data_planes()
     }
 
@@ -146,7 +149,7 @@ impl Tokens {
             return Ok(token);
         }
         let (fault, until) = match last_failure.take().filter(|(_, until)| Instant::now() < *until) {
-            Some(standing) => standing,
+            Some(recent_failure) => recent_failure,
             None => match Box::pin(self.refresh(&slot, audience, subscription, limit)).await {
                 Ok(token) => return Ok(token),
                 Err(fault) => {
@@ -172,12 +175,12 @@ impl Tokens {
             old.refresh_at.set(Instant::now() + RETRY_FAILED_REFRESH);
             limit = limit.min(OPTIONAL_REFRESH_LIMIT);
         }
-        let silence = |_| Fault::passing(Trouble::SignInSilence(Some(limit)));
+        let timed_out = |_| Fault::passing(Trouble::SignInSilence(Some(limit)));
         let _turn = self.fetches.acquire().await;
-        let fetched = timeout(limit, self.credential.fetch(audience, subscription)).await.map_err(silence)?;
+        let fetched = timeout(limit, self.credential.fetch(audience, subscription)).await.map_err(timed_out)?;
         let grant = fetched.map_err(|fault| self.with_other_ways(fault))?;
         tracing::debug!("got a token for {audience}, valid for {}", duration::display(grant.lifetime));
-        let mut other_ways = self.ways_but(self.way);
+        let mut other_ways = self.ways_except(self.way);
         other_ways.retain(|way| Some(*way) != grant.way);
         let token = Rc::new(Token::new(grant, other_ways)?);
         slot.token.replace(Some(Rc::clone(&token)));

@@ -9,13 +9,14 @@ use azure_identity::Executor;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-/// A token is a few kilobytes.
-const MOST_OUTPUT_BYTES: u64 = 1 << 20;
+/// Limits the output that is read. This is ample, as a token is only a few kilobytes.
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub struct ChildProcess;
 
-/// az is a shell script that starts Python, so ending the child alone would leave that running.
+/// A process group that is killed when it is dropped. az is a shell script that starts Python, so killing only the
+/// child would leave Python running.
 struct Group {
     child: Box<dyn ChildWrapper>,
     has_ended: bool,
@@ -51,8 +52,9 @@ impl Executor for ChildProcess {
     }
 }
 
-/// The SDK hands the shell one line, with the subscription in quotes. On Windows, Rust escapes those with backslashes,
-/// which `cmd` passes on to az. No value in that line has a space, so it needs no quotes.
+/// Removes the quotes that the SDK puts around the subscription in its shell command line. On Windows, Rust would
+/// escape them with backslashes, which `cmd` passes on to az. No value in that line has a space, so no quotes are
+/// needed.
 fn without_quotes(argument: &OsStr) -> String {
     argument.to_string_lossy().replace('"', "")
 }
@@ -60,7 +62,7 @@ fn without_quotes(argument: &OsStr) -> String {
 async fn read_all(stream: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if let Some(stream) = stream {
-        stream.take(MOST_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
+        stream.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).await?;
     }
     Ok(bytes)
 }

@@ -1,4 +1,4 @@
-//! Signs in as whoever is signed in to `az`, or else to `azd`.
+//! Signs in with the account that is logged in to `az`, or else to `azd`.
 
 use std::ffi::OsStr;
 use std::sync::Arc;
@@ -12,9 +12,9 @@ use azure_identity::{
 use tokio::time::timeout;
 
 use super::child_process::ChildProcess;
-use super::sdk::{ask, codes_in, with_known_cure, words_of};
+use super::sdk::{ask, codes_in, error_text, with_hint_for_code};
 use super::{Auth, Credential, Grant, Way};
-use crate::model::cloud::audience_of_az;
+use crate::model::cloud::az_audience;
 use crate::model::environment::Environment;
 use crate::model::observation::Fault;
 use crate::model::trouble::{SignInRefusal, Trouble};
@@ -33,7 +33,7 @@ pub const WAY: Way = Way {
 
 const AZ: &str = if cfg!(windows) { "az.cmd" } else { "az" };
 
-/// How az refuses `--tenant` in Cloud Shell and for a managed identity, which have only one tenant.
+/// The error with which az refuses `--tenant` in Cloud Shell and for a managed identity, which have only one tenant.
 const TAKES_NO_TENANT: &str = "Tenant shouldn't be specified";
 
 /// The fields choose the account to use when a resource id names no subscription.
@@ -55,8 +55,9 @@ fn is_az_installed(environment: &Environment, _: Option<&str>) -> bool {
     std::env::split_paths(environment.get("PATH").unwrap_or_default()).any(|folder| folder.join(AZ).is_file())
 }
 
-/// As azurerm does, az is asked for the Terraform provider's account wherever an id names no subscription.
-pub fn for_the_provider(environment: &Environment) -> Box<dyn Credential> {
+/// Creates the credential for the Terraform provider. Like azurerm, it asks az for the account of the configured
+/// subscription or tenant whenever a resource id names no subscription.
+pub fn terraform_credential(environment: &Environment) -> Box<dyn Credential> {
     let variable = |name| environment.get(name).map(str::to_owned);
     Box::new(DeveloperTools { subscription: variable("ARM_SUBSCRIPTION_ID"), tenant: variable("ARM_TENANT_ID") })
 }
@@ -69,23 +70,23 @@ pub async fn ask_az(executor: Arc<dyn Executor>, audience: &str, account: Accoun
         _ => (None, None),
     };
     let options = AzureCliCredentialOptions { subscription, tenant_id, executor: Some(executor) };
-    ask(AzureCliCredential::new(Some(options)), audience_of_az(audience), "az").await
+    ask(AzureCliCredential::new(Some(options)), az_audience(audience), "az").await
 }
 
 impl DeveloperTools {
-    fn account<'a>(&'a self, of_the_id: Option<&'a str>) -> Result<Account<'a>, Problem> {
-        Ok(match (of_the_id, &self.subscription, &self.tenant) {
+    fn account<'a>(&'a self, resource_subscription: Option<&'a str>) -> Result<Account<'a>, Problem> {
+        Ok(match (resource_subscription, &self.subscription, &self.tenant) {
             (Some(subscription), ..) => Account::Subscription(subscription),
-            (None, Some(subscription), _) => Account::Subscription(plain(subscription, "ARM_SUBSCRIPTION_ID")?),
-            (None, None, Some(tenant)) => Account::Tenant(plain(tenant, "ARM_TENANT_ID")?),
+            (None, Some(subscription), _) => Account::Subscription(shell_safe(subscription, "ARM_SUBSCRIPTION_ID")?),
+            (None, None, Some(tenant)) => Account::Tenant(shell_safe(tenant, "ARM_TENANT_ID")?),
             (None, None, None) => Account::Selected,
         })
     }
 }
 
-/// The value goes into a shell's command line. A bad value is an error, since ignoring it would sign in to some other
-/// account.
-fn plain<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
+/// Checks that the value is safe to put into a shell's command line. A bad value is an error, since ignoring it would
+/// sign in to some other account.
+fn shell_safe<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
     if !value.starts_with('-') && value.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '.')) {
         return Ok(value);
     }
@@ -101,22 +102,23 @@ impl Credential for DeveloperTools {
         let account =
             self.account(subscription).map_err(|problem| Fault::lasting(Trouble::SignInRefused(problem.into())))?;
         let mut answer = ask_az(Arc::new(ChildProcess), audience, account).await;
-        if answer.as_ref().is_err_and(|error| words_of(error).contains(TAKES_NO_TENANT)) {
+        if answer.as_ref().is_err_and(|error| error_text(error).contains(TAKES_NO_TENANT)) {
             answer = ask_az(Arc::new(ChildProcess), audience, Account::Selected).await;
         }
         let az = match answer {
             Ok(grant) => return Ok(grant),
-            Err(error) => words_of(&error),
+            Err(error) => error_text(&error),
         };
         // azd takes no subscription. The SDK refuses a tenant that a shell would interpret.
         let tenant_id = self.tenant.clone().filter(|_| subscription.is_none());
         let options = AzureDeveloperCliCredentialOptions { executor: Some(Arc::new(ChildProcess)), tenant_id };
         let azd = match ask(AzureDeveloperCliCredential::new(Some(options)), audience, "azd").await {
             Ok(grant) => return Ok(grant),
-            Err(error) => words_of(&error),
+            Err(error) => error_text(&error),
         };
         let problem = Problem::new(format!("not signed in (az: {az}; azd: {azd})"));
-        let mut refusal = with_known_cure(SignInRefusal { problem, codes: [codes_in(&az), codes_in(&azd)].concat() });
+        let mut refusal =
+            with_hint_for_code(SignInRefusal { problem, codes: [codes_in(&az), codes_in(&azd)].concat() });
         if SIGNS_OF_NETWORK_TROUBLE.iter().any(|sign| az.contains(sign)) {
             return Err(Fault::passing(Trouble::SignInRefused(refusal)));
         }
@@ -129,7 +131,7 @@ impl Credential for DeveloperTools {
     }
 }
 
-/// The id of the subscription that az has selected, if az is there and answers within `limit`.
+/// Returns the id of the subscription that az has selected, if az is installed and responds within `limit`.
 pub fn default_subscription(limit: Duration) -> Option<String> {
     let program = OsStr::new(AZ);
     let arguments = ["account", "show", "--output", "json"].map(OsStr::new);
@@ -137,7 +139,8 @@ pub fn default_subscription(limit: Duration) -> Option<String> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
         runtime.block_on(async { timeout(limit, ChildProcess.run(program, &arguments)).await }).ok()?.ok()
     };
-    // This runs on its own thread, since the Terraform provider asks from inside a runtime.
+    // This runs on its own thread, since the Terraform provider calls it from inside a tokio runtime, and runtimes
+    // cannot be nested.
     let output = std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, ask).ok()?.join().ok()?)?;
     let account: serde_json::Value = serde_json::from_slice(&output.stdout).ok()?;
     Some(account.get("id")?.as_str()?.to_owned())

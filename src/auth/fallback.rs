@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{AFTER_AZ, Auth, Credential, Grant, Setting, Way, no_certificates};
+use super::{AFTER_AZ, Auth, Context, Credential, Grant, Way, no_certificates};
 use crate::model::cloud::KnownCloud;
 use crate::model::observation::Fault;
 use crate::model::trouble::{SignInRefusal, Trouble};
@@ -11,34 +11,36 @@ use crate::text::{Problem, message};
 struct Fallback {
     tools: Box<dyn Credential>,
     /// The first fallback method whose settings are complete, with its name.
-    second: Option<(&'static str, Box<dyn Credential>)>,
-    /// The settings that the earlier fallback methods lack.
-    gaps: Vec<Problem>,
+    fallback: Option<(&'static str, Box<dyn Credential>)>,
+    /// Why each earlier fallback method could not be used, such as a missing variable.
+    setup_problems: Vec<Problem>,
 }
 
-pub(super) fn behind(tools: Box<dyn Credential>, setting: &Setting<'_>) -> Box<dyn Credential> {
-    let (mut second, mut gaps) = (None, Vec::new());
-    for way in AFTER_AZ.into_iter().filter(|way| (way.is_offered)(setting.environment, None)) {
-        match check_cloud(way, setting).and_then(|()| (way.build)(setting)) {
+/// Wraps `tools`, the credential of az and azd, so that it falls back to the first usable method in `AFTER_AZ`.
+pub(super) fn wrap_tools(tools: Box<dyn Credential>, context: &Context<'_>) -> Box<dyn Credential> {
+    let (mut fallback, mut setup_problems) = (None, Vec::new());
+    for way in AFTER_AZ.into_iter().filter(|way| (way.is_offered)(context.environment, None)) {
+        match check_cloud(way, context).and_then(|()| (way.build)(context)) {
             Ok(credential) => {
-                second = Some((way.name, credential));
+                fallback = Some((way.name, credential));
                 break;
             }
-            Err(gap) => gaps.push(gap),
+            Err(setup_problem) => setup_problems.push(setup_problem),
         }
     }
-    if setting.environment.get("AZURE_CLIENT_CERTIFICATE_PATH").is_some() {
-        gaps.push(no_certificates("AZURE_CLIENT_CERTIFICATE_PATH"));
+    if context.environment.get("AZURE_CLIENT_CERTIFICATE_PATH").is_some() {
+        setup_problems.push(no_certificates("AZURE_CLIENT_CERTIFICATE_PATH"));
     }
-    Box::new(Fallback { tools, second, gaps })
+    Box::new(Fallback { tools, fallback, setup_problems })
 }
 
-/// The run's cloud was chosen without Terraform's variables, and their secret must not go to another cloud.
-fn check_cloud(way: &Way, setting: &Setting<'_>) -> Result<(), Problem> {
+/// Refuses Terraform's variables if they are for another cloud. The run's cloud was chosen without them, and their
+/// secret must not be sent to a different cloud.
+fn check_cloud(way: &Way, context: &Context<'_>) -> Result<(), Problem> {
     if way.auth != Auth::Terraform {
         return Ok(());
     }
-    match (KnownCloud::of_terraform(setting.environment)?, setting.cloud.known.name) {
+    match (KnownCloud::of_terraform(context.environment)?, context.cloud.known.name) {
         (Some(theirs), ours) if theirs.name != ours => {
             Err(Problem::new(format!("Terraform's variables are for {}, and this run is for {ours}", theirs.name))
                 .hint("add --auth terraform, which follows ARM_ENVIRONMENT"))
@@ -55,13 +57,14 @@ impl Credential for Fallback {
             // A transient failure is no reason to switch to another identity.
             other => return other,
         };
-        if let Some((way, credential)) = &self.second {
+        if let Some((way, credential)) = &self.fallback {
             return credential.fetch(audience, None).await.map(|grant| Grant { way: Some(way), ..grant });
         }
         if let Trouble::SignInRefused(SignInRefusal { problem, .. }) = &mut fault.trouble {
-            for gap in &self.gaps {
-                problem.details.push(gap.reason.clone());
-                *problem = std::mem::take(problem).add_to_hint(gap.hint.clone().map(|hint| message!("or {}", hint)));
+            for setup_problem in &self.setup_problems {
+                problem.details.push(setup_problem.reason.clone());
+                *problem =
+                    std::mem::take(problem).add_to_hint(setup_problem.hint.clone().map(|hint| message!("or {}", hint)));
             }
         }
         Err(fault)

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Auth, Credential, Grant, Setting, Way};
+use super::{Auth, Context, Credential, Grant, Way};
 use crate::model::observation::Fault;
 use crate::text::{Problem, duration};
 
@@ -13,8 +13,8 @@ pub const WAY: Way =
 
 struct GivenToken(String);
 
-fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
-    let [pasted] = setting.variables("a token", [VARIABLE])?;
+fn build(context: &Context<'_>) -> Result<Box<dyn Credential>, Problem> {
+    let [pasted] = context.variables("a token", [VARIABLE])?;
     Ok(Box::new(GivenToken(pasted.trim_start_matches("Bearer ").trim_matches('"').to_owned())))
 }
 

@@ -5,7 +5,7 @@ use azure_identity::{ManagedIdentityCredential, ManagedIdentityCredentialOptions
 use url::Url;
 
 use super::sdk::Sdk;
-use super::{Auth, Credential, Grant, Setting, Way};
+use super::{Auth, Context, Credential, Grant, Way};
 use crate::model::environment::Environment;
 use crate::model::observation::Fault;
 use crate::model::resource_id::ResourceId;
@@ -21,7 +21,7 @@ struct ManagedIdentity {
     sdk: Sdk,
 }
 
-/// Which identity to ask for, and where.
+/// The managed identity to request a token for, and the token service to request it from.
 #[derive(Clone)]
 pub struct Host {
     identity: Identity,
@@ -39,7 +39,7 @@ enum Identity {
 enum TokenService {
     /// The instance metadata service, used by virtual machines and container instances, and so by deployment scripts.
     Metadata(SafeUrl),
-    /// App Service and Container Apps, with the secret that they ask for.
+    /// The token service of App Service and Container Apps. `header` is the secret that each request must carry.
     AppService { header: String },
 }
 
@@ -50,37 +50,37 @@ fn is_offered(environment: &Environment, identity: Option<&str>) -> bool {
 }
 
 /// Whether the user or a deployment script chose the identity, as opposed to the host merely offering one.
-pub(super) fn is_named(setting: &Setting<'_>) -> bool {
-    setting.identity.is_some() || setting.environment.get("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").is_some()
+pub(super) fn is_named(context: &Context<'_>) -> bool {
+    context.identity.is_some() || context.environment.get("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").is_some()
 }
 
-fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
-    let of_the_environment = setting.environment.first(&["AZURE_CLIENT_ID", "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"]);
-    credential(setting, setting.identity.or(of_the_environment), token_service(setting.environment)?)
+fn build(context: &Context<'_>) -> Result<Box<dyn Credential>, Problem> {
+    let default_identity = context.environment.first(&["AZURE_CLIENT_ID", "AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"]);
+    credential(context, context.identity.or(default_identity), token_service(context.environment)?)
 }
 
-/// Follows Terraform's convention, in which `variable` may hold the whole URL of the token service.
-pub(super) fn at(
-    setting: &Setting<'_>,
+/// Builds the credential by Terraform's convention, in which `variable` may hold the whole URL of the token service.
+pub(super) fn build_for_terraform(
+    context: &Context<'_>,
     identity: Option<&str>,
     variable: &str,
 ) -> Result<Box<dyn Credential>, Problem> {
-    let service = match (token_service(setting.environment)?, setting.environment.get(variable)) {
+    let service = match (token_service(context.environment)?, context.environment.get(variable)) {
         (TokenService::Metadata(_), Some(address)) => {
             TokenService::Metadata(SafeUrl::parse(address).map_err(|problem| problem.within(variable.to_owned()))?)
         }
         (usual, _) => usual,
     };
-    credential(setting, identity, service)
+    credential(context, identity, service)
 }
 
 fn credential(
-    setting: &Setting<'_>,
+    context: &Context<'_>,
     name: Option<&str>,
     service: TokenService,
 ) -> Result<Box<dyn Credential>, Problem> {
     let host = Host { identity: identity(name)?, service };
-    let mut sdk = Sdk::new(setting, "a managed identity", HINT).on(host.clone());
+    let mut sdk = Sdk::new(context, "a managed identity", HINT).with_host(host.clone());
     if let Some(name) = name {
         sdk = sdk.named(name.rsplit('/').next().unwrap_or(name));
     }
@@ -137,12 +137,12 @@ impl Host {
         match (&self.identity, &self.service) {
             (Identity::ClientId(id), _) => Some(UserAssignedId::ClientId(id.clone())),
             (Identity::ResourceId(id), TokenService::Metadata(_)) => Some(UserAssignedId::ResourceId(id.clone())),
-            // `address` adds a resource id for App Service.
+            // For App Service, `Host::address` adds a resource id to the URL instead.
             _ => None,
         }
     }
 
-    /// Where to send the request that the SDK addressed to `asked`.
+    /// Returns the URL to use in place of `asked`, which is the URL that the SDK chose.
     pub fn address(&self, asked: &Url) -> Url {
         match &self.service {
             TokenService::Metadata(address) => {

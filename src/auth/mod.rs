@@ -8,9 +8,9 @@ mod client_secret;
 mod developer_tools;
 mod fallback;
 mod given_token;
+mod host_or_job;
 mod managed_identity;
 mod oidc;
-mod past_the_host;
 mod sdk;
 mod sdk_transport;
 mod terraform;
@@ -26,7 +26,7 @@ use serde::Serialize;
 
 pub use cache::{Token, Tokens};
 pub use developer_tools::default_subscription;
-use past_the_host::PastTheHost;
+use host_or_job::HostOrJob;
 
 use crate::http::Transport;
 use crate::model::cloud::Cloud;
@@ -47,6 +47,7 @@ pub enum Auth {
     Oidc,
 }
 
+/// An access token, as a credential returns it.
 pub struct Grant {
     pub secret: String,
     pub lifetime: Duration,
@@ -71,7 +72,7 @@ pub trait Credential {
         false
     }
 
-    /// Whether its tokens may go to other services than Resource Manager.
+    /// Whether this credential can give tokens for services other than Resource Manager.
     fn serves_data_planes(&self) -> bool {
         true
     }
@@ -85,10 +86,10 @@ struct Way {
     /// Whether the environment and any `--identity` point to this method. `build` may still find that something is
     /// missing.
     is_offered: fn(&Environment, Option<&str>) -> bool,
-    build: fn(&Setting<'_>) -> Result<Box<dyn Credential>, Problem>,
+    build: fn(&Context<'_>) -> Result<Box<dyn Credential>, Problem>,
 }
 
-/// `--auth auto` takes the first of these that is offered. Where none is, it asks az and azd.
+/// `--auth auto` uses the first of these methods that the environment points to. If there is none, it uses az or azd.
 const BEFORE_AZ: [&Way; 4] = [&given_token::WAY, &managed_identity::WAY, &workload::WAY, &client_secret::WAY];
 /// When az and azd give no token, the first of these whose settings are complete is used.
 const AFTER_AZ: [&Way; 2] = [&terraform::WAY, &oidc::WAY];
@@ -107,8 +108,8 @@ pub struct SignIn {
     identity: Option<String>,
 }
 
-/// What a credential is built from.
-struct Setting<'a> {
+/// The inputs that a credential is built from.
+struct Context<'a> {
     environment: &'a Environment,
     identity: Option<&'a str>,
     cloud: &'a Cloud,
@@ -145,29 +146,33 @@ impl SignIn {
         cloud: &Cloud,
         transport: Arc<dyn Transport>,
     ) -> Result<Tokens, Problem> {
-        let setting = Setting { environment, identity: self.identity.as_deref(), cloud, transport: &transport };
-        let mut credential = self.build(self.way, &setting)?;
-        if self.is_automatic && self.way.auth == Auth::ManagedIdentity && !managed_identity::is_named(&setting) {
+        let context = Context { environment, identity: self.identity.as_deref(), cloud, transport: &transport };
+        let mut credential = self.build(self.way, &context)?;
+        if self.is_automatic && self.way.auth == Auth::ManagedIdentity && !managed_identity::is_named(&context) {
             let mut others = [&workload::WAY, &client_secret::WAY].into_iter();
             let next = others.find(|way| (way.is_offered)(environment, None)).unwrap_or(&developer_tools::WAY);
             // A half-configured sign-in method must not stop a host that has an identity of its own.
-            if let Ok(job) = self.build(next, &setting) {
-                credential = Box::new(PastTheHost::new(credential, next.name, job));
+            if let Ok(job) = self.build(next, &context) {
+                credential = Box::new(HostOrJob::new(credential, next.name, job));
             }
         }
-        let is_complete = |way: &&Way| (way.is_offered)(environment, None) && (way.build)(&setting).is_ok();
+        let is_complete = |way: &&Way| (way.is_offered)(environment, None) && (way.build)(&context).is_ok();
         let complete_ways =
             all_ways().filter(|way| self.has_other_ways && is_complete(way)).map(|way| way.name).collect();
         Ok(Tokens::new(credential, self.way.name, complete_ways))
     }
 
-    fn build(&self, way: &Way, setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
-        let credential = (way.build)(setting)?;
-        Ok(if self.is_automatic && way.auth == Auth::Cli { fallback::behind(credential, setting) } else { credential })
+    fn build(&self, way: &Way, context: &Context<'_>) -> Result<Box<dyn Credential>, Problem> {
+        let credential = (way.build)(context)?;
+        Ok(if self.is_automatic && way.auth == Auth::Cli {
+            fallback::wrap_tools(credential, context)
+        } else {
+            credential
+        })
     }
 }
 
-impl Setting<'_> {
+impl Context<'_> {
     /// Returns the values of all these variables, or an error that names each missing one.
     fn variables<const N: usize>(&self, way: &str, names: [&str; N]) -> Result<[String; N], Problem> {
         let value = |name: &str| match self.identity {
@@ -176,13 +181,13 @@ impl Setting<'_> {
         };
         let missing: Vec<&str> = names.into_iter().filter(|name| value(name).is_none()).collect();
         if !missing.is_empty() {
-            return Err(lacks(way, &missing.join(" and ")));
+            return Err(missing_variables(way, &missing.join(" and ")));
         }
         Ok(names.map(|name| value(name).unwrap_or_default().to_owned()))
     }
 }
 
-fn lacks(way: &str, what: &str) -> Problem {
+fn missing_variables(way: &str, what: &str) -> Problem {
     Problem::new(format!("signing in with {way} needs {what} to be set"))
         .hint("set that, or choose another way with --auth")
 }

@@ -9,14 +9,14 @@ use azure_core::http::ClientOptions;
 
 use super::managed_identity::Host;
 use super::sdk_transport::SdkTransport;
-use super::{Grant, Setting};
+use super::{Context, Grant};
 use crate::http::{Request, Response, Transport};
 use crate::model::observation::Fault;
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::{SignInRefusal, Trouble};
 use crate::text::{Problem, message, one_line, quoted};
 
-/// What the credentials that speak to a token service share.
+/// The state and error handling that are shared by all credentials that call a token service.
 pub struct Sdk {
     /// The sign-in method as messages name it, such as "a client secret".
     with: &'static str,
@@ -30,8 +30,8 @@ pub struct Sdk {
 }
 
 impl Sdk {
-    pub(super) fn new(setting: &Setting<'_>, with: &'static str, hint: &'static str) -> Self {
-        let (authority, transport) = (setting.cloud.authority.clone(), Arc::clone(setting.transport));
+    pub(super) fn new(context: &Context<'_>, with: &'static str, hint: &'static str) -> Self {
+        let (authority, transport) = (context.cloud.authority.clone(), Arc::clone(context.transport));
         Self { with, hint, name: None, managed: None, authority, transport }
     }
 
@@ -39,11 +39,12 @@ impl Sdk {
         Self { name: Some(name.to_owned()), ..self }
     }
 
-    pub fn on(self, host: Host) -> Self {
+    pub fn with_host(self, host: Host) -> Self {
         Self { managed: Some(host), ..self }
     }
 
-    /// Builds a new SDK credential each time: that is the only way to bypass its cache. A refusal never shows `secret`.
+    /// Fetches a token. A new SDK credential is built each time, as that is the only way to bypass the SDK's cache.
+    /// `secret` is removed from any error message.
     pub async fn fetch<C: TokenCredential>(
         &self,
         audience: &str,
@@ -62,11 +63,11 @@ impl Sdk {
         ask(credential(options), audience, self.with).await.map_err(|error| match transport.take_failure() {
             Some(Ok(response)) => self.refused_by("", &response, secret, self.hint),
             Some(Err(fault)) => self.blocked(fault),
-            None => self.cannot_start(Problem::new(words_of(&error))),
+            None => self.cannot_start(Problem::new(error_text(&error))),
         })
     }
 
-    /// Sends a request that must precede the token request.
+    /// Sends a request that must precede the token request, such as the one for an OIDC assertion.
     pub async fn send(&self, request: Request) -> Result<Response, Fault> {
         self.transport.send(request).await.map_err(|fault| self.blocked(fault))
     }
@@ -81,8 +82,9 @@ impl Sdk {
         Fault { trouble: Trouble::SignInBlocked { with: self.with.to_owned(), is_managed, cause }, ..fault }
     }
 
-    /// `lead` starts the message, for a response that does not come from the token service.
-    pub fn refused_by(&self, lead: &str, response: &Response, secret: &str, hint: &'static str) -> Fault {
+    /// Converts a response without a token into a fault. `prefix` starts the message, and says who responded if it was
+    /// not the token service.
+    pub fn refused_by(&self, prefix: &str, response: &Response, secret: &str, hint: &'static str) -> Fault {
         let mut error = ServiceError::from_body(&response.body);
         error.hide(secret);
         let words = if error.is_empty() || response.status == 200 {
@@ -90,10 +92,10 @@ impl Sdk {
         } else {
             error.to_string()
         };
-        let problem = Problem::new(format!("{lead}HTTP {}, {words}", response.status)).hint(hint);
+        let problem = Problem::new(format!("{prefix}HTTP {}, {words}", response.status)).hint(hint);
         let codes =
             error.codes().filter(|code| !is_a_number(code)).map(str::to_owned).chain(codes_in(&words)).collect();
-        let refusal = with_known_cure(SignInRefusal { problem, codes });
+        let refusal = with_hint_for_code(SignInRefusal { problem, codes });
         // The metadata service answers 404 and 410 while it is being updated.
         let is_being_updated = self.managed.is_some() && matches!(response.status, 404 | 410);
         let may_pass = is_being_updated || matches!(response.status, 200 | 408 | 429 | 500..);
@@ -118,13 +120,14 @@ pub async fn ask(
     Ok(Grant { secret: token.token.secret().to_owned(), lifetime, with, way: None })
 }
 
-/// The codes with which Entra refuses an application, a secret or a federated credential that has not reached all its
-/// replicas.
-const MAY_BE_LAG: [&str; 7] =
+/// The codes with which Entra refuses an application, a secret or a federated credential that has not yet reached all
+/// of Entra's replicas.
+const REPLICATION_LAG_CODES: [&str; 7] =
     ["AADSTS70021", "AADSTS70025", "AADSTS700016", "AADSTS700211", "AADSTS700213", "AADSTS7000215", "AADSTS7000229"];
 
-pub fn with_known_cure(refusal: SignInRefusal) -> SignInRefusal {
-    let lag = MAY_BE_LAG.into_iter().find(|code| refusal.names_code(code));
+/// Adds a hint if one of the refusal's codes has a known fix.
+pub fn with_hint_for_code(refusal: SignInRefusal) -> SignInRefusal {
+    let lag = REPLICATION_LAG_CODES.into_iter().find(|code| refusal.names_code(code));
     let problem = if refusal.names_code("AADSTS700024") {
         refusal.problem.hint("the pipeline's OIDC assertion has expired, as it lives only minutes: let statecheck fetch new ones with --auth oidc, which says what it needs")
     } else {
@@ -137,7 +140,8 @@ pub fn with_known_cure(refusal: SignInRefusal) -> SignInRefusal {
     SignInRefusal { problem, ..refusal }
 }
 
-/// Entra and az give their codes only inside their text. A code looks like `AADSTS70021`, `invalid_grant` or `NotFound`.
+/// Extracts the error codes from a message, since Entra and az give them only inside their text. A code looks like
+/// `AADSTS70021`, `invalid_grant` or `NotFound`.
 pub fn codes_in(said: &str) -> Vec<String> {
     let is_a_code = |word: &&str| !is_a_number(word) && word.chars().skip(1).any(|character| !character.is_lowercase());
     let words = said.split(|character: char| !character.is_alphanumeric() && character != '_');
@@ -150,8 +154,9 @@ fn is_a_number(word: &str) -> bool {
     word.chars().all(|character| character.is_ascii_digit())
 }
 
-/// The SDK's message without its preamble and link. A parser's message is left out: it may quote a token.
-pub fn words_of(error: &azure_core::Error) -> String {
+/// Returns the SDK's error message without its preamble and its troubleshooting link. A JSON parser's message is
+/// replaced, since it may quote a token.
+pub fn error_text(error: &azure_core::Error) -> String {
     let causes = std::iter::successors(Some(error as &(dyn std::error::Error + 'static)), |cause| (*cause).source());
     if causes.clone().any(|cause| cause.is::<serde_json::Error>()) || error.to_string().contains("invalid type") {
         return "its answer is not a token".to_owned();

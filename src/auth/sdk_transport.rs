@@ -1,8 +1,8 @@
-//! Carries azure_identity's requests, and fixes what it gets wrong.
+//! Sends azure_identity's requests through our transport, and works around three of the SDK's behaviours.
 //!
-//! The SDK hard-codes the metadata address, retries on a schedule of its own and rewords every 400. So the address is
-//! replaced here before a socket opens, and a failure is kept for the caller while the SDK is handed an error that it
-//! does not retry.
+//! The SDK hard-codes the metadata address, retries on a schedule of its own and rewords every 400. So this transport
+//! replaces the address before a socket opens. After a failure it keeps the real result for the caller, and gives the
+//! SDK an error that the SDK does not retry.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};

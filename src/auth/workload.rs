@@ -2,7 +2,7 @@
 
 use super::application::{Application, SignedWith};
 use super::assertion::Source;
-use super::{Auth, Credential, Setting, Way};
+use super::{Auth, Context, Credential, Way};
 use crate::text::Problem;
 
 const WITH: &str = "a workload identity";
@@ -16,8 +16,8 @@ pub const WAY: Way = Way {
     build,
 };
 
-fn build(setting: &Setting<'_>) -> Result<Box<dyn Credential>, Problem> {
-    let [path, client_id, tenant] = setting.variables(WITH, [VARIABLE, "AZURE_CLIENT_ID", "AZURE_TENANT_ID"])?;
+fn build(context: &Context<'_>) -> Result<Box<dyn Credential>, Problem> {
+    let [path, client_id, tenant] = context.variables(WITH, [VARIABLE, "AZURE_CLIENT_ID", "AZURE_TENANT_ID"])?;
     Ok(Application { client_id, tenant, signed_with: SignedWith::Assertion(Source::File(path)) }
-        .credential(setting, WITH, HINT))
+        .credential(context, WITH, HINT))
 }

@@ -1,4 +1,4 @@
-//! A request's JSON body, whose texts may hold placeholders.
+//! A request's JSON body, whose strings may hold placeholders.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::Template;
 use crate::text::Problem;
 
-/// The body is filled as a tree and not as text, so that no value can end its string.
+/// The placeholders are filled in the parsed JSON and not in its text, so that a value with a quote cannot break out of
+/// its string.
 pub enum BodyTemplate {
     Text(Template),
     List(Vec<Self>),
@@ -18,12 +19,12 @@ pub enum BodyTemplate {
 }
 
 impl BodyTemplate {
-    fn of(json: Value) -> Result<Self, Problem> {
+    fn from_json(json: Value) -> Result<Self, Problem> {
         Ok(match json {
             Value::String(text) => Self::Text(Template::parse(&text)?),
-            Value::Array(items) => Self::List(items.into_iter().map(Self::of).collect::<Result<_, _>>()?),
+            Value::Array(items) => Self::List(items.into_iter().map(Self::from_json).collect::<Result<_, _>>()?),
             Value::Object(members) => {
-                let members = members.into_iter().map(|(key, value)| Ok((key, Self::of(value)?)));
+                let members = members.into_iter().map(|(key, value)| Ok((key, Self::from_json(value)?)));
                 Self::Object(members.collect::<Result<_, Problem>>()?)
             }
             fixed => Self::Fixed(fixed),
@@ -33,6 +34,6 @@ impl BodyTemplate {
 
 impl<'de> Deserialize<'de> for BodyTemplate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::of(Value::deserialize(deserializer)?).map_err(|problem| Error::custom(problem.reason.with_flags()))
+        Self::from_json(Value::deserialize(deserializer)?).map_err(|problem| Error::custom(problem.reason.with_flags()))
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{BodyTemplate, Circumstance, RoleRow, Rule, Service, Template};
 use crate::condition::{Condition, Path};
 
+/// `WrittenLink` in `written/link.rs` is the file format, and documents these fields.
 pub struct Link {
     pub called: String,
     pub each: Option<Path>,
@@ -18,7 +19,7 @@ pub struct Link {
     pub only_if: Vec<Circumstance>,
     pub address: Address,
     pub depth: Depth,
-    /// Where all of these hold, a deep link is followed at the normal depth too.
+    /// If all of these hold, a deep link is followed at the normal depth too.
     pub deep_unless: Vec<Circumstance>,
     /// For a probe: whatever the response, the probe delays the resource only while the resource is new.
     pub only_while_new: bool,
@@ -33,6 +34,7 @@ pub struct Link {
     pub rule: Option<Arc<Rule>>,
 }
 
+/// What a link reads, and with which kind of request.
 pub enum Address {
     Get(Template),
     List(Template),
@@ -59,6 +61,7 @@ pub struct Probe {
     pub body: Option<BodyTemplate>,
 }
 
+/// Why a link is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// The resource is ready only when the linked read is ready too.

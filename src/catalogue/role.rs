@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::{Line, Probe, Rule, Template};
 use crate::condition::Path;
 
+/// `WrittenRow` in `written/role.rs` is the file format, and documents these fields.
 pub struct RoleRow {
     pub roles: BTreeMap<String, String>,
     pub on: String,

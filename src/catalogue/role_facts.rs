@@ -1,4 +1,5 @@
-//! What is known of Azure's roles: how long each takes to arrive, and what to ask the access check about.
+//! Facts about Azure's roles: how long an assignment takes to propagate, and which actions to ask Azure's access check
+//! about.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -18,10 +19,11 @@ pub static ROLE_FACTS: LazyLock<RoleFacts> =
 #[serde(rename_all = "camelCase")]
 pub struct RoleFacts {
     times: Vec<Row>,
-    /// The access check may not take a wildcard, so these concrete actions stand for the wildcards that cover them.
+    /// The access check may not accept a wildcard, so it is asked about those of these concrete actions that a role's
+    /// wildcard covers.
     pub data_actions: Vec<String>,
     pub writes: Vec<String>,
-    /// Nearly every role allows these actions, so they cannot show that a particular role has arrived.
+    /// Nearly every role allows these actions, so they cannot show that a particular role has propagated.
     pub boilerplate: Vec<String>,
     /// Role names by role id, so that an old role can be named without a read of its definition.
     names: BTreeMap<String, String>,
@@ -29,17 +31,18 @@ pub struct RoleFacts {
 
 #[derive(Deserialize)]
 struct Row {
-    /// The namespace of the service's data actions, or one of the two rows for the rest.
+    /// The namespace of the service's data actions, or the name of a default row: "Resource Manager" or "any other
+    /// data".
     #[serde(rename = "for")]
     service: String,
-    /// The ids of roles that have these times, also if their definitions cannot be read.
+    /// The ids of roles that have these times even if their definitions cannot be read.
     #[serde(default)]
     roles: Vec<String>,
     #[serde(flatten)]
     times: RoleTimes,
 }
 
-/// Both times count from the assignment's creation.
+/// How long a role assignment takes to propagate, usually and at most. Both times count from its creation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub struct RoleTimes {
     #[serde(deserialize_with = "time")]
@@ -53,13 +56,13 @@ impl RoleFacts {
         self.names.get(&role_id.to_lowercase()).map(String::as_str)
     }
 
-    /// For a role with these data actions, the times of its slowest service.
+    /// Returns the times for a role with these data actions, which are those of its slowest service.
     pub fn times_for(&self, data_actions: &[&str]) -> RoleTimes {
-        let of_an_action = |action: &&str| self.row(action.split('/').next()?).or_else(|| self.row("any other data"));
-        data_actions.iter().filter_map(of_an_action).max().or_else(|| self.row("Resource Manager")).unwrap_or_default()
+        let action_times = |action: &&str| self.row(action.split('/').next()?).or_else(|| self.row("any other data"));
+        data_actions.iter().filter_map(action_times).max().or_else(|| self.row("Resource Manager")).unwrap_or_default()
     }
 
-    /// For a role whose definition has not been read.
+    /// Returns the times for a role whose definition has not been read.
     pub fn times_by_id(&self, role_id: &str) -> RoleTimes {
         let row = self.times.iter().find(|row| row.roles.iter().any(|id| id.eq_ignore_ascii_case(role_id)));
         row.map_or_else(|| self.times_for(&[]), |row| row.times)

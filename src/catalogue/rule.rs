@@ -1,4 +1,4 @@
-//! The types that a rule is converted into, one for each of its jobs. `written` has the file format.
+//! The types that a parsed rule is converted into, each for one purpose. The module `written` has the file format.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::written::{self, WrittenRule};
 use super::{Circumstance, Link, Template};
 use crate::condition::{Condition, Path};
 
-/// What the catalogue knows of a resource type.
+/// The rule for a resource type, with the settings that apply to the type as a whole.
 #[derive(Deserialize)]
 #[serde(try_from = "WrittenRule")]
 pub struct TypeRule {
@@ -53,7 +53,7 @@ impl TypeRule {
         [&self.resource_type].into_iter().chain(&self.also).map(String::as_str)
     }
 
-    /// Returns the type as the rule spells it.
+    /// Returns the type in the rule's own letter case, or None if the rule is not for that type.
     pub fn type_like(&self, resource_type: &str) -> Option<&str> {
         self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
     }
@@ -62,7 +62,7 @@ impl TypeRule {
     pub fn json_for(&self, resource_type: &str) -> Value {
         let mut rule: Map<String, Value> = serde_json::from_str(&self.json).unwrap_or_default();
         let spelt = self.type_like(resource_type);
-        // The types under `also` go by their own names.
+        // `called` names only the rule's main type, and not the types under `also`.
         if spelt.is_some_and(|spelt| spelt != self.resource_type) {
             rule.remove("called");
         }
@@ -76,7 +76,7 @@ impl TypeRule {
 pub struct Rule {
     pub lines: Lines,
     pub settling: Settling,
-    /// For a list: which of its elements count. Without it, all do.
+    /// For a list: which of its elements count. If this is None, all of them count.
     pub select: Option<Selector>,
 }
 
@@ -90,7 +90,8 @@ pub struct Selector {
     pub is: Template,
 }
 
-/// What one answer means. The lines of a base, and of the variant that applies, are added to these.
+/// The conditions that decide what one response means. The lines of the base, and of the variant that applies, are
+/// added to these.
 #[derive(Deserialize)]
 #[serde(try_from = "WrittenRule")]
 pub struct Lines {
@@ -150,7 +151,8 @@ impl Lines {
 /// Lines that many rules share.
 pub struct Base(pub &'static Lines);
 
-/// Lines for only some answers. With no conditions, it applies to every answer that no earlier variant took.
+/// Lines that apply only to some responses. A variant with no conditions applies to every response that no earlier
+/// variant matched.
 pub struct Variant {
     /// All of these must hold.
     pub when: Vec<Condition>,
@@ -173,7 +175,7 @@ impl Variant {
 
 /// How a resource is treated while it is new, or has just been deleted.
 pub struct Settling {
-    /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
+    /// How many consecutive good polls a new resource needs, since each poll may reach a different replica.
     pub consecutive_polls: Option<u32>,
     /// How many consecutive polls must find the resource gone.
     pub consecutive_polls_gone: Option<u32>,

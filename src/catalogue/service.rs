@@ -1,4 +1,5 @@
-//! The data planes that are probed. A rule names one, and cannot choose where its token goes.
+//! The data planes that are probed, with their domains and token audiences. A rule can only name one of these services,
+//! so it cannot send a token anywhere else.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -11,12 +11,13 @@ pub struct Template {
 }
 
 pub enum Piece {
-    /// The "it " that a template starts with where the resource is its subject.
+    /// The leading "it " of a template whose subject is the resource.
     It,
     Text(String),
     Value(Placeholder, Option<Filter>),
 }
 
+/// Transforms a placeholder's value, as in `{id|top}`.
 #[derive(Clone, Copy)]
 pub enum Filter {
     /// The id of the top-level resource. For a container, that is its storage account's id.
@@ -29,7 +30,7 @@ pub enum Filter {
     WithoutGuid,
 }
 
-/// All but the last two come from the resource's id.
+/// The source of a placeholder's value. All but the last two variants come from the resource's id.
 pub enum Placeholder {
     Id,
     Name,

@@ -2,9 +2,8 @@
 
 use super::service_error::ServiceError;
 
-/// A 404 may be about one of these, and then says nothing about whether the resource exists.
-const WAYS_TO_A_RESOURCE: [&str; 7] =
-    ["subscription", "tenant", "provider", "namespace", "type", "version", "operation"];
+/// A 404 that says one of these is missing is about the request, and says nothing about whether the resource exists.
+const REQUEST_NOUNS: [&str; 7] = ["subscription", "tenant", "provider", "namespace", "type", "version", "operation"];
 
 /// Resource Manager and its providers return these codes for a read that a type does not support. `OperationNotAllowed`
 /// and `InvalidOperation` are not listed, as they are about the state of a single resource.
@@ -40,7 +39,7 @@ const BUSY: [&str; 7] = [
 /// Resource Manager's own codes for a parent that it does not know. Plain `NotFound` is not among them, as providers
 /// also give that for a path that they do not serve.
 const PARENT_IS_MISSING: [&str; 2] = ["ParentResourceNotFound", "ResourceGroupNotFound"];
-const UNDER_A_GROUP: &str = "under resource group";
+const UNDER_RESOURCE_GROUP: &str = "under resource group";
 const DOES_NOT_EXIST: &str = "does not exist";
 
 impl ServiceError {
@@ -57,7 +56,7 @@ impl ServiceError {
     /// Whether a 400 or 404 for a related list says that the list's parent resource does not exist.
     pub fn says_parent_is_missing(&self) -> bool {
         // Providers also use `ResourceNotFound` for a path that they do not serve, but without this phrase.
-        let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains(UNDER_A_GROUP);
+        let names_the_parent = self.has_code("ResourceNotFound") && self.message.contains(UNDER_RESOURCE_GROUP);
         names_the_parent || PARENT_IS_MISSING.iter().any(|code| self.has_code(code))
     }
 
@@ -67,11 +66,11 @@ impl ServiceError {
         NO_SUCH_READ.iter().any(|code| self.has_code(code)) || NO_SUCH_ROUTE.iter().any(|words| message.contains(words))
     }
 
-    /// Whether a 404 for this type says, in a familiar form, that the resource, its parent or its group is not there.
+    /// Whether a 404 for this type says, in a known form, that the resource, its parent or its group does not exist.
     pub fn says_absent(&self, resource_type: &str) -> bool {
-        let names_it =
+        let names_the_resource =
             self.code.is_some() && self.specified_noun().is_some_and(|noun| is_part_of(&noun, resource_type));
-        (self.missing_noun().is_some() || names_it) && !self.is_about_the_way(resource_type)
+        (self.missing_noun().is_some() || names_the_resource) && !self.is_about_the_way(resource_type)
     }
 
     /// Whether a 404 for this type is about the Azure subscription, the type or the operation, and so says nothing
@@ -84,7 +83,7 @@ impl ServiceError {
                 !is_part_of("subscription", resource_type) || !self.message.contains(DOES_NOT_EXIST)
             }
             Some(missing) => {
-                WAYS_TO_A_RESOURCE.iter().any(|word| missing.ends_with(word)) && !is_part_of(missing, resource_type)
+                REQUEST_NOUNS.iter().any(|word| missing.ends_with(word)) && !is_part_of(missing, resource_type)
             }
             None => false,
         }
@@ -94,13 +93,14 @@ impl ServiceError {
         self.has_code("SubscriptionNotFound") && self.is_about_the_way(resource_type)
     }
 
-    /// The phrases in the message that the functions above depend on. A trace stores only these.
+    /// Returns the phrases in the message that the functions above depend on. A trace stores no other part of the
+    /// message.
     pub fn telling_words(&self) -> Vec<String> {
         let message = self.message.to_ascii_lowercase();
         let missing =
             self.specified_noun().filter(|noun| noun.len() < 40 && noun.chars().all(|c| c.is_ascii_alphabetic()));
         let phrases = NO_SUCH_ROUTE.iter().filter(|words| message.contains(**words));
-        let exact = [UNDER_A_GROUP, DOES_NOT_EXIST].into_iter().filter(|words| self.message.contains(words));
+        let exact = [UNDER_RESOURCE_GROUP, DOES_NOT_EXIST].into_iter().filter(|words| self.message.contains(words));
         let opening = missing.map(|noun| format!("The specified {noun}"));
         opening.into_iter().chain(exact.rev().chain(phrases.copied()).map(str::to_owned)).collect()
     }
@@ -120,7 +120,7 @@ impl ServiceError {
 }
 
 /// Whether the lower-case noun names the resource or one of its parents, as `namespace` does in
-/// `Microsoft.ServiceBus/namespaces/queues`. It may have the parent's name before it, as `templatespecversion` has.
+/// `Microsoft.ServiceBus/namespaces/queues`. The noun may start with its parent's name, as `templatespecversion` does.
 fn is_part_of(noun: &str, resource_type: &str) -> bool {
     let mut parent = String::new();
     for plural in resource_type.to_ascii_lowercase().split('/').skip(1) {
@@ -142,7 +142,7 @@ mod tests {
     const CONTAINER: &str = "Microsoft.Storage/storageAccounts/blobServices/containers";
 
     #[test]
-    fn busy_and_a_missing_parent_are_told_from_a_list_that_is_not_offered() {
+    fn busy_and_a_missing_parent_are_distinguished_from_an_unsupported_list() {
         for (code, message, is_busy, is_parent_missing) in [
             ("AnotherOperationInProgress", "", true, false),
             ("requestconflict", "", true, false),

@@ -16,8 +16,9 @@ use super::read::{ArmRead, Limits, Read};
 use super::verdict::PointInTime;
 use crate::catalogue::{Catalogue, Depth, Rule, TypeRule};
 
-/// The timeout of each attempt of a probe. It is short, so that a runner that drops packets loses little time.
-const TIME_FOR_A_PROBE: Duration = Duration::from_secs(5);
+/// The timeout for each attempt of a probe. It is short, so that little time is lost on a CI runner whose network drops
+/// the packets.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a probe waits for its token (az takes seconds to start), or for a pause that its service asks for.
 pub const LONGEST_WAIT_FOR_A_PROBE: Duration = Duration::from_secs(10);
 
@@ -26,7 +27,7 @@ pub struct Check {
     pub name: String,
     pub naming: Naming,
     pub read: Rc<Read>,
-    /// The rule that judges this check's answers.
+    /// The rule that the responses to this check's read are judged by.
     pub rule: Option<Arc<Rule>>,
     /// None if the resource's type has no rule, or if a link's own rule judges the check.
     pub type_rule: Option<Arc<TypeRule>>,
@@ -59,17 +60,21 @@ pub enum Naming {
 /// What a check is for.
 #[derive(Clone)]
 pub enum Role {
-    /// The check's target is itself what is waited for. Probes have this role too.
+    /// The check waits for its own target. Probes have this role too.
     Resource,
-    /// A deployment, a stack or a scope. Once it is ready, the resources that it lists join the run under this policy.
+    /// The target is a deployment, a stack or a scope. Once it is ready, the resources that it lists (its members) join
+    /// the run under this policy.
     Gate(Rc<Policy>),
-    /// A lookup of something that the user gave by name. The check that it finds then replaces it.
+    /// The check looks up a resource or a subscription that the user gave by name, and is then replaced by the check
+    /// for what it found.
     LookUp(Rc<Finder>),
 }
 
+/// How a check came to be in the run.
 #[derive(Clone, PartialEq)]
 pub enum Origin {
     Named,
+    /// A gate listed the target.
     Found(FoundBy),
     /// A rule's link led to this check, which makes it a part of another check.
     Linked(Box<Relation>),
@@ -86,18 +91,19 @@ pub enum FoundBy {
     Deployment,
 }
 
+/// How a part (a check that a rule's link led to) relates to its parent check.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Relation {
-    /// What the part is to its parent, such as "revision".
+    /// The noun that messages use for the part, such as "revision".
     pub called: String,
     pub kind: RelationKind,
     pub need: Need,
-    /// Whether the part's name adds information to `called`.
+    /// Whether messages should show the part's name as well as `called`.
     pub has_a_name: bool,
     pub may_be_missing: bool,
     /// Whether a gate found the check that this part belongs to.
     pub is_of_a_found_check: bool,
-    /// The values that earlier links have passed down.
+    /// The values that earlier links have passed down through `with`, for templates to use as `{@name}`.
     pub given: Given,
     /// For a DNS name: the addresses that it may resolve to.
     pub addresses: Vec<String>,
@@ -105,11 +111,11 @@ pub struct Relation {
     pub tenant: Option<String>,
     /// Set if judging the part takes more than a rule's conditions.
     pub question: Option<Question>,
-    /// Every link so far has led up, to a parent.
+    /// Every link on the way to this part has led from a child resource up to its parent resource.
     pub is_above: bool,
     /// A resource earlier in the chain of links blocks public access.
     pub is_closed: bool,
-    /// For a probe: it delays its resource only while that resource is new.
+    /// The part is a probe that delays its resource only while that resource is new.
     pub is_only_while_new: bool,
     /// The part is an element of a list that the user named.
     pub is_in_a_named_list: bool,
@@ -142,14 +148,14 @@ pub enum Need {
     Deep,
     /// A harmless request from outside. If it gets no usable response, this machine may be the cause.
     Probe,
-    /// The part only tells how long to wait for its parent by time alone.
+    /// The part only provides facts that decide how long its parent is waited for by time alone.
     Clue,
     /// The part only explains why the check is not ready. No poll waits for it.
     Informing,
 }
 
 impl Need {
-    /// Whether its parent cannot be ready without it.
+    /// Whether the parent cannot be ready until a part with this need is ready.
     pub fn is_required(self) -> bool {
         self <= Self::Deep
     }
@@ -175,7 +181,7 @@ impl Check {
     /// Creates a check that is named after the last segment of its id, and uses the rule for its type.
     pub fn on_resource(read: ArmRead, catalogue: &Catalogue, policy: Rc<Policy>, origin: Origin) -> Self {
         let type_rule = catalogue.rule_for(&read.id.resource_type());
-        let rule = type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule));
+        let rule = type_rule.as_ref().map(|found_rule| Arc::clone(&found_rule.rule));
         let read = Rc::new(Read::Arm(read));
         Self {
             name: read.last_segment(),
@@ -195,7 +201,8 @@ impl Check {
         Self { role: Role::Gate(Rc::new(self.policy.for_members())), policy: Rc::new(self.policy.for_a_gate()), ..self }
     }
 
-    /// Merges in the same check as another gate found it. Returns None if this check is as strict already.
+    /// Merges this check with `other`, which is the same check as a second gate found it, and keeps the stricter
+    /// options. Returns None if that would change nothing.
     pub fn stricter_with(&self, other: &Self) -> Option<Self> {
         let origin = match (&self.origin, &other.origin) {
             (Origin::Found(own), Origin::Found(others)) => Origin::Found(*own.max(others)),
@@ -215,7 +222,7 @@ impl Check {
         })
     }
 
-    /// The policy as the user wrote it, which for a gate is that of its members.
+    /// Returns the policy as the user wrote it. For a gate, that is the policy of its members.
     pub fn policy_as_asked(&self) -> &Policy {
         match &self.role {
             Role::Resource => &self.policy,
@@ -224,7 +231,7 @@ impl Check {
         }
     }
 
-    /// The type that its rule is for, as the rule spells it.
+    /// Returns the resource type that this check's rule is for, as it is written in the rule.
     pub fn rule_name(&self) -> Option<&str> {
         let rule = self.type_rule.as_ref()?;
         rule.type_like(&self.read.resource_type()?).or(Some(&rule.resource_type))
@@ -255,7 +262,7 @@ impl Check {
         if !is_a_probe || self.policy.depth == Depth::Deep {
             return Limits { request: limit, sign_in: limit, pause };
         }
-        Limits { request: limit.min(TIME_FOR_A_PROBE), sign_in: limit.min(LONGEST_WAIT_FOR_A_PROBE), pause }
+        Limits { request: limit.min(PROBE_TIMEOUT), sign_in: limit.min(LONGEST_WAIT_FOR_A_PROBE), pause }
     }
 
     pub fn may_be_missing(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Which Azure to talk to.
+//! The Azure clouds, and the choice of the cloud and endpoints that a run uses.
 
 use url::Url;
 
@@ -7,8 +7,8 @@ use crate::text::{Problem, SafeUrl, message, quoted};
 
 const GRAPH_VARIABLE: &str = "STATECHECK_GRAPH_ENDPOINT";
 /// The US Department of Defense shares the government's cloud, but has a Microsoft Graph of its own.
-const GRAPH_OF_THE_DOD: &str = "https://dod-graph.microsoft.us/";
-const THE_DOD_IN_TERRAFORM: [&str; 2] = ["dod", "usgovernmentl5"];
+const DOD_GRAPH: &str = "https://dod-graph.microsoft.us/";
+const DOD_TERRAFORM_NAMES: [&str; 2] = ["dod", "usgovernmentl5"];
 
 pub struct KnownCloud {
     pub name: &'static str,
@@ -17,11 +17,11 @@ pub struct KnownCloud {
     /// Microsoft Graph's address.
     graph: &'static str,
     /// The audience under which `az login` caches its token for Resource Manager.
-    audience_of_az: &'static str,
+    az_audience: &'static str,
     /// The audience that an OIDC assertion must have.
     pub assertion_audience: &'static str,
     /// The values of `ARM_ENVIRONMENT` that select this cloud.
-    in_terraform: &'static [&'static str],
+    terraform_names: &'static [&'static str],
 }
 
 pub static CLOUDS: [KnownCloud; 4] = [
@@ -30,36 +30,36 @@ pub static CLOUDS: [KnownCloud; 4] = [
         endpoint: "https://management.azure.com/",
         authority: "https://login.microsoftonline.com",
         graph: "https://graph.microsoft.com/",
-        audience_of_az: "https://management.core.windows.net/",
+        az_audience: "https://management.core.windows.net/",
         assertion_audience: "api://AzureADTokenExchange",
-        in_terraform: &["public", "global"],
+        terraform_names: &["public", "global"],
     },
     KnownCloud {
         name: "AzureUSGovernment",
         endpoint: "https://management.usgovcloudapi.net/",
         authority: "https://login.microsoftonline.us",
         graph: "https://graph.microsoft.us/",
-        audience_of_az: "https://management.core.usgovcloudapi.net/",
+        az_audience: "https://management.core.usgovcloudapi.net/",
         assertion_audience: "api://AzureADTokenExchangeUSGov",
-        in_terraform: &["usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"],
+        terraform_names: &["usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"],
     },
     KnownCloud {
         name: "AzureChinaCloud",
         endpoint: "https://management.chinacloudapi.cn/",
         authority: "https://login.chinacloudapi.cn",
         graph: "https://microsoftgraph.chinacloudapi.cn/",
-        audience_of_az: "https://management.core.chinacloudapi.cn/",
+        az_audience: "https://management.core.chinacloudapi.cn/",
         assertion_audience: "api://AzureADTokenExchangeChina",
-        in_terraform: &["china"],
+        terraform_names: &["china"],
     },
     KnownCloud {
         name: "AzureBleuCloud",
         endpoint: "https://management.sovcloud-api.fr/",
         authority: "https://login.sovcloud-identity.fr",
         graph: "https://graph.svc.sovcloud.fr/",
-        audience_of_az: "https://management.sovcloud-api.fr/",
+        az_audience: "https://management.sovcloud-api.fr/",
         assertion_audience: "api://AzureADTokenExchange",
-        in_terraform: &[],
+        terraform_names: &[],
     },
 ];
 
@@ -67,7 +67,7 @@ pub static CLOUDS: [KnownCloud; 4] = [
 #[derive(Clone, Copy, PartialEq)]
 pub struct Realm {
     pub cloud: &'static str,
-    /// Resource Manager is on loopback, so its data planes may be too.
+    /// Resource Manager's endpoint is a loopback address, so data planes may be on loopback too.
     pub is_loopback: bool,
 }
 
@@ -87,20 +87,20 @@ pub struct Cloud {
 }
 
 impl Cloud {
-    /// `usual` is the default cloud, used unless a name or a known endpoint selects another.
+    /// `default_cloud` is used unless a name or a known endpoint selects another cloud.
     pub fn resolve(
         name: Option<&str>,
         endpoint: Option<&str>,
-        usual: &'static KnownCloud,
+        default_cloud: &'static KnownCloud,
         environment: &Environment,
     ) -> Result<Self, Problem> {
         let named = name.map(by_name).transpose()?;
         let given = endpoint.or(named.map(|cloud| cloud.endpoint)).or(environment.get("STATECHECK_ENDPOINT"));
-        let address = service_address(given.unwrap_or(usual.endpoint), "the endpoint")?;
+        let address = service_address(given.unwrap_or(default_cloud.endpoint), "the endpoint")?;
         let endpoint = address.expose().clone();
         let by_endpoint = CLOUDS.iter().find(|cloud| cloud.endpoint == endpoint.as_str());
-        let known = named.or(by_endpoint).unwrap_or(usual);
-        let graph = environment.get(GRAPH_VARIABLE).or(by_endpoint.map(|cloud| cloud.graph_in(environment)));
+        let known = named.or(by_endpoint).unwrap_or(default_cloud);
+        let graph = environment.get(GRAPH_VARIABLE).or(by_endpoint.map(|cloud| cloud.graph_address(environment)));
         let graph =
             graph.map(|text| service_address(text, GRAPH_VARIABLE)).transpose()?.map(|url| url.expose().clone());
         let authority = environment.get("AZURE_AUTHORITY_HOST").unwrap_or(known.authority);
@@ -110,7 +110,7 @@ impl Cloud {
     }
 }
 
-/// Parses and validates an address that tokens are sent to. `what` names it in an error.
+/// Parses and validates an address that tokens are sent to. `what` is the name that an error gives the address.
 fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
     let address = SafeUrl::parse(text).map_err(|problem| problem.within(what))?;
     address.require_privacy()?;
@@ -122,11 +122,10 @@ fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
 }
 
 impl KnownCloud {
-    fn graph_in(&self, environment: &Environment) -> &'static str {
+    fn graph_address(&self, environment: &Environment) -> &'static str {
         let name = environment.get("ARM_ENVIRONMENT").unwrap_or_default().to_ascii_lowercase();
-        let is_for_the_dod =
-            THE_DOD_IN_TERRAFORM.contains(&name.as_str()) && self.in_terraform.contains(&name.as_str());
-        if is_for_the_dod { GRAPH_OF_THE_DOD } else { self.graph }
+        let is_dod = DOD_TERRAFORM_NAMES.contains(&name.as_str()) && self.terraform_names.contains(&name.as_str());
+        if is_dod { DOD_GRAPH } else { self.graph }
     }
 
     /// Returns the cloud that Terraform's `ARM_ENVIRONMENT` selects, if that is set.
@@ -134,20 +133,21 @@ impl KnownCloud {
         let Some(name) = environment.get("ARM_ENVIRONMENT") else {
             return Ok(None);
         };
-        let is_meant = |cloud: &&Self| cloud.in_terraform.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let is_selected = |cloud: &&Self| cloud.terraform_names.iter().any(|known| known.eq_ignore_ascii_case(name));
         let unknown = || {
             Problem::new(format!("ARM_ENVIRONMENT {} is not a known cloud", quoted(name)))
                 .hint("use --auth terraform with --cloud or --endpoint")
         };
-        CLOUDS.iter().find(is_meant).map(Some).ok_or_else(unknown)
+        CLOUDS.iter().find(is_selected).map(Some).ok_or_else(unknown)
     }
 }
 
-/// Returns the audience to request from az in place of `audience`. az uses its token cache only for its own name for
-/// Resource Manager. For any other name it signs in again, which a pipeline's assertion allows for only a few minutes.
-pub fn audience_of_az(audience: &str) -> &str {
+/// Returns the audience to request from az in place of `audience`. az uses its cached Resource Manager token only when
+/// asked for the audience that it logged in with. For any other audience it signs in again, which fails after a few
+/// minutes in a pipeline, once the OIDC assertion has expired.
+pub fn az_audience(audience: &str) -> &str {
     let cloud = CLOUDS.iter().find(|cloud| cloud.endpoint.trim_end_matches('/') == audience.trim_end_matches('/'));
-    cloud.map_or(audience, |cloud| cloud.audience_of_az)
+    cloud.map_or(audience, |cloud| cloud.az_audience)
 }
 
 fn by_name(name: &str) -> Result<&'static KnownCloud, Problem> {
@@ -194,15 +194,15 @@ mod tests {
 
     #[test]
     fn the_department_of_defense_has_its_own_graph() {
-        for (cloud, in_terraform, expected) in [
+        for (cloud, arm_environment, expected) in [
             ("AzureUSGovernment", "DoD", "https://dod-graph.microsoft.us/"),
             ("AzureUSGovernment", "usgovernmentl5", "https://dod-graph.microsoft.us/"),
             ("AzureUSGovernment", "usgovernment", "https://graph.microsoft.us/"),
             ("AzureCloud", "dod", "https://graph.microsoft.com/"),
         ] {
-            let environment = [("ARM_ENVIRONMENT", in_terraform.to_owned())].into_iter().collect();
+            let environment = [("ARM_ENVIRONMENT", arm_environment.to_owned())].into_iter().collect();
             let cloud = Cloud::resolve(Some(cloud), None, &CLOUDS[0], &environment).unwrap();
-            assert_eq!(cloud.graph.unwrap().as_str(), expected, "{in_terraform}");
+            assert_eq!(cloud.graph.unwrap().as_str(), expected, "{arm_environment}");
         }
     }
 

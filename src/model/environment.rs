@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-/// The list behind `--help`. A variable that is not here cannot be read.
+/// The variables and their descriptions, as `--help` lists them. A variable that is not listed here cannot be read.
 const VARIABLES: &[(&[&str], &str)] = &[
     (&["STATECHECK_SPEC"], "A spec as JSON text, used when no target is given"),
     (&["STATECHECK_SPEC_BASE64"], "The same in base64, for runners that pass variables through a shell"),
@@ -95,12 +95,12 @@ impl Environment {
         self.0.insert(name, value);
     }
 
-    /// The first of these that is set.
+    /// Returns the value of the first of these variables that is set.
     pub fn first(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.get(name))
     }
 
-    /// Azure sets the first in a deployment script, and the Bicep module's registry task sets the second.
+    /// Azure sets the first variable in a deployment script, and the Bicep module's registry task sets the second.
     pub fn is_inside_a_deployment(&self) -> bool {
         self.first(&["AZ_SCRIPTS_OUTPUT_PATH", "STATECHECK_SPEC_BASE64"]).is_some()
     }

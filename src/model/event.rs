@@ -1,4 +1,4 @@
-//! What a run tells its reporters.
+//! The events that a run sends to its reporters.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub enum Event {
         check: usize,
         related: Vec<usize>,
     },
-    /// This many checks were ready a while ago, and are read once more.
+    /// This many checks were last seen ready a while ago, and are now being read once more.
     Rechecking(usize),
     /// Time has passed.
     Tick,
@@ -25,6 +25,7 @@ pub enum Event {
 
 #[derive(Debug)]
 pub enum Warning {
+    /// `--stable-for` does not fit within this timeout.
     HoldCannotBeMet {
         timeout: Duration,
     },
@@ -34,16 +35,16 @@ pub enum Warning {
     Mistyped(Mistyped),
     /// The same conditions were given to targets of these kinds.
     MixedTargets(Vec<TargetKind>),
-    /// `--deleted`, `--exists` or `--also` was given to these targets too, which it does not apply to.
+    /// `--deleted`, `--exists` or `--also` was given, but does not apply to these targets.
     PassedOver {
         flag: &'static str,
         targets: Vec<String>,
     },
     /// `--depth deep` has no effect on the checks with these names, as the user's conditions replace their rules.
     NotDeep(Vec<String>),
-    /// A key of a user's rule has no effect where it stands.
+    /// A key of a user's rule has no effect in the place where it is written.
     UnusedKey(UnusedKey),
-    /// A user's rule for this type may not do what was meant.
+    /// A user's rule for this type may not do what its author intended.
     Rule(String, RuleDoubt),
     /// This many more `UnusedKey` and `Rule` warnings exist, and are not listed.
     MoreAboutRules(usize),

@@ -1,4 +1,5 @@
-//! A lookup of something that the user gave by name. It leads to one check, which then replaces it.
+//! A lookup of a resource or a subscription that the user gave by name. The lookup is replaced by the check that it
+//! produces.
 
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use super::policy::Policy;
 pub enum Finder {
     /// Finds a subscription by name. The check in `then` lacks only the subscription's id.
     Subscription { name: String, then: Check },
-    /// The one resource of this name in a scope.
+    /// Finds the only resource of this name in a scope.
     Resource { name: String, policy: Rc<Policy>, version: Option<String> },
 }
 

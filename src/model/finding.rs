@@ -36,7 +36,7 @@ pub struct Finding {
 pub struct AfterDeletion {
     /// Set under `--purged`.
     pub purge: Option<PurgeChecks>,
-    /// The rule's description of what Azure still keeps, and no read shows.
+    /// The rule's description of what Azure still keeps after the deletion, although no read can show it.
     pub kept: Option<String>,
 }
 
@@ -45,7 +45,7 @@ pub struct AfterDeletion {
 pub struct PurgeChecks {
     pub is_not_soft_deleted: bool,
     pub is_name_free: bool,
-    /// The rule has a further read, which gave no usable answer.
+    /// The rule has a further read for `--purged`, which got no usable response.
     pub is_incomplete: bool,
 }
 
@@ -64,7 +64,8 @@ pub enum Fact {
     NameIsKept,
     /// The names of the soft-deleted resources that were in a group.
     LeftByItsGroup(Vec<String>),
-    /// Purge protection keeps a soft-deleted resource until this time, after the deadline. The finding describes it.
+    /// Purge protection keeps a soft-deleted resource until this time, which is after the deadline. The finding
+    /// describes that resource.
     Protected(Timestamp, Rc<Finding>),
     /// The resource has only just been deleted, and can take this long to be listed as soft-deleted.
     NotYetSoftDeleted(Duration),
@@ -73,15 +74,15 @@ pub enum Fact {
     Name {
         is_free: bool,
     },
-    /// A parent was read only to see that its child's 404 came from Azure.
+    /// A parent resource was read only to confirm that its child's 404 came from Azure.
     ReadToConfirm,
-    /// The names of the deny assignments that forbid its deletion.
+    /// The names of the deny assignments that forbid the resource's deletion.
     DeletionDenied(Vec<String>),
     /// Like `NameIsKept`, but for a resource that only had to be deleted. Holds the rule's advice.
     GoneButSoftDeleted(Option<Phrase>),
     /// Something uses the resource, so it cannot be deleted.
     Held(Tested),
-    /// The names of the locks that block its deletion.
+    /// The names of the locks that block the resource's deletion.
     Locked(Vec<String>),
     Deletable,
     /// Whether Resource Manager lists a role's permissions for the caller.
@@ -91,7 +92,7 @@ pub enum Fact {
     UselessRole(Box<WhyNotSeen>),
     /// The conditions for ready hold.
     Met(Vec<Tested>),
-    /// The generic rule holds.
+    /// The type has no rule, and the resource meets the generic rule, which tests only `provisioningState`.
     OnlyProvisioned(Tested),
     /// These conditions of a rule keep the resource from being ready.
     Unmet(Vec<Tested>),
@@ -102,25 +103,29 @@ pub enum Fact {
         reading: Tested,
         kind: Rest,
     },
-    /// These conditions of `--also` do not hold. The finding is the goal's own, or None if the goal is met.
+    /// These conditions of `--also` do not hold. The finding says why the goal itself is not met, and is None if it is
+    /// met.
     AlsoUnmet(Vec<Evidence>, Option<Rc<Finding>>),
     Idle,
     Busy(Tested),
-    /// The resource is gone, and its rule says in these words that Azure removes it automatically.
+    /// The resource is gone, and its rule says that Azure removes such resources automatically. Holds the rule's text.
     Removed(String),
     /// There is no rule, and no `provisioningState`.
     NoState(Option<StateField>),
     /// There is no rule and no `provisioningState`, and the resource's only state says failed or in progress.
     OnlyState(StateField),
     Expired(jiff::Timestamp),
-    /// The body is `null`, only an error, or the like.
+    /// The response's body is not a resource: it is `null`, only an error, or the like.
     NoResource,
+    /// Evaluating the conditions on this response would take too many steps.
     TooCostly,
+    /// The captured values would take the run past its memory limit for them.
     TooMuchCaptured,
     EmptyList,
     /// A related list has no element that belongs to the resource.
     NoneSelected,
-    /// The tally of a list. `worst` has the name and the finding of the worst element, unless all are ready.
+    /// How many of a list's elements are ready. `worst` has the name and the finding of the worst element, unless all
+    /// are ready.
     List {
         ready: usize,
         total: usize,
@@ -144,17 +149,20 @@ pub enum Fact {
         is_subscription: bool,
         closest: Option<String>,
     },
-    /// The types of the resources that share a name, or the ids of the subscriptions that do.
+    /// Several resources or subscriptions have the given name. `by` holds the resources' types, or the subscriptions'
+    /// ids.
     SharedName {
         is_subscription: bool,
         by: Vec<String>,
     },
+    /// A deployment has succeeded, but its response has no list of resources.
     NoMemberList,
     /// A deployment ended before `--since`.
     TooOld {
         ended: Timestamp,
         since: Timestamp,
     },
+    /// `--since` is given, but the deployment's response does not say when it ended.
     Undated,
     Http {
         status: u64,
@@ -176,7 +184,7 @@ pub enum Fact {
         state: State,
         finding: Rc<Finding>,
     },
-    /// The answer lacks the address of a linked part. Holds what the link calls that part.
+    /// The response lacks the address of a linked part. Holds the link's noun for that part.
     PartUnnamed(String),
     /// The answer names a part with text that cannot go into a path.
     PartMisnamed {
@@ -189,13 +197,14 @@ pub enum Fact {
     TooManyParts,
     /// Something was left unchecked, which `--strict` makes an error.
     Unchecked(Box<NotSeen>),
+    /// The resource would be skipped because of this finding, which `--strict` makes an error.
     MayNotBeSkipped(Rc<Finding>),
 }
 
 /// A resource that is assumed ready once it reaches a certain age.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WaitByTime {
-    /// The age at which it should pass.
+    /// The age at which the resource is expected to be assumed ready.
     pub age: Duration,
     pub is_over: bool,
     /// Why the probe showed nothing. None if the probe succeeded, but covers only some of what a role grants.
@@ -226,6 +235,7 @@ pub enum Fragment {
     Path(String),
 }
 
+/// What a status other than 200 means for a check. `judge/answers/status.rs` decides this.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatusMeaning {
     /// `--retry-on` names the status or its code, or the error is known to be temporary.
@@ -236,17 +246,21 @@ pub enum StatusMeaning {
     UnknownSubscription(Access),
     BadToken(Access),
     Forbidden(Access),
+    /// A 202 or a 204, which has no state to judge.
     NoStateYet,
     /// Azure offers no such read.
     NotOffered,
     /// A scope lists the resource, but it does not exist.
     OnlyListed,
+    /// The resource is gone, as the goal requires, and was seen earlier in this run.
     Gone,
+    /// Like `Gone`, but this run never saw the resource.
     GoneUnseen,
     /// A 404 that does not say that the resource is gone.
     UnclearAbsence,
-    /// The parent got an unclear answer too, so neither answer may have come from Resource Manager.
+    /// The read of the parent got an unclear response too, so it is possible that neither came from Resource Manager.
     UnclearParent,
+    /// The resource is not found, although it was seen earlier in this run.
     Vanished,
     NotFound,
     /// Like `NotFound`, for a deployment that was requested outside any group.
@@ -277,7 +291,7 @@ pub struct Access {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StateField {
     pub path: String,
-    /// Its value, if that may be shown.
+    /// The field's value, if it is safe to show.
     pub word: Option<String>,
 }
 
@@ -319,7 +333,7 @@ impl Finding {
         }
     }
 
-    /// Whether both are the same status of Resource Manager, for the same read.
+    /// Whether both findings report the same HTTP status from Resource Manager, for the same read.
     pub fn is_of_the_same_status(&self, other: &Self) -> bool {
         match (&self.fact, &other.fact) {
             (Fact::Status(own, _), Fact::Status(others, _)) => own.status == others.status,
@@ -339,7 +353,7 @@ impl Finding {
         self.rest() == Some(Rest::Awaiting)
     }
 
-    /// Returns the way in which the resource is stopped, or else the part or element that delays it.
+    /// Returns the kind of stopped state that the resource is in, or that the part or element delaying it is in.
     pub fn rest(&self) -> Option<Rest> {
         match &self.fact {
             Fact::Stopped { kind, .. } => Some(*kind),
@@ -350,7 +364,7 @@ impl Finding {
         }
     }
 
-    /// Whether this is the finding of that part, or of one that it leads to.
+    /// Whether this finding comes from the part `wanted`, or from a part below it.
     pub fn is_about(&self, wanted: &PartName) -> bool {
         match &self.fact {
             Fact::Part { part, finding, .. } => part == wanted || finding.is_about(wanted),

@@ -1,4 +1,4 @@
-//! Grace periods: how long one kind of answer may last before it decides.
+//! Grace periods: how long one kind of response is tolerated before it decides a check's result.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use super::verdict::State;
 
 /// How long Azure may keep giving an inconsistent answer, or a stale one from before a write.
 pub const LAG: Duration = Duration::from_secs(120);
-/// How many answers it takes to believe a bad one, since a single answer can be a glitch.
+/// How many times a bad response must come before it is believed, since a single one can be a glitch.
 pub const ATTEMPTS: u32 = 3;
 
 /// A grace period. It is over once the same kind of answer has lasted for `time`, and has come `answers` times.
@@ -20,7 +20,7 @@ pub struct Grace {
     pub is_over: bool,
 }
 
-/// The kind of answer. An answer of another kind restarts the grace period.
+/// The kind of response that is being tolerated. A response of another kind restarts the grace period.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GraceReason {
     Denied,
@@ -42,7 +42,8 @@ impl Grace {
         Self { reason, time, answers: 1, then, is_over: false }
     }
 
-    /// The read is excused once the same answer has come a few times.
+    /// Creates a grace period after which the target counts as unreadable. It ends once the same kind of response has
+    /// come `ATTEMPTS` times.
     pub const fn before_excusing(reason: GraceReason) -> Self {
         Self { answers: ATTEMPTS, ..Self::lasting(Duration::ZERO, reason, State::Excused) }
     }

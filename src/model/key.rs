@@ -23,7 +23,7 @@ pub enum Key {
         name: String,
         record: Record,
     },
-    /// A scope, a port or a file, which only the user can name.
+    /// A scope, a port or a file. Only the user can name these, so no rule's link leads to one.
     Other(String),
 }
 

@@ -1,4 +1,4 @@
-//! Where a check stands: what was last seen, and what has gone wrong since.
+//! A check's current position: what its last poll found, and what has gone wrong since.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -11,11 +11,13 @@ pub struct Latest {
     pub last_poll: Option<Rc<Finding>>,
     /// The latest attempt since then that did not count as a poll, such as a fault or a refusal.
     pub trouble: Option<Rc<Finding>>,
-    /// A refusal before that trouble. It says more than a later fault, such as being cut off at the deadline.
+    /// A 401 or 403 that came before `trouble`. It is kept because it says more than a later fault, such as a request
+    /// that the deadline cut off.
     pub earlier_denial: Option<Rc<Finding>>,
     pub hold: Option<Hold>,
     pub gave_up: Option<GiveUp>,
-    /// Set while a 401 or a 403 is tolerated, in case a role is still propagating. It counts from the run's start.
+    /// Set while a 401 or a 403 is tolerated, in case a role is still propagating. Holds the end of that period,
+    /// counted from the run's start.
     pub role_awaited_until: Option<Duration>,
     is_denied: bool,
 }
@@ -28,6 +30,7 @@ pub enum Hold {
     Consecutive(Consecutive),
 }
 
+/// Why the run stopped waiting for a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GiveUp {
     Once,
@@ -35,7 +38,7 @@ pub enum GiveUp {
     Deadline,
     /// Azure asked for a pause that ends after the deadline.
     RetryAfter(Duration),
-    /// A signal came while it was being rechecked.
+    /// A signal arrived while the check was being rechecked.
     RecheckInterrupted,
 }
 

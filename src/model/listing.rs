@@ -1,4 +1,4 @@
-//! What a deployment, a scope, a what-if result or another tool lists.
+//! The resources that a deployment, a scope, a what-if result or another tool lists.
 
 use std::rc::Rc;
 
@@ -22,7 +22,7 @@ pub enum Entry {
     Deployed {
         id: String,
         by: FoundBy,
-        /// The version to start from, for a type that has no rule.
+        /// The api-version to start with, for a type that has no rule.
         api_version: Option<String>,
         /// The resource's address in a Terraform state or a Pulumi stack.
         address: Option<String>,
@@ -96,7 +96,7 @@ pub fn matches(patterns: &[Pattern], listed_id: &str, address: Option<&str>) -> 
     }
     let id = ResourceId::read(listed_id).ok();
     let resource_type = id.as_ref().map(ResourceId::resource_type);
-    // Hints show the normalised id, which may differ from the listed one, so both must match.
+    // Hints show the normalised id, which may differ from the listed one, so a pattern is tested against both.
     let path = id.as_ref().map(ResourceId::path).filter(|path| *path != listed_id);
     let names = [Some(listed_id), path, id.as_ref().map(ResourceId::name), resource_type.as_deref(), address];
     names.into_iter().flatten().any(|name| Pattern::any_matches(patterns, name))

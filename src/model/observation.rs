@@ -19,7 +19,7 @@ pub struct Answer {
     pub retry_after: Option<Duration>,
     /// The id by which Azure's support and the activity log identify the request.
     pub request_id: Option<String>,
-    /// The principal that asked, if it can get tokens for other services too.
+    /// The principal that sent the request. It is set only if the sign-in can get tokens for other services too.
     pub caller: Option<Rc<str>>,
     /// The time of the answer. It is by Azure's clock if the answer gives that, since the local clock may differ.
     pub time: Timestamp,
@@ -67,7 +67,7 @@ pub enum ProbeDetail {
     Silence(Duration),
 }
 
-/// A read that got no answer to judge.
+/// The failure of a read that got no response to judge.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub trouble: Trouble,
@@ -77,10 +77,12 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Creates a transient fault, which is retried.
     pub fn passing(trouble: Trouble) -> Self {
         Self { trouble, may_pass: true, retry_after: None }
     }
 
+    /// Creates a permanent fault, which another attempt would not fix.
     pub fn lasting(trouble: Trouble) -> Self {
         Self { trouble, may_pass: false, retry_after: None }
     }

@@ -57,12 +57,12 @@ pub enum RunError {
     BadInput(Vec<Problem>),
     /// The reports say this while the run is in progress, and keep saying it if the process is killed.
     Unfinished,
-    /// The input does not tell what to wait for.
+    /// The run cannot work out from its input what to wait for.
     Input(Problem),
     TooManyChecks,
     /// A resource was skipped, which `--strict` makes an error.
     Skipped(NotSeen),
-    /// A report could not be written, which makes any ending an error.
+    /// A report could not be written, which makes the run an error whatever its checks found.
     Unsaved(Problem),
 }
 
@@ -76,16 +76,17 @@ pub struct CheckOutcome {
     pub related: Vec<Related>,
     pub explanations: Vec<Explanation>,
     pub causes: Vec<Cause>,
-    /// The ids of what a running deployment is waiting on.
+    /// The ids of the resources that a running deployment is waiting on.
     pub under_way: Vec<String>,
     /// The request id of the last answer that had one.
     pub request_id: Option<String>,
     pub polls: u32,
-    /// When it joined the run: a deployment's resources join late.
+    /// When the check joined the run. That is after the start for a gate's members, such as a deployment's resources.
     pub began: Duration,
     pub elapsed: Duration,
     pub ended_on_not_found: bool,
-    /// A gate of this run listed the resource. `--exclude` does not affect checks that a dry run's spec marks as found.
+    /// Whether a gate listed the resource in this run, so that `--exclude` can leave it out. This is false for a check
+    /// that a dry run's spec only marks as found.
     pub can_be_excluded: bool,
 }
 
@@ -135,7 +136,7 @@ impl CheckOutcome {
         }
     }
 
-    /// Only a ready check has captured values.
+    /// Sets the status, and drops the captured values unless the check is ready.
     pub fn set_status(&mut self, status: Status) {
         self.status = status;
         if status != Status::Ready {
@@ -154,7 +155,7 @@ impl Outcome {
         Self { error: Some(error), started_at, ..Self::default() }
     }
 
-    /// `at` counts from the run's start.
+    /// Converts `at`, which counts from the run's start, into a timestamp.
     pub fn time_of_day(&self, at: Duration) -> Timestamp {
         self.started_at.checked_add(at).unwrap_or(Timestamp::MAX)
     }
@@ -165,9 +166,9 @@ impl Outcome {
             Some(RunError::Unsaved(_)) => return Status::Error,
             _ => {}
         }
-        let of_the_run =
+        let run_statuses =
             self.signal.map(|_| Status::Interrupted).into_iter().chain(self.error.as_ref().map(|_| Status::Error));
-        self.checks.iter().map(|check| check.status).chain(of_the_run).fold(Status::Ready, Status::max)
+        self.checks.iter().map(|check| check.status).chain(run_statuses).fold(Status::Ready, Status::max)
     }
 
     pub fn exit_code(&self) -> u8 {
@@ -178,12 +179,12 @@ impl Outcome {
         }
     }
 
-    /// The run passes, but only because every resource was skipped or none was found.
+    /// Whether the run passes only because every resource was skipped or none was found.
     pub fn has_checked_nothing(&self) -> bool {
         self.status() == Status::Ready && self.checks.iter().all(|state| !state.check.is_resource())
     }
 
-    /// When a check ended, by the time of day.
+    /// Returns the time of day at which a check ended.
     pub fn time_of(&self, check: &CheckOutcome) -> Timestamp {
         self.time_of_day(check.elapsed)
     }
@@ -202,7 +203,7 @@ impl Outcome {
         self.checks.iter().filter(|state| !state.check.is_gate() && state.status != Status::Skipped)
     }
 
-    /// Failures first, and otherwise in the order given.
+    /// Returns all checks, the most severe status first. Checks with the same status keep their order.
     pub fn worst_first(&self) -> Vec<&CheckOutcome> {
         let mut checks: Vec<&CheckOutcome> = self.checks.iter().collect();
         checks.sort_by_key(|check| std::cmp::Reverse(check.status));

@@ -1,4 +1,4 @@
-//! What a run starts from.
+//! The plan that a run starts from: its checks and its settings.
 
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub struct Plan {
     pub names: Names,
     pub skipped: Vec<NotSeen>,
     pub warnings: Vec<Warning>,
-    /// Why the run cannot tell what to wait for.
+    /// Set if the run cannot work out what to wait for.
     pub error: Option<Problem>,
     pub settings: Settings,
 }
@@ -37,11 +37,11 @@ pub struct Settings {
     pub realm: Realm,
     /// The default for checks that set no access grace period of their own.
     pub access_grace: Duration,
-    /// How often `--once` retries a request after a transient fault. On the command line this is 0.
+    /// How many times `--once` retries a request after a transient fault. On the command line this is 0.
     pub retries_with_once: usize,
     /// A dry run polls only gates and lookups by name, and then stops.
     pub is_dry_run: bool,
-    /// The run is a deployment's own script or task, so that deployment cannot end before it.
+    /// The run is a script or a task inside a deployment, so that deployment cannot end before the run does.
     pub is_inside_a_deployment: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What ready means for a check, and how patiently to wait for it.
+//! What ready means for a check, and how often and how long to poll it.
 
 use std::cmp::max_by_key;
 use std::net::SocketAddr;
@@ -27,7 +27,7 @@ pub struct Policy {
     pub captures: Vec<(String, Rc<Path>)>,
     pub timing: Timing,
     pub depth: Depth,
-    /// Whatever is skipped or unchecked is an error.
+    /// With `--strict`, a skipped resource or an unchecked part is an error.
     pub is_strict: bool,
     /// If None, the behaviour depends on the way in which the resource is stopped.
     pub on_stopped: Option<OnStopped>,
@@ -49,7 +49,7 @@ pub enum Since {
 
 #[derive(Clone, PartialEq)]
 pub enum Goal {
-    /// The rule for the type, the generic one, or a probe's default.
+    /// The resource is ready by the rule for its type or by the generic rule, or a probe meets its default conditions.
     BuiltIn,
     /// The user's own conditions. With `--desired`, the first condition is generated from that flag.
     Until {
@@ -96,7 +96,7 @@ pub struct Timing {
 
 impl Policy {
     /// Merges the policies of two gates that find the same resource with the same goal. Each option takes the stricter
-    /// value, which is the one that passes less or gives up sooner.
+    /// value, which is the one that accepts fewer states or gives up sooner.
     pub fn stricter_with(&self, other: &Self) -> Self {
         let strictness = |choice: &Option<OnStopped>| match choice {
             Some(OnStopped::Accept) => 0,
@@ -108,12 +108,12 @@ impl Policy {
         Self {
             fail_on: self.fail_on.iter().chain(added).cloned().collect(),
             tolerate_failure: self.tolerate_failure && other.tolerate_failure,
-            retry_on: in_both(&self.retry_on, &other.retry_on),
+            retry_on: intersection(&self.retry_on, &other.retry_on),
             timing: self.timing.stricter_with(&other.timing),
             depth: self.depth.max(other.depth),
             is_strict: self.is_strict || other.is_strict,
             on_stopped: max_by_key(self.on_stopped, other.on_stopped, strictness),
-            exclude: in_both(&self.exclude, &other.exclude),
+            exclude: intersection(&self.exclude, &other.exclude),
             resolver: self.resolver.or(other.resolver),
             ..self.clone()
         }
@@ -121,7 +121,7 @@ impl Policy {
 
     /// The policy for a gate's members. Conditions and captures apply only to what the user named.
     pub fn for_members(&self) -> Self {
-        Self { goal: self.goal.handed_down(), also: Vec::new(), captures: Vec::new(), since: None, ..self.clone() }
+        Self { goal: self.goal.inherited(), also: Vec::new(), captures: Vec::new(), since: None, ..self.clone() }
     }
 
     /// The policy for a check's parts. Failure conditions are dropped too, as they are about the resource itself.
@@ -163,7 +163,7 @@ impl Goal {
     }
 
     /// The goal for a check's members and parts.
-    fn handed_down(&self) -> Self {
+    fn inherited(&self) -> Self {
         if matches!(self, Self::Idle | Self::Deletable) { Self::Idle } else { Self::BuiltIn }
     }
 }
@@ -207,6 +207,6 @@ pub fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.into_iter().chain(other).min()
 }
 
-fn in_both<T: Clone + PartialEq>(one: &[T], other: &[T]) -> Vec<T> {
+fn intersection<T: Clone + PartialEq>(one: &[T], other: &[T]) -> Vec<T> {
     one.iter().filter(|item| other.contains(item)).cloned().collect()
 }

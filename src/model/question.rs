@@ -8,23 +8,27 @@ use crate::catalogue::RoleRow;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Question {
-    /// Does this list of soft-deleted resources have the one with this id, or one that was in the group with this id?
+    /// Does this list of soft-deleted resources include the resource with this id, or any resource from the group with
+    /// this id?
     SoftDeleted(String),
-    /// Is the name free? The rule decides, but a 404 is about the action and not about a resource.
+    /// Is the name free? The rule's conditions decide. A 404 means that the name check was not found, and says nothing
+    /// about a resource.
     NameCheck,
     /// Is the name taken? A 200 says that it is, and a 404 that it is free.
     NameExists,
-    /// Does Resource Manager answer properly for this parent? That shows that its child's unfamiliar 404 came from Azure.
+    /// Does Resource Manager respond normally for this parent? If so, an unfamiliar 404 for its child came from Azure
+    /// too.
     Parent,
     /// Does one of these deny assignments forbid the caller to delete the resource with this id?
     DenyAssignments(String),
     /// Does one of these locks block the deletion of the resource with this id?
     Locks(String),
-    /// When does this list of a group's resources say that the one with this id was created?
+    /// When was the resource with this id created, according to this list of its group's resources?
     Created(String),
     Role(RoleStep),
     RoleWait(RoleWaitStep),
-    /// Does the service honour the role? The rule decides. A refusal does not mean that the probe is not allowed.
+    /// Does the service honour the role? The rule's conditions decide. This probe tests the caller's access, so a 401
+    /// or 403 does not mean that the probe itself is forbidden.
     Honoured,
 }
 
@@ -43,14 +47,14 @@ pub enum RoleStep {
     Permissions(Vec<Vec<String>>),
 }
 
-/// The reads that tell how long a role must be waited for.
+/// The reads that determine how long a role assignment must be waited for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum RoleWaitStep {
     /// What is the role called, and what does it allow?
     Definition(Box<NewRole>),
     /// Does Azure's access check allow each of these actions?
     AccessCheck(Vec<String>),
-    /// Does this registry honour its older roles?
+    /// Does this container registry honour the older registry roles, or does it use attribute-based access?
     Registry,
 }
 

@@ -1,4 +1,4 @@
-//! A read says what to fetch.
+//! A read describes one thing to fetch: a Resource Manager path, a saved file, a URL, a DNS name or a port.
 
 use std::net::SocketAddr;
 use std::rc::Rc;
@@ -69,16 +69,17 @@ pub enum Read {
 pub struct Limits {
     pub request: Duration,
     pub sign_in: Duration,
-    /// The longest pause of Graph's that a probe waits through. A probe never starts such a pause for other reads.
+    /// For a probe of Graph: the longest throttling pause that it waits through. If the probe itself is throttled, it
+    /// pauses other reads for no longer than this.
     pub pause: Option<Duration>,
 }
 
-/// A path of Resource Manager, or of Microsoft Graph.
+/// A request for a path of Resource Manager or of Microsoft Graph.
 #[derive(Clone)]
 pub struct ArmRead {
     pub id: ResourceId,
     pub method: Method,
-    /// One `name=value` that the rule needs.
+    /// One `name=value` query parameter that the rule needs.
     pub query: Option<String>,
     pub version: Version,
     pub body: Option<Body>,
@@ -86,7 +87,7 @@ pub struct ArmRead {
     pub is_shared: bool,
 }
 
-/// What a POST sends. It may hold a secret, and so cannot be printed.
+/// The body of a POST. It may hold a secret, and so cannot be printed.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Body {
     pub text: Rc<str>,
@@ -95,13 +96,13 @@ pub struct Body {
 
 impl Body {
     /// Whether the user supplied the body. A rule's body holds no secret.
-    pub fn is_the_users(&self) -> bool {
+    pub fn is_user_supplied(&self) -> bool {
         self.source != BodySource::Rule
     }
 
     /// Whether a supposed error code may really be a piece of the user's body.
     pub fn may_be_repeated_in(&self, code: &str) -> bool {
-        self.is_the_users() && self.text.contains(code)
+        self.is_user_supplied() && self.text.contains(code)
     }
 }
 
@@ -116,17 +117,19 @@ pub enum BodySource {
     Secrets,
 }
 
+/// How a read chooses its api-version.
 #[derive(Clone)]
 pub enum Version {
     /// The user's own choice, which is never replaced.
     Given(String),
     /// The version to start with. If Azure refuses it, the error names a better one.
     Likely(String),
-    /// The version is requested from the provider. If that fails, the version of a parent type is the best guess.
+    /// The version is requested from the resource provider. If that fails, the version of a parent type is the best
+    /// guess.
     Unknown { of_a_parent: Option<String> },
 }
 
-/// An answer in a file.
+/// A response that the user saved in a file.
 pub struct Saved {
     pub path: String,
     pub id: Option<ResourceId>,
@@ -141,7 +144,7 @@ pub struct UrlProbe {
     pub audience: Option<String>,
     /// The service answers 401 while a role is still propagating, so a 401 does not mean that the token is bad.
     pub keeps_token_after_401: bool,
-    /// The token is for this subscription's tenant, where the sign-in serves several.
+    /// If the sign-in covers several tenants, the token is requested for the tenant of this subscription.
     pub subscription: Option<String>,
     pub method: Method,
     pub body: Option<Body>,
@@ -250,7 +253,7 @@ impl ArmRead {
         own.chain(self.query.as_deref().filter(is_unset))
     }
 
-    /// Starts from this version, unless one is known already.
+    /// Sets the api-version to start with, unless one is known already.
     pub fn or_version(mut self, version: Option<&str>) -> Self {
         if let (Version::Unknown { .. }, Some(version)) = (&self.version, version.filter(|text| is_version(text))) {
             self.version = Version::Likely(version.to_owned());

@@ -8,11 +8,11 @@ use super::resource_id::ResourceId;
 use super::service_error::ServiceError;
 use super::verdict::State;
 
-/// Which part of a check is meant.
+/// Identifies one part of a check.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PartName {
     pub target: String,
-    /// What the part is to its parent, such as "revision".
+    /// The noun that messages use for the part, such as "revision".
     pub called: String,
     pub name: Option<String>,
     pub is_list: bool,
@@ -50,7 +50,7 @@ pub struct Explanation {
     pub said: Vec<ServiceError>,
 }
 
-/// One thing that made a deployment fail, or that it is waiting on.
+/// One resource or error that made a deployment fail, or a resource that the deployment is waiting on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
     pub target: String,

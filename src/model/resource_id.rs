@@ -1,4 +1,4 @@
-//! The paths of Resource Manager and of Entra's objects, as people paste them.
+//! Parses the ids of Resource Manager's resources and of Entra objects, in the forms in which people paste them.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use crate::text::Problem;
 use crate::text::{SafeUrl, is_unprintable};
 
 const MAX_BYTES: usize = 4096;
-const SHAPE: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --output yaml` shows some";
+const FORMAT_HINT: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --output yaml` shows some";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResourceId {
@@ -22,11 +22,11 @@ pub struct ResourceId {
 impl ResourceId {
     pub fn parse(pasted: &str) -> Result<Self, Problem> {
         Self::read(pasted).map_err(|why| {
-            Problem::new(format!("{} is not a resource id: {why}", SafeUrl::quote(unquoted(pasted)))).hint(SHAPE)
+            Problem::new(format!("{} is not a resource id: {why}", SafeUrl::quote(unquoted(pasted)))).hint(FORMAT_HINT)
         })
     }
 
-    /// Like `parse`, but the error says only what is wrong. Use it for text that must not be quoted.
+    /// Like `parse`, but the error does not quote the text. Use it for text that must not be printed.
     pub fn read(pasted: &str) -> Result<Self, &'static str> {
         let text = unquoted(pasted);
         if text.len() > MAX_BYTES {
@@ -41,7 +41,7 @@ impl ResourceId {
             return Err("it is several ids joined together; give each by itself");
         }
         let path = percent_decode_str(&path).decode_utf8().map_err(|_| "its percent-encoding is broken")?;
-        let path = entra::with_key_apart(&path);
+        let path = entra::split_off_key(&path);
         let mut segments: Vec<&str> = path.trim_matches('/').split('/').map(unpadded).collect();
         // A portal link ends with the name of the page that was open.
         if is_portal_link && !segments.len().is_multiple_of(2) {
@@ -88,7 +88,7 @@ impl ResourceId {
         self.segments().last().unwrap_or_default()
     }
 
-    /// The resource, group or subscription that this lies in.
+    /// Returns the id of the resource, group or subscription that directly contains this one.
     pub fn parent(&self) -> Option<Self> {
         let mut segments: Vec<&str> = self.segments().collect();
         segments.truncate(segments.len().saturating_sub(if self.ends_in_a_type() { 1 } else { 2 }));
@@ -100,13 +100,13 @@ impl ResourceId {
         (!segments.is_empty()).then(|| Self { path: format!("/{}", segments.join("/")), query: String::new() })
     }
 
-    /// The same path in another subscription, whose id must be a plain name.
+    /// Returns the same path in another subscription. `id` is not validated, and must be a single path segment.
     pub fn in_subscription(&self, id: &str) -> Self {
         let rest: String = self.segments().skip(2).flat_map(|segment| ["/", segment]).collect();
         Self { path: format!("/subscriptions/{id}{rest}"), query: self.query.clone() }
     }
 
-    /// `segment` must be a plain name.
+    /// Appends one segment to the path. `segment` is not validated, and must be a plain name.
     pub fn child(&self, segment: &str) -> Self {
         Self { path: format!("{}/{segment}", self.path), query: String::new() }
     }
@@ -120,13 +120,14 @@ impl ResourceId {
         }
     }
 
-    /// Returns the top-level resource in a group that this id is, or lies in.
+    /// Returns the top-level resource that this id names or lies below. Returns None outside a resource group.
     pub fn top_resource(&self) -> Option<Self> {
         self.resource_group()?;
         std::iter::successors(Some(self.clone()), Self::parent).find(|id| id.segments().count() == 8)
     }
 
-    /// Where to grant a role: the group, subscription or top resource, which exists before its contents do.
+    /// Returns the scope on which to grant a role: the group, the subscription or the tenant-level resource. That scope
+    /// exists before its contents do.
     pub fn role_scope(&self) -> String {
         let length = if self.subscription().is_some() && self.resource_group().is_none() { 2 } else { 4 };
         self.segments().take(length).flat_map(|segment| ["/", segment]).collect()
@@ -141,7 +142,8 @@ impl ResourceId {
         !self.segments().count().is_multiple_of(2)
     }
 
-    /// Such as `Microsoft.Network/virtualNetworks/subnets`. Resource Manager's own paths count as `Microsoft.Resources`.
+    /// Returns the type, such as `Microsoft.Network/virtualNetworks/subnets`. Resource Manager's own paths, such as a
+    /// group's, count as `Microsoft.Resources`.
     pub fn resource_type(&self) -> String {
         let segments: Vec<&str> = self.segments().collect();
         let pairs: Vec<&[&str]> = segments.chunks(2).collect();
@@ -150,10 +152,10 @@ impl ResourceId {
         }
         let is_provider = |pair: &&[&str]| pair[0].eq_ignore_ascii_case("providers");
         // A feature's path names a second provider, as a child of the first.
-        let of_a_feature = pairs.iter().position(|pair| {
+        let feature_provider = pairs.iter().position(|pair| {
             is_provider(pair) && pair.last().is_some_and(|name| name.eq_ignore_ascii_case("Microsoft.Features"))
         });
-        let provider = of_a_feature.or_else(|| pairs.iter().rposition(is_provider));
+        let provider = feature_provider.or_else(|| pairs.iter().rposition(is_provider));
         match provider.map(|at| (pairs[at], &pairs[at + 1..])) {
             Some(([_, namespace], types)) if !types.is_empty() => {
                 types.iter().fold((*namespace).to_owned(), |name, pair| name + "/" + pair[0])
@@ -167,7 +169,7 @@ impl ResourceId {
     }
 }
 
-/// The id with its query, for a spec. Messages use [`ResourceId::path`], since a query may hold a secret.
+/// Writes the id with its query, for use in a spec. Messages use [`ResourceId::path`], since a query may hold a secret.
 impl fmt::Display for ResourceId {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let separator = if self.query.is_empty() { "" } else { "?" };
@@ -197,11 +199,12 @@ fn unquoted(pasted: &str) -> &str {
     pairs.into_iter().find_map(inside).map_or(text, unpadded)
 }
 
-/// The path and query inside the text, and whether it is a portal link.
+/// Extracts the path and the query from the text. The third value says whether the text is a portal link, whose path
+/// may end in the name of a page.
 fn locate(text: &str) -> (String, &str, bool) {
     let lower = text.to_ascii_lowercase();
     let is_url = lower.starts_with("https://") || lower.starts_with("http://");
-    if is_url && let Some(workspace) = of_a_studio(text) {
+    if is_url && let Some(workspace) = studio_workspace_id(text) {
         return (workspace, "", false);
     }
     if let Some((_, fragment)) = text.split_once('#').filter(|_| is_url) {
@@ -218,8 +221,9 @@ fn locate(text: &str) -> (String, &str, bool) {
     (path, query, false)
 }
 
-/// Foundry's and Machine Learning's links have the id in `wsid`. The older ones leave out its provider.
-fn of_a_studio(link: &str) -> Option<String> {
+/// Extracts the id from a link to Foundry or Machine Learning studio, which has it in the `wsid` parameter. Older links
+/// leave the provider out of the id.
+fn studio_workspace_id(link: &str) -> Option<String> {
     let query = link.split_once('?')?.1.split('#').next()?;
     let (_, id) = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "wsid")?;
     Some(match id.to_ascii_lowercase().contains("/providers/") {
@@ -228,14 +232,15 @@ fn of_a_studio(link: &str) -> Option<String> {
     })
 }
 
+/// Drops whatever precedes the id in a URL or a file path.
 fn from_root(text: &str) -> &str {
     let lower = text.to_ascii_lowercase();
     let start = ["/subscriptions/", "/providers/"].iter().filter_map(|root| lower.find(root)).min();
     start.map(|start| &text[start..]).or_else(|| entra::from_root(text)).unwrap_or(text)
 }
 
-/// Whether a separator is followed by another id. Some names contain a separator, as an API's revision does, but none
-/// ends in one.
+/// Whether a separator is followed by another id. A separator alone proves nothing, since some names contain one, as an
+/// API revision's does. No name ends in a separator, though.
 fn holds_a_second_id(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let starts_an_id = |rest: &str| {
@@ -311,7 +316,7 @@ mod tests {
     }
 
     #[test]
-    fn what_is_no_id_says_why() {
+    fn invalid_ids_are_refused_with_a_reason() {
         for (text, why) in [
             ("hub".to_owned(), "neither"),
             ("https://portal.azure.com/#/providers/".to_owned(), "neither"),

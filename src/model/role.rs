@@ -1,4 +1,4 @@
-//! A role assignment: what it is called, and what is known of how long it must be waited for.
+//! A role assignment: its role, principal and scope, and the facts that decide how long it must be waited for.
 
 use jiff::SignedDuration;
 
@@ -6,7 +6,7 @@ use crate::catalogue::RoleTimes;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Assignment {
-    /// The GUID of its definition.
+    /// The GUID of the role definition.
     pub role_id: String,
     pub role_name: Option<String>,
     pub principal: String,
@@ -21,7 +21,7 @@ pub struct NewRole {
     pub created: SignedDuration,
     pub has_a_condition: bool,
     pub is_the_callers: bool,
-    /// The access check has allowed it earlier in this run.
+    /// Azure's access check has allowed the role's actions earlier in this run.
     pub is_allowed: bool,
 }
 
@@ -34,12 +34,13 @@ pub struct Definition {
     pub is_for_data_of_a_management_group: bool,
 }
 
-/// What this run has learnt of a role.
+/// What this run has learnt about a role assignment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RoleWait {
     pub definition: Definition,
     pub access: Access,
-    /// The role is one of a registry's older roles, and that registry uses attribute-based access.
+    /// The role is one of the older container registry roles, which its registry ignores because it uses
+    /// attribute-based access.
     pub is_ignored_by_its_registry: bool,
 }
 

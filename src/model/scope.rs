@@ -8,20 +8,20 @@ use super::resource_id::ResourceId;
 use crate::condition::member;
 use crate::text::{Pattern, eq_ignoring_case, time};
 
-/// A list has been seen to lag by 18 minutes.
+/// How long a group's list may lack a newly deployed resource. A lag of 18 minutes has been seen.
 const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(30);
 /// The final states of a deployment.
-const ENDINGS: [&str; 3] = ["Succeeded", "Failed", "Canceled"];
+const FINAL_STATES: [&str; 3] = ["Succeeded", "Failed", "Canceled"];
 
 #[derive(Clone)]
 pub struct Scope {
     pub id: ResourceId,
-    /// All must match. Each has a name, and perhaps a value.
+    /// A resource must have all of these tags. Each has a name, and optionally a value.
     pub tags: Vec<(String, Option<String>)>,
-    /// One must match, if there are any.
+    /// If there are any patterns, a resource's type must match one of them.
     pub types: Vec<Pattern>,
     pub at_least: usize,
-    /// False where the scope is only searched for a name.
+    /// False if the scope is only searched for a resource by name.
     pub is_a_gate: bool,
 }
 
@@ -50,20 +50,22 @@ impl Scope {
 
     /// Returns the needed fields of a deployment that is running, or so recent that the group's list may lack its
     /// resources. Its `outputResources` are reduced to the ids of those in this group.
-    pub fn if_recent(&self, deployment: &Value, now: Timestamp) -> Option<Value> {
+    pub fn summarize_if_recent(&self, deployment: &Value, now: Timestamp) -> Option<Value> {
         let property = |name| member(member(deployment, "properties")?, name);
         let state = property("provisioningState").and_then(Value::as_str);
-        let has_ended = state.is_none_or(|state| ENDINGS.iter().any(|ending| eq_ignoring_case(state, ending)));
+        let has_ended =
+            state.is_none_or(|state| FINAL_STATES.iter().any(|final_state| eq_ignoring_case(state, final_state)));
         let time = property("timestamp").and_then(Value::as_str).and_then(time::instant);
         if has_ended && time.is_none_or(|ended| now.duration_since(ended) > LONGEST_LAG) {
             return None;
         }
-        let is_its_own = |text: &&str| {
+        let is_in_this_group = |text: &&str| {
             let id = ResourceId::parse(text).ok().filter(|id| !id.is_scope() && !id.is_deployment());
             id.is_some_and(|id| eq_ignoring_case(&id.role_scope(), self.id.path()))
         };
         let resources = property("outputResources").and_then(Value::as_array).into_iter().flatten();
-        let ids: Vec<&str> = resources.filter_map(|each| member(each, "id")?.as_str()).filter(is_its_own).collect();
+        let ids: Vec<&str> =
+            resources.filter_map(|each| member(each, "id")?.as_str()).filter(is_in_this_group).collect();
         let properties = json!({
             "provisioningState": state,
             "timestamp": property("timestamp"),
@@ -80,10 +82,10 @@ impl Scope {
             let value = member(element, "tags").and_then(|tags| member(tags, name)?.as_str());
             value.is_some_and(|value| wanted.as_ref().is_none_or(|wanted| eq_ignoring_case(value, wanted)))
         };
-        let is_of_a_wanted_type = |id: ResourceId| Pattern::any_matches(&self.types, &id.resource_type());
-        let is_meant = self.tags.iter().all(has_tag)
-            && (self.types.is_empty() || ResourceId::read(id).is_ok_and(is_of_a_wanted_type));
-        is_meant.then_some(id)
+        let has_a_wanted_type = |id: ResourceId| Pattern::any_matches(&self.types, &id.resource_type());
+        let is_selected = self.tags.iter().all(has_tag)
+            && (self.types.is_empty() || ResourceId::read(id).is_ok_and(has_a_wanted_type));
+        is_selected.then_some(id)
     }
 
     pub fn is_narrowed(&self) -> bool {

@@ -12,10 +12,11 @@ use crate::text::{cut, first_few_of, json, one_line};
 
 const MESSAGE_LENGTH: usize = 600;
 const MAX_WRAPPERS: usize = 64;
-/// How many characters of one error are shown, details included. Each of 10,000 checks may hold one.
+/// How many characters of one error are shown, details included. This also limits memory, as each of 10,000 checks may
+/// hold an error.
 pub const LONGEST_SHOWN: usize = 1400;
-/// How much of one error is read.
-const MOST_BYTES: usize = 32 << 10;
+/// How many bytes of one error are kept when it is parsed.
+const MAX_BYTES: usize = 32 << 10;
 const BYTES_PER_DETAIL: usize = 128;
 
 /// An error from an Azure service. Traces store it under these field names.
@@ -23,12 +24,12 @@ const BYTES_PER_DETAIL: usize = 128;
 #[serde(default, rename_all = "camelCase")]
 pub struct ServiceError {
     pub code: Option<String>,
-    /// The more exact code beneath it, such as Key Vault's `ForbiddenByRbac`.
+    /// The more specific code under `innerError`, such as Key Vault's `ForbiddenByRbac`.
     #[serde(rename = "inner")]
     pub inner_code: Option<String>,
     pub message: String,
     pub details: Vec<ServiceError>,
-    /// The resource that it is about, if it names one.
+    /// The resource that the error is about, if the error names one.
     pub target: Option<String>,
     /// The message has been made safe to print, and already includes the details.
     #[serde(skip)]
@@ -47,14 +48,14 @@ impl ServiceError {
     }
 
     pub fn from_json(json: &Value) -> Self {
-        let mut room = MOST_BYTES;
-        Self::within(json, &mut room)
+        let mut budget = MAX_BYTES;
+        Self::from_json_limited(json, &mut budget)
     }
 
-    fn within(json: &Value, room: &mut usize) -> Self {
+    fn from_json_limited(json: &Value, budget: &mut usize) -> Self {
         let wrapped = member(json, "error").or(member(json, "odata.error"));
         let error = wrapped.filter(|inner| inner.is_object()).unwrap_or(json);
-        let longest = MESSAGE_LENGTH.max(*room);
+        let longest = MESSAGE_LENGTH.max(*budget);
         // Table Storage gives its message as an object, with the text beside its language.
         let message = text_of(error, &["message", "error_description"], longest)
             .or_else(|| text_of(member(error, "message")?, &["value"], longest));
@@ -66,12 +67,12 @@ impl ServiceError {
             ..Self::default()
         };
         // A long message must leave room for the details, which say more.
-        *room = room.saturating_sub(BYTES_PER_DETAIL + own.message.len().min(MOST_BYTES / 4));
+        *budget = budget.saturating_sub(BYTES_PER_DETAIL + own.message.len().min(MAX_BYTES / 4));
         for detail in member(error, "details").and_then(Value::as_array).into_iter().flatten() {
-            if *room == 0 {
+            if *budget == 0 {
                 break;
             }
-            own.details.push(Self::within(detail, room));
+            own.details.push(Self::from_json_limited(detail, budget));
         }
         own
     }
@@ -94,9 +95,10 @@ impl ServiceError {
         }
     }
 
-    /// An error may repeat any piece of the body that the user sent, in any quoting, so only its codes are kept.
+    /// Drops everything but the codes if the user supplied the request's body, since an error may repeat any piece of
+    /// that body, in any quoting.
     pub fn hide_body(&mut self, sent: Option<&Body>) {
-        let Some(body) = sent.filter(|body| body.is_the_users()) else {
+        let Some(body) = sent.filter(|body| body.is_user_supplied()) else {
             return;
         };
         // Some services put a whole sentence, or the value that they refuse, in the place of the code.
@@ -109,7 +111,8 @@ impl ServiceError {
         self.code.is_none() && self.message.is_empty()
     }
 
-    /// The innermost errors, without those that only wrap them. A wrapper may hold them as JSON in its message.
+    /// Returns the innermost errors, without the errors that only wrap them. A wrapper may hold its inner error as JSON
+    /// in its message.
     pub fn innermost(self) -> Vec<Self> {
         let mut leaves = Vec::new();
         self.collect_innermost(MAX_WRAPPERS, &mut leaves);
@@ -143,7 +146,7 @@ impl ServiceError {
         (self.details, self.target, self.is_worded) = (Vec::new(), None, true);
     }
 
-    /// The message, and the first few details.
+    /// Formats the message and the first few details.
     fn words(&self, limit: usize) -> String {
         let mut details = Vec::new();
         self.collect_details(&mut details);
@@ -153,16 +156,16 @@ impl ServiceError {
             return message;
         }
         // The first detail is often the real cause, so it gets the most room.
-        let mut room = limit.saturating_sub(message.len());
+        let mut budget = limit.saturating_sub(message.len());
         let headlines = details.iter().map(|detail| {
-            let message = one_line(&detail.message, (room * 2 / 3).min(MESSAGE_LENGTH));
-            room = room.saturating_sub(message.len());
-            detail.after_its_codes(&message)
+            let message = one_line(&detail.message, (budget * 2 / 3).min(MESSAGE_LENGTH));
+            budget = budget.saturating_sub(message.len());
+            detail.prefix_with_codes(&message)
         });
         format!("{message} ({})", first_few_of(details.len(), headlines, "; ")).trim_start().to_owned()
     }
 
-    fn after_its_codes(&self, words: &str) -> String {
+    fn prefix_with_codes(&self, words: &str) -> String {
         let codes = self.codes().map(|code| one_line(code, 80)).collect::<Vec<_>>().join(" / ");
         let separator = if words.starts_with('(') { " " } else { ": " };
         [codes.as_str(), words].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
@@ -180,7 +183,7 @@ pub fn looks_like_a_code(text: &str) -> bool {
     text.len() <= 64 && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c))
 }
 
-/// The first of these members that is text or a number, unless it is empty.
+/// Returns the first of these JSON members that is a string or a number, as text. Returns None if that text is empty.
 fn text_of(object: &Value, names: &[&str], longest: usize) -> Option<String> {
     let text = names.iter().find_map(|name| match member(object, name)? {
         Value::String(text) => Some(cut(text, longest)),
@@ -193,7 +196,7 @@ fn text_of(object: &Value, names: &[&str], longest: usize) -> Option<String> {
 impl fmt::Display for ServiceError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = if self.is_worded { self.message.clone() } else { self.words(LONGEST_SHOWN) };
-        out.write_str(&self.after_its_codes(&words))
+        out.write_str(&self.prefix_with_codes(&words))
     }
 }
 
@@ -233,7 +236,7 @@ mod tests {
         let huge = json!({"code": "Outer", "message": "y".repeat(2 << 20), "details": vec![detail; 1000]});
         let error = ServiceError::from_json(&huge);
         assert!(error.has_code("Outer") && error.details[0].has_code("Inner"));
-        assert!(format!("{error:?}").len() < 2 * MOST_BYTES);
+        assert!(format!("{error:?}").len() < 2 * MAX_BYTES);
         let mut kept = error.clone();
         kept.keep_what_is_shown(LONGEST_SHOWN);
         assert_eq!(kept.to_string(), error.to_string());

@@ -1,8 +1,8 @@
-//! Which of an answer's fields look like states, by their names alone.
+//! Decides which fields of a response look like states, by their names alone.
 
-const ENDINGS: [&str; 6] = ["state", "states", "status", "statuses", "health", "phase"];
-/// Users choose the keys below these, so a key there that looks like a state's may hold anything.
-const USERS_OWN: [&str; 12] = [
+const STATE_SUFFIXES: [&str; 6] = ["state", "states", "status", "statuses", "health", "phase"];
+/// Users choose the keys that are nested under these, so such a key may hold anything even if it is named like a state.
+const USER_DEFINED_KEYS: [&str; 12] = [
     "tags",
     "outputs",
     "parameters",
@@ -18,9 +18,10 @@ const USERS_OWN: [&str; 12] = [
 ];
 const LONGEST_STATE: usize = 48;
 
+/// Whether the key is named like a state, such as `powerState` or `health`.
 pub fn is_a_name(key: &str) -> bool {
     let key = key.to_lowercase();
-    ENDINGS.iter().any(|ending| key.ends_with(ending))
+    STATE_SUFFIXES.iter().any(|ending| key.ends_with(ending))
 }
 
 /// Whether `keys`, the path from the top of an answer to a value, lead to a state.
@@ -28,14 +29,15 @@ pub fn lead_to_one(keys: &[&str]) -> bool {
     let Some((last, above)) = keys.split_last() else {
         return false;
     };
-    let is_its_code = last.eq_ignore_ascii_case("code") && above.last().is_some_and(|parent| is_a_name(parent));
-    (is_a_name(last) || is_its_code) && !are_the_users_own(above)
+    let is_a_state_code = last.eq_ignore_ascii_case("code") && above.last().is_some_and(|parent| is_a_name(parent));
+    (is_a_name(last) || is_a_state_code) && !are_the_users_own(above)
 }
 
+/// Whether the path passes through an object whose keys the user chooses, such as `tags`.
 pub fn are_the_users_own(keys: &[&str]) -> bool {
     // A list's elements lie under a `value` that is Azure's own.
     let keys = keys.strip_prefix(&["value"]).unwrap_or(keys);
-    keys.iter().map(|key| key.to_lowercase()).any(|key| USERS_OWN.iter().any(|own| key.contains(own)))
+    keys.iter().map(|key| key.to_lowercase()).any(|key| USER_DEFINED_KEYS.iter().any(|own| key.contains(own)))
 }
 
 /// Whether the text reads as words, such as `Running`, `PowerState/running` or `CATCH_UP`. A secret key does not, since

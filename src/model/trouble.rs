@@ -1,4 +1,4 @@
-//! What can keep a read from getting an answer.
+//! The reasons why a read can get no usable response.
 
 use std::time::Duration;
 
@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::service_error::ServiceError;
 use crate::text::Problem;
 
-/// Traces store it by these names.
+/// Traces store these variants and fields by name, so the names must not change.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Trouble {
-    /// No whole answer came within the request's own limit.
+    /// No complete response came within the request's own timeout.
     Silence(Duration),
     /// The deadline came while the request was under way.
     CutOff,
-    /// The deadline came while the request waited for its turn.
+    /// The deadline came while the request was still queued, under the limit on reads or on connections.
     StillQueued,
     /// The service has asked for a longer pause than a probe waits.
     Throttled,
@@ -43,26 +43,31 @@ pub enum Trouble {
     /// The response's `Content-Encoding` is unknown, or its bytes do not match it.
     Undecodable(String),
     NotJson,
+    /// A list's next page is on another host, where the token may not be sent.
     NextPageElsewhere,
     EndlessPages,
     PageWithoutElements,
     PageGone,
-    /// A long action was still running at the deadline.
+    /// An asynchronous action (a POST that answered 202) was still running at the deadline.
     ActionUnfinished,
+    /// An action's result is on another host, where the token may not be sent.
     ActionElsewhere,
+    /// An action's result expired before it could be read.
     ActionGone,
+    /// The saved response is an error, and not a resource.
     SavedError(Box<ServiceError>),
+    /// The saved response is only one page of a longer list.
     SavedPage,
     DnsSettings(String),
     DnsLookUp(String),
     /// The DNS server only referred to other servers.
     DnsReferral,
     DnsSilence(Duration),
-    /// The one token that the run has is for Resource Manager.
+    /// A token for this audience is needed, but the run has only the user's token for Resource Manager.
     NoTokenFor(String),
     /// The endpoint belongs to no known cloud, so Microsoft Graph's address is unknown.
     NoGraph,
-    /// The token service was silent for this long, or until the deadline.
+    /// The token service did not respond within this time. None means that the deadline came first.
     SignInSilence(Option<Duration>),
     /// The token service could not be reached.
     SignInBlocked {
@@ -89,7 +94,7 @@ impl SignInRefusal {
     }
 }
 
-/// A trace keeps only the codes.
+/// A sign-in refusal as a trace stores it, with only its codes.
 #[derive(Deserialize)]
 struct StoredRefusal {
     codes: Vec<String>,
@@ -121,7 +126,8 @@ pub enum CertificateFlaw {
 }
 
 impl Trouble {
-    /// Whether the name was not found, or the connection was refused, broken or silent.
+    /// Whether the connection failed: the name was not found, the certificate was rejected, or the connection was
+    /// refused, broke or timed out.
     pub fn is_of_the_connection(&self) -> bool {
         use Trouble::{CannotConnect, Certificate, ConnectionBroke, CutOff, NameNotFound, Silence};
         matches!(

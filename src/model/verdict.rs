@@ -20,7 +20,7 @@ pub struct Verdict {
     pub state: State,
     pub finding: Finding,
     pub presence: Presence,
-    /// When time alone will change the verdict, if the answers stay as they are.
+    /// The time at which the verdict will change even if the responses stay the same.
     pub decided_at: Option<Duration>,
     /// No answer before `decided_at` can make the check ready, so nothing is polled until then.
     pub awaits_only_the_clock: bool,
@@ -29,21 +29,22 @@ pub struct Verdict {
     pub members: Option<Vec<Member>>,
     /// The reads that this answer leads to.
     pub parts: Vec<Check>,
-    /// The probes that its rule asks for, and that cannot be sent.
+    /// The probes that the check's rule asks for, but that cannot be sent.
     pub unsent_probes: Vec<NotSeen>,
     pub causes: Vec<Cause>,
     pub mistyped: Vec<Mistyped>,
-    /// The answer's result when read as a probe. None if a failed or stopped state decides, as it does for any part.
+    /// What the response means as the result of a probe. None if the response shows a failed or stopped state, which
+    /// counts the same for a probe as for any other part.
     pub probe_result: Option<ProbeResult>,
-    /// The rule that judged the answer. For a probe of several steps, that of the last.
+    /// The rule that judged the response. For a probe of several steps, this is the rule of the last step.
     pub rule: Option<Arc<Rule>>,
-    /// What the answer tells about how long its parent must be waited for by time alone.
+    /// Facts in the response that decide how long the parent must be waited for by time alone.
     pub clues: Vec<Clue>,
     /// Set if one good poll is not enough. With several parts, this is the count that has the most polls left.
     pub consecutive: Option<Consecutive>,
     /// The request id of the answer that decided the verdict.
     pub request_id: Option<String>,
-    /// When the oldest of its answers came.
+    /// When the oldest response behind this verdict arrived.
     pub seen_at: Duration,
 }
 
@@ -55,13 +56,13 @@ pub struct Seen {
     /// The captured values, which come only from a ready answer.
     pub captured: Vec<(String, Value)>,
     pub unchecked: Vec<NotSeen>,
-    /// The elements of a list that are passed over.
+    /// The elements of a list that were skipped.
     pub skipped: Vec<NotSeen>,
     /// When a deployment ended.
     pub ended: Option<PointInTime>,
     /// The names and end times of a group's deployments that failed recently.
     pub failed_deployments: Vec<(String, PointInTime)>,
-    /// Set for a role assignment, which reports describe by this and not by its GUID.
+    /// Set for a role assignment, so that reports can describe it by these details and not by its GUID.
     pub role: Option<Box<Assignment>>,
     /// While the resource is waited for by time alone: when that wait should end.
     pub assumed_ready_at: Option<Duration>,
@@ -69,7 +70,8 @@ pub struct Seen {
     pub has_deeper_checks: bool,
 }
 
-/// A time that Azure gives. This machine's clock may be wrong, so it is placed in the run by Azure's own.
+/// A time that Azure reports. Its offset in the run is worked out from Azure's clock, since this machine's clock may be
+/// wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PointInTime {
     pub at: Timestamp,
@@ -77,6 +79,7 @@ pub struct PointInTime {
     pub in_the_run: SignedDuration,
 }
 
+/// A fact that helps to decide how long a resource must be waited for by time alone.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clue {
     /// When the resource was created, if its group's list says.
@@ -96,19 +99,20 @@ pub enum ProbeResult {
     Refused,
     /// A firewall blocks this machine.
     Blocked,
-    /// An answer that neither its rule nor its status explains.
+    /// Neither the probe's rule nor the HTTP status explains the response.
     Unknown,
     /// The name does not resolve, or the connection is refused, reset or silent.
     Unreachable,
-    /// A 5xx, a 429, or a fault that its rule names.
+    /// The response is a 5xx, a 429, or a transient fault that the probe's rule lists.
     Fault,
-    /// The answer looks like a "not yet", but an old resource may answer this way permanently.
+    /// The response looks like `NotYet`, but an old resource may respond this way permanently.
     Unconfirmed,
     /// The probe's rule says that the service does not know the resource or the role yet.
     NotYet,
 }
 
-/// Consecutive good polls. Azure's replicas answer in turn, so one poll does not prove that all have a recent write.
+/// A count of consecutive good polls. Requests go to different replicas in Azure, so one good poll does not prove that
+/// all replicas have a recent write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Consecutive {
     pub seen: u32,
@@ -191,14 +195,14 @@ impl Verdict {
         Self { probe_result: Some(result), ..Self::new(State::Pending, finding) }
     }
 
-    /// Whether it has failed, or will have if it lasts.
+    /// Whether the verdict is a failure, or will become one when its grace period ends.
     pub fn is_failing(&self) -> bool {
         self.state == State::Failed || self.finding.grace.is_some_and(|grace| grace.then == State::Failed)
     }
 }
 
 impl State {
-    /// Whether this state decides the check, whatever any part would show.
+    /// Whether this state decides the check's result, whatever its parts would show.
     pub fn is_decisive(self) -> bool {
         matches!(self, Self::Excused | Self::Skipped | Self::Error | Self::Failed)
     }

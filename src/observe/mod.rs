@@ -1,4 +1,4 @@
-//! Turns a read into an observation. Nothing here judges.
+//! Performs a read, and returns what came back as an observation. Deciding what that means is the job of `judge`.
 
 mod arm;
 mod probe;
@@ -18,19 +18,19 @@ use crate::model::observation::{Content, Fault, Observation};
 use crate::model::read::{Limits, Read};
 use crate::model::trouble::Trouble;
 
-/// What an attempt is waiting for, so that an attempt that is cut off can say so.
+/// What an attempt is waiting for. If the deadline cuts the attempt off, the error reports this stage.
 #[derive(Clone, Copy)]
 enum Stage {
     SigningIn,
     Queued,
-    Asking,
+    Requesting,
 }
 
-/// What every step of one read needs to know.
+/// The limits and the progress of one attempt at a read, which all of its steps share.
 struct Attempt {
     limits: Limits,
     stage: Cell<Stage>,
-    /// Once Azure has accepted a long action: when to poll it next.
+    /// Set once Azure has accepted an asynchronous action. Holds the time at which to poll the action next.
     action_resumes_at: Cell<Option<Instant>>,
 }
 
@@ -58,10 +58,11 @@ impl Observer {
         }
     }
 
-    /// Gives up at `cutoff`, whatever hangs.
+    /// Performs the read. It gives up at `cutoff`, whichever step is still waiting.
     pub async fn observe(&self, read: &Read, limits: Limits, cutoff: Instant) -> Observation {
-        let attempt = Attempt { limits, stage: Cell::new(Stage::Asking), action_resumes_at: Cell::new(None) };
-        // The future is boxed, so that 10,000 waiting resource checks do not each carry room for a probe.
+        let attempt = Attempt { limits, stage: Cell::new(Stage::Requesting), action_resumes_at: Cell::new(None) };
+        // The larger futures are boxed, so that 10,000 waiting resource checks do not each reserve the memory that a
+        // probe needs.
         let observation = async {
             match read {
                 Read::Arm(resource) => {
@@ -87,7 +88,7 @@ fn cut_off(attempt: &Attempt, read: &Read) -> Observation {
     match attempt.stage.get() {
         Stage::SigningIn => Err(Fault::passing(Trouble::SignInSilence(None))),
         Stage::Queued => Err(Fault::passing(Trouble::StillQueued)),
-        Stage::Asking if read.is_endpoint() => Ok(Content::Unreachable(Trouble::CutOff).into()),
-        Stage::Asking => Err(Fault::passing(Trouble::CutOff)),
+        Stage::Requesting if read.is_endpoint() => Ok(Content::Unreachable(Trouble::CutOff).into()),
+        Stage::Requesting => Err(Fault::passing(Trouble::CutOff)),
     }
 }

@@ -9,7 +9,7 @@ use crate::model::read::Saved;
 use crate::model::service_error::ServiceError;
 use crate::model::trouble::Trouble;
 
-/// A saved answer has lost its status, so an error is known by its shape.
+/// A saved response has no HTTP status, so an error is recognised by the shape of its JSON.
 pub fn observe(saved: &Saved) -> Observation {
     let document = &saved.document;
     let is_error =

@@ -8,7 +8,7 @@ use jiff::{Span, SpanRelativeTo};
 use crate::text::Problem;
 use crate::text::quoted;
 
-/// Keeps every sum of an instant and a duration far from overflow.
+/// The longest duration that is accepted. It keeps every sum of an instant and a duration far from overflow.
 pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// Reads `30`, `500ms`, `15m`, `1h30m`, `15 minutes`, `PT15M` and `00:15:00`.
@@ -17,9 +17,9 @@ pub fn parse(text: &str) -> Result<Duration, Problem> {
     let bare =
         lower.parse::<f64>().ok().filter(|_| lower.starts_with(|first: char| first.is_ascii_digit() || first == '.'));
     let seconds = bare
-        .or_else(|| by_jiff(&lower))
-        .or_else(|| with_a_fraction(&lower))
-        .or_else(|| with_days_before_a_clock(&lower))
+        .or_else(|| parse_with_jiff(&lower))
+        .or_else(|| parse_fraction(&lower))
+        .or_else(|| parse_powershell_timespan(&lower))
         .ok_or_else(|| {
             Problem::new(format!("{} is not a duration", quoted(text)))
                 .hint("write it like 30 (seconds), 500ms, 15m, 1h30m or PT15M")
@@ -30,23 +30,24 @@ pub fn parse(text: &str) -> Result<Duration, Problem> {
         .ok_or_else(|| Problem::new(format!("{} is longer than a year", quoted(text))))
 }
 
-/// Returns seconds. A comma is refused, as `1,500ms` means different things in different countries.
-fn by_jiff(text: &str) -> Option<f64> {
+/// Parses the text with jiff, and returns seconds. A comma is refused, as `1,500ms` means different things in different
+/// countries.
+fn parse_with_jiff(text: &str) -> Option<f64> {
     let span: Span = text.parse().ok().filter(|span: &Span| !span.is_negative() && !text.contains(','))?;
     Some(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_secs_f64())
 }
 
 /// Parses the fractions that jiff refuses, which are those of a day and those with no leading digit: `1.5d`, `.5s`.
-fn with_a_fraction(text: &str) -> Option<f64> {
+fn parse_fraction(text: &str) -> Option<f64> {
     let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
     let is_one_term = unit.chars().all(|c| c.is_ascii_alphabetic()) && !number.starts_with(['-', '+']);
-    Some(number.trim().parse::<f64>().ok().filter(|_| is_one_term)? * by_jiff(&format!("1{unit}"))?)
+    Some(number.trim().parse::<f64>().ok().filter(|_| is_one_term)? * parse_with_jiff(&format!("1{unit}"))?)
 }
 
-/// PowerShell prints a day and two hours as `1.02:00:00`.
-fn with_days_before_a_clock(text: &str) -> Option<f64> {
+/// Parses PowerShell's format, in which a day and two hours is `1.02:00:00`.
+fn parse_powershell_timespan(text: &str) -> Option<f64> {
     let (days, clock) = text.split_once('.').filter(|(_, clock)| clock.contains(':'))?;
-    by_jiff(&format!("{days}d {clock}"))
+    parse_with_jiff(&format!("{days}d {clock}"))
 }
 
 /// Formats a duration for people: `0.4s`, `12s`, `14m3s`, `1h30m`.

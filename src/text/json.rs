@@ -1,19 +1,20 @@
-//! What JSON will cost in memory, worked out before it is parsed. A dense text takes ninety times its size.
+//! Estimates the memory that JSON will need, before it is parsed. A text with many tiny values takes ninety times its
+//! own size.
 
 use serde_json::Value;
 
-/// The memory limit for the one answer that is parsed at a time. With the budgets for bodies and pages it stays under
-/// 512 MiB.
+/// The memory limit for a parsed response. Only one is parsed at a time, so together with the budgets for bodies and
+/// pages the total stays under 512 MiB.
 pub const ROOM: usize = 256 << 20;
 
-// What serde_json and the allocator take for each kind of value, in bytes, rounded up.
+// The memory that serde_json and the allocator use for each kind of value, in bytes, rounded up.
 const OBJECT: usize = 640;
 const LIST: usize = 144;
 const ELEMENT: usize = 64;
 const MEMBER: usize = 32;
 const TEXT: usize = 32;
 
-/// The figures for a text, up to the last byte that was added.
+/// Running totals for a JSON text, which is added byte by byte.
 #[derive(Default)]
 pub struct Tally {
     pub line_breaks: usize,
@@ -49,6 +50,7 @@ impl Tally {
     }
 }
 
+/// Estimates how many bytes of memory this JSON would take once parsed.
 pub fn weight(json: &[u8]) -> usize {
     let mut tally = Tally::default();
     json.iter().for_each(|byte| tally.add(*byte));
@@ -61,16 +63,17 @@ pub fn weight_of(value: &Value) -> usize {
 
 pub enum Unparsed {
     NotJson,
+    /// The parsed value would take more memory than `ROOM`.
     TooDense,
 }
 
-/// Parses an answer, if it fits.
+/// Parses a response's body, unless the result would exceed the memory limit.
 pub fn parse(json: &[u8]) -> Result<Value, Unparsed> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     if weight(json) <= ROOM {
         return serde_json::from_slice(json).map_err(|_| Unparsed::NotJson);
     }
-    // A long page of other text may be full of brackets too.
+    // A long page that is not JSON may be full of brackets too, and must not be reported as too large.
     let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(json).is_ok();
     Err(if is_json { Unparsed::TooDense } else { Unparsed::NotJson })
 }

@@ -1,13 +1,15 @@
-//! Finds the flags in a message's template. A template holds no outside text, only placeholders for it.
+//! Finds the flags that a message's template mentions. A template holds only text that we wrote, with placeholders for
+//! any text from Azure or the user.
 
 use std::ops::Range;
 
-/// Stands in a template for an argument.
+/// Marks the place of an argument in a template.
 pub const PLACEHOLDER: &str = "\0";
 
 const PUNCTUATION: [char; 7] = [',', ';', ':', '.', ')', '?', '!'];
 
-/// A flag, and what follows it. Whether it is an option of ours is for the front end to look up.
+/// A flag and the values that follow it. The front end (such as the command line or the Terraform provider) looks up
+/// whether the flag is one of statecheck's options.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mention {
     /// The flag without its dashes, such as `on-stopped`.
@@ -32,7 +34,8 @@ impl Mention {
     }
 }
 
-/// Leaves out what is between backticks or double quotes, and a command of az up to the next semicolon.
+/// Returns each mention with its byte range. It ignores text between backticks or double quotes, and an az command up
+/// to the next semicolon.
 pub fn find_all(template: &str) -> Vec<(Range<usize>, Mention)> {
     let mut found = Vec::new();
     if !template.contains("--") {
@@ -56,7 +59,7 @@ pub fn find_all(template: &str) -> Vec<(Range<usize>, Mention)> {
     found
 }
 
-/// The mention that the text starts with, and the rest of the text.
+/// Returns the mention that the text starts with, and the rest of the text.
 fn parse(text: &str) -> Option<(Mention, &str)> {
     let flag = first_word(text.strip_prefix("--")?);
     if !flag.starts_with(|c: char| c.is_ascii_lowercase())
@@ -74,7 +77,7 @@ fn parse(text: &str) -> Option<(Mention, &str)> {
             || value.starts_with(PLACEHOLDER)
             || value.starts_with(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
             || (is_bare_word && mention.values.is_empty() && value.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
-        // The word `az` starts a command, which the caller must see.
+        // The word `az` starts a command. It is not consumed as a value, so that `find_all` can skip that command.
         if !is_a_value || value == "az" {
             break;
         }
@@ -85,7 +88,7 @@ fn parse(text: &str) -> Option<(Mention, &str)> {
     Some((mention, rest))
 }
 
-/// A quotation or a word. Returns None for a quotation that does not end.
+/// Returns the quoted string or the word that the text starts with. Returns None if a quote is never closed.
 fn first_value(text: &str) -> Option<&str> {
     match text.chars().next() {
         Some(quote @ ('\'' | '"')) => Some(&text[..text[1..].find(quote)? + 2]),

@@ -1,8 +1,10 @@
-//! A message that knows which of its words are options, so that each front end can name them its own way.
+//! A message that records which of its words are options, so that each front end (such as the command line or the
+//! Terraform provider) can name them in its own way.
 //!
-//! A `&'static str` and the template of [`message!`] are our words: a flag in them is a mention of that option, and its
-//! value follows it as on the command line. A `String` and the macro's arguments may come from outside, and are never
-//! reworded. `Message` has no `Display`, so that `format!` cannot lose its mentions by accident.
+//! A `&'static str` and the template of [`message!`] are text that we wrote. A flag in them is a mention of that
+//! option, and its value follows it as on the command line. A `String` and the macro's arguments are outside text,
+//! which may come from Azure or the user, and are never reworded. `Message` has no `Display`, so that `format!` cannot
+//! lose its mentions by accident.
 
 use std::fmt::{Display, Write};
 use std::ops::AddAssign;
@@ -15,14 +17,15 @@ pub struct Message(Vec<Piece>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Piece {
-    /// Our words and outside text, which are the same in every front end.
+    /// Plain text, whether ours or from outside, which is the same in every front end.
     Text(String),
     Option(Mention),
     /// Text that only the command line shows.
     BesideFlags(String),
 }
 
-/// As `format!` with only `{}` for placeholders. An argument is a [`Message`], which keeps its mentions, or outside text.
+/// Like `format!`, but with only `{}` for placeholders. An argument is either a [`Message`], which keeps its mentions,
+/// or outside text.
 macro_rules! message {
     ($template:literal $(, $argument:expr)+ $(,)?) => {{
         const { assert!($crate::text::Message::placeholders_in($template) == [$(stringify!($argument)),+].len()) };
@@ -31,7 +34,7 @@ macro_rules! message {
 }
 pub(crate) use message;
 
-/// What can fill a placeholder.
+/// A value that can fill a placeholder.
 pub trait Argument {
     fn add_to(&self, message: &mut Message);
 }
@@ -61,12 +64,13 @@ impl Message {
         count
     }
 
-    /// The body of [`message!`].
+    /// The function that [`message!`] expands to.
     pub fn format(template: &'static str, arguments: &[&dyn Argument]) -> Self {
         Self::fill(&template.replace("{}", PLACEHOLDER), arguments)
     }
 
-    /// For words that are not in the code, such as a rule's. Each [`PLACEHOLDER`] takes the next argument.
+    /// Builds a message from a template that is not a literal in the code, such as a rule's text. Each [`PLACEHOLDER`]
+    /// takes the next argument.
     pub fn fill(template: &str, arguments: &[&dyn Argument]) -> Self {
         let mut arguments = arguments.iter();
         let mut filled = |words: &str| {
@@ -94,7 +98,7 @@ impl Message {
         message
     }
 
-    /// A mention of an option whose flag is not in the code as text. `flag` has no leading dashes, such as
+    /// Creates a mention of an option whose flag is known only at run time. `flag` has no leading dashes, as in
     /// `on-stopped`.
     pub fn option(flag: &str) -> Self {
         Self(vec![Piece::Option(Mention::without_a_value(flag))])
@@ -126,7 +130,7 @@ impl Message {
         joined
     }
 
-    /// Whether this is `other`, or `other` with a place before it.
+    /// Whether this message is `other`, possibly with a prefix such as the location that `Problem::within` adds.
     pub fn ends_with(&self, other: &Self) -> bool {
         self.with_flags().ends_with(&other.with_flags())
     }
@@ -175,7 +179,7 @@ impl Message {
         }
     }
 
-    /// Neighbouring texts are merged, so most messages are one piece.
+    /// Appends a message. Adjacent pieces of text are merged, so most messages have only one piece.
     fn append(&mut self, more: Self) {
         if self.0.is_empty() {
             *self = more;

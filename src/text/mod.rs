@@ -1,4 +1,4 @@
-//! Text on its way in and out. This file makes other people's text safe and short enough to print.
+//! Parsing and formatting of text. This file makes text from Azure or the user safe and short enough to print.
 
 pub mod duration;
 pub mod file;
@@ -23,19 +23,20 @@ pub use problem::Problem;
 pub use safe_url::SafeUrl;
 pub use secrets::{is_harmless_parameter, names_a_secret, without_secrets};
 
-/// How many characters of a watched or mistyped value are shown.
+/// How many characters are shown of a value that a condition tests, or that the user mistyped.
 pub const VALUE_LENGTH: usize = 120;
 /// How many items of a list are shown.
 pub const FEW: usize = 6;
 
-/// The one way to print text that we did not write: without its secrets, and with nothing that a terminal or a pipeline
-/// would obey.
+/// Makes text that we did not write safe to print: hides its secrets, and escapes anything that a terminal or a
+/// pipeline would treat as a command. All such text must pass through this function.
 pub fn printable(text: &str) -> String {
     escaped(&without_secrets(text))
 }
 
-/// Escapes whatever could move a terminal's cursor, start a new log line or act as a pipeline's logging command.
-/// By itself it is only for what the user asked to see whole, such as a captured value.
+/// Escapes anything that could move a terminal's cursor, start a new log line or act as a pipeline's logging command.
+/// It does not hide secrets, so use it alone only for text that the user asked to see in full, such as a captured
+/// value.
 pub fn escaped(text: &str) -> String {
     if !text.contains('#') && !text.contains(is_unprintable) {
         return text.to_owned();
@@ -52,7 +53,7 @@ pub fn escaped(text: &str) -> String {
     safe.replace("##vso[", "##vso\\[").replace("##[", "##\\[")
 }
 
-/// GitHub Actions obeys `::command::` at the start of a line, also after spaces.
+/// Escapes `::` at the start of a line, also after spaces, where GitHub Actions would run `::command::`.
 pub fn without_leading_commands(text: &str) -> String {
     let defused = |line: &str| match line.trim_start().starts_with("::") {
         true => line.replacen("::", "\\::", 1),
@@ -61,18 +62,20 @@ pub fn without_leading_commands(text: &str) -> String {
     text.split_inclusive('\n').map(defused).collect()
 }
 
-/// Control characters, line separators, the marks that reorder text, and two codes that XML forbids.
+/// Whether this is a control character, a line separator, a mark that reorders text, or one of two code points that XML
+/// forbids.
 pub fn is_unprintable(character: char) -> bool {
     matches!(character, '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// As [`cut`], for text that may hold a secret. Cutting first could take away the part by which a secret is recognised.
+/// Like [`cut`], but hides secrets before the final cut. Cutting first could remove the part by which a secret is
+/// recognised.
 pub fn excerpt(text: &str, limit: usize) -> String {
     const LONGEST_SECRET: usize = 400;
     cut(&without_secrets(&cut(text, limit + LONGEST_SECRET)), limit)
 }
 
-/// At most `limit` characters, with a mark where the rest was.
+/// Shortens the text to `limit` characters, and adds an ellipsis if anything was removed.
 pub fn cut(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -80,24 +83,24 @@ pub fn cut(text: &str, limit: usize) -> String {
     }
 }
 
-/// A value as a message quotes it.
+/// Puts a value in double quotes for a message, after shortening it and making it safe to print.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped(&excerpt(text, 2 * VALUE_LENGTH)))
 }
 
-/// A watched value: bare where that cannot be misread, quoted otherwise.
+/// Formats a value that a condition tests. It is quoted only if it could be misread without quotes.
 pub fn shown(text: &str) -> String {
     let short = escaped(&excerpt(text, VALUE_LENGTH));
     if text.is_empty() || short.contains([' ', ',', '"']) { format!("\"{short}\"") } else { short }
 }
 
-/// A service's message on one line.
+/// Puts a service's message on one line, after shortening it and making it safe to print.
 pub fn one_line(text: &str, limit: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(limit).collect();
     escaped(&excerpt(&words.join(" "), limit))
 }
 
-/// One argument of a command that we suggest, safe to paste into a shell.
+/// Quotes one argument of a suggested command, so that it is safe to paste into a shell.
 pub fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii_alphanumeric() || "/.-_:".contains(c)) {
         text.to_owned()
@@ -153,7 +156,7 @@ pub fn first_few(items: impl ExactSizeIterator<Item = String>, separator: &str) 
     first_few_of(total, items, separator)
 }
 
-/// As [`first_few`], where only the first of `total` items were kept.
+/// Like [`first_few`], for a list of `total` items of which `items` may hold only the first.
 pub fn first_few_of(total: usize, items: impl Iterator<Item = String>, separator: &str) -> String {
     let more = total.saturating_sub(FEW);
     let mut text = items.take(FEW).collect::<Vec<_>>().join(separator);

@@ -1,6 +1,7 @@
 //! Patterns in which `*` is any text, and case is ignored.
 //!
-//! A general matcher goes letter by letter, and takes seconds for 20 patterns on the 100,000 entries of a large file.
+//! This matcher searches for whole substrings. A general wildcard matcher compares one character at a time, and takes
+//! seconds for 20 patterns on the 100,000 entries of a large file.
 
 use std::fmt;
 

@@ -26,7 +26,7 @@ impl Problem {
         self
     }
 
-    /// Adds a second suggestion to the hint, if there is one.
+    /// Appends `more`, if it is given, to the hint.
     pub fn add_to_hint(mut self, more: Option<Message>) -> Self {
         self.hint = match (self.hint, more) {
             (Some(hint), Some(more)) => Some(message!("{}; {}", hint, more)),
@@ -67,7 +67,7 @@ impl Problem {
         }
     }
 
-    /// Says where the problem is.
+    /// Prefixes the reason with the place where the problem is, such as a file or an option.
     pub fn within(mut self, place: impl Into<Message>) -> Self {
         self.reason = Message::join([place.into(), self.reason], ": ");
         self

@@ -1,4 +1,4 @@
-//! Addresses, whose user name, password, query and fragment may be secrets.
+//! URLs that are safe to print. A URL's user name, password, query and fragment may all hold secrets.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use super::{Problem, quoted};
 pub struct SafeUrl(Url);
 
 impl SafeUrl {
-    /// Takes http and https only.
+    /// Parses a URL, and accepts only http and https.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         match Url::parse(text.trim()) {
             // In `me:12#34@host`, the parser takes the start of a password for a port.
@@ -21,7 +21,8 @@ impl SafeUrl {
         }
     }
 
-    /// Quotes text that was refused as an address or an id, and so may be a URL with its secrets.
+    /// Quotes text that was refused as a URL or an id. The text may still be a URL, so the parts that could hold
+    /// secrets are left out.
     pub fn quote(text: &str) -> String {
         let is_path = text.starts_with('/');
         let place = match text.rsplit_once('@') {

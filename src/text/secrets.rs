@@ -1,15 +1,15 @@
 //! Finds secrets in text that we did not write: Azure's messages, and arguments that were refused.
 //!
-//! It goes by shape, and would rather hide too much. Regular expressions would be shorter, but too slow for the
-//! result of 10,000 checks.
+//! Secrets are recognised by their shape, and in doubt too much is hidden. Regular expressions would be shorter, but
+//! too slow for the result of 10,000 checks.
 
 const HIDDEN: &str = "[hidden]";
-/// A name that ends in one of these has a secret for its value.
+/// If a name ends in one of these, its value is a secret.
 const SECRET_NAMES: [&str; 9] =
     ["sig", "signature", "key", "secret", "token", "password", "pwd", "credential", "assertion"];
-/// A query is shown only if it has nothing but these, as links to Microsoft's documentation do.
+/// A URL's query is shown only if it has no other parameters than these, as in links to Microsoft's documentation.
 const HARMLESS_PARAMETERS: [&str; 4] = ["api-version", "linkid", "view", "tabs"];
-/// What follows one of these words is a token.
+/// These are authorization schemes, so the word after one of them may be a token.
 const SCHEMES: [&str; 3] = ["bearer", "basic", "sharedkey"];
 
 pub fn without_secrets(text: &str) -> String {
@@ -19,7 +19,7 @@ pub fn without_secrets(text: &str) -> String {
     if signs.any(|sign| lower.contains(sign)) { hide_named_values(&hide_words(text)) } else { hide_named_values(text) }
 }
 
-/// Whether a key, or any key of a path, is named as a secret is, such as `apiKeys` or `keys[0].value`.
+/// Whether a key, or any key of a path, has a name that suggests a secret, such as `apiKeys` or `keys[0].value`.
 pub fn names_a_secret(path: &str) -> bool {
     const MORE_NAMES: [&str; 8] =
         ["connectionstring", "passphrase", "passwd", "authorization", "kubeconfig", "sasurl", "sasuri", "pfx"];
@@ -69,7 +69,7 @@ fn is_a_key(word: &str) -> bool {
         && word.trim_end_matches('=').chars().all(|c| c.is_ascii_alphanumeric() || "+/".contains(c))
 }
 
-/// Tells a secret from the next word of a sentence, which may be a property's long path.
+/// Distinguishes a secret from the next word of a sentence, which may be a long property path.
 fn looks_random(word: &str) -> bool {
     let is_camel_case =
         word.starts_with(|c: char| c.is_ascii_lowercase()) && word.contains(|c: char| c.is_ascii_uppercase());
@@ -89,7 +89,8 @@ fn hide_user(word: &str) -> String {
     if !is_a_user || host.starts_with("sha256:") {
         return word.to_owned();
     }
-    // The `@` may just as well lie in a query, whose rest would then be shown.
+    // The `@` may be inside a query instead. What looks like the host is then the rest of that query, and must be
+    // hidden too.
     let host = if user.contains('?') { "" } else { host };
     format!("{}{HIDDEN}@{host}", &word[..start])
 }
@@ -133,7 +134,7 @@ fn hide_named_values(text: &str) -> String {
     safe + &text[copied..]
 }
 
-/// Where the value starts and ends, if the separator at `at` follows a secret's name.
+/// Returns where the value starts and ends, if the separator at `at` follows a secret's name.
 fn secret_after(text: &str, at: usize) -> Option<(usize, usize)> {
     // JSON that lies inside a JSON string has a backslash before each quote.
     const QUOTES: [char; 3] = ['"', '\'', '\\'];
@@ -188,7 +189,7 @@ mod tests {
     }
 
     #[test]
-    fn a_secret_is_told_by_any_key_on_its_path() {
+    fn a_secret_is_recognised_by_any_key_on_its_path() {
         for path in ["apiKeys", "keys[0].value", "$['client_secret']", "key1", "secretText", "connectionStrings.db"] {
             assert!(names_a_secret(path), "{path}");
         }

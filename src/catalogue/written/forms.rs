@@ -1,4 +1,4 @@
-//! Reads the parts of a rule that are more than plain JSON, and their short forms.
+//! Deserializes the parts of a rule that need parsing beyond plain JSON, or that have a short form.
 
 use std::collections::BTreeMap;
 use std::fmt;

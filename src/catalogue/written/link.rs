@@ -105,8 +105,8 @@ impl TryFrom<WrittenLink> for Link {
     fn try_from(mut written: WrittenLink) -> Result<Self, Self::Error> {
         let address = written.take_address()?;
         let purpose = written.purpose(&address)?;
-        // Reader allows a GET. Anything else needs more rights, or leaves Resource Manager, so the rule must ask for it
-        // explicitly.
+        // The Reader role allows a GET. Any other request needs more rights or leaves Resource Manager, so it is sent
+        // only at `--depth deep`, unless the rule marks the link as a probe or as part of `--purged`.
         let is_plain = matches!(address, Address::Get(_) | Address::List(_) | Address::Unchecked(_))
             || matches!(purpose, Purpose::Probe | Purpose::Purged);
         Ok(Self {

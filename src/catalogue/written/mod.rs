@@ -1,4 +1,5 @@
-//! The file format of a rule, and its conversion into the types that judge. docs/your-own-rules.md describes the format.
+//! The file format of a rule, and its conversion into the types that `judge` uses. docs/your-own-rules.md describes the
+//! format.
 //!
 //! The format has one shape for a type's rule, a variant, a base and a link's rule. Only this module sees that shape.
 

@@ -1,4 +1,4 @@
-//! The file format of a row of roles.
+//! The file format of one row under a link's `roles`, which says how some roles are probed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

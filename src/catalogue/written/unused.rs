@@ -1,6 +1,6 @@
-//! Finds the keys of a rule that have no effect where they stand.
+//! Finds the keys of a rule that have no effect in the place where they are written.
 //!
-//! They cause a warning and not an error, since saved files may have them.
+//! Such keys cause a warning and not an error, since users' existing rule files may have them.
 
 use super::WrittenRule;
 use super::link::WrittenLink;
@@ -19,12 +19,12 @@ pub struct UnusedKey {
     pub why: &'static str,
 }
 
-/// What is known of the read that a rule judges.
+/// The kind of read that a rule judges.
 #[derive(Clone, Copy, PartialEq)]
 enum Judged {
     /// A resource of the rule's type.
     Resource,
-    /// The answer to a link.
+    /// A read that a link leads to.
     Part(Part),
 }
 
@@ -44,21 +44,22 @@ enum Source {
     Azure,
     /// The link reads a URL or a DNS name.
     Outside,
-    /// A list of soft-deleted resources.
+    /// The link reads a list of soft-deleted resources.
     Deleted,
 }
 
 impl WrittenRule {
     pub fn unused_keys(&self) -> Vec<UnusedKey> {
         let mut search = Search { resource_type: &self.resource_type, found: Vec::new() };
-        search.in_a_rule("", self, Judged::Resource);
+        search.check_rule("", self, Judged::Resource);
         search.found
     }
 
     /// Whether any of its links is a probe, or has a rule with one.
     fn has_a_probe(&self) -> bool {
-        let leads_to_one = |link: &WrittenLink| link.is_a_probe() || link.rule.as_ref().is_some_and(Self::has_a_probe);
-        self.links.iter().any(leads_to_one) || self.variants.iter().any(Self::has_a_probe)
+        let leads_to_a_probe =
+            |link: &WrittenLink| link.is_a_probe() || link.rule.as_ref().is_some_and(Self::has_a_probe);
+        self.links.iter().any(leads_to_a_probe) || self.variants.iter().any(Self::has_a_probe)
     }
 }
 
@@ -95,10 +96,10 @@ impl Search<'_> {
         }
     }
 
-    fn in_a_rule(&mut self, place: &str, rule: &WrittenRule, judged: Judged) {
+    fn check_rule(&mut self, place: &str, rule: &WrittenRule, judged: Judged) {
         let is_a_probe = matches!(judged, Judged::Part(Part { is_a_probe: true, .. }));
         if let Judged::Part(part) = judged {
-            self.note(place, &keys_of_a_type(rule), "it belongs to the type's own rule");
+            self.note(place, &type_level_keys(rule), "it belongs to the type's own rule");
             let conditions = [("when", !rule.when.is_empty()), ("whenAny", !rule.when_any.is_empty())];
             self.note(place, &conditions, "it belongs to a variant, and a link has a `when` of its own");
             let gone = [("goneInARow", rule.gone_in_a_row.is_some())];
@@ -120,11 +121,11 @@ impl Search<'_> {
             let keys = [("reachableWithin", rule.reachable_within.is_some())];
             self.note(place, &keys, "it belongs to the `rule` of a link with `try`, or of a row of `roles`");
         }
-        self.in_lines(place, rule, judged);
+        self.check_lines(place, rule, judged);
     }
 
-    fn in_a_variant(&mut self, place: &str, variant: &WrittenRule, judged: Judged) {
-        self.note(place, &keys_of_a_type(variant), "it belongs to the type's own rule");
+    fn check_variant(&mut self, place: &str, variant: &WrittenRule, judged: Judged) {
+        self.note(place, &type_level_keys(variant), "it belongs to the type's own rule");
         let settling = [
             ("inARow", variant.in_a_row.is_some()),
             ("goneInARow", variant.gone_in_a_row.is_some()),
@@ -135,11 +136,11 @@ impl Search<'_> {
             ("select", variant.select.is_some()),
         ];
         self.note(place, &settling, "it belongs to the rule that has the variant");
-        self.in_lines(place, variant, judged);
+        self.check_lines(place, variant, judged);
     }
 
-    /// Searches what a rule and a variant have in common.
-    fn in_lines(&mut self, place: &str, rule: &WrittenRule, judged: Judged) {
+    /// Checks the keys that a rule and a variant have in common.
+    fn check_lines(&mut self, place: &str, rule: &WrittenRule, judged: Judged) {
         let retired = [
             ("mustBeReadable", rule.must_be_readable.is_some()),
             ("recorded", rule.recorded.is_some()),
@@ -152,7 +153,7 @@ impl Search<'_> {
         }
         if let Judged::Part(part) = judged {
             if part.source == Source::Deleted {
-                return self.in_lines_for_a_deleted_resource(place, rule);
+                return self.check_soft_deleted_lines(place, rule);
             }
             self.note(place, &[("held", !rule.held.is_empty())], "only the resource itself can be held");
             let keys = [("gone", !rule.gone.is_empty()), ("softDeleted", !rule.soft_deleted.is_empty())];
@@ -163,25 +164,25 @@ impl Search<'_> {
             }
         }
         for (key, lines) in rule.lists_of_lines() {
-            self.in_a_list_of_lines(place, key, lines);
+            self.check_list_of_lines(place, key, lines);
         }
         let mut is_reachable = true;
         for (index, variant) in rule.variants.iter().enumerate() {
             let why = "an earlier variant has no condition, and so takes every answer";
             self.note(place, &[(&element("", "variants", index), !is_reachable)], why);
             is_reachable &= !variant.applies_to_every_answer();
-            self.in_a_variant(&element(place, "variants", index), variant, judged);
+            self.check_variant(&element(place, "variants", index), variant, judged);
         }
         for (index, link) in rule.links.iter().enumerate() {
             if matches!(judged, Judged::Part(Part { is_for_idle: true, .. })) {
                 let why = "the link above has `idle` and this one does not, so it is never followed";
                 self.note(place, &[(&element("", "links", index), !link.idle)], why);
             }
-            self.in_a_link(&element(place, "links", index), link, judged);
+            self.check_link(&element(place, "links", index), link, judged);
         }
     }
 
-    fn in_lines_for_a_deleted_resource(&mut self, place: &str, rule: &WrittenRule) {
+    fn check_soft_deleted_lines(&mut self, place: &str, rule: &WrittenRule) {
         let mut keys = rule.lists_of_lines().map(|(key, lines)| (key, !lines.is_empty())).to_vec();
         keys.extend([
             ("base", rule.base.is_some()),
@@ -200,11 +201,11 @@ impl Search<'_> {
             only_explains: false,
         };
         for (index, variant) in rule.variants.iter().enumerate() {
-            self.in_a_variant(&element(place, "variants", index), variant, Judged::Part(part));
+            self.check_variant(&element(place, "variants", index), variant, Judged::Part(part));
         }
     }
 
-    fn in_a_list_of_lines(&mut self, place: &str, list: &str, lines: &[Line]) {
+    fn check_list_of_lines(&mut self, place: &str, list: &str, lines: &[Line]) {
         for (index, line) in lines.iter().enumerate() {
             let place = element(place, list, index);
             if !matches!(list, "ready" | "needs") {
@@ -225,7 +226,7 @@ impl Search<'_> {
         }
     }
 
-    fn in_a_link(&mut self, place: &str, link: &WrittenLink, from: Judged) {
+    fn check_link(&mut self, place: &str, link: &WrittenLink, from: Judged) {
         let above = match from {
             Judged::Resource => None,
             Judged::Part(part) => Some(part),
@@ -248,26 +249,26 @@ impl Search<'_> {
                 self.note(place, &[("idle", link.idle)], "the link above lacks `idle`, so this one is never followed");
             }
         }
-        self.beside_the_address(place, link, part);
-        self.in_the_depth(place, link);
+        self.check_address_keys(place, link, part);
+        self.check_depth(place, link);
         let is_a_first_step = link.has_try && !above.is_some_and(|above| above.is_a_probe);
         let why = "it goes with `try`, on the first link of a probe";
         self.note(place, &[("onlyWhileNew", link.only_while_new && !is_a_first_step)], why);
         let selects = link.rule.as_ref().is_some_and(|rule| rule.select.is_some());
         self.note(&format!("{place}.rule"), &[("select", selects && link.list.is_none())], ONLY_FOR_A_LIST);
         for (index, row) in link.roles.iter().flatten().enumerate() {
-            self.in_a_role_row(&element(place, "roles", index), row);
+            self.check_role_row(&element(place, "roles", index), row);
         }
         match &link.rule {
             Some(_) if link.unchecked.is_some() => self.note(place, &[("rule", true)], "`unchecked` reads nothing"),
             Some(_) if link.roles.is_some() => self.note(place, &[("rule", true)], "each row of `roles` has its own"),
             Some(_) if link.name_exists.is_some() => self.note(place, &[("rule", true)], "only the status counts"),
-            Some(rule) => self.in_a_rule(&format!("{place}.rule"), rule, Judged::Part(part)),
+            Some(rule) => self.check_rule(&format!("{place}.rule"), rule, Judged::Part(part)),
             None => {}
         }
     }
 
-    fn beside_the_address(&mut self, place: &str, link: &WrittenLink, part: Part) {
+    fn check_address_keys(&mut self, place: &str, link: &WrittenLink, part: Part) {
         let (version, tenant) = (("apiVersion", link.api_version.is_some()), ("tenant", link.tenant.is_some()));
         let (may_be_missing, with) = (("mayBeMissing", link.may_be_missing), ("with", !link.with.is_empty()));
         if link.unchecked.is_some() {
@@ -286,7 +287,7 @@ impl Search<'_> {
         }
     }
 
-    fn in_the_depth(&mut self, place: &str, link: &WrittenLink) {
+    fn check_depth(&mut self, place: &str, link: &WrittenLink) {
         let is_always_deep = (link.post.is_some() || link.source() == Source::Outside) && !link.has_try;
         let is_deep = is_always_deep || link.depth == Some(Depth::Deep);
         self.note(place, &[("deepUnless", !link.deep_unless.is_empty() && !is_deep)], "the link is not `deep`");
@@ -299,8 +300,8 @@ impl Search<'_> {
         self.note(place, &[("depth", true)], why);
     }
 
-    fn in_a_role_row(&mut self, place: &str, row: &WrittenRow) {
-        self.in_a_list_of_lines(place, "needs", &row.needs);
+    fn check_role_row(&mut self, place: &str, row: &WrittenRow) {
+        self.check_list_of_lines(place, "needs", &row.needs);
         let part = Part {
             source: Source::Outside,
             is_a_probe: true,
@@ -309,11 +310,11 @@ impl Search<'_> {
             only_explains: false,
         };
         self.note(&format!("{place}.rule"), &[("select", row.rule.select.is_some())], ONLY_FOR_A_LIST);
-        self.in_a_rule(&format!("{place}.rule"), &row.rule, Judged::Part(part));
+        self.check_rule(&format!("{place}.rule"), &row.rule, Judged::Part(part));
     }
 }
 
-fn keys_of_a_type(rule: &WrittenRule) -> [Key<'static>; 15] {
+fn type_level_keys(rule: &WrittenRule) -> [Key<'static>; 15] {
     [
         ("type", !rule.resource_type.is_empty()),
         ("also", !rule.also.is_empty()),

@@ -1,4 +1,4 @@
-//! Refuses a rule that parses, but could not mean what its writer meant.
+//! Refuses a rule that parses, but cannot do what its author intended.
 
 use super::WrittenRule;
 use crate::catalogue::{FEWEST_CONSECUTIVE_POLLS, Proof, patch};
@@ -37,9 +37,9 @@ impl WrittenRule {
     }
 
     fn says_what_ready_means(&self) -> bool {
-        let has_otherwise = self.variants.iter().any(Self::applies_to_every_answer);
-        let do_variants_say = has_otherwise && self.variants.iter().all(Self::says_what_ready_means);
-        !self.ready.is_empty() || self.base.is_some() || self.proof == Some(Proof::Exists) || do_variants_say
+        let has_a_default_variant = self.variants.iter().any(Self::applies_to_every_answer);
+        let variants_define_ready = has_a_default_variant && self.variants.iter().all(Self::says_what_ready_means);
+        !self.ready.is_empty() || self.base.is_some() || self.proof == Some(Proof::Exists) || variants_define_ready
     }
 
     fn validate_inside(&self) -> Result<(), Problem> {
@@ -76,10 +76,10 @@ impl WrittenRule {
             }
             inner.validate_inside()?;
         }
-        let has_own_keys = |variant: &Self| {
+        let has_rule_level_keys = |variant: &Self| {
             variant.in_a_row.or(variant.gone_in_a_row).is_some() || !variant.written_at.is_empty() || variant.by_age
         };
-        if self.variants.iter().any(has_own_keys) {
+        if self.variants.iter().any(has_rule_level_keys) {
             return Err(Problem::new("`inARow`, `goneInARow`, `writtenAt` and `byAge` belong to the rule itself"));
         }
         Ok(())

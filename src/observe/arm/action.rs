@@ -1,4 +1,5 @@
-//! Follows an action that answers 202 to its result. Starting it again would only bring another 202.
+//! Polls an asynchronous action, which answers 202, until it has a result. Sending the POST again would only bring
+//! another 202.
 
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const MAX_FAULTS: u32 = 5;
 
 impl Arm {
-    /// Any reply but a 202 with a `Location` is returned as it is.
+    /// Polls the `Location` of a 202 until the result is there. Any other reply is returned unchanged.
     pub(super) async fn follow_action(
         &self,
         started: Reply,
@@ -27,7 +28,7 @@ impl Arm {
         };
         let (mut retry_after, mut faults) = (started.answer.retry_after, 0);
         loop {
-            let url = self.on_our_origin(&location).ok_or(Fault::lasting(Trouble::ActionElsewhere))?;
+            let url = self.same_origin_url(&location).ok_or(Fault::lasting(Trouble::ActionElsewhere))?;
             let pause = retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER * (1 + faults)).max(SHORTEST_PAUSE);
             let resumes_at = Instant::now() + pause;
             attempt.action_resumes_at.set(Some(resumes_at));
@@ -45,7 +46,7 @@ impl Arm {
             let reply = result?;
             match status_of(&reply) {
                 Some(202) => (location, faults) = (reply.location.unwrap_or(location), 0),
-                // That the result has expired does not mean that the resource is gone.
+                // This 404 means that the action's result has expired, and not that the resource is gone.
                 Some(404) => return Err(Fault { retry_after, ..Fault::passing(Trouble::ActionGone) }),
                 _ => return Ok(reply),
             }

@@ -1,4 +1,4 @@
-//! Picks an api-version out of what Azure says.
+//! Picks an api-version from a resource provider's list of types, or from an error message.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::catalogue::is_version;
 use crate::model::service_error::ServiceError;
 
-/// This version is right for Resource Manager's own paths. Elsewhere, a wrong version brings an error that lists the
-/// right ones.
+/// This version is correct for Resource Manager's own paths. For other types, a wrong version causes an error that
+/// lists the supported ones.
 pub const FIRST_GUESS: &str = "2021-04-01";
 
 /// The newest stable version of each type in a provider's answer, by lower-case type.

@@ -1,4 +1,4 @@
-//! Reads one path from Resource Manager: its api-version, its answer and all of its pages.
+//! Reads one path from Resource Manager: chooses the api-version, sends the request and fetches any further pages.
 //!
 //! Microsoft Graph is read in the same way, with a pacer of its own. It differs in its versions and its throttling.
 
@@ -45,20 +45,20 @@ pub struct Arm {
     tokens: Rc<Tokens>,
     pacer: Pacer,
     /// The memory budget for the pages of all lists that are still being read. One permit is one byte.
-    room_for_pages: Semaphore,
+    page_budget: Semaphore,
     /// The api-versions that any subscription has reported for a provider, by lower-case namespace.
     versions: RefCell<HashMap<String, Versions>>,
     /// Keyed by lower-case subscription and namespace, so that one subscription never waits for another's answer.
     providers: RefCell<HashMap<String, Rc<Mutex<Provider>>>>,
-    /// The versions that errors have taught us, by lower-case type.
+    /// The api-versions that were learnt from error messages, by lower-case type.
     learned: RefCell<HashMap<String, String>>,
     shared: SharedAnswers,
 }
 
-/// One answer of Resource Manager.
+/// One response from Resource Manager.
 struct Reply {
     answer: Answer,
-    /// Where a 202 says that the answer will be.
+    /// The `Location` header, with which a 202 says where the result will be.
     location: Option<String>,
 }
 
@@ -70,7 +70,7 @@ impl Arm {
             transport,
             tokens,
             pacer: Pacer::new(),
-            room_for_pages: Semaphore::new(pages::ROOM),
+            page_budget: Semaphore::new(pages::ROOM),
             versions: RefCell::default(),
             providers: RefCell::default(),
             learned: RefCell::default(),
@@ -80,12 +80,12 @@ impl Arm {
 
     pub async fn read(&self, resource: &ArmRead, attempt: &Attempt) -> Observation {
         if resource.is_shared {
-            return Box::pin(self.shared.get(resource.id.path(), self.read_afresh(resource, attempt))).await;
+            return Box::pin(self.shared.get(resource.id.path(), self.read_uncached(resource, attempt))).await;
         }
-        self.read_afresh(resource, attempt).await
+        self.read_uncached(resource, attempt).await
     }
 
-    async fn read_afresh(&self, resource: &ArmRead, attempt: &Attempt) -> Observation {
+    async fn read_uncached(&self, resource: &ArmRead, attempt: &Attempt) -> Observation {
         let first = self.first_answer(resource, attempt).await?;
         match &first.answer.content {
             Content::Document(page, _) if next_link(page).is_some() => {
@@ -97,10 +97,10 @@ impl Arm {
 
     async fn first_answer(&self, resource: &ArmRead, attempt: &Attempt) -> Result<Reply, Fault> {
         if resource.id.is_in_entra() {
-            if !self.tokens.serve_data_planes() {
+            if !self.tokens.can_access_data_planes() {
                 return Err(Fault::lasting(Trouble::NoTokenFor(self.audience.clone())));
             }
-            return Box::pin(self.send(resource.method, self.address_in_graph(resource), resource, attempt)).await;
+            return Box::pin(self.send(resource.method, self.graph_address(resource), resource, attempt)).await;
         }
         let first = self.first_page(resource, attempt).await?;
         match resource.method {
@@ -109,8 +109,9 @@ impl Arm {
         }
     }
 
-    /// Parses a URL from a response. Returns None unless it is on our origin, where the token may go.
-    fn on_our_origin(&self, address: &str) -> Option<Url> {
+    /// Parses a URL from a response. Returns None unless it has the endpoint's origin, since the token may be sent
+    /// nowhere else.
+    fn same_origin_url(&self, address: &str) -> Option<Url> {
         let url = self.endpoint.join(address).ok()?;
         (url.origin() == self.endpoint.origin() && url.username().is_empty()).then_some(url)
     }
@@ -130,7 +131,7 @@ impl Arm {
                 break (turn, token);
             }
         };
-        attempt.stage.set(Stage::Asking);
+        attempt.stage.set(Stage::Requesting);
         let mut request = Request::new(method, url.into(), Route::Pooled);
         request.authorize(&token.bearer);
         request.carry(resource.body.as_ref());
@@ -138,7 +139,7 @@ impl Arm {
         let answer = Answer {
             content: interpret(&response, resource, &token, &turn, attempt)?,
             retry_after: response.retry_after(),
-            caller: token.caller.principal.as_deref().map(Rc::from).filter(|_| self.tokens.serve_data_planes()),
+            caller: token.caller.principal.as_deref().map(Rc::from).filter(|_| self.tokens.can_access_data_planes()),
             request_id: response.header("x-ms-request-id").or(response.header("request-id")).map(|id| cut(id, 200)),
             time: response.date("date").unwrap_or_else(Timestamp::now),
         };
@@ -151,7 +152,7 @@ impl Arm {
         self.url(resource.id.segments(), &query)
     }
 
-    fn address_in_graph(&self, object: &ArmRead) -> Url {
+    fn graph_address(&self, object: &ArmRead) -> Url {
         let version = match &object.version {
             Version::Given(given) => given,
             _ => entra::version_for(&object.id.resource_type()),
@@ -187,11 +188,11 @@ fn interpret(
         .iter()
         .find_map(|scope| response.header(&format!("x-ms-ratelimit-remaining-{scope}-reads"))?.parse().ok());
     if let Some(remaining) = remaining {
-        turn.heed(remaining);
+        turn.record_remaining_reads(remaining);
     }
     // The name checks of Cosmos DB and Redis answer with their status alone.
     let may_have_no_body =
-        resource.method == Method::Head || resource.body.as_ref().is_some_and(|body| !body.is_the_users());
+        resource.method == Method::Head || resource.body.as_ref().is_some_and(|body| !body.is_user_supplied());
     if response.status == 200 && response.body.is_empty() && may_have_no_body {
         return Ok(Content::Document(Value::Object(Map::new()).into(), None));
     }
@@ -204,7 +205,8 @@ fn interpret(
     error.hide_body(resource.body.as_ref());
     let is_a_refusal = error.says_unknown_subscription(&resource.id.resource_type());
     token.note_status(if is_a_refusal { 403 } else { response.status });
-    // Providers use 429 for their own limits and locks too, and those concern one resource.
+    // Resource providers also use 429 for their own limits and locks. Those concern only one resource, and so must not
+    // pause the other reads.
     let names_the_subscription =
         |code: &str| code.contains("Throttled") && (code.starts_with("Subscription") || code.starts_with("Tenant"));
     // Graph's limit always applies to the caller as a whole.

@@ -9,13 +9,14 @@ use crate::model::read::{ArmRead, Method, Version};
 use crate::model::resource_id::lineage;
 
 const MAX_VERSION_SWITCHES: usize = 3;
-/// After this many faults, discovery gives way to learning from the resource's own error.
+/// After this many faults, the provider is no longer asked for its api-versions. The version is then learnt from the
+/// error that the resource's own read returns.
 const MAX_DISCOVERY_FAULTS: u32 = 3;
 
 /// The newest version of each of a provider's types.
 pub type Versions = Rc<HashMap<String, String>>;
 
-/// A provider's api-versions, as one subscription knows them.
+/// A resource provider's api-versions, as reported for one subscription.
 #[derive(Default)]
 pub struct Provider {
     versions: Option<Versions>,
@@ -26,7 +27,7 @@ pub struct Provider {
 enum Discovery {
     /// The newest version for the type, if the provider lists one.
     Version(Option<String>),
-    /// The provider refused the request, and that response is used as the resource's.
+    /// The request for the versions was refused, and that response is reported as the response for the resource.
     Refused(Reply),
 }
 
@@ -93,15 +94,15 @@ impl Arm {
                 self.versions.borrow_mut().insert(namespace.to_ascii_lowercase(), Rc::clone(versions));
             }
         }
-        let (_, within) = kind.split_once('/').unwrap_or_default();
-        let listed = lineage(within).find_map(|kind| provider.versions.as_ref()?.get(kind));
+        let (_, type_path) = kind.split_once('/').unwrap_or_default();
+        let listed = lineage(type_path).find_map(|kind| provider.versions.as_ref()?.get(kind));
         Ok(Discovery::Version(listed.cloned()))
     }
 }
 
 impl Provider {
-    /// Leaves the versions unknown while another attempt is worthwhile. Without them, the resource's own answer tells
-    /// what is wrong.
+    /// Records the result of asking for the versions. They stay unknown while another attempt is worthwhile. Otherwise
+    /// the list becomes empty, so that the resource is read anyway and its own response shows what is wrong.
     fn learn_from(&mut self, reply: &Result<Reply, Fault>) {
         let retry_after = match reply {
             Ok(Reply { answer, .. }) => match &answer.content {

@@ -9,15 +9,19 @@ use std::time::Duration;
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, sleep_until};
 
-/// Azure's bucket holds 250 and gains 25 a second. Requests bunch on the way, so the exact figures get 429s.
+/// Azure's token bucket holds 250 reads, and refills at 25 a second. Requests bunch up in transit, so using those exact
+/// figures would cause 429s.
 const RESERVE: f64 = 10.0;
 const BURST: f64 = 250.0 - RESERVE;
 const READS_PER_SECOND: f64 = 24.5;
-/// This is below the promised 64 connections, since the pool can open a spare one while it waits for one to come free.
+/// statecheck promises to open at most 64 connections. This limit is lower, since the pool can open a spare connection
+/// while it waits for another to become free.
 const CONCURRENT_REQUESTS: usize = 52;
-/// A request that takes longer counts only against its own subscription, so that it holds up no other.
+/// A request that takes longer than this counts only against its own subscription's limit on concurrent requests, so
+/// that it does not delay other subscriptions.
 const SLOW: Duration = Duration::from_millis(500);
-/// Together with the other requests and the probes, this stays within the usual limit of 1,024 open files.
+/// How many slow requests may be open at once. Together with the other requests and the probes, this stays within the
+/// usual limit of 1,024 open files.
 const SLOW_REQUESTS: usize = 768;
 
 #[derive(Clone, Copy)]
@@ -30,12 +34,12 @@ struct Bucket {
 struct Lane {
     /// Only the head of the queue waits on the buckets; tokio's mutex keeps the rest in order.
     queue: Mutex<()>,
-    /// What we have spent ourselves.
+    /// The reads that are left, counting only this process's requests.
     own: Cell<Bucket>,
-    /// What Azure last said is left, which also counts other jobs with this identity.
+    /// The reads that are left according to Azure's last report, which also counts other jobs that use this identity.
     reported: Cell<Bucket>,
-    /// When the request that brought that report was sent.
-    reported_for: Cell<Instant>,
+    /// When the request was sent whose response carried that report.
+    report_requested_at: Cell<Instant>,
     paused_until: Cell<Instant>,
     connections: Arc<Semaphore>,
 }
@@ -51,8 +55,8 @@ pub struct Turn<'a> {
     lane: Rc<Lane>,
     sent: Instant,
     pacer: &'a Pacer,
-    _of_the_lane: Option<OwnedSemaphorePermit>,
-    of_all_lanes: Cell<Option<SemaphorePermit<'a>>>,
+    _lane_permit: Option<OwnedSemaphorePermit>,
+    global_permit: Cell<Option<SemaphorePermit<'a>>>,
 }
 
 impl Bucket {
@@ -60,7 +64,7 @@ impl Bucket {
         (self.reads + self.at.elapsed().as_secs_f64() * READS_PER_SECOND).min(BURST)
     }
 
-    fn holding(reads: f64) -> Self {
+    fn with_reads(reads: f64) -> Self {
         Self { reads, at: Instant::now() }
     }
 
@@ -71,12 +75,12 @@ impl Bucket {
 
 impl Lane {
     fn new() -> Self {
-        let (full, now) = (Cell::new(Bucket::holding(BURST)), Cell::new(Instant::now()));
+        let (full, now) = (Cell::new(Bucket::with_reads(BURST)), Cell::new(Instant::now()));
         Self {
             queue: Mutex::new(()),
             own: full.clone(),
             reported: full,
-            reported_for: now.clone(),
+            report_requested_at: now.clone(),
             paused_until: now,
             connections: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)),
         }
@@ -101,7 +105,7 @@ impl Pacer {
         let key = subscription.unwrap_or_default().to_ascii_lowercase();
         let lane = Rc::clone(self.lanes.borrow_mut().entry(key).or_insert_with(|| Rc::new(Lane::new())));
         let _head = lane.queue.lock().await;
-        let of_the_lane = Arc::clone(&lane.connections).acquire_owned().await.ok();
+        let lane_permit = Arc::clone(&lane.connections).acquire_owned().await.ok();
         loop {
             if longest_pause.is_some_and(|longest| lane.paused_until.get() > Instant::now() + longest) {
                 return None;
@@ -113,38 +117,46 @@ impl Pacer {
             let connection = self.connections.acquire().await.ok();
             if lane.opens_at() <= Instant::now() {
                 for bucket in [&lane.own, &lane.reported] {
-                    bucket.set(Bucket::holding(bucket.get().now() - 1.0));
+                    bucket.set(Bucket::with_reads(bucket.get().now() - 1.0));
                 }
-                let (lane, of_all_lanes) = (Rc::clone(&lane), Cell::new(connection));
-                return Some(Turn { lane, sent: Instant::now(), pacer: self, _of_the_lane: of_the_lane, of_all_lanes });
+                let (lane, global_permit) = (Rc::clone(&lane), Cell::new(connection));
+                return Some(Turn {
+                    lane,
+                    sent: Instant::now(),
+                    pacer: self,
+                    _lane_permit: lane_permit,
+                    global_permit,
+                });
             }
         }
     }
 }
 
 impl Turn<'_> {
-    /// Waits for the request's answer, and makes way for other subscriptions if that is slow to come.
+    /// Waits for the response. If that is slow to come, the request moves to the pool for slow requests, which frees
+    /// its permit for other subscriptions.
     pub async fn send<T>(&self, request: impl Future<Output = T>) -> T {
-        let make_way = async {
+        let move_to_slow_pool = async {
             sleep(SLOW).await;
-            self.of_all_lanes.set(self.pacer.slow_connections.acquire().await.ok());
+            self.global_permit.set(self.pacer.slow_connections.acquire().await.ok());
             std::future::pending().await
         };
         tokio::select! {
             biased;
             answer = request => answer,
-            never = make_way => never,
+            never = move_to_slow_pool => never,
         }
     }
 
-    /// Applies the remaining-reads header. A slow answer's stale figure may lower the estimate, but not raise it.
-    pub fn heed(&self, remaining: u32) {
+    /// Applies the header that says how many reads remain. The stale figure in a slow response may lower the estimate,
+    /// but not raise it.
+    pub fn record_remaining_reads(&self, remaining: u32) {
         let lane = &self.lane;
         let others_under_way = CONCURRENT_REQUESTS - lane.connections.available_permits() - 1;
         let estimate = f64::from(remaining) - RESERVE - others_under_way as f64;
-        if self.sent > lane.reported_for.get() || estimate < lane.reported.get().now() {
-            lane.reported.set(Bucket::holding(estimate));
-            lane.reported_for.set(lane.reported_for.get().max(self.sent));
+        if self.sent > lane.report_requested_at.get() || estimate < lane.reported.get().now() {
+            lane.reported.set(Bucket::with_reads(estimate));
+            lane.report_requested_at.set(lane.report_requested_at.get().max(self.sent));
         }
     }
 
@@ -152,7 +164,7 @@ impl Turn<'_> {
         self.lane.paused_until.get() > Instant::now()
     }
 
-    /// Stops the whole subscription, which then starts again without a burst.
+    /// Pauses all reads of the subscription. Afterwards they resume at the steady rate, without a burst.
     pub fn pause(&self, wait: Duration) {
         let until = self.lane.paused_until.get().max(Instant::now() + wait);
         self.lane.paused_until.set(until);

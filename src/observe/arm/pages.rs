@@ -1,4 +1,5 @@
-//! Reads a list to its last page. Many lists may be under way, so their pages wait as text, within one budget.
+//! Reads a list to its last page. Many lists may be read at once, so their pages are kept as unparsed text, within a
+//! shared memory budget.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,7 +20,7 @@ const MAX_PAGES: usize = 1000;
 /// Most providers use the first name; Policy Insights and Graph-like ones use the others.
 const LINK_NAMES: [&str; 3] = ["nextLink", "@odata.nextLink", "odata.nextLink"];
 
-/// Maps an element to what is kept in its place.
+/// Maps a list's element to the value that is kept for it, or to None to drop the element.
 pub type Keep<'a> = &'a dyn Fn(&Value) -> Option<Value>;
 
 /// The pages of one list so far.
@@ -39,19 +40,20 @@ impl Arm {
         keep: Option<Keep<'_>>,
         attempt: &Attempt,
     ) -> Observation {
-        if let Some(answer) = self.read_on(first, Pages::default(), resource, keep, attempt).await? {
+        if let Some(answer) = self.read_remaining_pages(first, Pages::default(), resource, keep, attempt).await? {
             return Ok(answer);
         }
         // The list drops its pages while it waits for memory, since lists that kept their pages could deadlock.
         attempt.stage.set(Stage::Queued);
-        let share = self.room_for_pages.acquire_many(MAX_ANSWER_BYTES as u32).await.ok();
+        let share = self.page_budget.acquire_many(MAX_ANSWER_BYTES as u32).await.ok();
         let first = self.first_answer(resource, attempt).await?;
-        let whole = self.read_on(first, Pages { share, ..Pages::default() }, resource, keep, attempt).await?;
+        let whole =
+            self.read_remaining_pages(first, Pages { share, ..Pages::default() }, resource, keep, attempt).await?;
         whole.ok_or(Fault::lasting(Trouble::TooLarge))
     }
 
-    /// Returns None if the budget has no room for its pages now.
-    async fn read_on<'a>(
+    /// Reads the remaining pages. Returns None if the memory budget has no room for them now.
+    async fn read_remaining_pages<'a>(
         &'a self,
         mut reply: Reply,
         mut pages: Pages<'a>,
@@ -72,7 +74,7 @@ impl Arm {
             let Some(link) = link else {
                 return Ok(Some(Answer { content: Content::Document(pages.joined()?.into(), None), ..reply.answer }));
             };
-            let url = self.on_our_origin(&link).ok_or(Fault::lasting(Trouble::NextPageElsewhere))?;
+            let url = self.same_origin_url(&link).ok_or(Fault::lasting(Trouble::NextPageElsewhere))?;
             if followed.len() + 1 == MAX_PAGES || !followed.insert(link) {
                 return Err(Fault::lasting(Trouble::EndlessPages));
             }
@@ -85,7 +87,7 @@ impl Arm {
 
     fn make_room_for<'a>(&'a self, pages: &mut Pages<'a>) -> bool {
         let held = pages.share.as_ref().map_or(0, SemaphorePermit::num_permits);
-        let Ok(more) = self.room_for_pages.try_acquire_many(pages.bytes.saturating_sub(held) as u32) else {
+        let Ok(more) = self.page_budget.try_acquire_many(pages.bytes.saturating_sub(held) as u32) else {
             return false;
         };
         match &mut pages.share {
@@ -97,7 +99,7 @@ impl Arm {
 }
 
 impl Pages<'_> {
-    /// Returns the link to the next page.
+    /// Stores the page, and returns the link to the next one.
     fn add(&mut self, mut page: Value, keep: Option<Keep<'_>>) -> Result<Option<String>, Fault> {
         // This is done page by page, so that a subscription's whole list is never in memory.
         if let (Some(keep), Some(elements)) = (keep, elements(&mut page)) {
@@ -109,7 +111,7 @@ impl Pages<'_> {
         if self.bytes > MAX_ANSWER_BYTES { Err(Fault::lasting(Trouble::TooLarge)) } else { Ok(next_link(&page)) }
     }
 
-    /// The first page, with the elements of all pages.
+    /// Returns the first page, with the elements of all later pages appended.
     fn joined(self) -> Result<Value, Fault> {
         if self.texts.iter().map(|text| json::weight(text.as_bytes())).sum::<usize>() > json::ROOM {
             return Err(Fault::lasting(Trouble::TooDense));
@@ -127,7 +129,7 @@ impl Pages<'_> {
 }
 
 pub fn next_link(document: &Value) -> Option<String> {
-    // Without an array this is a resource, and its own member of that name is not a link to a page.
+    // A document without an array is a single resource, so a `nextLink` in it is not a link to a page.
     document.as_object()?.values().find(|value| value.is_array())?;
     let mut links = LINK_NAMES.iter().filter_map(|name| member(document, name)?.as_str());
     links.find(|link| !link.is_empty()).map(str::to_owned)

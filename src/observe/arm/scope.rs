@@ -12,7 +12,8 @@ use crate::model::read::ArmRead;
 use crate::model::scope::Scope;
 
 impl Arm {
-    /// The document has the ids under `value`. If any of the reads gets no document, its answer is the scope's.
+    /// Returns a document with the selected ids under `value`. If any of the reads gets no document, that read's
+    /// response is returned instead.
     pub async fn read_scope(&self, scope: &Scope, attempt: &Attempt) -> Observation {
         let listed = self.list_of(&scope.list(), &|element| scope.select(element).map(Value::from), attempt).await?;
         let Content::Document(list, _) = listed.content else {
@@ -26,7 +27,8 @@ impl Arm {
             members.insert(Scope::GROUP_STATE.to_owned(), state.cloned().unwrap_or_default());
         }
         if let (Some(deployments), Some(members)) = (scope.deployments(), document.as_object_mut()) {
-            let answer = self.list_of(&deployments, &|each| scope.if_recent(each, listed.time), attempt).await?;
+            let answer =
+                self.list_of(&deployments, &|each| scope.summarize_if_recent(each, listed.time), attempt).await?;
             let Some(deployed) = document_in(&answer) else { return Ok(answer) };
             members.insert(Scope::DEPLOYMENTS.to_owned(), deployed["value"].clone());
         }
@@ -39,7 +41,8 @@ impl Arm {
     }
 }
 
-/// A 404 adds nothing: if the group is gone, so are its resources, and its list will say so.
+/// Returns the response's document, or null for a 404. A 404 needs no report here: if the group is gone, so are its
+/// resources, and the read of its list will say so.
 fn document_in(answer: &Answer) -> Option<&Value> {
     match &answer.content {
         Content::Document(document, _) => Some(document),

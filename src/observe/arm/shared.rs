@@ -1,4 +1,5 @@
-//! Lets one answer serve every check that asks for the same thing, as the assignments of one role do for its definition.
+//! Caches a response for all checks that make the same read. For example, all assignments of one role read the same
+//! definition.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,10 +11,10 @@ use tokio::time::Instant;
 
 use crate::model::observation::{Answer, Content, Observation};
 
-const DOCUMENT_LASTS: Duration = Duration::from_secs(300);
+const DOCUMENT_TTL: Duration = Duration::from_secs(300);
 /// A failure is cached just long enough for the checks that were waiting for it, which would otherwise each send the
 /// request in turn.
-const FAILURE_LASTS: Duration = Duration::from_millis(100);
+const FAILURE_TTL: Duration = Duration::from_millis(100);
 
 /// The latest observation, and the time at which it expires.
 type Slot = Rc<Mutex<Option<(Observation, Instant)>>>;
@@ -31,8 +32,7 @@ impl SharedAnswers {
         }
         let observation = read.await;
         let is_a_document = matches!(observation, Ok(Answer { content: Content::Document(..), .. }));
-        *latest =
-            Some((observation.clone(), Instant::now() + if is_a_document { DOCUMENT_LASTS } else { FAILURE_LASTS }));
+        *latest = Some((observation.clone(), Instant::now() + if is_a_document { DOCUMENT_TTL } else { FAILURE_TTL }));
         observation
     }
 }

@@ -1,4 +1,4 @@
-//! How a request to Cosmos DB carries a token, as its SDKs send it.
+//! Adds a token to a Cosmos DB request, in the form that Cosmos DB's SDKs use.
 
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -7,7 +7,7 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 const VERSION: &str = "2018-12-31";
 const ALL_BUT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// A version or a date that the request has already is kept.
+/// Sets the `Authorization` header. It also sets `x-ms-date` and `x-ms-version`, unless the request has them already.
 pub fn authorize(headers: &mut HeaderMap, token: &str, now: Timestamp) {
     let signature = utf8_percent_encode(&format!("type=aad&ver=1.0&sig={token}"), ALL_BUT_UNRESERVED).to_string();
     if let Ok(mut value) = HeaderValue::try_from(signature) {
@@ -25,7 +25,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_token_goes_encoded_and_hidden_beside_a_date_and_a_version() {
+    fn the_token_is_encoded_and_marked_sensitive_and_a_date_and_version_are_added() {
         let mut headers = HeaderMap::new();
         authorize(&mut headers, "a.b-c_d", "2030-01-01T00:00:00Z".parse().unwrap());
         assert_eq!(headers[AUTHORIZATION], "type%3Daad%26ver%3D1.0%26sig%3Da.b-c_d");

@@ -1,4 +1,5 @@
-//! Probes from the outside: HTTP, DNS and TCP. Each probe keeps nothing from the last, and yields a JSON document.
+//! Probes a target from outside, over HTTP, DNS or TCP. A probe reuses no connection or DNS result from an earlier one,
+//! and yields a JSON document.
 
 mod cosmos;
 mod dns;
@@ -34,7 +35,7 @@ impl Probes {
     async fn socket(&self, attempt: &Attempt) -> Option<SemaphorePermit<'_>> {
         attempt.stage.set(Stage::Queued);
         let socket = self.sockets.acquire().await.ok();
-        attempt.stage.set(Stage::Asking);
+        attempt.stage.set(Stage::Requesting);
         socket
     }
 
@@ -58,7 +59,7 @@ impl Probes {
         }
         let mut token = None;
         if let Some(audience) = &probe.audience {
-            if !self.tokens.serve_data_planes() {
+            if !self.tokens.can_access_data_planes() {
                 return Err(Fault::lasting(Trouble::NoTokenFor(audience.clone())));
             }
             let fetched = attempt.token(&self.tokens, audience, probe.subscription.as_deref()).await?;
@@ -68,7 +69,7 @@ impl Probes {
                 request.authorize(&fetched.bearer);
             }
             token = Some(fetched);
-            attempt.stage.set(Stage::Asking);
+            attempt.stage.set(Stage::Requesting);
         }
         let response = match request.send(&*self.transport, attempt.limits.request).await {
             Ok(response) => response,
@@ -134,7 +135,7 @@ mod tests {
             headers_as_given: Vec::new(),
         };
         let limits = Limits { request: MINUTE, sign_in: MINUTE, pause: None };
-        let attempt = Attempt { limits, stage: Cell::new(Stage::Asking), action_resumes_at: Cell::new(None) };
+        let attempt = Attempt { limits, stage: Cell::new(Stage::Requesting), action_resumes_at: Cell::new(None) };
         let mut counts = Vec::new();
         for _ in 0..5 {
             assert!(probes.fetch(&probe, &attempt).await.is_ok());

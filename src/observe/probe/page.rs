@@ -41,14 +41,15 @@ fn body(text: &str) -> Result<Value, Trouble> {
     let text = text.trim_end_matches(['\r', '\n']);
     match json::parse(text.as_bytes()) {
         Ok(json @ (Value::Object(_) | Value::Array(_) | Value::String(_))) => Ok(json),
-        // A page that holds only `1.10` is a version, which as a number would equal 1.1.
+        // A bare number stays text. A page that holds only `1.10` gives a version, which as a number would equal 1.1.
         Ok(_) => Ok(text.trim().into()),
         Err(Unparsed::NotJson) => Ok(text.into()),
         Err(Unparsed::TooDense) => Err(Trouble::TooDense),
     }
 }
 
-/// Only what looks like a code is repeated: any other part of a body may be a secret.
+/// Returns the error codes of a failed response. Only text that looks like a code is kept, since any other part of a
+/// body may be a secret.
 fn error_codes(response: &Response, body: &str) -> Vec<String> {
     if response.status < 400 {
         return Vec::new();

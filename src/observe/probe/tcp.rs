@@ -1,4 +1,5 @@
-//! Probes a TCP port. It counts as closed only if the far side refuses or stays silent, never because we could not ask.
+//! Probes a TCP port. The port counts as closed only if the remote side refuses or does not respond, and never because
+//! this machine could not attempt the connection.
 
 use std::io::ErrorKind;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use crate::model::observation::{Content, Fault, ProbeDetail};
 use crate::model::read::TcpProbe;
 use crate::model::trouble::Trouble;
 
-const ADDRESSES_AT_ONCE: usize = 8;
+const CONCURRENT_ADDRESSES: usize = 8;
 
 pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault> {
     let host = probe.host.to_string();
@@ -33,22 +34,23 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
     };
     // The addresses are probed concurrently, so that one silent address does not hide another that answers.
     let connections = stream::iter(addresses).map(|address| timeout(limit, TcpStream::connect((address, probe.port))));
-    let mut connections = connections.buffer_unordered(ADDRESSES_AT_ONCE);
-    let (mut refusal, mut has_run_out, mut cause) = (None, false, "it has no address".to_owned());
+    let mut connections = connections.buffer_unordered(CONCURRENT_ADDRESSES);
+    let (mut refusal, mut ran_out_of_files, mut cause) = (None, false, "it has no address".to_owned());
     while let Some(result) = connections.next().await {
         match result {
             Ok(Ok(_)) => return Ok(Content::Document(json!({"connected": true}).into(), None)),
             Ok(Err(error)) if is_a_refusal(error.kind()) => {
                 refusal = Some(ProbeDetail::Socket(error.kind().to_string()))
             }
-            Ok(Err(error)) if is_out_of_files(&error) => has_run_out = true,
-            // For example, there is no route for IPv6. Another address that can be reached then decides for the host.
+            Ok(Err(error)) if is_out_of_files(&error) => ran_out_of_files = true,
+            // This is a local error, such as a missing route for IPv6. If another address can be reached, its result is
+            // used for the host.
             Ok(Err(error)) => cause = error.to_string(),
             Err(_) => refusal = Some(ProbeDetail::Silence(limit)),
         }
     }
     match refusal {
-        _ if has_run_out => Err(Fault::passing(Trouble::OutOfFiles)),
+        _ if ran_out_of_files => Err(Fault::passing(Trouble::OutOfFiles)),
         Some(_) => Ok(Content::Document(json!({"connected": false}).into(), refusal)),
         None => Ok(Content::Unreachable(Trouble::CannotConnect { host, cause })),
     }

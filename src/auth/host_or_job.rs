@@ -1,4 +1,4 @@
-//! Uses the host's identity, and falls back to the job's own sign-in if the host gives no token.
+//! Uses the host's managed identity, and falls back to the pipeline job's own sign-in if the host gives no token.
 //!
 //! A pipeline's agent on Container Apps has a token service, though often only for the identity that pulls its image.
 
@@ -11,12 +11,12 @@ use crate::model::observation::Fault;
 use crate::model::trouble::{SignInRefusal, Trouble};
 use crate::text::message;
 
-pub struct PastTheHost {
+pub struct HostOrJob {
     host: Box<dyn Credential>,
     /// The name of the job's sign-in method, as `--auth` takes it.
     way: &'static str,
     job: Box<dyn Credential>,
-    /// Once either has given a token, the run keeps that identity.
+    /// Once the host or the job has given a token, the run keeps that identity.
     chosen: Cell<Option<Chosen>>,
 }
 
@@ -26,12 +26,12 @@ enum Chosen {
     Job,
 }
 
-impl PastTheHost {
+impl HostOrJob {
     pub fn new(host: Box<dyn Credential>, way: &'static str, job: Box<dyn Credential>) -> Self {
         Self { host, way, job, chosen: Cell::new(None) }
     }
 
-    async fn as_the_job(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
+    async fn fetch_as_job(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         let grant = self.job.fetch(audience, subscription).await?;
         self.chosen.set(Some(Chosen::Job));
         Ok(Grant { way: grant.way.or(Some(self.way)), ..grant })
@@ -39,10 +39,10 @@ impl PastTheHost {
 }
 
 #[async_trait(?Send)]
-impl Credential for PastTheHost {
+impl Credential for HostOrJob {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         if self.chosen.get() == Some(Chosen::Job) {
-            return self.as_the_job(audience, subscription).await;
+            return self.fetch_as_job(audience, subscription).await;
         }
         let mut refusal = match self.host.fetch(audience, None).await {
             Ok(grant) => {
@@ -53,12 +53,12 @@ impl Credential for PastTheHost {
             Err(fault) if fault.may_pass || self.chosen.get().is_some() => return Err(fault),
             Err(refusal) => refusal,
         };
-        let of_the_job = match self.as_the_job(audience, subscription).await {
+        let job_fault = match self.fetch_as_job(audience, subscription).await {
             Err(fault) if !fault.may_pass => fault,
             other => return other,
         };
         if let (Trouble::SignInRefused(SignInRefusal { problem, .. }), Trouble::SignInRefused(next)) =
-            (&mut refusal.trouble, of_the_job.trouble)
+            (&mut refusal.trouble, job_fault.trouble)
         {
             problem.details.push(message!("after that, {}", next.problem.on_one_line()));
             *problem = std::mem::take(problem).add_to_hint(next.problem.hint.map(|hint| message!("or {}", hint)));
@@ -70,7 +70,7 @@ impl Credential for PastTheHost {
         true
     }
 
-    /// A host's one token serves every subscription.
+    /// A managed identity uses the same token for every subscription, so only the job's sign-in can depend on one.
     fn depends_on_subscription(&self) -> bool {
         self.chosen.get() == Some(Chosen::Job) && self.job.depends_on_subscription()
     }
