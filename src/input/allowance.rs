@@ -1,15 +1,16 @@
-//! Every check gets a copy of the options that it inherits, so a small spec can multiply into a huge plan.
+//! Limits the memory that the checks' options take. Every check gets a copy of the options that it inherits, so a small
+//! spec could otherwise grow into a huge plan.
 
 use super::options::Options;
 use crate::text::Problem;
 
 const MOST_COPIED_BYTES: usize = 64 << 20;
-/// A parsed condition or path takes up to fifty times its text.
+/// The limit on the text to be parsed. A parsed condition or path takes up to fifty times the memory of its text.
 const MOST_PARSED_BYTES: usize = 4 << 20;
-/// What an item takes beside its text.
+/// The memory that a list item takes in addition to its text.
 const ITEM_BYTES: usize = 16;
 
-/// How much the checks so far have taken.
+/// How many bytes the checks have used so far.
 #[derive(Default)]
 pub struct Allowance {
     copied: usize,
@@ -17,16 +18,17 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    /// Charges for one spec entry's copy of the options. Each of its URLs keeps the headers too.
+    /// Counts one spec entry's copy of the options against the limit. Each of its URLs gets a copy of the headers too.
     pub fn copy(&mut self, options: &Options, urls: usize) -> Result<(), Problem> {
         let lists = [&options.exclude, &options.retry_on, &options.tag, &options.resource_type, &options.ignore];
-        let of_lists = size(lists.into_iter().flatten().flatten());
-        let of_headers = size(options.headers.iter().flatten().flat_map(|(name, value)| [name, value]));
-        self.copied += size_to_parse(options) + 4 * of_lists + 4 * of_headers * urls.max(1);
+        let list_bytes = size(lists.into_iter().flatten().flatten());
+        let header_bytes = size(options.headers.iter().flatten().flat_map(|(name, value)| [name, value]));
+        self.copied += size_to_parse(options) + 4 * list_bytes + 4 * header_bytes * urls.max(1);
         if self.copied > MOST_COPIED_BYTES { Err(too_much()) } else { Ok(()) }
     }
 
-    /// Charges for parsing the options of an entry that cannot share its neighbour's policy.
+    /// Counts the parsing of an entry's options against the limit. An entry that shares the previous entry's policy is
+    /// not counted.
     pub fn parse(&mut self, options: &Options) -> Result<(), Problem> {
         self.parsed += size_to_parse(options);
         if self.parsed > MOST_PARSED_BYTES { Err(too_much()) } else { Ok(()) }

@@ -17,7 +17,7 @@ pub fn read(options: &Options, files: &Files) -> Result<Option<Body>, Problem> {
     }
     let body = match given.strip_prefix('@') {
         Some(path) => {
-            // The label names the file, so it is not the option's value.
+            // The label describes the file, so the message must not treat it as the value of `--body`.
             let place = || message!("{} {}", Message::from("--body"), file::label(path));
             let text = files.read(path).map_err(|problem| problem.within(place()))?;
             Body { text: text.into(), source: BodySource::File(path.into()) }

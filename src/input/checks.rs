@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::allowance::Allowance;
-use super::mixed::{Audiences, PassedOver, unused_depth};
+use super::mixed::{ConditionTargets, InapplicableFlags, unused_depth};
 use super::options::Options;
 use super::policy::policy;
 use super::secrets::Secrets;
@@ -25,10 +25,10 @@ struct Builder<'a> {
     reader: &'a Reader<'a>,
     secrets: Secrets,
     /// The kinds of target that each inherited condition was given to.
-    audiences: Audiences,
-    passed_over: PassedOver,
+    condition_targets: ConditionTargets,
+    inapplicable_flags: InapplicableFlags,
     allowance: Allowance,
-    /// The last check's options and policy.
+    /// The previous check's options and policy.
     previous: Option<(Options, Rc<Policy>)>,
 }
 
@@ -46,8 +46,9 @@ pub fn add(
             problems.push(Problem::new(format!("the check name {} is empty or used twice", quoted(name))));
         }
     }
-    let (audiences, passed_over, allowance) = Default::default();
-    let mut builder = Builder { plan, reader, secrets, audiences, passed_over, allowance, previous: None };
+    let (condition_targets, inapplicable_flags, allowance) = Default::default();
+    let mut builder =
+        Builder { plan, reader, secrets, condition_targets, inapplicable_flags, allowance, previous: None };
     let is_one_of_many = checks.len() > 1;
     let mut targets = HashSet::new();
     for (index, check) in checks.into_iter().enumerate() {
@@ -70,12 +71,12 @@ pub fn add(
         // The target that would use `--depth` may be among those that were refused.
         Err(_) => {}
     }
-    builder.plan.warnings.extend(std::mem::take(&mut builder.audiences).warning());
-    builder.plan.warnings.extend(std::mem::take(&mut builder.passed_over).warnings());
-    if problems.is_empty() { builder.leftovers() } else { problems }
+    builder.plan.warnings.extend(std::mem::take(&mut builder.condition_targets).warning());
+    builder.plan.warnings.extend(std::mem::take(&mut builder.inapplicable_flags).warnings());
+    if problems.is_empty() { builder.unused_input_problems() } else { problems }
 }
 
-fn keep_good<T>(results: Vec<Result<T, Problem>>, problems: &mut Vec<Problem>) -> Vec<T> {
+fn collect_successes<T>(results: Vec<Result<T, Problem>>, problems: &mut Vec<Problem>) -> Vec<T> {
     results.into_iter().filter_map(|result| result.map_err(|problem| problems.push(problem)).ok()).collect()
 }
 
@@ -83,44 +84,45 @@ impl Builder<'_> {
     fn add_one(&mut self, mut own: Options, shared: &Options) -> Result<(), Vec<Problem>> {
         own.refuse_misplaced(shared).map_err(|problem| vec![problem])?;
         let mut asked = own.take_targets().unwrap_or_default();
-        // A condition that an entry spells out itself was chosen for that entry on purpose.
-        let has_its_own = own.has_conditions() || own.fail_on.is_some();
+        // An entry's own condition was chosen for that entry on purpose, so only that entry's targets are compared.
+        let has_own_conditions = own.has_conditions() || own.fail_on.is_some();
         let options = own.or(shared);
         self.allowance.copy(&options, asked.url.as_ref().map_or(0, Vec::len)).map_err(|problem| vec![problem])?;
         let mut piped = asked.piped.take().unwrap_or_default();
         if !piped.unfinished.is_empty() {
             self.plan.warnings.push(Warning::Unfinished(std::mem::take(&mut piped.unfinished)));
         }
-        let listed = asked.name_or_list(piped, &options);
+        let listed = asked.split_named_and_listed(piped, &options);
         let mut problems = Vec::new();
-        let targets = keep_good(self.reader.targets(&asked, &options), &mut problems);
-        let files = keep_good(self.reader.files(&asked, &options, self.plan), &mut problems);
+        let targets = collect_successes(self.reader.targets(&asked, &options), &mut problems);
+        let files = collect_successes(self.reader.files(&asked, &options, self.plan), &mut problems);
         let origin = targets::origin(&options);
         let policy = match self.policy(options, asked.from_file.is_some()) {
             Ok(policy) if problems.is_empty() => policy,
             policy => return Err([problems, policy.err().unwrap_or_default()].concat()),
         };
         let first = self.plan.checks.len();
-        self.enrol(asked.name.as_deref(), targets, &policy, &origin).map_err(|problem| vec![problem])?;
-        let mut apart = Audiences::default();
-        let audiences = if has_its_own { &mut apart } else { &mut self.audiences };
+        self.add_checks(asked.name.as_deref(), targets, &policy, &origin).map_err(|problem| vec![problem])?;
+        let mut own_condition_targets = ConditionTargets::default();
+        let condition_targets =
+            if has_own_conditions { &mut own_condition_targets } else { &mut self.condition_targets };
         for check in &self.plan.checks[first..] {
-            audiences.note(check, &policy);
-            self.passed_over.note(check, &policy);
+            condition_targets.note(check, &policy);
+            self.inapplicable_flags.note(check, &policy);
         }
         for (path, entries) in files {
-            audiences.note_gate(&policy);
-            self.passed_over.note_target(path, &policy);
+            condition_targets.note_gate(&policy);
+            self.inapplicable_flags.note_target(path, &policy);
             self.plan.listings.push(Listing { entries, policy: Rc::new(policy.for_members()) });
         }
         if !listed.is_empty() {
             self.plan.listings.push(Listing { entries: listed, policy: Rc::new(policy.for_members()) });
         }
-        self.plan.warnings.extend(apart.warning());
+        self.plan.warnings.extend(own_condition_targets.warning());
         Ok(())
     }
 
-    /// Neighbours with the same options share their policy, which keeps a long spec small and quick.
+    /// Consecutive checks with the same options share a policy, which saves memory and time on a long spec.
     fn policy(&mut self, options: Options, is_offline: bool) -> Result<Rc<Policy>, Vec<Problem>> {
         if let Some((_, same)) = self.previous.as_ref().filter(|(previous, _)| !is_offline && *previous == options) {
             return Ok(Rc::clone(same));
@@ -131,7 +133,7 @@ impl Builder<'_> {
         Ok(policy)
     }
 
-    fn enrol(
+    fn add_checks(
         &mut self,
         name: Option<&str>,
         targets: Vec<Target>,
@@ -159,8 +161,8 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Reports what would otherwise be silently lost, such as unused secrets or a capture name that is used twice.
-    fn leftovers(&self) -> Vec<Problem> {
+    /// Reports input that would otherwise be silently lost: unused secrets, or a capture name that is used twice.
+    fn unused_input_problems(&self) -> Vec<Problem> {
         let mut problems = self.secrets.unused();
         let mut names = HashSet::new();
         let with_an_answer = self.plan.checks.iter().filter(|check| !matches!(*check.read, Read::Scope(_)));

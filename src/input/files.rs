@@ -1,4 +1,4 @@
-//! What all of a run's input files share: its deadline, and its memory.
+//! The limits that all of a run's input files share: one deadline and one memory budget.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use crate::text::{Problem, duration, file, json};
 pub struct Files {
     started: Instant,
     timeout: Duration,
-    /// The memory that is left for saved answers, which are kept for the whole run.
+    /// The bytes that are left for saved answers and request bodies, which are kept for the whole run.
     pub room: Cell<usize>,
 }
 
@@ -21,7 +21,8 @@ impl Files {
         Self::new(Instant::now(), duration::LONGEST)
     }
 
-    /// Reads a file within the deadline. Even `--timeout 0` allows a moment for that, as it allows one last poll.
+    /// Reads a file within the deadline. Even `--timeout 0` leaves a short time for reading, just as it allows one last
+    /// poll.
     pub fn read(&self, path: &str) -> Result<String, Problem> {
         file::read_text(path, (self.timeout + file::A_MOMENT).saturating_sub(self.started.elapsed()))
     }

@@ -14,7 +14,7 @@ const HINT: &str = "pipe in one id a line, the JSON of az, `azd env refresh`, `a
                     or the outputs of Terraform, Pulumi or azd";
 
 impl Options {
-    /// Moves the ids to `resource_id`, and what a tool lists to `piped`.
+    /// Moves the ids of `--ids` to `resource_id`. Piped outputs, and the resources that a tool manages, go to `piped`.
     pub fn gather_ids(&mut self, files: &Files) -> Result<(), Problem> {
         for text in self.ids.take().unwrap_or_default() {
             match text.trim() {
@@ -32,9 +32,9 @@ impl Options {
         Ok(())
     }
 
-    /// Moves what counts as named to `resource_id`, and returns the rest, which is listed as a Terraform state's
-    /// resources are. `options` are those of this check.
-    pub fn name_or_list(&mut self, piped: Piped, options: &Self) -> Vec<Entry> {
+    /// Adds the piped entries that count as named by the user to `resource_id`. Returns the other entries, which are
+    /// treated like the resources of a Terraform state. `options` are this check's merged options.
+    pub fn split_named_and_listed(&mut self, piped: Piped, options: &Self) -> Vec<Entry> {
         let (named, mut listed) = match options.is_for_named_resources() {
             true => ([piped.outputs, piped.managed].concat(), Vec::new()),
             false => (piped.outputs, piped.managed),
@@ -45,7 +45,7 @@ impl Options {
         let mut seen = HashSet::new();
         for entry in named {
             match &entry {
-                // The run reports what is excluded or skipped.
+                // Excluded and skipped entries stay in the list, so that the run reports them.
                 _ if matches(&exclude, entry.id(), entry.address()) => listed.push(entry),
                 Entry::Skipped(_) | Entry::Deleted { .. } => listed.push(entry),
                 // This entry is read through another resource, which may outlive it.
@@ -68,7 +68,7 @@ impl Options {
         has_a_goal || has_conditions || has_captures || shapes_the_request
     }
 
-    /// One more than the limit is enough for the run to be refused.
+    /// Stops at one id past the limit, which is enough for the run to be refused.
     fn add_ids<'a>(&mut self, ids: impl IntoIterator<Item = &'a str>) {
         let all = self.resource_id.get_or_insert_default();
         let room = (MAX_CHECKS + 1).saturating_sub(all.len());

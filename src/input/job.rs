@@ -1,4 +1,4 @@
-//! All that the user asked for, as typed values.
+//! Builds the job: everything that the user asked for, as typed values.
 
 use std::time::{Duration, Instant};
 
@@ -56,11 +56,12 @@ impl Job {
         environment: &Environment,
         catalogue: &Catalogue,
     ) -> Result<Self, Refusal> {
-        let (started, mut in_the_spec) = (Instant::now(), Reports::default());
+        let (started, mut spec_reports) = (Instant::now(), Reports::default());
         let files = files_for(&flags, started);
-        let spec = Spec::read(flags, spec_file, environment, &files, &mut in_the_spec).map_err(|problem| vec![problem]);
+        let spec =
+            Spec::read(flags, spec_file, environment, &files, &mut spec_reports).map_err(|problem| vec![problem]);
         let job = spec.and_then(|spec| Self::read(spec, started, environment, catalogue));
-        job.map_err(|problems| Refusal { problems, in_the_spec })
+        job.map_err(|problems| Refusal { problems, spec_reports })
     }
 
     /// Builds the job for a spec that comes from no file and has no flags beside it.
@@ -91,7 +92,7 @@ impl Job {
         let warnings = own.take_warnings();
         let catalogue = catalogue.with(own.rules);
         let sign_in = SignIn::choose(shared.auth.unwrap_or(Auth::Auto), shared.identity.as_deref(), environment);
-        // A person at a terminal has seldom just been granted a role, and should not wait long to hear so.
+        // A person at a terminal has seldom just been granted a role, and should soon hear that access is denied.
         let grace_minutes = if sign_in.auth() == Auth::Cli { 1 } else { 15 };
         let cloud = cloud(&shared, environment);
         let settings = Settings {
@@ -112,7 +113,7 @@ impl Job {
         let resource_manager = cloud.as_ref().ok().map(|cloud| &cloud.endpoint);
         let reader = Reader { catalogue: &catalogue, files, subscriptions, resource_manager };
         let mut problems = checks::add(&mut plan, checks, &shared, secrets, &reader);
-        match (timeout, cloud, fit_to_plan(sign_in, &plan), output(&shared)) {
+        match (timeout, cloud, sign_in_for_plan(sign_in, &plan), output(&shared)) {
             (Ok(timeout), Ok(cloud), Ok(sign_in), Ok(output)) if problems.is_empty() => {
                 set_timeout(&mut plan, timeout, started.elapsed());
                 let spec_writer = settings.is_dry_run.then(|| SpecWriter::new(shared, own.as_written.clone()));
@@ -132,7 +133,7 @@ impl Job {
     }
 }
 
-/// A mistake in the timeout is reported later, with all the others.
+/// An invalid timeout falls back to the default here. It is reported later, with all the other problems.
 fn files_for(options: &Options, started: Instant) -> Files {
     let timeout = options.timeout.as_deref().and_then(|text| duration::parse(text).ok());
     Files::new(started, timeout.unwrap_or(DEFAULT_TIMEOUT))
@@ -162,20 +163,20 @@ fn output(options: &Options) -> Result<Output, Problem> {
 fn cloud(options: &Options, environment: &Environment) -> Result<Cloud, Problem> {
     let follows_terraform =
         options.auth == Some(Auth::Terraform) && options.cloud.is_none() && options.endpoint.is_none();
-    let of_terraform = if follows_terraform { KnownCloud::of_terraform(environment)? } else { None };
+    let terraform_cloud = if follows_terraform { KnownCloud::of_terraform(environment)? } else { None };
     Cloud::resolve(
         options.cloud.as_deref(),
         options.endpoint.as_deref(),
-        of_terraform.unwrap_or(&CLOUDS[0]),
+        terraform_cloud.unwrap_or(&CLOUDS[0]),
         environment,
     )
 }
 
 fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
-    let of_listings = || plan.listings.iter().map(|listing| listing.policy.timing);
-    let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(of_listings());
+    let listing_timings = || plan.listings.iter().map(|listing| listing.policy.timing);
+    let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(listing_timings());
     let needed = timings().map(|timing| time_needed(timing, plan.settings.access_grace)).max();
-    // Slow input must not cost the polls that --max-iterations promises.
+    // Time spent on reading input must not reduce the number of polls that --max-iterations allows.
     let has_iterations = timings().any(|timing| timing.max_polls.is_some());
     let allowance = Duration::from_secs(if has_iterations { spent.as_secs() } else { 0 });
     let timeout = given.unwrap_or(needed.unwrap_or(DEFAULT_TIMEOUT) + allowance);
@@ -186,7 +187,7 @@ fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
     plan.settings.timeout = timeout;
 }
 
-/// The deadline that a check needs where the user gave none.
+/// The timeout that a check needs if the user gave none.
 fn time_needed(timing: Timing, default_grace: Duration) -> Duration {
     let Some(polls) = timing.max_polls else {
         return DEFAULT_TIMEOUT;
@@ -195,10 +196,10 @@ fn time_needed(timing: Timing, default_grace: Duration) -> Duration {
     per_poll.saturating_mul(polls).saturating_add(timing.access_grace.unwrap_or(default_grace)).min(duration::LONGEST)
 }
 
-/// A run that needs no token does not need valid sign-in settings.
-fn fit_to_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
+/// Checks that the sign-in method suits the plan. A run that needs no token does not need valid sign-in settings.
+fn sign_in_for_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
     let mut entries = plan.listings.iter().flat_map(|listing| &listing.entries);
-    let (mut needs_token, mut has_audience) = (entries.any(|entry| is_read(entry, plan.settings)), false);
+    let (mut needs_token, mut has_audience) = (entries.any(|entry| needs_request(entry, plan.settings)), false);
     for check in plan.checks.iter().filter(|check| !check.is_resource() || !plan.settings.is_dry_run) {
         match &*check.read {
             Read::Arm(_) | Read::Scope(_) => needs_token = true,
@@ -213,7 +214,8 @@ fn fit_to_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
     Ok(if needs_token || has_audience { sign_in } else { SignIn::unused() })
 }
 
-fn is_read(entry: &Entry, settings: Settings) -> bool {
+/// Whether the run sends a request for this entry. A dry run reads only deployments.
+fn needs_request(entry: &Entry, settings: Settings) -> bool {
     match entry {
         Entry::Deployed { id, .. } if settings.is_dry_run => ResourceId::parse(id).is_ok_and(|id| id.is_deployment()),
         Entry::Deployed { .. } | Entry::Deleted { .. } => !settings.is_dry_run,

@@ -1,4 +1,4 @@
-//! Parses JSON as people save it, within limits, and says where a mistake is.
+//! Parses JSON that people write or save, within size limits, and reports where a mistake is.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -10,27 +10,27 @@ use crate::text::{Problem, closest, cut, quoted};
 
 const MAX_DEPTH: usize = 128;
 const MAX_VALUES: usize = 4_000_000;
-/// The memory limit for a spec or a list of rules or ids. Their typed form takes a few times as much again.
-const ROOM_FOR_SETTINGS: usize = 96 << 20;
+/// The memory limit for a spec or a list of rules or ids. Converting them to typed values takes a few times more.
+const MAX_SETTINGS_BYTES: usize = 96 << 20;
 
 /// Parses a file that is kept whole. Comments and trailing commas are allowed.
 pub fn parse<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
-    parse_within(text, &Cell::new(ROOM_FOR_SETTINGS))
+    parse_within(text, &Cell::new(MAX_SETTINGS_BYTES))
 }
 
-/// Like [`parse`], but also takes the memory that it needs out of `room`.
+/// Like [`parse`], but subtracts the memory that the value needs from the budget in `room`.
 pub fn parse_within<T: DeserializeOwned>(text: String, room: &Cell<usize>) -> Result<T, Problem> {
     deserialize(text, room)
 }
 
-/// Parses a file most of which `T` skips, so the memory that the whole file would take does not matter.
+/// Parses a file of which `T` keeps only a small part, so the memory that the whole file would take is not limited.
 pub fn skim<T: DeserializeOwned>(text: String) -> Result<T, Problem> {
     deserialize(text, &Cell::new(usize::MAX))
 }
 
-/// Like [`skim`], for one document or several consecutive ones. An error gives only the position, since the parser's
-/// message would quote the value there.
-pub fn skim_each_secret<T: DeserializeOwned>(
+/// Like [`skim`], for text that may hold secrets and may have several consecutive documents. An error gives only the
+/// position, since the parser's message would quote the value there.
+pub fn skim_secret_documents<T: DeserializeOwned>(
     text: &str,
     mut take: impl FnMut(T) -> Result<(), Problem>,
 ) -> Result<(), Problem> {
@@ -38,7 +38,7 @@ pub fn skim_each_secret<T: DeserializeOwned>(
         true => Problem::new(format!("it has something unexpected at line {} column {}", error.line(), error.column())),
         false => explain(&error),
     };
-    // Files that were joined keep their byte order marks.
+    // Concatenated files keep their byte order marks.
     let text = if text.contains('\u{feff}') { text.replace('\u{feff}', "").into() } else { Cow::from(text) };
     let bytes = prepared(&text, &Cell::new(usize::MAX))?;
     let mut parser = serde_json::Deserializer::from_slice(&bytes);
@@ -54,8 +54,8 @@ pub fn starts_like_json(text: &str) -> bool {
         || (has_a_comment && matches!(without_comments(text).trim_ascii_start(), [b'{' | b'[', ..]))
 }
 
-/// Blanks the lines of Terragrunt's own log, which stand between its documents when both streams go to one file.
-pub fn without_terragrunts_log(text: String) -> Result<String, Problem> {
+/// Blanks the lines of Terragrunt's own log, which appear between its documents when stdout and stderr go to one file.
+pub fn without_terragrunt_log(text: String) -> Result<String, Problem> {
     if text.lines().all(|line| log_level(line).is_none()) {
         return Ok(text);
     }
@@ -95,7 +95,7 @@ pub fn without_notices(text: String) -> String {
     if starts_json(first_line) || first_line.starts_with('/') {
         return text;
     }
-    // An indented line is the inside of some other text, such as what-if's own listing.
+    // An indented line does not start the JSON. It belongs to some other text, such as what-if's own listing.
     match text.split_inclusive('\n').position(starts_json) {
         Some(notices) => "\n".repeat(notices) + &text.split_inclusive('\n').skip(notices).collect::<String>(),
         None => text,
@@ -131,7 +131,7 @@ fn without_comments(text: &str) -> Vec<u8> {
     let text =
         if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { Cow::from(text) };
     let mut bytes = text.as_bytes().to_vec();
-    // A stray `/` stops the stripping, and the parser then reports the place.
+    // A misplaced `/` stops the comment stripping. The JSON parser then reports the position.
     let _ = json_strip_comments::strip_slice(&mut bytes);
     restore_line_ends(&mut bytes, text.as_bytes());
     bytes

@@ -28,7 +28,7 @@ const NAMES: [&str; 6] = [
     "maxIterations",
 ];
 
-/// PowerShell gives these to every script. They are accepted and change nothing.
+/// PowerShell's common parameters, which every script has. They are accepted and ignored.
 const COMMON_SWITCHES: [&str; 4] = ["Verbose", "vb", "Debug", "db"];
 const COMMON_WITH_VALUE: [&str; 19] = [
     "ErrorAction",
@@ -84,7 +84,7 @@ fn parse(arguments: &[String]) -> Result<Options, Problem> {
         property: Some(property.unwrap_or("provisioningState").to_owned()),
         desired: Some(desired.unwrap_or("Provisioned").to_owned()),
         interval: Some(pause.to_string()),
-        // The script sleeps after its last poll. Here one more poll follows that pause.
+        // The script sleeps after its last poll too. statecheck polls once more after that pause.
         max_iterations: pauses.map(|count| count + 1),
         on_missing: Some(OnMissing::Fail),
         tolerate_failure: Some(true),
@@ -130,7 +130,7 @@ fn bind(arguments: &[String]) -> Result<[Option<&str>; 6], Problem> {
     }
 }
 
-/// Splits `-name` or `-name:value`. PowerShell also takes the dashes of a word processor.
+/// Splits `-name` or `-name:value`. Like PowerShell, it also accepts an en dash or an em dash.
 fn named(argument: &str) -> Option<(&str, Option<&str>)> {
     let rest = argument.strip_prefix(['-', '–', '—']).filter(|rest| rest.starts_with(char::is_alphabetic))?;
     let (name, value) = rest.split_once(':').unwrap_or((rest, ""));
@@ -157,7 +157,7 @@ fn resolve(typed: &str) -> Result<Parameter, Problem> {
     }
 }
 
-/// PowerShell's `[int]`: blank is 0, and a half goes to the even neighbour.
+/// Converts as PowerShell's `[int]` does: blank text is 0, and a half is rounded to the nearest even number.
 fn whole_number(name: &str, text: &str) -> Result<i32, Problem> {
     let number = if text.trim().is_empty() { Ok(0.0) } else { text.trim().parse::<f64>() };
     let rounded = number.ok().map(f64::round_ties_even).filter(|number| number.abs() <= f64::from(i32::MAX));

@@ -1,4 +1,5 @@
-//! The looser forms a spec may use: a number for text, a lone item for a list, any case for a choice.
+//! Deserializers for the looser forms that a spec may use: a number in place of text, a single item in place of a list,
+//! and any letter case for a choice.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -15,8 +16,8 @@ use super::options::Options;
 use crate::model::plan::MAX_CHECKS;
 use crate::text::quoted;
 
-/// A header or a capture. Text without the separator has an empty name, which planning refuses
-/// without echoing what may be a secret.
+/// The name and value of a header or a capture. Text without the separator gets an empty name. That is refused later,
+/// when the plan is built, by an error that does not echo a possible secret.
 pub type Pair = (String, String);
 
 pub fn pair_from_flag<const SEPARATOR: char>(text: &str) -> Result<Pair, Infallible> {
@@ -36,7 +37,7 @@ pub fn pairs_as_object<S: Serializer>(pairs: &Option<Vec<Pair>>, serializer: S) 
     }
 }
 
-/// A string, or a number or boolean as it was spelt: `1.30` is not `1.3`.
+/// A string, or a number or boolean exactly as it was written, so that `1.30` stays distinct from `1.3`.
 struct Text(String);
 
 impl<'de> Deserialize<'de> for Text {

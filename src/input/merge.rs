@@ -1,4 +1,5 @@
-//! Options come in layers: a check's own, then the flags, then the top of the spec.
+//! Merges the layers of options. From strongest to weakest, they are a check's own options, the flags, and the top
+//! level of the spec.
 
 use serde_json::{Map, Value};
 
@@ -7,7 +8,7 @@ use super::options::{Options, is_on};
 impl Options {
     /// Fills the options that are not set here from `weaker`, whose targets have been moved out.
     pub fn or(self, weaker: &Self) -> Self {
-        // Some options are alternatives: choosing one here discards the other from the weaker layer.
+        // Some options are alternatives. Setting one in this layer discards its alternatives from the weaker layer.
         let mut weaker = weaker.clone();
         let is_a_teardown = !self.teardowns().is_empty();
         let asks_for_presence = is_on(self.exists) || is_on(self.idle) || is_a_teardown;

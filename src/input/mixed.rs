@@ -1,4 +1,4 @@
-//! Notices a condition or a goal that is given to targets of different kinds, where it can hardly suit them all.
+//! Detects a condition or a goal that is given to targets of different kinds, and so is unlikely to suit them all.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,9 +14,9 @@ use crate::text::Problem;
 
 /// The kinds of target that each condition was given to.
 #[derive(Default)]
-pub struct Audiences(BTreeMap<String, BTreeSet<TargetKind>>);
+pub struct ConditionTargets(BTreeMap<String, BTreeSet<TargetKind>>);
 
-impl Audiences {
+impl ConditionTargets {
     /// `asked` is the policy as the user wrote it.
     pub fn note(&mut self, check: &Check, asked: &Policy) {
         if check.is_gate() {
@@ -51,9 +51,9 @@ impl Audiences {
 
 /// The gates and probes that were given a flag that applies only to resources, such as `--deleted`. Keyed by flag.
 #[derive(Default)]
-pub struct PassedOver(BTreeMap<&'static str, Vec<String>>);
+pub struct InapplicableFlags(BTreeMap<&'static str, Vec<String>>);
 
-impl PassedOver {
+impl InapplicableFlags {
     /// `asked` is the policy as the user wrote it.
     pub fn note(&mut self, check: &Check, asked: &Policy) {
         match check.finder() {
@@ -83,7 +83,8 @@ impl PassedOver {
     }
 }
 
-/// The user's own conditions replace the rule, and with it all that `--depth deep` would add.
+/// Warns of checks on which `--depth deep` has no effect, and refuses the flag if it has no effect on any check. The
+/// user's own conditions replace the rule, including the deep checks that the rule would add.
 pub fn unused_depth(plan: &Plan) -> Result<Option<Warning>, Problem> {
     let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_endpoint();
     let has_no_rule = |check: &&Check| matches!(check.policy_as_asked().goal, Goal::Until { .. } | Goal::Exists);

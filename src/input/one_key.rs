@@ -1,4 +1,4 @@
-//! Checks one key of a spec by itself, for a caller that does not know the others yet.
+//! Validates one key of a spec by itself, for a caller that does not know the other keys' values yet.
 
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -15,10 +15,10 @@ use crate::text::{Message, Pattern, Problem, duration, message, quoted, time};
 /// `is_offline` says that the answer comes from a file, and so cannot change.
 pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Policy, Vec<Problem>> {
     let mut problems = Vec::new();
-    let until = each(&options.until, &mut problems, |text| Condition::parse(text).map(Rc::new));
-    let also = each(&options.also, &mut problems, |text| Condition::parse(text).map(Rc::new));
-    let fail_on = each(&options.fail_on, &mut problems, |text| Condition::parse(text).map(Rc::new));
-    let exclude = each(&options.exclude, &mut problems, |text| {
+    let until = parse_each(&options.until, &mut problems, |text| Condition::parse(text).map(Rc::new));
+    let also = parse_each(&options.also, &mut problems, |text| Condition::parse(text).map(Rc::new));
+    let fail_on = parse_each(&options.fail_on, &mut problems, |text| Condition::parse(text).map(Rc::new));
+    let exclude = parse_each(&options.exclude, &mut problems, |text| {
         Pattern::parse(text).map_err(|problem| problem.within("--exclude"))
     });
     let resolver = options
@@ -50,8 +50,8 @@ pub fn policy(options: &Options, is_offline: bool, realm: Realm) -> Result<Polic
     }
 }
 
-/// Parses each text, and adds to `problems` what is wrong with any.
-fn each<T>(
+/// Parses each text. Returns the valid values, and adds the errors to `problems`.
+fn parse_each<T>(
     texts: &Option<Vec<String>>,
     problems: &mut Vec<Problem>,
     parse: impl Fn(&str) -> Result<T, Problem>,

@@ -36,7 +36,7 @@ pub fn url(text: &str, options: &Options, body: Option<Body>) -> Result<UrlProbe
     Ok(probe)
 }
 
-/// Neither part is quoted in an error: a misplaced colon puts the secret in the name.
+/// An error quotes neither an invalid name nor the value, since a misplaced colon puts the secret in the name.
 pub fn add_header(probe: &mut UrlProbe, name: &str, value: &str) -> Result<(), Problem> {
     let name = HeaderName::try_from(name)
         .map_err(|_| Problem::new("a header has no valid name").hint("write --header 'Name: value'"))?;

@@ -1,4 +1,5 @@
-//! Input that is refused, and the reports that must say so, so that an earlier run's passing report does not remain.
+//! Refused input, and the reports that it asked for. Those reports are still written, so that an earlier run's passing
+//! report does not remain.
 
 use std::ffi::OsString;
 
@@ -11,7 +12,7 @@ use crate::text::Problem;
 #[derive(Debug)]
 pub struct Refusal {
     pub problems: Vec<Problem>,
-    pub in_the_spec: Reports,
+    pub spec_reports: Reports,
 }
 
 /// The options that ask for reports, read so leniently that a mistake elsewhere does not hide them.
@@ -31,7 +32,7 @@ impl Reports {
 
 impl From<Problem> for Refusal {
     fn from(problem: Problem) -> Self {
-        Self { problems: vec![problem], in_the_spec: Reports::default() }
+        Self { problems: vec![problem], spec_reports: Reports::default() }
     }
 }
 
@@ -40,7 +41,7 @@ impl Refusal {
     pub fn output(&self, arguments: &[OsString]) -> Option<Output> {
         let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-        let Reports { junit, ci, dry_run } = &self.in_the_spec;
+        let Reports { junit, ci, dry_run } = &self.spec_reports;
         let is_off = value_of("--ci", &words).or(ci.as_deref()).is_some_and(|ci| ci.eq_ignore_ascii_case("none"));
         let junit = value_of("--junit", &words).or(junit.as_deref()).filter(|path| !matches!(path.trim(), "" | "-"));
         (!words.contains(&"--dry-run") && *dry_run != Some(true)).then(|| Output {
@@ -54,7 +55,7 @@ impl Refusal {
     }
 }
 
-/// Clap stops at the first mistake, and the flag may come after that.
+/// Finds a flag's value without clap, which stops at the first mistake and so may never reach the flag.
 fn value_of<'a>(flag: &str, words: &[&'a str]) -> Option<&'a str> {
     let attached = words.iter().find_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
     attached.or_else(|| words.windows(2).find(|pair| pair[0] == flag && !pair[1].starts_with('-')).map(|pair| pair[1]))

@@ -8,7 +8,8 @@ use crate::text::{Problem, quoted};
 
 pub fn resource(text: &str, options: &Options, catalogue: &Catalogue) -> Result<ArmRead, Problem> {
     let id = ResourceId::parse(text)?;
-    // Azure would answer 404, which --deleted takes for gone. Only a saved search has that character in a real name.
+    // Azure would answer 404, which --deleted would take as proof of deletion. Only a saved search has `|` in a real
+    // name.
     if id.path().contains('|') && !id.resource_type().to_ascii_lowercase().ends_with("/savedsearches") {
         return Err(Problem::new(format!("{} is joined with `|`, as only Terraform's ids are", quoted(id.path())))
             .hint("give Azure's own id, which is often the part before the bar; --terraform-state translates these"));

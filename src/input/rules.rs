@@ -28,9 +28,9 @@ pub struct OwnRules {
 }
 
 impl OwnRules {
-    pub fn read(in_the_spec: Vec<Value>, paths: &[String], files: &Files) -> Result<Self, Problem> {
+    pub fn read(spec_rules: Vec<Value>, paths: &[String], files: &Files) -> Result<Self, Problem> {
         let mut own = Self::default();
-        own.add(in_the_spec).map_err(|problem| problem.within("the spec's `rules`"))?;
+        own.add(spec_rules).map_err(|problem| problem.within("the spec's `rules`"))?;
         for path in paths {
             let parsed = files.read(path).and_then(json_file::parse);
             let written = match parsed.map_err(|problem| problem.within(file::label(path)))? {
@@ -61,7 +61,7 @@ impl OwnRules {
                     let advice = if rule.is_patched { "make one patch of them" } else { "use `variants` in one" };
                     return Err(Problem::new(format!("there are two rules for {}", quoted(kind))).hint(advice));
                 }
-                // A patch counts as the whole rule that it makes.
+                // A patch counts against the limit with the size of the merged rule.
                 bytes += rule.json.len();
                 self.replace(rule, json);
                 within_limits(self.rules.len(), bytes)?;
@@ -71,7 +71,8 @@ impl OwnRules {
         Ok(())
     }
 
-    /// Drops an earlier rule for the same type, so that a dry run's one list can be read again.
+    /// Adds the rule, and drops any earlier rule for the same types. A dry run prints all rules as one list, which
+    /// could not be read back with two rules for one type.
     fn replace(&mut self, rule: TypeRule, json: Value) {
         let is_replaced = |earlier: &TypeRule| earlier.types().all(|kind| rule.type_like(kind).is_some());
         while let Some(index) = self.rules.iter().position(is_replaced) {
@@ -97,12 +98,13 @@ fn place_of(json: &Value, index: usize) -> String {
     }
 }
 
-/// The types under a patch's `also` may each have another built-in rule. Any other rule stays as it is.
+/// Splits a patch into one patch per type, since the types under its `also` may have different built-in rules. Any
+/// other rule is returned unchanged.
 fn one_patch_for_each_type(json: Value) -> Result<Vec<Value>, Problem> {
     if json["extends"] != true || json["also"].is_null() {
         return Ok(vec![json]);
     }
-    let (written, mut shared) = (checked(&json)?, json.as_object().cloned().unwrap_or_default());
+    let (written, mut shared) = (validated(&json)?, json.as_object().cloned().unwrap_or_default());
     shared.remove("also");
     let (count, shared) = (written.types().count(), Value::from(shared));
     within_limits(count, count.saturating_mul(shared.to_string().len()))?;
@@ -114,8 +116,8 @@ fn one_patch_for_each_type(json: Value) -> Result<Vec<Value>, Problem> {
     Ok(written.types().map(for_type).collect())
 }
 
-fn checked(json: &Value) -> Result<WrittenRule, Problem> {
-    // Serde would take a list too, as the keys' values in order.
+fn validated(json: &Value) -> Result<WrittenRule, Problem> {
+    // Serde would also accept a list, and take its items as the fields' values in order.
     if json.is_array() {
         return Err(Problem::new("it is a list, and a rule is an object"));
     }
@@ -124,15 +126,15 @@ fn checked(json: &Value) -> Result<WrittenRule, Problem> {
     Ok(written)
 }
 
-/// The rule, or the one that a patch makes, and the warnings about it.
+/// Parses a rule, or applies a patch to the built-in rule. Returns the resulting rule and the warnings about it.
 pub fn parse(json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
-    let written = checked(json)?;
+    let written = validated(json)?;
     if written.is_a_patch() {
         return parse_patch(&written, json);
     }
     let mut warnings: Vec<Warning> = written.unused_keys().into_iter().map(Warning::UnusedKey).collect();
-    let poorer_type = written.types().find(|kind| patch::loses_failures(kind, json));
-    warnings.extend(poorer_type.map(|kind| Warning::Rule(kind.to_owned(), RuleDoubt::FailuresLost)));
+    let type_losing_failures = written.types().find(|kind| patch::loses_failures(kind, json));
+    warnings.extend(type_losing_failures.map(|kind| Warning::Rule(kind.to_owned(), RuleDoubt::FailuresLost)));
     let rule = written.try_into().map_err(Problem::new)?;
     Ok((TypeRule { json: json.to_string().into(), ..rule }, warnings))
 }
@@ -140,9 +142,9 @@ pub fn parse(json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
 fn parse_patch(written: &WrittenRule, json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
     let kind = written.types().next().unwrap_or_default();
     let (whole_json, doubts) = patch::apply(kind, json, written.without())?;
-    let whole = checked(&whole_json)?;
-    // The built-in rule can give a key its effect, so the merged rule decides what is unused. The locations come from
-    // the patch, since those are the ones that its author knows.
+    let whole = validated(&whole_json)?;
+    // A key of the patch may take effect only together with the built-in rule, so the merged rule decides which keys
+    // are unused. The warnings give locations in the patch, since its author knows only those.
     let unused_in_the_whole: HashSet<_> = whole.unused_keys().iter().map(|unused| unused.why).collect();
     let is_still_unused = |unused: &UnusedKey| unused_in_the_whole.contains(unused.why);
     let unused_keys = written.unused_keys().into_iter().filter(is_still_unused).map(Warning::UnusedKey);

@@ -11,10 +11,11 @@ use crate::model::read::Saved;
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, file, json};
 
-/// Each level of wrappers doubles what lies below it. No rule looks deeper than this.
+/// Restoring `properties` at one level doubles the size of everything below it. No rule reads deeper than this.
 const MOST_LEVELS: usize = 3;
 
-/// `is_for_a_rule` says that a rule will judge the file. The user's own conditions are about the file as it is.
+/// `is_for_a_rule` says that a rule will judge the file, so missing `properties` wrappers are restored. The user's own
+/// conditions apply to the file as it is.
 pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) -> Result<Saved, Problem> {
     let given_id = id.map(ResourceId::parse).transpose()?;
     let parsed =
@@ -24,10 +25,10 @@ pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) ->
         Value::Array(elements) => json!({"value": elements}),
         other => other,
     };
-    // The second names are PowerShell's.
+    // The second name of each pair is PowerShell's.
     let text = |names: [&str; 2]| names.iter().find_map(|name| member(&document, name)?.as_str());
     let own_id = text(["id", "resourceId"]).and_then(|id| ResourceId::parse(id).ok());
-    // `az ... show` may put a property called `type` in the place of the resource's.
+    // `az ... show` may replace the resource's type with a property that is also called `type`.
     let own_type = text(["type", "resourceType"]).filter(|kind| kind.contains('/')).map(str::to_owned);
     let id = given_id.or(own_id.filter(|_| own_type.is_none()));
     let resource_type = id.as_ref().map(ResourceId::resource_type).or(own_type);
@@ -43,8 +44,8 @@ pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) ->
     Ok(Saved { path: path.to_owned(), id, resource_type, document: document.into(), may_be_list })
 }
 
-/// az and PowerShell print a resource and its named children without their `properties`, which a rule's paths name.
-/// Which members were inside cannot be told, so each is kept in both places.
+/// az and PowerShell flatten the `properties` object of a resource and of its named children, but a rule's paths go
+/// through `properties`. It is not known which members were inside, so each member is kept in both places.
 fn restore_wrappers(resource: &mut Value, levels_left: usize, room: &Cell<usize>) -> Result<(), Problem> {
     let is_unwrapped =
         member(resource, "name").or(member(resource, "id")).is_some() && member(resource, "properties").is_none();

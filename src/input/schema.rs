@@ -13,11 +13,12 @@ use crate::model::plan::MAX_CHECKS;
 
 pub fn of_a_spec() -> Value {
     let mut spec = derive::<Options>(SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true));
-    let mut of_a_check = spec["properties"].as_object().cloned().unwrap_or_default();
-    of_a_check.retain(|key, _| !is_of_the_run(key));
+    let mut check_properties = spec["properties"].as_object().cloned().unwrap_or_default();
+    check_properties.retain(|key, _| !is_of_the_run(key));
     spec["title"] = "statecheck spec".into();
     spec["definitions"] = of_rules()["definitions"].take();
-    spec["definitions"]["check"] = json!({"type": "object", "properties": of_a_check, "additionalProperties": false});
+    spec["definitions"]["check"] =
+        json!({"type": "object", "properties": check_properties, "additionalProperties": false});
     spec
 }
 
@@ -36,7 +37,7 @@ fn derive<T: JsonSchema>(settings: SchemaSettings) -> Value {
     settings.with_transform(without_noise).into_generator().into_root_schema_for::<T>().to_value()
 }
 
-// The looser forms that `lenient` reads, which a field's type cannot show.
+// These schemas describe the looser forms that `lenient` reads, which cannot be derived from a field's type.
 
 pub(super) fn texts(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": ["array", "string", "null"], "items": {"type": "string"}})

@@ -20,8 +20,8 @@ pub struct Secrets {
     queries: HashMap<String, String>,
     /// Text, or JSON.
     bodies: HashMap<String, Value>,
-    /// The Terraform provider's secrets, which serve the checks of every module. They are keyed by host, since two
-    /// modules may use the same check name.
+    /// The secrets in the Terraform provider's configuration, which apply to the checks of every module. They are keyed
+    /// by host, since two modules may use the same check name.
     #[serde(skip)]
     by_host: Option<Box<Self>>,
 }
@@ -37,7 +37,7 @@ impl Secrets {
         })
     }
 
-    /// Adds more secrets. Of two under one key, the later one is used.
+    /// Adds more secrets. A new secret replaces an existing one with the same key.
     pub fn extend(&mut self, more: Self) {
         self.headers.extend(more.headers);
         self.queries.extend(more.queries);
@@ -53,13 +53,14 @@ impl Secrets {
         self.headers.keys().chain(self.queries.keys()).chain(self.bodies.keys()).map(String::as_str)
     }
 
-    /// Refuses a key that is not a host. A single word is taken for a check's name, so such a host needs its port.
+    /// Refuses a key that is not a host. A single word looks like a check's name, so a single-word host other than
+    /// `localhost` needs a port.
     pub fn require_a_host(key: &str) -> Result<(), Problem> {
         let is_a_host = (key.contains(['.', ':']) || key == "localhost") && !key.contains(['/', '@', '?', '#', '*']);
-        if is_a_host && Url::parse(&format!("https://{key}")).is_ok() { Ok(()) } else { Err(no_host(key)) }
+        if is_a_host && Url::parse(&format!("https://{key}")).is_ok() { Ok(()) } else { Err(not_a_host(key)) }
     }
 
-    /// Adds to the read of the check with this name all that is meant for it. `resource_manager` is that service's address.
+    /// Adds the secrets for the check called `name` to its read. `resource_manager` is Resource Manager's address.
     pub(super) fn add_to(
         &mut self,
         name: &str,
@@ -71,21 +72,23 @@ impl Secrets {
             Read::Arm(read) if !read.id.is_in_entra() => resource_manager.cloned(),
             _ => None,
         };
-        let of_the_host = self.by_host.as_deref().zip(address.as_ref());
-        if of_the_host.is_some_and(|(secrets, address)| secrets.keys().any(|key| key == name && !is_for(key, address)))
+        let host_secrets = self.by_host.as_deref().zip(address.as_ref());
+        if host_secrets
+            .is_some_and(|(secrets, address)| secrets.keys().any(|key| key == name && !matches_address(key, address)))
         {
-            return Err(no_host(name));
+            return Err(not_a_host(name));
         }
         if let Read::Url(probe) = read {
-            let of_its_host = || of_the_host.and_then(|(secrets, address)| closest(&secrets.queries, address)).cloned();
-            if let Some(query) = self.queries.remove(name).or_else(of_its_host) {
+            let host_secret =
+                || host_secrets.and_then(|(secrets, address)| best_match(&secrets.queries, address)).cloned();
+            if let Some(query) = self.queries.remove(name).or_else(host_secret) {
                 probe.url.extend_query(query.trim().trim_start_matches('?'));
             }
             for (header, value) in self.headers.remove(name).unwrap_or_default() {
                 probes::add_header(probe, &header, &value)?;
             }
             for (header, value) in
-                of_the_host.and_then(|(secrets, url)| closest(&secrets.headers, url)).into_iter().flatten()
+                host_secrets.and_then(|(secrets, url)| best_match(&secrets.headers, url)).into_iter().flatten()
             {
                 if !probe.headers.contains_key(header.as_str()) {
                     probes::add_header(probe, header, value)?;
@@ -98,9 +101,9 @@ impl Secrets {
             _ if self.bodies.contains_key(name) => return Err(body::needs_post("a secret body")),
             _ => return Ok(()),
         };
-        let of_its_host =
-            of_the_host.filter(|_| body.is_none()).and_then(|(secrets, url)| closest(&secrets.bodies, url));
-        if let Some(secret) = self.bodies.remove(name).or_else(|| of_its_host.cloned()) {
+        let host_secret =
+            host_secrets.filter(|_| body.is_none()).and_then(|(secrets, url)| best_match(&secrets.bodies, url));
+        if let Some(secret) = self.bodies.remove(name).or_else(|| host_secret.cloned()) {
             *body = Some(Body { text: as_text(&secret).into(), source: BodySource::Secrets });
         }
         Ok(())
@@ -119,7 +122,7 @@ impl Secrets {
     }
 }
 
-fn no_host(key: &str) -> Problem {
+fn not_a_host(key: &str) -> Problem {
     // A URL that was given in a host's place may hold a secret of its own.
     Problem::new(format!("the provider's secrets are keyed by host, and {} is none", SafeUrl::quote(key))).hint(
         "write the host that the secret is for, such as \"app.example.org\" or \"intranet:8443\"; \
@@ -127,13 +130,14 @@ fn no_host(key: &str) -> Problem {
     )
 }
 
-/// A key with a port comes before one without, which serves every port of its host.
-fn closest<'a, T>(by_host: &'a HashMap<String, T>, address: &Url) -> Option<&'a T> {
-    let matching = by_host.iter().filter(|(key, _)| is_for(key, address));
+/// Returns the secret for this address. A key with a port takes precedence over a key without one, which matches every
+/// port of its host.
+fn best_match<'a, T>(by_host: &'a HashMap<String, T>, address: &Url) -> Option<&'a T> {
+    let matching = by_host.iter().filter(|(key, _)| matches_address(key, address));
     matching.max_by_key(|(key, _)| (key.len(), *key)).map(|(_, secret)| secret)
 }
 
-fn is_for(key: &str, address: &Url) -> bool {
+fn matches_address(key: &str, address: &Url) -> bool {
     // Parsing with a scheme that has no default port keeps the key's port, even if that is 443.
     let (Ok(with_port), Ok(as_a_host)) = (Url::parse(&format!("tcp://{key}")), Url::parse(&format!("https://{key}")))
     else {
@@ -143,7 +147,8 @@ fn is_for(key: &str, address: &Url) -> bool {
         && with_port.port().is_none_or(|port| Some(port) == address.port_or_known_default())
 }
 
-/// The names of what these checks of a spec capture from a POST, or under a name or a path that looks secret.
+/// Returns the names of the captures in a spec's checks that may be secret: those from a POST, and those whose name or
+/// path looks secret.
 pub fn secret_captures(checks: &[Value]) -> HashSet<String> {
     let mut names = HashSet::new();
     for check in checks {
@@ -173,7 +178,7 @@ mod tests {
             ("app.example.org", "https://app.example.org.evil.test/", false),
             ("app.example.org", "https://app.example.org@evil.test/", false),
         ] {
-            assert_eq!(is_for(key, &Url::parse(address).unwrap()), is_served, "{key} and {address}");
+            assert_eq!(matches_address(key, &Url::parse(address).unwrap()), is_served, "{key} and {address}");
         }
     }
 }

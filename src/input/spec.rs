@@ -1,4 +1,4 @@
-//! Joins the flags and a spec into what the user asked for.
+//! Merges the flags and a spec into the shared options and the list of checks.
 
 use super::files::Files;
 use super::json_file;
@@ -9,7 +9,7 @@ use crate::model::environment::Environment;
 use crate::text::Problem;
 use crate::text::file;
 
-/// The format of a spec. A spec that names none is version 1.
+/// The version of the spec format. A spec without a `version` is version 1.
 pub const VERSION: u32 = 1;
 
 const AS_TEXT: &str = "STATECHECK_SPEC";
@@ -23,7 +23,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// `reports` gets the reports that the spec asks for, even if the spec is refused.
+    /// `reports` receives the reports that the spec asks for, even if the spec is refused.
     pub fn read(
         mut flags: Options,
         path: Option<&str>,
@@ -80,7 +80,7 @@ fn text_in(environment: &Environment) -> Result<String, Problem> {
         (Some(_), Some(_)) => Err(Problem::new(format!("{IN_BASE64} is set too")).hint("unset one of them")),
         (text, None) => file::decode(text.unwrap_or_default().as_bytes()),
         (None, Some(encoded)) => {
-            // The `base64` command breaks its lines.
+            // The `base64` command wraps its output into lines.
             let bytes = azure_core::base64::decode(encoded.split_whitespace().collect::<String>());
             file::decode(
                 &bytes.map_err(|_| Problem::new("it is not base64").hint(format!("put JSON text in {AS_TEXT}")))?,

@@ -16,12 +16,12 @@ use crate::model::policy::{Goal, Policy, Since, Timing};
 use crate::model::read::{Body, BodySource, Method, Read, Record, Version};
 use crate::text::duration;
 
-/// Keeps the run's own options as they were given.
+/// Holds the options that apply to the whole run, as they were given.
 pub struct SpecWriter(Map<String, Value>);
 
 impl SpecWriter {
     pub(super) fn new(mut shared: Options, rules: Vec<Value>) -> Self {
-        shared.rules = any(rules.into_iter());
+        shared.rules = non_empty(rules.into_iter());
         // How this run printed its output is not part of what it waits for.
         let kept = Options {
             dry_run: None,
@@ -52,11 +52,14 @@ impl SpecWriter {
 
 fn check(state: &CheckOutcome) -> Value {
     let check = &state.check;
-    // `deployment` hands these options to the resources alone, while the options of an id apply to the deployment too.
+    // Under the key `deployment`, the options apply only to the deployment's resources. Under `resourceId` they apply
+    // to the deployment too, so that key is used if the deployment's own policy has such options.
     let is_by_id = check.is_resource() || check.is_found() || *check.policy != check.policy.for_a_gate();
-    let mut options = of_policy(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
+    let mut options =
+        policy_options(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
     options.name = Some(check.name.clone());
-    options.capture = any(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
+    options.capture =
+        non_empty(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));
     options.since = check.policy.since.map(|(Since::At(since) | Since::Ago(_, since))| since.to_string());
     if let Origin::Found(by) = check.origin {
         (options.found, options.found_by) = (Some(true), Some(by).filter(|by| *by != FoundBy::Deployment));
@@ -73,22 +76,22 @@ fn check(state: &CheckOutcome) -> Value {
             (key, kind, read.id.to_string())
         }
         Read::Saved(saved) => {
-            options.resource_id = any(saved.id.iter().map(|id| id.path().to_owned()));
+            options.resource_id = non_empty(saved.id.iter().map(|id| id.path().to_owned()));
             ("fromFile", Kind::FromFile, saved.path.clone())
         }
         Read::Scope(scope) => {
             let tag = |(name, value): &(String, Option<String>)| {
                 value.as_ref().map_or(name.clone(), |value| format!("{name}={value}"))
             };
-            options.tag = any(scope.tags.iter().map(tag));
-            options.resource_type = any(scope.types.iter().map(ToString::to_string));
+            options.tag = non_empty(scope.tags.iter().map(tag));
+            options.resource_type = non_empty(scope.types.iter().map(ToString::to_string));
             options.at_least = u32::try_from(scope.at_least).ok();
             ("scope", Kind::Scope, scope.id.to_string())
         }
         Read::Url(probe) => {
             options.method = Some(probe.method).filter(|method| *method != Method::default());
             options.body = body(probe.body.as_ref());
-            options.headers = any(probe.headers_as_given.iter().cloned());
+            options.headers = non_empty(probe.headers_as_given.iter().cloned());
             options.audience.clone_from(&probe.audience);
             ("url", Kind::Url, probe.url_as_given.clone())
         }
@@ -110,7 +113,8 @@ fn check(state: &CheckOutcome) -> Value {
     Value::Object(written)
 }
 
-/// A body is never printed, so the spec then names a file that is not there, and cannot be run without it.
+/// A body is never printed. For a body given as text, the spec names a file that does not exist, so that the spec
+/// cannot be run until the user supplies the body.
 fn body(body: Option<&Body>) -> Option<String> {
     match &body?.source {
         BodySource::File(path) => Some(format!("@{path}")),
@@ -119,8 +123,8 @@ fn body(body: Option<&Body>) -> Option<String> {
     }
 }
 
-/// Leaves out whatever is the default.
-pub(super) fn of_policy(policy: &Policy) -> Options {
+/// Converts a policy back into options, and leaves out the default values.
+pub(super) fn policy_options(policy: &Policy) -> Options {
     let Policy {
         goal,
         also,
@@ -158,8 +162,8 @@ pub(super) fn of_policy(policy: &Policy) -> Options {
         strict: is_strict.then_some(true),
         on_stopped: *on_stopped,
         resolver: resolver.map(|resolver| resolver.to_string()),
-        exclude: any(exclude.iter().map(ToString::to_string)),
-        retry_on: any(retry_on.iter().cloned()),
+        exclude: non_empty(exclude.iter().map(ToString::to_string)),
+        retry_on: non_empty(retry_on.iter().cloned()),
         interval: interval.map(duration::exact),
         max_iterations: max_polls,
         once: once.then_some(true),
@@ -170,11 +174,11 @@ pub(super) fn of_policy(policy: &Policy) -> Options {
         recheck_after: (recheck_after != Timing::DEFAULT_RECHECK_AFTER)
             .then(|| recheck_after.map_or("off".to_owned(), duration::exact)),
         on_missing,
-        ..of_goal(goal)
+        ..goal_options(goal)
     }
 }
 
-fn of_goal(goal: &Goal) -> Options {
+fn goal_options(goal: &Goal) -> Options {
     let mut options = Options::default();
     match goal {
         Goal::BuiltIn => {}
@@ -196,10 +200,10 @@ fn of_goal(goal: &Goal) -> Options {
 }
 
 fn texts(conditions: &[Rc<Condition>]) -> Option<Vec<String>> {
-    any(conditions.iter().map(ToString::to_string))
+    non_empty(conditions.iter().map(ToString::to_string))
 }
 
 /// Collects the items. Returns None if there are none.
-fn any<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {
+fn non_empty<T>(items: impl Iterator<Item = T>) -> Option<Vec<T>> {
     Some(items.collect::<Vec<T>>()).filter(|items| !items.is_empty())
 }

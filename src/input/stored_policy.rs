@@ -1,10 +1,10 @@
-//! A policy as a trace stores it, which is as the keys of a spec.
+//! Writes and reads a policy in the form that a trace stores: as the keys of a spec.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::options::Options;
-use super::spec_writer::of_policy;
+use super::spec_writer::policy_options;
 use super::{json_file, policy};
 use crate::model::cloud::Realm;
 use crate::model::policy::Policy;
@@ -12,7 +12,7 @@ use crate::text::Problem;
 
 /// Leaves out the captures, `since` and `fail_if_vanished`.
 pub fn write(policy: &Policy) -> Value {
-    Value::Object(of_policy(policy).to_json())
+    Value::Object(policy_options(policy).to_json())
 }
 
 pub fn read(keys: &Value, realm: Realm) -> Result<Policy, Problem> {

@@ -1,4 +1,4 @@
-//! Which subscription is meant, for what is given by name.
+//! Decides which subscription contains a resource group or a deployment that is given by name.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -15,11 +15,12 @@ const LONGEST_WAIT_FOR_AZ: Duration = Duration::from_secs(20);
 pub struct Subscriptions<'a> {
     environment: &'a Environment,
     timeout: Duration,
-    /// az's selected subscription. Starting az takes a second, so it is asked once, and only if nothing else names one.
-    of_az: OnceCell<Option<String>>,
+    /// az's selected subscription. Starting az takes a second, so az is asked at most once, and only if nothing else
+    /// names a subscription.
+    az_default: OnceCell<Option<String>>,
 }
 
-/// The start of an id, with the name that is still to be looked up, if any.
+/// The start of an id, and the subscription's name if its id must still be looked up.
 pub struct Place {
     pub path: String,
     pub subscription_name: Option<String>,
@@ -27,16 +28,21 @@ pub struct Place {
 
 impl<'a> Subscriptions<'a> {
     pub fn new(environment: &'a Environment, timeout: Option<Duration>) -> Self {
-        Self { environment, timeout: timeout.unwrap_or(Duration::MAX).min(LONGEST_WAIT_FOR_AZ), of_az: OnceCell::new() }
+        Self {
+            environment,
+            timeout: timeout.unwrap_or(Duration::MAX).min(LONGEST_WAIT_FOR_AZ),
+            az_default: OnceCell::new(),
+        }
     }
 
-    /// The subscription, and the resource group if one is given. `what` says who needs it.
+    /// Returns the path of the subscription, or of the resource group if one is given. `what` is the option that needs
+    /// the path, for the error message.
     pub fn place(&self, options: &Options, what: Message) -> Result<Place, Problem> {
         let variable = |name| self.environment.get(name);
         let given =
             options.subscription.as_deref().or(variable("AZURE_SUBSCRIPTION_ID")).or(variable("ARM_SUBSCRIPTION_ID"));
-        let of_az = || self.of_az.get_or_init(|| default_subscription(self.timeout)).as_deref();
-        let subscription = given.or_else(of_az).map(str::trim).ok_or_else(|| {
+        let az_default = || self.az_default.get_or_init(|| default_subscription(self.timeout)).as_deref();
+        let subscription = given.or_else(az_default).map(str::trim).ok_or_else(|| {
             Problem::new(message!("{} is a name, and needs --subscription", what))
                 .hint("add --subscription, set AZURE_SUBSCRIPTION_ID, or sign in with `az login`")
         })?;

@@ -34,14 +34,14 @@ pub struct Reader<'a> {
 pub struct Target {
     pub read: Read,
     purpose: Purpose,
-    /// A name that must be looked up before the read can be made.
+    /// The name of a subscription whose id must be looked up before the read can be made.
     subscription_name: Option<String>,
 }
 
 enum Purpose {
     Itself,
     Gate,
-    /// The read is a scope, in which the resource of this name is meant.
+    /// The read lists a scope, in order to find the resource with this name.
     Search {
         name: String,
         version: Option<String>,
@@ -100,7 +100,7 @@ impl Reader<'_> {
         files
     }
 
-    /// `text` is an id already, or a name to complete.
+    /// `text` is a full id, or a deployment's name from which the id is built.
     fn deployment(&self, text: &str, options: &Options) -> Result<Target, Problem> {
         let (mut id, mut subscription_name) = (text.to_owned(), None);
         if text.trim().is_empty() {
@@ -177,7 +177,7 @@ impl Target {
         let plain = Check {
             name,
             naming,
-            rule: type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule)),
+            rule: type_rule.as_ref().map(|type_rule| Arc::clone(&type_rule.rule)),
             type_rule,
             read: Rc::new(self.read),
             policy: Rc::clone(policy),
@@ -214,12 +214,13 @@ impl Target {
 fn as_named(check: Check) -> Check {
     let is_by_rule = check.policy.goal == Goal::BuiltIn && check.policy.depth > Depth::Shallow;
     match &*check.read {
-        // That a deployment succeeded says nothing of what it deployed. The user's own conditions on it still apply.
+        // A deployment's success does not show that its resources are ready, so it becomes a gate. The user's own
+        // conditions on the deployment still apply.
         Read::Arm(read) if read.id.is_deployment() && read.method == Method::Get && is_by_rule => match check.origin {
             Origin::Named => Check { policy: Rc::clone(&check.policy), ..check.into_gate() },
             _ => check.into_gate(),
         },
-        // A probe has no rule to add to.
+        // `--also` adds to a rule, and a probe has no rule, so `--also` is dropped.
         read if read.is_endpoint() && !check.policy.also.is_empty() => {
             Check { policy: Rc::new(Policy { also: Vec::new(), ..(*check.policy).clone() }), ..check }
         }

@@ -1,4 +1,4 @@
-//! Reads resources as az, PowerShell, Resource Manager and Resource Graph print them, and ids that stand one on a line.
+//! Reads resources as az, PowerShell, Resource Manager and Resource Graph print them, and plain ids, one per line.
 
 use serde_json::value::RawValue;
 
@@ -10,7 +10,7 @@ use crate::model::listing::Entry;
 use crate::model::resource_id::ResourceId;
 use crate::text::Problem;
 
-/// Where Resource Manager and Resource Graph put their lists.
+/// The keys under which Resource Manager and Resource Graph put their lists.
 const LISTS: [&str; 2] = ["value", "data"];
 /// A resource has some of these fields beside its id. A set of outputs that includes one named `id` rarely has them.
 const FIELDS_OF_A_RESOURCE: [&str; 6] =
@@ -26,10 +26,10 @@ const NEXT_PAGE: [&str; 8] = [
     "continuationToken",
 ];
 
-/// Whether the object holds a list of resources, or wraps one.
+/// Whether the object holds a list of resources, or wraps a single resource.
 pub fn holds_resources(object: &Object<'_>) -> bool {
     let holds_objects = |list: Vec<&RawValue>| list.first().is_some_and(|first| is_an_object(first));
-    // Outputs may have a list of such a name too, beside other ids.
+    // A set of outputs may also have a list called `value` or `data`. Other ids beside the list indicate outputs.
     let has_other_ids = object.members().any(|(_, value)| parsed(value).is_some_and(starts_like_an_id));
     wrapped(object).is_some() || (list_in(object).is_some_and(holds_objects) && !has_other_ids) || is_a_page(object)
 }
@@ -44,7 +44,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     numbered.filter(|(_, line)| !line.is_empty())
 }
 
-/// Takes each resource's own id. The ids that it refers to lie deeper, and are ignored.
+/// Reads each resource's own id. The ids of other resources that it refers to are nested deeper, and are ignored.
 pub fn read(json: &RawValue, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     let place = format!("entry {}", entries.len() + 1);
     if let Some(id) = parsed::<String>(json) {
@@ -89,7 +89,8 @@ fn list_in<'a>(object: &Object<'a>) -> Option<Vec<&'a RawValue>> {
     LISTS.iter().find_map(|name| object.list(name))
 }
 
-/// Some services end a list with an empty link, instead of omitting the link.
+/// Whether the object is only one page of a longer list. Some services end a list with an empty link instead of
+/// omitting the link.
 fn is_a_page(object: &Object<'_>) -> bool {
     let Some(list) = list_in(object) else { return false };
     let has_a_next = NEXT_PAGE.iter().filter_map(|name| object.text(name)).any(|link| !link.trim().is_empty());

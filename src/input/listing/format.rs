@@ -1,4 +1,4 @@
-//! Tells which tool wrote a file, to pick its reader or to say what a wrong file looks like.
+//! Detects which tool wrote a file, in order to pick its reader or to say what a wrong file looks like.
 
 use serde_json::value::RawValue;
 
@@ -25,7 +25,7 @@ pub enum Format {
     Template,
     Spec,
     AzureError,
-    /// Pulumi's and azd's outputs are plain objects, which nothing sets apart from any other.
+    /// Any other object. Pulumi's and azd's outputs belong here, since they have no distinguishing keys.
     OtherObject,
 
     IdLines,
@@ -40,24 +40,24 @@ pub enum Format {
 
 impl Format {
     /// Returns None for a file that is empty or is broken JSON, since the parser says more about those.
-    pub fn of_file(text: &str) -> Option<Self> {
+    pub fn detect(text: &str) -> Option<Self> {
         if !json_file::starts_like_json(text) {
-            return (!text.trim().is_empty()).then(|| Self::of_text(text));
+            return (!text.trim().is_empty()).then(|| Self::detect_text(text));
         }
         let mut first = None;
-        let read = json_file::skim_each_secret(text, |json: Box<RawValue>| {
-            first.get_or_insert_with(|| Self::of_json(&json));
+        let read = json_file::skim_secret_documents(text, |json: Box<RawValue>| {
+            first.get_or_insert_with(|| Self::detect_json(&json));
             Ok(())
         });
         read.ok().and(first)
     }
 
-    /// An output may have any name, so no single key decides.
-    pub fn of_json(json: &RawValue) -> Self {
+    /// An output may have any name, so one key alone is not enough to identify a format.
+    pub fn detect_json(json: &RawValue) -> Self {
         if !is_an_object(json) {
             let first = parsed::<Vec<&RawValue>>(json).and_then(|elements| elements.first().copied());
-            return match first.filter(|first| is_an_object(first)).map(Self::of_json) {
-                Some(of_terraform @ (Self::TerraformState | Self::TerraformPlan)) => of_terraform,
+            return match first.filter(|first| is_an_object(first)).map(Self::detect_json) {
+                Some(terraform @ (Self::TerraformState | Self::TerraformPlan)) => terraform,
                 _ => Self::Resources,
             };
         }
@@ -81,29 +81,30 @@ impl Format {
             () if object.has_only(&["error"]) && object.object("error").has_key("code") => Self::AzureError,
             () if has_text("contentVersion") && has_text("$schema") => Self::Template,
             () if is_a_spec(&object) => Self::Spec,
-            () if is_azds_deployment(&object) => Self::AzdResources,
-            () if is_azds_project(&object) => Self::AzdServices,
+            () if is_azd_deployment(&object) => Self::AzdResources,
+            () if is_azd_project(&object) => Self::AzdServices,
             () if az::holds_resources(&object) => Self::Resources,
             () => Self::OtherObject,
         }
     }
 
-    pub fn of_text(text: &str) -> Self {
+    pub fn detect_text(text: &str) -> Self {
         let lines = || text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
         let first = lines().next().unwrap_or_default();
         let has_a_line = |starts: &[&str]| lines().any(|line| starts.iter().any(|start| line.contains(start)));
-        let is_a_rule = |line: &str| line.starts_with("--") && line.chars().all(|each| matches!(each, '-' | ' '));
+        let is_a_table_divider =
+            |line: &str| line.starts_with("--") && line.chars().all(|each| matches!(each, '-' | ' '));
         let is_a_yaml_key = |line: &str| {
             let key = line.trim_start_matches("- ").split_once(':').filter(|(_, rest)| !rest.starts_with('/'));
             key.is_some_and(|(key, _)| key.starts_with(char::is_lowercase) && key.chars().all(char::is_alphanumeric))
         };
         match () {
             () if ResourceId::read(first).is_ok() => Self::IdLines,
-            () if variables::are_in(text) => Self::Variables,
+            () if variables::looks_like_variables(text) => Self::Variables,
             () if has_a_line(&["resource \"", "Apply complete!", "will perform the following"]) => Self::TerraformText,
             () if has_a_line(&["Resource and property changes", "Resource changes:"]) => Self::WhatIfText,
             () if first.starts_with('<') => Self::Markup,
-            () if lines().take(3).any(is_a_rule) && first != "---" => Self::Table,
+            () if lines().take(3).any(is_a_table_divider) && first != "---" => Self::Table,
             () if lines().take(2).any(is_a_yaml_key) => Self::Yaml,
             () => Self::OtherText,
         }
@@ -172,8 +173,8 @@ fn is_a_pulumi_stack(object: &Object<'_>) -> bool {
 }
 
 fn is_a_stack_what_if(object: &Object<'_>) -> bool {
-    let is_of_that_type = |kind: String| kind.to_ascii_lowercase().ends_with("/deploymentstackswhatifresults");
-    object.text("type").is_some_and(is_of_that_type) || object.object("changes").has_key("resourceChanges")
+    let has_what_if_type = |kind: String| kind.to_ascii_lowercase().ends_with("/deploymentstackswhatifresults");
+    object.text("type").is_some_and(has_what_if_type) || object.object("changes").has_key("resourceChanges")
 }
 
 /// A what-if that failed has only a status and an error.
@@ -187,14 +188,14 @@ fn is_a_spec(object: &Object<'_>) -> bool {
     object.list("checks").is_some_and(|checks| checks.first().is_some_and(|check| is_an_object(check)))
 }
 
-fn is_azds_deployment(object: &Object<'_>) -> bool {
+fn is_azd_deployment(object: &Object<'_>) -> bool {
     let resources = object.list("resources").unwrap_or_default();
     object.has_key("resources")
         && (object.has_key("outputs") || object.has_only(&["resources"]))
         && resources.iter().all(|resource| Object::of(resource).has_key("id"))
 }
 
-fn is_azds_project(object: &Object<'_>) -> bool {
+fn is_azd_project(object: &Object<'_>) -> bool {
     let is_a_service = |(_, service)| {
         let service = Object::of(service);
         service.object("target").has_key("resourceIds") || service.object("project").has_key("language")

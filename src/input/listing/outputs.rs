@@ -21,7 +21,8 @@ pub fn read(json: &RawValue, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     Ok(())
 }
 
-/// `name` says where the value stands. azd and Pulumi write a list or an object as JSON inside the text.
+/// Adds the ids in one value. `name` says where the value was found. azd and Pulumi write a list or an object as a
+/// string that contains JSON.
 pub fn add_value(value: &str, name: &str, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     if value.trim_start().starts_with(['[', '{']) {
         return texts_in(value)?.iter().try_for_each(|text| add_ids(text, name, entries));
@@ -34,7 +35,8 @@ fn add_ids(value: &str, name: &str, entries: &mut Vec<Entry>) -> Result<(), Prob
     if !starts_like_an_id(value) {
         return Ok(());
     }
-    // Terraform joins two ids with a bar. Anything else after a bar would be printed as a resource's name.
+    // Terraform joins two ids with `|`. Other text after a `|` is not accepted, since it would be printed as a
+    // resource's name.
     if value.split('|').all(is_only_an_id) {
         return append(entries, [entry_by_shape(value, name)]);
     }

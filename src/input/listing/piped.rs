@@ -23,7 +23,7 @@ pub struct Piped {
     pub ids: Vec<Entry>,
     #[serde(skip)]
     pub outputs: Vec<Entry>,
-    /// All that a tool manages.
+    /// All the resources that azd or Pulumi manages.
     #[serde(skip)]
     pub managed: Vec<Entry>,
     /// The names of the managed resources whose last change did not finish.
@@ -35,14 +35,14 @@ impl Piped {
     pub fn read(text: String) -> Result<Self, Problem> {
         let mut piped = Self::default();
         let mut has_outputs = false;
-        let text = json_file::without_terragrunts_log(text)?;
+        let text = json_file::without_terragrunt_log(text)?;
         // A long output may have JSON on a line of its own, and the text above that line is then not a tool's notice.
-        let format = Format::of_text(&text);
+        let format = Format::detect_text(&text);
         let is_text = matches!(format, Format::IdLines | Format::Variables) && !json_file::starts_like_json(&text);
         let text = if is_text { text } else { json_file::without_notices(text) };
         if json_file::starts_like_json(&text) {
-            json_file::skim_each_secret(&text, |json: Box<RawValue>| {
-                let format = Format::of_json(&json);
+            json_file::skim_secret_documents(&text, |json: Box<RawValue>| {
+                let format = Format::detect_json(&json);
                 has_outputs |= matches!(format, Format::TypedOutputs | Format::OtherObject);
                 piped.add_json(&json, format)
             })?;
@@ -68,7 +68,7 @@ impl Piped {
             Format::AzdResources => azd::read_resources(json, &mut self.managed),
             Format::AzdServices => azd::read_services(json, &mut self.managed),
             Format::PulumiStack => pulumi::read(json, &mut self.managed, &mut self.unfinished),
-            // An id by itself may be a link or have a query, just as an id on a line of its own may.
+            // An object with only an `id` is read like an id on its own line, so the id may be a link or have a query.
             Format::OtherObject if is_one_id(&Object::of(json)) => az::read(json, &mut self.ids),
             Format::TypedOutputs | Format::OtherObject => outputs::read(json, &mut self.outputs),
             other => Err(other.refusal(WANTED)),

@@ -12,8 +12,8 @@ use crate::model::listing::Entry;
 use crate::model::not_seen::WhyNotSeen;
 use crate::text::Problem;
 
-/// Pulumi's packages that are built on a Terraform provider, and so have its ids, each with the prefix of that
-/// provider's types.
+/// The Pulumi packages that are built on a Terraform provider, and so use that provider's ids. Each is paired with the
+/// prefix of the provider's types.
 const BRIDGED: [(&str, &str); 3] = [("azure", "azurerm"), ("azuread", "azuread"), ("azapi", "azapi")];
 const NATIVE: &str = "azure-native";
 
@@ -39,17 +39,18 @@ struct Resource {
     kind: String,
     id: Option<String>,
     outputs: Option<Attributes>,
-    /// The stack only refers to the resource.
+    /// The stack refers to the resource, but does not manage it.
     external: Option<bool>,
     /// The resource has been replaced, and is about to be deleted.
     delete: Option<bool>,
     /// The resource has been deleted, and its replacement has not been created.
     pending_replacement: Option<bool>,
-    /// The resource was created, but with errors. Their text may hold anything.
+    /// The resource was created, but with errors. Their text is not kept, since it may hold anything.
     init_errors: Option<Vec<IgnoredAny>>,
 }
 
-/// `unfinished` gets the names of the resources that are checked although Pulumi's last change to them did not end.
+/// `unfinished` receives the names of the resources that are checked although Pulumi did not finish its last change to
+/// them.
 pub fn read(json: &RawValue, entries: &mut Vec<Entry>, unfinished: &mut Vec<String>) -> Result<(), Problem> {
     let file = Object::of(json);
     let stack = match file.get("deployment").or_else(|| file.object("checkpoint").get("latest")) {
@@ -60,13 +61,13 @@ pub fn read(json: &RawValue, entries: &mut Vec<Entry>, unfinished: &mut Vec<Stri
     };
     for resource in stack.resources.iter().flatten().filter(|resource| resource.is_current()) {
         append(entries, resource.entries())?;
-        if resource.is_of_azure() && resource.init_errors.as_ref().is_some_and(|errors| !errors.is_empty()) {
+        if resource.is_azure_resource() && resource.init_errors.as_ref().is_some_and(|errors| !errors.is_empty()) {
             unfinished.push(resource.name().to_owned());
         }
     }
     for Operation { kind, resource } in stack.pending_operations.iter().flatten() {
         match kind.as_str() {
-            _ if !resource.is_of_azure() => {}
+            _ if !resource.is_azure_resource() => {}
             "reading" => {}
             "creating" => append(entries, [skipped(resource.name(), WhyNotSeen::NotDeployed)])?,
             _ => unfinished.push(resource.name().to_owned()),
@@ -88,7 +89,7 @@ impl Resource {
         self.external != Some(true) && self.delete != Some(true)
     }
 
-    fn is_of_azure(&self) -> bool {
+    fn is_azure_resource(&self) -> bool {
         self.package() == NATIVE || BRIDGED.iter().any(|(package, _)| *package == self.package())
     }
 
@@ -96,7 +97,7 @@ impl Resource {
         // A component only groups other resources.
         let Some(id) = &self.id else { return Vec::new() };
         // Another package's id may be a password.
-        if !self.is_of_azure() && !is_only_an_id(id) {
+        if !self.is_azure_resource() && !is_only_an_id(id) {
             return Vec::new();
         }
         if self.pending_replacement == Some(true) {
@@ -117,8 +118,8 @@ impl Resource {
         entry_by_shape(id, self.name())
     }
 
-    /// `azure:storage/share:Share` is `azurerm_storage_share`. Most types are not spelt quite as in Terraform, but end
-    /// alike.
+    /// Derives the Terraform type: `azure:storage/share:Share` gives `azurerm_storage_share`. For most types the result
+    /// differs slightly from Terraform's name, but has the same ending.
     fn terraform_type(&self) -> Option<String> {
         let (_, provider) = BRIDGED.iter().find(|(package, _)| *package == self.package())?;
         if let Some(renamed) = TABLES.renamed_by_pulumi.get(self.kind.as_str()) {

@@ -15,8 +15,8 @@ impl<'a> Object<'a> {
 
     /// Ignores case, as PowerShell capitalises names. A null counts as absent.
     pub fn get(&self, name: &str) -> Option<&'a RawValue> {
-        let is_it = |(key, value): &(&str, &RawValue)| key.eq_ignore_ascii_case(name) && value.get() != "null";
-        self.members().find(is_it).map(|(_, value)| value)
+        let is_match = |(key, value): &(&str, &RawValue)| key.eq_ignore_ascii_case(name) && value.get() != "null";
+        self.members().find(is_match).map(|(_, value)| value)
     }
 
     /// A null counts as present.

@@ -78,7 +78,7 @@ pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Pr
 }
 
 pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
-    let text = json_file::without_notices(json_file::without_terragrunts_log(text)?);
+    let text = json_file::without_notices(json_file::without_terragrunt_log(text)?);
     let (mut entries, mut count) = (Vec::new(), 0);
     let mut add = |state: State| {
         count += 1;
@@ -87,14 +87,14 @@ pub fn parse(text: String) -> Result<Vec<Entry>, Problem> {
     };
     // jq and PowerShell collect several states in a list.
     let read = match text.trim_start().starts_with('[') {
-        false => json_file::skim_each_secret(&text, add),
-        true => json_file::skim_each_secret(&text, |list: Vec<Box<RawValue>>| {
+        false => json_file::skim_secret_documents(&text, add),
+        true => json_file::skim_secret_documents(&text, |list: Vec<Box<RawValue>>| {
             let not_a_state = || Problem::new(format!("it lists something that is not {WANTED}"));
             list.iter().try_for_each(|state| add(parsed(state).ok_or_else(not_a_state)?))
         }),
     };
     // The format is only needed for the message, and finding it costs a second pass.
-    read.map(|()| entries).map_err(|problem| match Format::of_file(&text) {
+    read.map(|()| entries).map_err(|problem| match Format::detect(&text) {
         None | Some(Format::TerraformState | Format::TerraformPlan) => problem,
         Some(other) => other.refusal(WANTED),
     })
@@ -147,7 +147,7 @@ impl Resource {
         Managed { kind: &self.kind, address: self.address(index), id: None, attributes }.entries(FoundBy::Terraform)
     }
 
-    /// Builds the resource's address, since a state file has only the parts of it.
+    /// Builds the resource's address if needed, since a raw state file has only the address's components.
     fn address(&self, index: Option<&RawValue>) -> Option<String> {
         let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
         let index = index.map(|key| format!("[{key}]")).unwrap_or_default();

@@ -7,25 +7,25 @@ use crate::model::listing::Entry;
 use crate::text::Problem;
 
 /// Below this heading, each line has a name, spaces and a value.
-const PULUMIS_HEADING: &str = "Current stack outputs (";
+const PULUMI_HEADING: &str = "Current stack outputs (";
 
-/// Only the first line decides, since a plan and a log have assignments too, further down.
-pub fn are_in(text: &str) -> bool {
+/// Only the first line that is not a notice is tested, since a plan and a log also have assignments further down.
+pub fn looks_like_variables(text: &str) -> bool {
     let is_a_notice = |line: &str| line.starts_with('#') || line.to_ascii_lowercase().starts_with("warning");
     let first = lines(text).find(|(_, line)| !is_a_notice(line));
-    first.is_some_and(|(_, line)| assigned_value(line).is_some() || line.starts_with(PULUMIS_HEADING))
+    first.is_some_and(|(_, line)| assigned_value(line).is_some() || line.starts_with(PULUMI_HEADING))
 }
 
 pub fn read(text: &str, entries: &mut Vec<Entry>) -> Result<(), Problem> {
     let mut is_a_table = false;
     for (number, line) in lines(text).filter(|(_, line)| !line.starts_with('#')) {
-        is_a_table |= line.starts_with(PULUMIS_HEADING);
+        is_a_table |= line.starts_with(PULUMI_HEADING);
         let written = match line.split_once("  ") {
             Some((_, value)) if is_a_table => value.trim(),
             // A line with no name continues a list or a long text.
             _ => assigned_value(line).unwrap_or(line),
         };
-        // Such a line may be inside a secret, so even the name on it is not used.
+        // The line may be part of a multi-line secret, so messages do not even use the name on it.
         let place = format!("the value on line {number}");
         match unquoted(written) {
             Some(value) => add_value(&value, &place, entries)?,

@@ -1,6 +1,8 @@
 //! Translates an id of azurerm, azapi or azuread by its shape alone, where its Terraform type is not known.
 
-use super::by_type::{diagnostic_setting, is_among, nearest_real, role_definition, split_joined, without_a_last_type};
+use super::by_type::{
+    diagnostic_setting, has_type_in, nearest_real_resource, role_definition, split_joined, without_trailing_type,
+};
 use super::tables::TABLES;
 use crate::input::listing::skipped;
 use crate::model::check::FoundBy;
@@ -12,7 +14,7 @@ use crate::text::{Problem, SafeUrl, is_guid, quoted};
 
 const URL_HINT: &str = "to wait for the object itself, use a check with `url` and `audience`";
 
-/// What an id of Terraform's stands for.
+/// What a Terraform id refers to in Azure.
 enum Meaning {
     /// The same resource, under Azure's id.
     Itself(String),
@@ -22,7 +24,7 @@ enum Meaning {
     AsWritten,
 }
 
-/// The id that Azure knows. Whatever is not in one of Terraform's own shapes comes back unchanged.
+/// Translates a Terraform id to Azure's id. Text that has no Terraform-specific shape is returned unchanged.
 ///
 /// `is_teardown` says that the check waits for the resource to be deleted, purged or deletable.
 pub fn azure_id_of(terraform_id: &str, is_teardown: bool) -> Result<String, Problem> {
@@ -51,7 +53,8 @@ pub fn entry_by_shape(text: &str, name: &str) -> Entry {
         Ok(Meaning::PartOf(id)) => (id, true),
         Ok(Meaning::AsWritten) => match ResourceId::read(text) {
             Ok(id) if !id.ends_in_a_type() => (id.path().to_owned(), false),
-            // A tool does not manage a list, so this is a setting of the parent, such as a static website.
+            // The id looks like a list, but no tool manages a list. So it is a setting of the parent, such as a static
+            // website.
             Ok(id) if id.top_resource().is_some() => (id.parent().unwrap_or(id).path().to_owned(), true),
             _ => return skipped(name, WhyNotSeen::NoId),
         },
@@ -60,7 +63,7 @@ pub fn entry_by_shape(text: &str, name: &str) -> Entry {
     Entry::Deployed { id, by: FoundBy::Deployment, api_version: None, address: None, is_a_part }
 }
 
-/// Whether the text starts as a path of Resource Manager does, or as that of an object in Entra.
+/// Whether the text starts like a Resource Manager path, or like the path of an Entra object.
 pub fn starts_like_an_id(text: &str) -> bool {
     let mut segments = text.split('/');
     let (Some(""), Some(first), Some(second)) = (segments.next(), segments.next(), segments.next()) else {
@@ -71,8 +74,8 @@ pub fn starts_like_an_id(text: &str) -> bool {
         || (entra::kind(first).is_some() && is_guid(second))
 }
 
-/// Whether the text is one resource's id and nothing more. Pasted text may be a link, or have a query. In a value that
-/// may be a secret, anything beside the id could be that secret.
+/// Whether the text is one resource's id and nothing more. This is stricter than the id parser, which accepts links and
+/// queries: in a value that may be a secret, any text beside the id could be that secret.
 pub fn is_only_an_id(text: &str) -> bool {
     let has_more = text.replace(";rev=", "").contains(['?', '#', '&', '=', ':', ';', ',', '|', '"', ' ']);
     let is_a_resource = |id: ResourceId| {
@@ -91,7 +94,7 @@ fn meaning_of(text: &str) -> Result<Meaning, Problem> {
     if text.contains("://") || text.contains('?') {
         return Ok(Meaning::AsWritten);
     }
-    if let Some(meaning) = in_entra(text) {
+    if let Some(meaning) = meaning_of_entra_id(text) {
         return meaning;
     }
     let joined = split_joined(text);
@@ -99,8 +102,8 @@ fn meaning_of(text: &str) -> Result<Meaning, Problem> {
         return Ok(Meaning::AsWritten);
     };
     match joined {
-        Some((_, rest)) => of_a_joined_id(text, first, rest),
-        None => of_a_single_id(first),
+        Some((_, rest)) => meaning_of_joined_id(text, first, rest),
+        None => meaning_of_single_id(first),
     }
 }
 
@@ -108,7 +111,8 @@ fn refusal(text: &str, what: &str) -> Problem {
     Problem::new(format!("{} {what}", SafeUrl::quote(text)))
 }
 
-/// azurerm writes such an id as a URL, and azapi as a URL without its scheme.
+/// Returns a hint if the text is a data-plane address. azurerm writes such an id as a URL, and azapi as a URL without
+/// its scheme.
 fn data_plane_hint(text: &str) -> Option<&'static str> {
     let address = text.strip_prefix("https://").unwrap_or(text);
     let host = address.split(['/', '?', '#']).next()?.to_ascii_lowercase();
@@ -117,7 +121,7 @@ fn data_plane_hint(text: &str) -> Option<&'static str> {
 }
 
 /// Returns None if the text is not an azuread id.
-fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
+fn meaning_of_entra_id(text: &str) -> Option<Result<Meaning, Problem>> {
     let segments: Vec<&str> = text.trim_matches('/').split('/').collect();
     let list = segments.first().and_then(|first| entra::kind(first));
     let below_the_list = if list.is_some() { &segments[1..] } else { &segments[..] };
@@ -140,34 +144,35 @@ fn in_entra(text: &str) -> Option<Result<Meaning, Problem>> {
         }
         ["applicationTemplates", _, "instantiate", ..] => refusal(text, "stands for two objects of Entra")
             .hint("give its `application_id` or its `service_principal_id`"),
-        [first, _, ..] if TABLES.other_lists_in_graph.contains(&first) => not_read_in_entra(text),
-        [first, ..] if first.split('_').next().is_some_and(is_guid) => not_read_in_entra(text),
+        [first, _, ..] if TABLES.other_lists_in_graph.contains(&first) => unsupported_entra_object(text),
+        [first, ..] if first.split('_').next().is_some_and(is_guid) => unsupported_entra_object(text),
         _ => return None,
     };
     Some(Err(problem))
 }
 
-/// azuread names some children with a word of its own, and may leave out the list that contains their parent.
+/// Translates the id of a child object to its Graph path. azuread uses its own segment name for some children, and may
+/// omit the list that contains their parent.
 fn child_in_graph(given_list: Option<&str>, segments: &[&str]) -> Option<String> {
     let [parent, word, child] = segments else { return None };
     TABLES.in_graph.values().find_map(|known| {
-        let (list, (azureads, graphs)) = (known.list, known.child?);
-        let is_this_one = is_guid(parent) && *word == azureads && given_list.is_none_or(|given| given == list);
-        is_this_one.then(|| format!("/{list}/{parent}/{graphs}/{child}"))
+        let (list, (azuread_segment, graph_segment)) = (known.list, known.child?);
+        let is_this_one = is_guid(parent) && *word == azuread_segment && given_list.is_none_or(|given| given == list);
+        is_this_one.then(|| format!("/{list}/{parent}/{graph_segment}/{child}"))
     })
 }
 
-fn not_read_in_entra(text: &str) -> Problem {
+fn unsupported_entra_object(text: &str) -> Problem {
     refusal(text, "is no application, service principal or group of Entra, and lies below none")
         .hint(format!("give the `id` of one of those; {URL_HINT}"))
 }
 
-fn of_a_single_id(id: ResourceId) -> Result<Meaning, Problem> {
-    // A list or an action. The id of an azapi action has this shape too, and cannot be told from one.
+fn meaning_of_single_id(id: ResourceId) -> Result<Meaning, Problem> {
+    // The id names a list or an action. An azapi action's id has the same shape, and cannot be distinguished.
     if id.ends_in_a_type() {
         return Ok(Meaning::AsWritten);
     }
-    if is_among(&id, &TABLES.not_read) {
+    if has_type_in(&id, &TABLES.not_read) {
         let holder = id.top_resource().map(|holder| format!(", which is {}", quoted(holder.path())));
         return Err(refusal(
             id.path(),
@@ -175,24 +180,24 @@ fn of_a_single_id(id: ResourceId) -> Result<Meaning, Problem> {
         )
         .hint(format!("give the `id` of the resource that holds it{}", holder.unwrap_or_default())));
     }
-    if let Some(respelling) = TABLES.respellings.iter().find(|respelling| is_among(&id, &respelling.types)) {
+    if let Some(respelling) = TABLES.respellings.iter().find(|respelling| has_type_in(&id, &respelling.types)) {
         return Ok(match respelling.apply(id.path()) {
             path if path == id.path() => Meaning::AsWritten,
             path if respelling.is_a_setting => Meaning::PartOf(path),
             path => Meaning::Itself(path),
         });
     }
-    Ok(match nearest_real(id.clone()) {
+    Ok(match nearest_real_resource(id.clone()) {
         Some(real) if real.path() != id.path() => Meaning::PartOf(real.path().to_owned()),
         _ => Meaning::AsWritten,
     })
 }
 
-fn of_a_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, Problem> {
-    let is_a = |resource_type| !first.ends_in_a_type() && is_among(&first, &[resource_type]);
+fn meaning_of_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, Problem> {
+    let is_a = |resource_type| !first.ends_in_a_type() && has_type_in(&first, &[resource_type]);
     let is_a_name = !rest.is_empty() && !rest.contains(['/', '|']);
     let is_an_id = !rest.contains('|') && ResourceId::read(rest).is_ok();
-    // The names of the built-in saved searches have a bar.
+    // The names of the built-in saved searches contain `|`.
     if is_a("Microsoft.OperationalInsights/workspaces/savedSearches") && !is_an_id {
         return Ok(Meaning::AsWritten);
     }
@@ -210,10 +215,10 @@ fn of_a_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Meaning, 
         }
         return Ok(Meaning::Itself(diagnostic_setting(&first, rest)));
     }
-    let is_shown = |id: &ResourceId| TABLES.shown_by_the_first.values().any(|types| is_among(id, types));
-    match without_a_last_type(first).filter(|id| is_an_id && is_shown(id)) {
+    let is_shown = |id: &ResourceId| TABLES.shown_by_the_first.values().any(|types| has_type_in(id, types));
+    match without_trailing_type(first).filter(|id| is_an_id && is_shown(id)) {
         Some(id) => Ok(Meaning::PartOf(id.path().to_owned())),
-        // A `;` between other ids is the user's own, and the parser says what is wrong with it.
+        // The user joined these ids with `;`, not Terraform. The id parser will say what is wrong.
         None if !text.contains('|') => Ok(Meaning::AsWritten),
         None => Err(refusal(text, "is joined from several parts, and reading the first would not show it").hint(
             "give its `resource_manager_id` if it has one, or else what it belongs to, such as its `scope` or `network_manager_id`",
@@ -353,7 +358,8 @@ mod tests {
         for (kind, given, read) in RENAMED.into_iter().chain(PARTS) {
             let (given, read) = (full(given), full(read));
             assert_eq!(azure_id_of(&given, false).unwrap(), read);
-            let by_type = in_graph(kind, &given).or_else(|| translate(kind, &given).filter(|found| found.is_whole)?.id);
+            let by_type =
+                in_graph(kind, &given).or_else(|| translate(kind, &given).filter(|found| found.shows_resource)?.id);
             assert_eq!(by_type, Some(read), "{kind}");
             let is_a_part = azure_id_of(&given, true).is_err();
             assert_eq!(translate(kind, &given).is_some_and(|found| found.is_a_part), is_a_part, "{kind}");

@@ -11,7 +11,8 @@ use crate::model::not_seen::{NotSeen, WhyNotSeen};
 use crate::model::resource_id::ResourceId;
 use crate::text::is_guid;
 
-/// Other providers have attributes with these names too, of any JSON type. The aliases are Pulumi's spellings.
+/// The attributes that help to identify a resource. They stay raw JSON, since other providers use the same names for
+/// values of any type. The aliases are Pulumi's names.
 #[derive(Deserialize)]
 pub struct Attributes {
     id: Option<Box<RawValue>>,
@@ -57,14 +58,15 @@ impl Managed<'_> {
             self.attribute(|all| &all.resource_manager_id),
             own_id,
         ];
-        let Some(Translation { id, is_whole, is_a_part }) = ids.iter().flatten().find_map(|id| translate(kind, id))
+        let Some(Translation { id, shows_resource, is_a_part }) =
+            ids.iter().flatten().find_map(|id| translate(kind, id))
         else {
             return vec![skipped(WhyNotSeen::NoId)];
         };
         let azapi_type = self.attribute(|all| &all.kind).filter(|_| kind.starts_with("azapi_"));
         let api_version = azapi_type.and_then(|written| Some(written.split_once('@')?.1.to_owned()));
         let read = id.map(|id| Entry::Deployed { id, by, api_version, address: address.clone(), is_a_part });
-        read.into_iter().chain((!is_whole).then(|| skipped(WhyNotSeen::OnlyInState))).collect()
+        read.into_iter().chain((!shows_resource).then(|| skipped(WhyNotSeen::OnlyInState))).collect()
     }
 
     fn attribute(&self, pick: fn(&Attributes) -> &Option<Box<RawValue>>) -> Option<String> {
@@ -72,7 +74,8 @@ impl Managed<'_> {
     }
 }
 
-/// azuread writes `ID` or `/LIST/ID`, and after that a word of its own and the id of a child.
+/// Translates an azuread id to its Graph path. azuread writes `ID` or `/LIST/ID`. For a child, it appends its own
+/// segment name and the child's id.
 pub fn in_graph(kind: &str, text: &str) -> Option<String> {
     let known = TABLES.in_graph.get(kind)?;
     let segments: Vec<&str> = text.split('/').skip_while(|segment| !is_guid(segment)).collect();
@@ -87,7 +90,7 @@ pub struct Translation {
     /// The id that Azure knows, if there is one to read.
     pub id: Option<String>,
     /// Whether reading that id shows the Terraform resource.
-    pub is_whole: bool,
+    pub shows_resource: bool,
     /// Whether the id names another resource, which may outlive the Terraform resource.
     pub is_a_part: bool,
 }
@@ -98,53 +101,54 @@ pub fn translate(kind: &str, text: &str) -> Option<Translation> {
     let text = respelling.map_or(text.to_owned(), |respelling| respelling.apply(text));
     let joined = split_joined(&text);
     let first = ResourceId::parse(joined.map_or(&text, |(first, _)| first)).ok().filter(|_| text.starts_with('/'))?;
-    let itself = |id| Some(Translation { id: Some(id), is_whole: true, is_a_part: false });
+    let itself = |id| Some(Translation { id: Some(id), shows_resource: true, is_a_part: false });
     match (kind, joined) {
         ("azurerm_role_definition", Some((_, scope))) => return itself(role_definition(&first, scope)),
         ("azurerm_monitor_diagnostic_setting", Some((_, name))) => return itself(diagnostic_setting(&first, name)),
         _ if TABLES.role_assignments.contains(&kind) => return itself(first.path().to_owned()),
         _ => {}
     }
-    let is_of_azurerm = kind.starts_with("azurerm_");
-    if is_of_azurerm && is_among(&first, &TABLES.not_read) {
-        return Some(Translation { id: None, is_whole: false, is_a_part: false });
+    let is_azurerm = kind.starts_with("azurerm_");
+    if is_azurerm && has_type_in(&first, &TABLES.not_read) {
+        return Some(Translation { id: None, shows_resource: false, is_a_part: false });
     }
-    let id = if is_of_azurerm { nearest_real(first.clone())? } else { without_a_last_type(first.clone())? };
+    let id = if is_azurerm { nearest_real_resource(first.clone())? } else { without_trailing_type(first.clone())? };
     let is_shown = TABLES.shown_by_the_first.keys().any(|end| kind.ends_with(end));
     // A subnet's association with a route table has the subnet's own id.
-    let has_anothers_id =
+    let reuses_subnet_id =
         is_shown && id.resource_type().eq_ignore_ascii_case("Microsoft.Network/virtualNetworks/subnets");
     let is_a_setting = respelling.is_some_and(|respelling| respelling.is_a_setting);
     Some(Translation {
         id: Some(id.path().to_owned()),
-        is_whole: joined.is_none() || is_shown,
-        is_a_part: joined.is_some() || id.path() != first.path() || has_anothers_id || is_a_setting,
+        shows_resource: joined.is_none() || is_shown,
+        is_a_part: joined.is_some() || id.path() != first.path() || reuses_subnet_id || is_a_setting,
     })
 }
 
-/// The first part of a joined id, and the rest.
+/// Splits an id that Terraform joined from several parts into the first part and the remainder.
 pub fn split_joined(text: &str) -> Option<(&str, &str)> {
     // A lone `;` is part of real names, such as the name of an API's revision.
     let at = text.find('|').or_else(|| text.find(";/subscriptions/"))?;
     Some((&text[..at], &text[at + 1..]))
 }
 
-pub fn is_among(id: &ResourceId, types: &[&str]) -> bool {
+pub fn has_type_in(id: &ResourceId, types: &[&str]) -> bool {
     let resource_type = id.resource_type();
     types.iter().any(|known| known.eq_ignore_ascii_case(&resource_type))
 }
 
-/// The resource itself, or the parent resource if this is only a property of it.
-pub fn nearest_real(id: ResourceId) -> Option<ResourceId> {
+/// Returns the resource itself, or the nearest ancestor that exists in Azure if the id names only a property.
+pub fn nearest_real_resource(id: ResourceId) -> Option<ResourceId> {
     std::iter::successors(Some(id), ResourceId::parent)
-        .find(|id| !id.ends_in_a_type() && !is_among(id, &TABLES.properties))
+        .find(|id| !id.ends_in_a_type() && !has_type_in(id, &TABLES.properties))
 }
 
-pub fn without_a_last_type(id: ResourceId) -> Option<ResourceId> {
+pub fn without_trailing_type(id: ResourceId) -> Option<ResourceId> {
     if id.ends_in_a_type() { id.parent() } else { Some(id) }
 }
 
-/// A definition that belongs to a management group is found only there.
+/// Builds the definition's id at its own scope, since a definition that belongs to a management group is found only
+/// there.
 pub fn role_definition(definition: &ResourceId, scope: &str) -> String {
     let at_its_scope = format!("{scope}/providers/Microsoft.Authorization/roleDefinitions/{}", definition.name());
     ResourceId::parse(&at_its_scope).as_ref().unwrap_or(definition).path().to_owned()

@@ -1,7 +1,8 @@
-//! What the ids of azurerm, azapi and azuread stand for. Many look like Resource Manager's, and would answer 404 there.
+//! Translates the ids of azurerm, azapi and azuread to Azure's ids. Many look like Resource Manager ids, but Resource
+//! Manager would answer 404 for them.
 //!
-//! They also reach us through Pulumi, azd and outputs. A state and a Pulumi stack give each id's type. The provider,
-//! azd and outputs do not, so for them the id's shape decides.
+//! These ids also arrive through Pulumi, azd and outputs. A Terraform state and a Pulumi stack give each id's type. Our
+//! own provider, azd and outputs do not, so their ids are translated by shape.
 
 mod by_shape;
 mod by_type;

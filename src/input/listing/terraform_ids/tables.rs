@@ -18,29 +18,29 @@ pub struct Tables<'a> {
     /// The types that lie on a data plane, are a secret or are an action, and so are not read at all.
     pub not_read: Vec<&'a str>,
     pub respellings: Vec<Respelling<'a>>,
-    /// The joined ids whose first part is the resource itself, or the resource that it is a property of. Maps the end
-    /// of the Terraform type to the resource types of that first part.
+    /// The joined ids that can be checked by reading their first part, which is the resource itself or the resource
+    /// that it is a property of. Maps a suffix of the Terraform type to the resource types of that first part.
     pub shown_by_the_first: BTreeMap<&'a str, Vec<&'a str>>,
     /// The Terraform types whose ids end in `|TENANT` where the scope lies in another tenant.
     pub role_assignments: Vec<&'a str>,
     /// The azuread types that can be read from Graph.
     pub in_graph: BTreeMap<&'a str, InGraph<'a>>,
-    /// The segments that azuread writes below an application for what Graph has only as a property of it. Each has the
-    /// number of segments that follow it.
+    /// The segments that azuread writes below an application, although Graph has them only as properties of the
+    /// application. Maps each segment to the number of segments that follow it.
     pub application_properties: BTreeMap<&'a str, usize>,
-    /// How azuread's other ids start.
+    /// The first segments of azuread's other ids.
     pub other_lists_in_graph: Vec<&'a str>,
     pub data_planes: Vec<DataPlane<'a>>,
     /// The Terraform types that matter here and that cannot be derived from Pulumi's names for them.
     pub renamed_by_pulumi: BTreeMap<&'a str, &'a str>,
 }
 
-/// A piece of an id that azurerm spells in its own way.
+/// A substring of an id that azurerm writes differently from Azure.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
 pub struct Respelling<'a> {
     pub terraform_type_ends: &'a str,
-    /// The resource types that azurerm's spelling amounts to.
+    /// The resource types that an id appears to have in azurerm's form.
     pub types: Vec<&'a str>,
     in_azurerm: &'a str,
     in_azure: &'a str,
@@ -51,9 +51,9 @@ pub struct Respelling<'a> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, bound(deserialize = "'de: 'a"))]
 pub struct InGraph<'a> {
-    /// The list that the object, or its parent, lies in.
+    /// The Graph collection that contains the object, or its parent.
     pub list: &'a str,
-    /// For a child: azuread's word for it, and Graph's list.
+    /// For a child object: azuread's segment name for it, and the name of its collection in Graph.
     pub child: Option<(&'a str, &'a str)>,
 }
 
@@ -61,12 +61,12 @@ pub struct InGraph<'a> {
 #[serde(rename_all = "camelCase", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
 pub struct DataPlane<'a> {
     pub host_pieces: Vec<&'a str>,
-    /// Which attribute to use in place of an id there.
+    /// Says which attribute to use in place of an id on this data plane.
     pub hint: &'a str,
 }
 
 impl Respelling<'_> {
-    /// The piece is searched for from the end, since a resource group may have the same name.
+    /// Replaces only the last occurrence, since a resource group may have the same name as the substring.
     pub fn apply(&self, text: &str) -> String {
         match text.rsplit_once(self.in_azurerm) {
             Some((before, after)) => format!("{before}{}{after}", self.in_azure),

@@ -21,9 +21,9 @@ use crate::text::{Problem, file, first_few, json, one_line, quoted};
 use noise::Delta;
 pub use noise::Noise;
 
-/// The memory limit for the paths of all changed properties. Each repeats its parents, so they can far outgrow the
-/// file.
-const ROOM_FOR_PATHS: usize = 32 << 20;
+/// The memory limit for the paths of all changed properties. Each path repeats its parents' names, so the paths can be
+/// far larger than the file.
+const MAX_PATH_BYTES: usize = 32 << 20;
 
 pub struct WhatIf {
     pub changes: Vec<Change>,
@@ -49,7 +49,7 @@ struct ReportedChange {
     is_potential: bool,
     deltas: Vec<Delta>,
     api_version: Option<String>,
-    /// A stack takes it over, or changes what it denies.
+    /// A stack takes the resource over, or changes the resource's deny settings.
     is_managed_differently: bool,
 }
 
@@ -63,7 +63,7 @@ struct Diagnostic {
     target: Option<String>,
 }
 
-/// A result that cannot be trusted is not the user's mistake, so it becomes the plan's error and lists nothing.
+/// An untrustworthy result is not the user's mistake, so it sets the plan's error and gives no entries.
 pub(in crate::input) fn read(
     path: &str,
     options: &Options,
@@ -110,7 +110,7 @@ impl WhatIf {
 
     pub fn parse(text: String, noise: &Noise) -> Result<Self, Problem> {
         let text = json_file::without_notices(text);
-        let reported = match Format::of_file(&text) {
+        let reported = match Format::detect(&text) {
             Some(Format::StackWhatIf) => stack::read(text)?,
             None | Some(Format::WhatIf | Format::AzureError) => deployment::read(text)?,
             Some(other) => return Err(other.refusal("a what-if result")),
@@ -119,8 +119,8 @@ impl WhatIf {
         if failure.is_none() && reported.changes.is_none() {
             return Err(Problem::new("it is not a what-if result: it has no list of `changes`"));
         }
-        let mut room = ROOM_FOR_PATHS;
-        let real = reported.changes.into_iter().flatten().filter_map(|change| change.without(noise, &mut room));
+        let mut room = MAX_PATH_BYTES;
+        let real = reported.changes.into_iter().flatten().filter_map(|change| change.without_noise(noise, &mut room));
         let changes: Vec<Change> = real.take(MAX_ENTRIES + 1).collect();
         if room == 0 || changes.len() > MAX_ENTRIES {
             return Err(json_file::too_dense());
@@ -162,12 +162,12 @@ fn gap(diagnostics: &[Diagnostic]) -> Option<Problem> {
 }
 
 impl ReportedChange {
-    fn without(self, noise: &Noise, room: &mut usize) -> Option<Change> {
+    fn without_noise(self, noise: &Noise, room: &mut usize) -> Option<Change> {
         let mut paths = Vec::new();
         if self.kind.is_some() {
             noise.collect_real(&self.deltas, "", &mut paths, room);
         }
-        // A Modify that lists no deltas does not show that nothing changes.
+        // A Modify that lists no deltas may still change something, so it does not count as noise.
         let is_only_noise = self.kind == Some(ChangeKind::Modify) && paths.is_empty() && !self.deltas.is_empty();
         let kind =
             self.kind.filter(|_| !is_only_noise).or(self.is_managed_differently.then_some(ChangeKind::Manage))?;

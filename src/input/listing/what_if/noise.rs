@@ -1,4 +1,4 @@
-//! Tells a what-if's real changes of properties from those that the user ignores or that have no effect.
+//! Separates a what-if's real property changes from noise: changes that the user ignores or that have no effect.
 
 use serde::Deserialize;
 
@@ -47,7 +47,7 @@ impl Noise {
                 .property_change_type
                 .as_deref()
                 .is_some_and(|kind| kind.eq_ignore_ascii_case("NoEffect") || kind == "4");
-            // Past any real path's length, going deeper would only copy a huge prefix for each child.
+            // No real path is this long, and descending further would only copy a huge prefix for each child.
             let children = delta.children.as_deref().filter(|children| !children.is_empty() && path.len() < 1024);
             match children {
                 _ if has_no_effect || self.0.iter().any(|ignored| covers(ignored, &path)) => {}
@@ -70,7 +70,7 @@ fn is_index(step: &str) -> bool {
     !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether the ignored path covers this one. `*` matches one step, and an omitted index matches every element.
+/// Whether the ignored path covers `path`. `*` matches one step, and an omitted index matches every element.
 fn covers(ignored: &[String], path: &str) -> bool {
     let mut path = steps(path);
     ignored.iter().all(|wanted| {
