@@ -7,22 +7,23 @@ use crate::model::event::Event;
 use crate::model::outcome::{Outcome, Status};
 use crate::text::Problem;
 
-/// A pipeline keeps only ten of a step's warnings, and those at the end need room too.
-const MOST: usize = 5;
+/// A pipeline keeps only ten of a step's warnings, and the warnings at the end of the run need room too.
+const MOST_WARNINGS: usize = 5;
 
 /// The indexes of the checks that have been reported.
 #[derive(Default)]
 pub struct Awaiting(HashSet<usize>);
 
 impl Awaiting {
-    /// Gives something only the first time that a check is seen to await someone else.
-    pub fn news(&mut self, event: &Event, outcome: &Outcome) -> Option<Problem> {
+    /// Returns a warning the first time that a check is seen to await someone else, and None otherwise.
+    pub fn new_warning(&mut self, event: &Event, outcome: &Outcome) -> Option<Problem> {
         let Event::Changed { check: index, .. } = *event else {
             return None;
         };
         let state = outcome.checks.get(index).filter(|state| state.status == Status::Pending)?;
-        let is_news = state.latest.finding()?.awaits_someone_else() && self.0.len() < MOST && self.0.insert(index);
-        is_news.then(|| {
+        let is_new =
+            state.latest.finding()?.awaits_someone_else() && self.0.len() < MOST_WARNINGS && self.0.insert(index);
+        is_new.then(|| {
             let problem = Problem { hint: words::hint_while_waiting(state), ..Problem::new(words::reason(state)) };
             problem.within(format!("waiting for {}", Label::of(state)))
         })

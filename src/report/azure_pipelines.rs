@@ -23,8 +23,8 @@ pub struct AzurePipelines {
 
 impl Reporter for AzurePipelines {
     fn notice(&mut self, event: &Event, outcome: &Outcome) {
-        if let Some(news) = self.awaiting.news(event, outcome) {
-            let text = news.in_at_most(LONGEST_MESSAGE, self.console.option_names);
+        if let Some(warning) = self.awaiting.new_warning(event, outcome) {
+            let text = warning.in_at_most(LONGEST_MESSAGE, self.console.option_names);
             self.console.command(format!("##vso[task.logissue type=warning]{}", escape(&text)));
         }
     }
@@ -40,7 +40,7 @@ impl Reporter for AzurePipelines {
         for gap in gaps::for_a_pipeline(outcome, names) {
             self.console.command(format!("##vso[task.logissue type=warning]{}", escape(&printable(&gap))));
         }
-        // A task with `failOnStderr` would fail on the command that uploads it.
+        // The upload command goes to stderr, which fails a task with `failOnStderr`. So a quiet, ready run skips it.
         if !(self.is_quiet && outcome.status() == Status::Ready) {
             self.upload(&summary::render(outcome, names));
         }
@@ -50,7 +50,7 @@ impl Reporter for AzurePipelines {
 
 impl AzurePipelines {
     fn upload(&self, summary: &str) {
-        // Each run of a job needs a file of its own.
+        // A job may run statecheck several times, and each run needs a file of its own.
         let path = self.folder.join(format!("statecheck-{:08x}.md", fastrand::u32(..)));
         match File::create_new(&path).and_then(|mut file| file.write_all(summary.as_bytes())) {
             Ok(()) => self.console.command(format!("##vso[task.uploadsummary]{}", escape(&path.to_string_lossy()))),

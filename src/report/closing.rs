@@ -23,22 +23,22 @@ impl Reporter for Closing {
         let console = &self.0;
         match &outcome.checks[..] {
             [only] if outcome.skipped.is_empty() && only.check.is_resource() && only.check.origin == Origin::Named => {
-                print_the_only(only, console);
+                print_single_check(only, console);
                 print_ages(outcome, console);
-                print_groups(outcome, console);
+                print_unchecked_group_contents(outcome, console);
                 print_deeper_checks(outcome, console);
-                gaps::mention_the_rest(outcome, console);
+                gaps::print_notes(outcome, console);
                 gaps::print(outcome, console);
             }
             _ => {
                 table::print(outcome, console);
                 print_ages(outcome, console);
                 print_proofs(outcome, console);
-                print_groups(outcome, console);
+                print_unchecked_group_contents(outcome, console);
                 print_deeper_checks(outcome, console);
                 print_failed_deployments(outcome, console);
                 print_unmatched_excludes(outcome, console);
-                gaps::mention_the_rest(outcome, console);
+                gaps::print_notes(outcome, console);
                 gaps::print(outcome, console);
                 if outcome.has_checked_nothing() {
                     console.warning("nothing was checked, so no resource is known to be ready");
@@ -52,7 +52,7 @@ impl Reporter for Closing {
     }
 }
 
-fn print_the_only(state: &CheckOutcome, console: &Console) {
+fn print_single_check(state: &CheckOutcome, console: &Console) {
     let (Status::Ready, Some(proof)) = (state.status, state.proof()) else {
         return;
     };
@@ -62,12 +62,12 @@ fn print_the_only(state: &CheckOutcome, console: &Console) {
     for related in state.related.iter().take(FEW) {
         console.progress(&format!("  {}", printable(&cut(&console.render(&words::part::row(related)), 300))));
     }
-    console.progress(&format!("  proof: {}", seen(proof)));
+    console.progress(&format!("  proof: {}", describe_proof(proof)));
 }
 
 /// For a ready check in a report: its reason, its proof, and the parts that were not seen.
 pub fn what_was_seen(state: &CheckOutcome) -> Vec<Message> {
-    let proof = state.proof().map(|proof| format!(" ({})", seen(proof))).unwrap_or_default();
+    let proof = state.proof().map(|proof| format!(" ({})", describe_proof(proof))).unwrap_or_default();
     let unseen = state.seen.unchecked.iter().take(FEW).map(|unchecked| {
         message!(
             "not seen: its {}, as {}",
@@ -78,7 +78,7 @@ pub fn what_was_seen(state: &CheckOutcome) -> Vec<Message> {
     [message!("{}{}", words::reason(state), proof)].into_iter().chain(unseen).collect()
 }
 
-fn seen(proof: Proof) -> &'static str {
+fn describe_proof(proof: Proof) -> &'static str {
     match proof {
         Proof::Serving => "seen serving",
         Proof::State => "seen ready by state",
@@ -88,7 +88,7 @@ fn seen(proof: Proof) -> &'static str {
     }
 }
 
-/// A deployment of the same name may be left from weeks ago.
+/// Prints how long ago each named deployment ended, since a deployment with that name may be weeks old.
 fn print_ages(outcome: &Outcome, console: &Console) {
     for state in outcome.checks.iter().filter(|state| state.check.origin == Origin::Named).take(MOST_LINES) {
         if let Some(ended) = state.seen.ended {
@@ -103,23 +103,24 @@ fn age(time: PointInTime, outcome: &Outcome) -> String {
 }
 
 fn print_proofs(outcome: &Outcome, console: &Console) {
-    // A gate only leads to resources, so it would make the tally look weaker than it is.
+    // Gates are left out. A gate only lists resources, so counting it would make the tally look weaker than it is.
     let resources = || outcome.with_status(Status::Ready).filter(|state| state.check.is_resource());
     let mut counts = Vec::new();
     for proof in [Proof::Serving, Proof::State, Proof::Provisioned, Proof::Aged, Proof::Exists] {
         let count = resources().filter(|state| state.proof() == Some(proof)).count();
         if count > 0 {
-            counts.push(format!("{count} {}", seen(proof)));
+            counts.push(format!("{count} {}", describe_proof(proof)));
         }
     }
-    // Two to a line fit 80 columns.
+    // Two counts per line fit in 80 columns.
     for (index, some) in counts.chunks(2).enumerate() {
         console.progress(&format!("  {} {}", if index == 0 { "proof:" } else { "      " }, some.join(", ")));
     }
 }
 
-/// A group is Succeeded from its first moment, whatever is in it.
-fn print_groups(outcome: &Outcome, console: &Console) {
+/// Points out that a named group's contents were not checked. A group is Succeeded as soon as it exists, whatever the
+/// state of its resources.
+fn print_unchecked_group_contents(outcome: &Outcome, console: &Console) {
     let named = outcome.with_status(Status::Ready).filter(|state| state.check.origin == Origin::Named);
     for state in named.filter(|state| state.check.policy.goal == Goal::BuiltIn).take(MOST_LINES) {
         if let Read::Arm(read) = &*state.check.read
@@ -132,7 +133,8 @@ fn print_groups(outcome: &Outcome, console: &Console) {
     }
 }
 
-/// What a failed deployment never created is in no list, so a group can pass without it.
+/// Mentions a group's failed deployments. The resources that they never created are in no list, so the group can pass
+/// without those resources.
 fn print_failed_deployments(outcome: &Outcome, console: &Console) {
     for state in outcome.with_status(Status::Ready) {
         let failed = &state.seen.failed_deployments;
@@ -153,7 +155,8 @@ fn print_unmatched_excludes(outcome: &Outcome, console: &Console) {
     }
 }
 
-/// A new resource may not serve yet, and whoever named it is about to use it.
+/// Suggests `--depth deep` for new resources. A new resource may not be serving yet, and a user who names it is about
+/// to use it.
 fn print_deeper_checks(outcome: &Outcome, console: &Console) {
     let named = outcome.with_status(Status::Ready).filter(|state| state.check.origin == Origin::Named);
     let with_more: Vec<&CheckOutcome> = named.filter(|state| state.seen.has_deeper_checks).collect();

@@ -20,7 +20,7 @@ enum Stream {
 pub struct Console {
     out: Pipe,
     err: Pipe,
-    /// Where progress and warnings go, if they have a stream.
+    /// The stream for progress and warnings. None if they are not printed.
     log: Option<Stream>,
     is_quiet: bool,
     /// In a deployment script stderr is what the portal shows, so it gets one line on failure and nothing else.
@@ -29,7 +29,7 @@ pub struct Console {
     pub(super) is_verbose: bool,
     pub(super) style: Style,
     pub option_names: OptionNames,
-    /// Set where each line is an entry of Terraform's log, at this level.
+    /// If set, each line is written as an entry of Terraform's log, at this level.
     log_level: Option<&'static str>,
 }
 
@@ -61,7 +61,8 @@ impl Console {
         self.is_live &= self.log.is_some() && !self.is_quiet && !self.is_verbose;
     }
 
-    /// The same streams, for a provider. Terraform takes any line but JSON of this shape for debugging output.
+    /// Returns a console on the same streams for the provider. Terraform treats any line that is not a JSON log entry
+    /// as debug output.
     pub fn in_terraforms_log(&self, level: &'static str) -> Self {
         Self { log_level: Some(level), is_live: false, ..self.clone() }
     }
@@ -70,7 +71,7 @@ impl Console {
         self.raw_progress(format!("{line}\n"));
     }
 
-    /// The message with the names that options have for this reader. It is not yet safe to print.
+    /// Renders the message with this front end's names for the options. The result is not yet safe to print.
     pub(super) fn render(&self, message: &Message) -> String {
         message.render(self.option_names)
     }
@@ -81,7 +82,7 @@ impl Console {
         }
     }
 
-    /// A warning that `--quiet` does not hold back.
+    /// Prints a warning that `--quiet` does not suppress.
     pub(super) fn loud_warning(&self, text: &str) {
         if let Some(stream) = self.log {
             let line = format!("{} {}\n", self.style.paint(Status::Pending, "warning:"), printable(text));
@@ -95,7 +96,8 @@ impl Console {
         }
     }
 
-    /// A line for the pipeline's agent. In a deployment script, stderr is not ours to add to.
+    /// Prints a command for the pipeline's agent. Does nothing in a deployment script, where stderr is reserved for the
+    /// error.
     pub(super) fn command(&self, line: String) {
         if !self.in_script {
             self.send(Stream::Err, Kind::Message, line + "\n");
@@ -106,8 +108,8 @@ impl Console {
         self.send(Stream::Out, Kind::Data, without_leading_commands(&text));
     }
 
-    /// For stdout, where no caller relies on it.
-    pub(super) fn aside(&self, text: &str) {
+    /// Prints text to stdout that no caller relies on, so a failure to write it is not an error.
+    pub(super) fn log_to_stdout(&self, text: &str) {
         self.send(Stream::Out, Kind::Message, without_leading_commands(text));
     }
 
@@ -129,7 +131,7 @@ impl Console {
         }
     }
 
-    /// Waits a moment for stdout, which is all that it takes unless its reader is slow.
+    /// Waits briefly for stdout to be written, which is enough unless its reader is slow.
     pub fn catch_up(&self) {
         self.out.catch_up();
     }
@@ -143,7 +145,7 @@ impl Console {
         self.out.deliver(limit).map_err(|error| Problem::new(format!("cannot write to standard output: {error}")))
     }
 
-    /// Waits for all else to be written, for at most `limit`.
+    /// Waits for all remaining text on both streams to be written, for at most `limit`.
     pub fn drain(&self, limit: Duration) {
         let started = Instant::now();
         self.err.drain(limit);
@@ -152,7 +154,7 @@ impl Console {
 
     fn send(&self, stream: Stream, kind: Kind, text: String) {
         let (pipe, other) = if stream == Stream::Out { (&self.out, &self.err) } else { (&self.err, &self.out) };
-        // Both often lead to one terminal or log, where the order matters.
+        // Both streams often go to one terminal or log, so the other stream's earlier text must be written first.
         other.catch_up();
         let entry = |level, line: &str| format!("{}\n", serde_json::json!({"@level": level, "@message": line}));
         match self.log_level {

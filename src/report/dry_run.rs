@@ -1,4 +1,4 @@
-//! What a dry run says beside the spec that it prints.
+//! The warnings and notes that a dry run prints in addition to its spec.
 
 use super::console::Console;
 use super::words::{self, Label};

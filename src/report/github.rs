@@ -25,7 +25,8 @@ pub struct GitHub {
 }
 
 impl Reporter for GitHub {
-    /// A container may have the job's variables and not its files, so the run goes on without them.
+    /// A container may inherit the job's variables without the files that they name, so the run continues without those
+    /// files.
     fn begin(&mut self) -> Result<(), Problem> {
         for (variable, file) in [(SUMMARY, &mut self.summary_file), (OUTPUT, &mut self.output_file)] {
             if let Some(Err(error)) = file.as_deref().map(open) {
@@ -37,8 +38,8 @@ impl Reporter for GitHub {
     }
 
     fn notice(&mut self, event: &Event, outcome: &Outcome) {
-        if let Some(news) = self.awaiting.news(event, outcome) {
-            let text = news.in_at_most(LONGEST_MESSAGE, self.console.option_names);
+        if let Some(warning) = self.awaiting.new_warning(event, outcome) {
+            let text = warning.in_at_most(LONGEST_MESSAGE, self.console.option_names);
             self.console.command(format!("::warning title=statecheck::{}", escape(&text)));
         }
     }
@@ -78,7 +79,7 @@ impl GitHub {
     fn append(&self, variable: &str, path: &str, text: &str) {
         let append = || -> io::Result<()> {
             let mut file = open(path)?;
-            // What is there may not end its last line.
+            // The existing content may lack a final line break.
             let line_break = if file.metadata()?.len() > 0 { "\n" } else { "" };
             file.write_all(format!("{line_break}{text}").as_bytes())
         };

@@ -17,9 +17,9 @@ struct Case {
     name: String,
     class: String,
     time: Duration,
-    /// `failure`, `error` or `skipped`, unless it passed.
+    /// `failure`, `error` or `skipped`. None if the case passed.
     ending: Option<&'static str>,
-    /// Made printable, which leaves no character that XML forbids.
+    /// The lines have passed through `printable`, which leaves no character that XML forbids.
     lines: Vec<String>,
 }
 
@@ -90,7 +90,8 @@ fn checked(state: &CheckOutcome, outcome: &Outcome, names: OptionNames) -> Case 
     let ending = match state.status {
         Status::Ready => None,
         Status::Failed | Status::TimedOut => Some("failure"),
-        // A check that was cut short has neither passed nor failed, and a skipped case would look green.
+        // A check that was cut short has neither passed nor failed. It is an error, since a skipped case would leave
+        // the report green.
         _ => Some("error"),
     };
     Case {

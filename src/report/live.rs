@@ -25,7 +25,7 @@ pub fn frame(
     let polled = outcome.with_status(Status::Pending).filter(|state| words::assumed_ready_at(state).is_none());
     let by_time = words::waits_by_time_in_groups(outcome.checks.iter());
     let pending: Vec<&CheckOutcome> = polled.chain(by_time.iter().map(|(state, ..)| *state)).collect();
-    // One row stays free above: tmux saves to its history whatever is erased from the top corner.
+    // One row stays free above the frame, since tmux saves to its history whatever is erased from the top corner.
     let room = height.saturating_sub(4).min(MOST_ROWS);
     let shown = &pending[..pending.len().min(room)];
     let name = |state: &CheckOutcome| cut(&printable(&Label::brief(state).to_string()), LONGEST_NAME);
@@ -34,7 +34,7 @@ pub fn frame(
     let mut spare_rows = room - shown.len();
     let mut lines = Vec::new();
     for state in shown {
-        if let Some((_, until, others)) = by_time.iter().find(|(its, ..)| std::ptr::eq(*its, *state)) {
+        if let Some((_, until, others)) = by_time.iter().find(|(grouped, ..)| std::ptr::eq(*grouped, *state)) {
             let left = display(Duration::from_secs(until.saturating_sub(outcome.elapsed).as_secs()));
             let more = if *others > 0 { format!(", with {others} more") } else { String::new() };
             lines.push(fit(format!(
@@ -74,7 +74,7 @@ pub fn window() -> (usize, usize) {
         .map_or((80, 24), |(width, height)| (width.0.into(), height.0.into()))
 }
 
-/// Wrapping is off while drawing, since a wide character takes two columns.
+/// Line wrapping is off while drawing, since a wide character takes two columns and could make a line wrap.
 pub fn draw(lines: &[String]) -> String {
     format!("\x1b[?7l{}\x1b[?7h\n", lines.join("\n"))
 }

@@ -1,4 +1,4 @@
-//! Sums up a wait that took long, for a log in which many waits run side by side.
+//! Summarises a long wait, for a log in which many waits run side by side.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

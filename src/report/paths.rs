@@ -1,4 +1,4 @@
-//! The paths in an answer, with the values of those that are plainly states. Any other value could be a secret.
+//! Lists the paths in an answer. Only values that are clearly states are kept, since any other value could be a secret.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ pub type Paths = BTreeMap<String, BTreeSet<String>>;
 pub fn of(document: &Value) -> Paths {
     let mut paths = Paths::new();
     walk(document, &mut Vec::new(), String::new(), &mut paths);
-    // A short path looks inside `properties` first, so it needs no such start.
+    // A condition's short path is looked up in `properties` first, so that prefix can be dropped.
     let mut short = Paths::new();
     for (path, values) in paths {
         short.entry(path.strip_prefix("properties.").unwrap_or(&path).to_owned()).or_default().extend(values);
@@ -45,7 +45,7 @@ fn joined(path: &str, key: &str) -> String {
     }
 }
 
-/// A state has the key of one, and is made of plain words.
+/// Returns the value if it is clearly a state: its key is one that states have, and the value consists of plain words.
 fn state(keys: &[&str], value: &Value) -> Option<String> {
     let is_a_switch = value.is_boolean()
         && keys.split_last().is_some_and(|(last, above)| *last == "enabled" && !states::are_the_users_own(above));

@@ -1,14 +1,15 @@
-//! One of the process's two streams. A thread does the writing, so that a stalled reader holds up nothing else.
+//! Writes to stdout or stderr. A thread does the writing, so that a stalled reader blocks nothing else.
 
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// Past this, progress is dropped, or a long wait would pile it up for a reader that has stopped.
+/// Progress is dropped once this many bytes are waiting. Otherwise a long wait would fill the memory if the reader had
+/// stopped.
 const LONGEST_BACKLOG: usize = 8 << 20;
 /// How long a stream may take to catch up before it counts as stalled.
-const CATCHING_UP: Duration = Duration::from_millis(200);
+const CATCH_UP_LIMIT: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -67,9 +68,9 @@ impl Pipe {
         let _ = self.texts.send((kind, text));
     }
 
-    /// Waits a moment for all to be written, unless an earlier wait timed out.
+    /// Waits briefly for the backlog to be written, unless an earlier wait timed out.
     pub fn catch_up(&self) {
-        let mut backlog = self.shared.wait_while(CATCHING_UP, |backlog| backlog.bytes > 0 && !backlog.is_stalled);
+        let mut backlog = self.shared.wait_while(CATCH_UP_LIMIT, |backlog| backlog.bytes > 0 && !backlog.is_stalled);
         backlog.is_stalled = backlog.bytes > 0;
     }
 
@@ -81,7 +82,7 @@ impl Pipe {
         self.shared.backlog().data_bytes > 0
     }
 
-    /// Waits for the data to be written. A loss is reported once.
+    /// Waits for all `Data` text to be written. A write error is returned only once.
     pub fn deliver(&self, limit: Duration) -> io::Result<()> {
         let mut backlog = self.shared.wait_while(limit, |backlog| backlog.data_bytes > 0);
         if std::mem::take(&mut backlog.data_bytes) > 0 {
@@ -107,7 +108,7 @@ impl Backlog {
         self.is_stalled &= self.bytes > 0;
         if kind == Kind::Data {
             self.data_bytes = self.data_bytes.saturating_sub(bytes);
-            // A reader that has left, such as `head`, has all that it wants.
+            // A broken pipe is not an error: a reader that has exited, such as `head`, has all that it wants.
             let error = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
             self.lost = self.lost.take().or(error);
         }

@@ -17,7 +17,7 @@ const FRAME: Duration = Duration::from_millis(200);
 /// With more checks than this, the live view logs only failures; its rows and the closing table have the rest.
 const FEW_CHECKS: usize = 3;
 const MOST_HINTS: usize = 10;
-const UNDER_THE_TIME: &str = "           ";
+const DETAIL_INDENT: &str = "           ";
 
 pub struct Progress {
     console: Console,
@@ -26,8 +26,9 @@ pub struct Progress {
     lines_drawn: usize,
     /// How many checks have been seen with each trouble.
     seen: HashMap<u64, usize>,
-    /// For each trouble that has had enough lines: its words, and the checks that have had it since the last count.
-    untold: BTreeMap<u64, (String, HashSet<usize>)>,
+    /// For each trouble that has been logged often enough: its message, and the checks that have had it since their
+    /// count was last printed.
+    unlogged: BTreeMap<u64, (String, HashSet<usize>)>,
     hints: HashSet<Message>,
     /// The checks whose wait by time alone began since the last tick. Many of them share one line.
     by_time: BTreeSet<usize>,
@@ -35,8 +36,8 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(console: Console) -> Self {
-        let (timeout, last_line_at, seen, untold, hints, by_time) = Default::default();
-        Self { console, timeout, last_line_at, lines_drawn: 0, seen, untold, hints, by_time }
+        let (timeout, last_line_at, seen, unlogged, hints, by_time) = Default::default();
+        Self { console, timeout, last_line_at, lines_drawn: 0, seen, unlogged, hints, by_time }
     }
 
     /// Takes the live view off the screen.
@@ -65,9 +66,9 @@ impl Progress {
             }
             return;
         }
-        let is_consecutive =
+        let is_only_in_live_view =
             self.console.is_live && outcome.checks.len() > FEW_CHECKS && state.status != Status::Failed;
-        if !is_consecutive && !self.counts_as_one_more(outcome, index) {
+        if !is_only_in_live_view && !self.count_if_repeated(outcome, index) {
             let reason = if related.is_empty() { words::reason(state) } else { words::reason_above_parts(state) };
             let reason = shortened(&reason, &self.console);
             self.log(outcome, &format!("{}{}: {reason}", Label::of(state), status(state)));
@@ -75,28 +76,29 @@ impl Progress {
                 self.log_below(&shortened(&words::part::row(related), &self.console));
             }
         }
-        self.log_any_hint(outcome, state, is_consecutive);
+        self.log_any_hint(outcome, state, is_only_in_live_view);
     }
 
     fn log_below(&self, text: &str) {
-        self.console.progress(&format!("{UNDER_THE_TIME}{}", printable(text)));
+        self.console.progress(&format!("{DETAIL_INDENT}{}", printable(text)));
     }
 
-    /// Whether enough other checks have been reported with the same trouble, so that this check is only counted.
-    fn counts_as_one_more(&mut self, outcome: &Outcome, index: usize) -> bool {
+    /// Records the check's trouble. Returns true if enough other checks have been logged with the same trouble, so that
+    /// this check is only counted and gets no line of its own.
+    fn count_if_repeated(&mut self, outcome: &Outcome, index: usize) -> bool {
         let state = &outcome.checks[index];
-        if state.status <= Status::Ready || outcome.checks.len() <= alike::TOLD_APART {
+        if state.status <= Status::Ready || outcome.checks.len() <= alike::MAX_REPORTED_SEPARATELY {
             return false;
         }
-        let likeness = alike::likeness(state);
-        let seen = self.seen.entry(likeness).or_default();
+        let group_key = alike::group_key(state);
+        let seen = self.seen.entry(group_key).or_default();
         *seen += 1;
-        if *seen > alike::TOLD_APART {
+        if *seen > alike::MAX_REPORTED_SEPARATELY {
             let reason = || shortened(&words::reason(state), &self.console);
             let words = || format!("{}{}: {}", Label::of(state), status(state), reason());
-            self.untold.entry(likeness).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
+            self.unlogged.entry(group_key).or_insert_with(|| (words(), HashSet::new())).1.insert(index);
         }
-        *seen > alike::TOLD_APART
+        *seen > alike::MAX_REPORTED_SEPARATELY
     }
 
     fn log_waits_by_time(&mut self, outcome: &Outcome) {
@@ -111,24 +113,25 @@ impl Progress {
 
     fn log_counts(&mut self, outcome: &Outcome) {
         self.log_waits_by_time(outcome);
-        for (words, checks) in std::mem::take(&mut self.untold).into_values() {
+        for (words, checks) in std::mem::take(&mut self.unlogged).into_values() {
             let others =
                 if checks.len() > 1 { format!(" (and {} more like it)", checks.len() - 1) } else { String::new() };
             self.log(outcome, &format!("{words}{others}"));
         }
     }
 
-    /// Hints that the user can act on while the wait goes on. Each hint is printed once.
-    fn log_any_hint(&mut self, outcome: &Outcome, state: &CheckOutcome, needs_its_name: bool) {
-        let is_old_news = || self.seen.get(&alike::likeness(state)).is_some_and(|seen| *seen > alike::TOLD_APART);
-        if state.status != Status::Pending || self.hints.len() == MOST_HINTS || is_old_news() {
+    /// Prints a hint that the user can act on while the wait goes on. Each hint is printed once.
+    fn log_any_hint(&mut self, outcome: &Outcome, state: &CheckOutcome, needs_heading: bool) {
+        let is_repeated =
+            || self.seen.get(&alike::group_key(state)).is_some_and(|seen| *seen > alike::MAX_REPORTED_SEPARATELY);
+        if state.status != Status::Pending || self.hints.len() == MOST_HINTS || is_repeated() {
             return;
         }
         let Some(hint) = words::hint_while_waiting(state).filter(|hint| self.hints.insert(hint.clone())) else {
             return;
         };
-        if needs_its_name {
-            self.log(outcome, &self.with_its_reason(state));
+        if needs_heading {
+            self.log(outcome, &self.label_and_reason(state));
         }
         if let Some(until) = state.latest.role_awaited_until {
             self.log_below(&format!("waiting for a role until {} UTC", time_of_day(outcome, until.min(self.timeout))));
@@ -136,7 +139,7 @@ impl Progress {
         self.log_below(&format!("hint: {}", self.console.render(&hint)));
     }
 
-    fn with_its_reason(&self, state: &CheckOutcome) -> String {
+    fn label_and_reason(&self, state: &CheckOutcome) -> String {
         format!("{}: {}", Label::of(state), shortened(&words::reason(state), &self.console))
     }
 
@@ -144,7 +147,7 @@ impl Progress {
         let pending: Vec<&CheckOutcome> = outcome.with_status(Status::Pending).collect();
         let text = match pending[..] {
             [] => "the recheck".to_owned(),
-            [only] => self.with_its_reason(only),
+            [only] => self.label_and_reason(only),
             _ if let Some(until) =
                 pending.iter().map(|state| words::assumed_ready_at(state)).collect::<Option<Vec<_>>>() =>
             {
@@ -174,7 +177,7 @@ fn time_of_day(outcome: &Outcome, at: Duration) -> String {
 fn status(state: &CheckOutcome) -> String {
     match state.status {
         Status::Pending => String::new(),
-        // That a name was found does not make its resource ready.
+        // A lookup has only found the name, which does not show that the resource is ready.
         Status::Ready if state.check.finder().is_some() => " found".to_owned(),
         other => format!(" {}", other.word()),
     }

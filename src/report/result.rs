@@ -93,7 +93,7 @@ pub fn render(outcome: &Outcome, names: OptionNames) -> String {
     })
 }
 
-/// JSON has escapes of its own for control characters.
+/// Only hides secrets. Control characters stay, since JSON has its own escapes for them.
 fn text(message: &Message, names: OptionNames) -> String {
     without_secrets(&message.render(names))
 }
@@ -103,19 +103,19 @@ fn values(outcome: &Outcome) -> BTreeMap<&str, &Value> {
 }
 
 pub fn values_on_one_line(outcome: &Outcome) -> String {
-    made_safe(&serde_json::to_string(&values(outcome)).unwrap_or_default())
+    escape_for_logs(&serde_json::to_string(&values(outcome)).unwrap_or_default())
 }
 
 pub fn to_json(value: &impl Serialize) -> String {
-    made_safe(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"
+    escape_for_logs(&serde_json::to_string_pretty(value).unwrap_or_default()) + "\n"
 }
 
-/// JSON that is also safe in a terminal or a pipeline's log. The escapes change no value.
-fn made_safe(json: &str) -> String {
+/// Escapes the characters that a terminal or a pipeline could take for a command. The escapes change no JSON value.
+fn escape_for_logs(json: &str) -> String {
     let mut safe = String::with_capacity(json.len() + 1);
-    let is_doubtful = |character| character == '#' || (character != '\n' && is_unprintable(character));
+    let may_need_escaping = |character| character == '#' || (character != '\n' && is_unprintable(character));
     let mut copied = 0;
-    for (at, found) in json.match_indices(is_doubtful) {
+    for (at, found) in json.match_indices(may_need_escaping) {
         safe += &json[copied..at];
         copied = at + found.len();
         match found.chars().next().filter(|character| *character != '#' || safe.ends_with('#')) {
@@ -130,7 +130,8 @@ fn seconds(duration: Duration) -> f64 {
     (duration.as_secs_f64() * 10.0).round() / 10.0
 }
 
-/// The script's one output. It is the desired value only if the whole run is ready, since callers compare it with that.
+/// Returns `azResourcePropertyState`, the PowerShell script's only output. It equals the desired value only if the
+/// whole run is ready, since callers compare the two.
 fn property_state(outcome: &Outcome, error: Option<&str>, names: OptionNames) -> String {
     let first = outcome.checks.first();
     if outcome.status() == Status::Ready {

@@ -1,4 +1,4 @@
-//! One rule in words, for `statecheck rules TYPE`.
+//! Describes one rule in prose, for `statecheck rules TYPE`.
 
 use std::fmt::Write;
 
@@ -99,8 +99,8 @@ impl Outline {
 
     fn add_lines(&mut self, level: usize, rule: &Lines) {
         let layers: Vec<&Lines> = rule.with_its_base().collect();
-        let lines = |of: fn(&Lines) -> &[Line]| {
-            layers.iter().flat_map(move |layer| of(layer)).map(move |line| line.when.to_string())
+        let lines = |select_lines: fn(&Lines) -> &[Line]| {
+            layers.iter().flat_map(move |layer| select_lines(layer)).map(move |line| line.when.to_string())
         };
         self.add(level, "ready", lines(|layer| &layer.ready));
         let fails_with_a_write =

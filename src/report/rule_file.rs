@@ -1,4 +1,4 @@
-//! Rules as a file that `--rules` takes, for `statecheck rules TYPE -o json`.
+//! Prints rules as a file that `--rules` accepts, for `statecheck rules TYPE -o json`.
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::result::to_json;
 use crate::catalogue::TypeRule;
 
-/// These keys say what an object is about, so they come first. The others follow by name.
+/// These keys say what an object is about, so they come first. The other keys follow in alphabetical order.
 const FIRST_KEYS: [&str; 9] = ["type", "called", "apiVersion", "when", "whenAny", "base", "ready", "failed", "says"];
 
 /// Each type gets a rule of its own, so that editing one changes no other type.

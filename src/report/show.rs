@@ -33,7 +33,7 @@ struct Shown<'a> {
 }
 
 pub fn render(mut state: CheckOutcome, document: &Value, format: Format) -> String {
-    // One poll is all that was asked for, so it needs no hint.
+    // `show` always polls only once, so the hint that only one poll was made is dropped.
     state.latest.gave_up.take_if(|why| *why == GiveUp::Once);
     let problem = words::in_full(&state);
     let (states, others): (paths::Paths, paths::Paths) =

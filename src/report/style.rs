@@ -1,4 +1,4 @@
-//! Colour, where it is wanted.
+//! Colours text by status, if colour is enabled.
 
 use anstyle::AnsiColor;
 

@@ -5,7 +5,7 @@ use super::{closing, failures};
 use crate::model::outcome::{Outcome, Status};
 use crate::text::{OptionNames, cut, printable};
 
-/// GitHub drops a step's summary past 1 MiB, and a step may run us several times.
+/// GitHub drops a step's summary that exceeds 1 MiB, and a step may run statecheck several times.
 const MOST_BYTES: usize = 200 << 10;
 const MOST_ROWS: usize = 300;
 const LONGEST_LINE: usize = 1000;
@@ -33,7 +33,7 @@ pub fn render(outcome: &Outcome, names: OptionNames) -> String {
     page
 }
 
-/// What is not ready comes first, then what was skipped.
+/// Unready checks come first, then skipped resources, then ready checks.
 fn rows(outcome: &Outcome, names: OptionNames) -> impl Iterator<Item = String> {
     let unready = outcome.unready().map(move |state| {
         let status = format!("**{}**", state.status.word());
@@ -54,11 +54,11 @@ fn row(status: &str, name: String, lines: &[String]) -> String {
 }
 
 fn cell(lines: &[String]) -> String {
-    lines.iter().map(|line| as_text(&cut(line, LONGEST_LINE))).collect::<Vec<_>>().join("<br>")
+    lines.iter().map(|line| escape_markdown(&cut(line, LONGEST_LINE))).collect::<Vec<_>>().join("<br>")
 }
 
-/// Entities rather than backslashes, which the two systems read differently.
-fn as_text(text: &str) -> String {
+/// Escapes Markdown with HTML entities, since GitHub and Azure Pipelines treat backslashes differently.
+fn escape_markdown(text: &str) -> String {
     let mut safe = String::new();
     for character in printable(text).chars() {
         match character {
@@ -68,6 +68,6 @@ fn as_text(text: &str) -> String {
             _ => safe.push(character),
         }
     }
-    // A bare address would become a link.
+    // A bare URL would become a link.
     safe.replace("://", "&#58;//").replace("www.", "www&#46;")
 }

@@ -19,10 +19,10 @@ pub fn print(outcome: &Outcome, console: &Console) {
     let mut ready: Vec<&CheckOutcome> =
         outcome.with_status(Status::Ready).filter(|state| state.check.is_resource()).collect();
     ready.sort_by_key(|state| Reverse(state.elapsed.saturating_sub(state.began)));
-    let (told, untold) = unready.split_at(unready.len().min(MOST_UNREADY));
+    let (listed, omitted) = unready.split_at(unready.len().min(MOST_UNREADY));
     let slowest = &ready[..ready.len().min(MOST_READY)];
 
-    let shown = || told.iter().map(|group| group[0]).chain(slowest.iter().copied());
+    let shown = || listed.iter().map(|group| group[0]).chain(slowest.iter().copied());
     let name_width = shown().map(|state| name(state).chars().count()).max().unwrap_or(0);
     let status_width = shown().map(|state| state.status.word().len()).max().unwrap_or(0);
     let print_row = |state: &CheckOutcome| {
@@ -30,7 +30,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
         let took = display(state.elapsed.saturating_sub(state.began));
         console.progress(&format!("  {status}  {:name_width$} {took:>6}", name(state)));
     };
-    for group in told {
+    for group in listed {
         print_row(group[0]);
         let reason = console.render(&words::reason(group[0]));
         console.progress(&format!("    {}", cut(&printable(&reason), LONGEST_REASON)));
@@ -38,8 +38,8 @@ pub fn print(outcome: &Outcome, console: &Console) {
             console.progress(&format!("    and {} more like it", group.len() - 1));
         }
     }
-    if !untold.is_empty() {
-        let count: usize = untold.iter().map(Vec::len).sum();
+    if !omitted.is_empty() {
+        let count: usize = omitted.iter().map(Vec::len).sum();
         console.progress(&console.render(&message!("  … and {} more not ready; --output json has them all", count)));
     }
     slowest.iter().copied().for_each(print_row);

@@ -7,7 +7,7 @@ use super::sentence::{Sentence, it};
 use crate::model::finding::{Fact, WaitByTime};
 use crate::model::outcome::{CheckOutcome, Status};
 use crate::model::role::Access;
-use crate::report::alike::TOLD_APART;
+use crate::report::alike::MAX_REPORTED_SEPARATELY;
 use crate::text::duration::display;
 use crate::text::{Message, message};
 
@@ -51,17 +51,18 @@ pub fn assumed_ready_at(state: &CheckOutcome) -> Option<Duration> {
     state.seen.assumed_ready_at.filter(|_| is_waited_for_by_time && state.status == Status::Pending)
 }
 
-/// Of these checks, those that wait by time alone, each with its end and how many others it stands for. Where there
-/// are more than a few roles, or more than a few other resources, the check that ends last stands for the group.
+/// Returns the checks that are waited for by time alone, each with the time at which its wait ends and the number of
+/// other checks that it represents. Role assignments form one group, and other resources another. A group of more than
+/// a few checks is represented by the check that ends last.
 pub fn waits_by_time_in_groups<'a>(
     states: impl Iterator<Item = &'a CheckOutcome>,
 ) -> Vec<(&'a CheckOutcome, Duration, usize)> {
     let by_time = states.filter_map(|state| Some((state, assumed_ready_at(state)?, 0)));
     let (roles, others): (Vec<_>, Vec<_>) = by_time.partition(|(state, ..)| state.seen.role.is_some());
-    let as_few = |group: Vec<(&'a CheckOutcome, Duration, usize)>| match group.iter().max_by_key(|(_, until, _)| *until)
-    {
-        Some((last, until, _)) if group.len() > TOLD_APART => vec![(*last, *until, group.len() - 1)],
-        _ => group,
-    };
-    [roles, others].into_iter().flat_map(as_few).collect()
+    let collapse =
+        |group: Vec<(&'a CheckOutcome, Duration, usize)>| match group.iter().max_by_key(|(_, until, _)| *until) {
+            Some((last, until, _)) if group.len() > MAX_REPORTED_SEPARATELY => vec![(*last, *until, group.len() - 1)],
+            _ => group,
+        };
+    [roles, others].into_iter().flat_map(collapse).collect()
 }

@@ -21,11 +21,11 @@ pub fn reason(state: &CheckOutcome) -> Message {
     problem.on_one_line()
 }
 
-/// The same, for a line that has the rows of its parts below it.
+/// Like [`reason`], for a line that has the rows of the check's parts below it.
 pub fn reason_above_parts(state: &CheckOutcome) -> Message {
     match state.latest.finding().map(|finding| &finding.fact) {
         Some(Fact::Part { part, state: part_state, finding }) if *part_state != State::Ready => {
-            let headline = Problem::new(part::headline(part::last_step(part, finding), *part_state));
+            let headline = Problem::new(part::headline(part::innermost(part, finding), *part_state));
             Problem { details: explanations(state).collect(), ..headline }.on_one_line()
         }
         _ => reason(state),
@@ -34,16 +34,17 @@ pub fn reason_above_parts(state: &CheckOutcome) -> Message {
 
 /// The check's current state, with its causes and the other parts that are not ready.
 pub fn in_full(state: &CheckOutcome) -> Problem {
-    let mut problem = with_how_to_go_on(latest::explain(&state.latest), state);
-    let told = [&state.latest.trouble, &state.latest.last_poll];
-    let is_told = |related: &Related| told.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
-    let others = state.related.iter().filter(|related| related.state != State::Ready && !is_told(related));
+    let mut problem = with_exclude_hint(latest::explain(&state.latest), state);
+    let reported = [&state.latest.trouble, &state.latest.last_poll];
+    let is_reported =
+        |related: &Related| reported.iter().copied().flatten().any(|finding| finding.is_about(&related.part));
+    let others = state.related.iter().filter(|related| related.state != State::Ready && !is_reported(related));
     for related in others.take(MOST_PARTS) {
         problem.details.push(message!("{}: {}", part::name(&related.part), part::reason(related)));
     }
     problem.details.extend(explanations(state).chain(under_way(state)));
     let mut causes: Vec<&Cause> = state.causes.iter().collect();
-    // What was only cancelled is the result of another failure, which should be read first.
+    // A cancellation results from another failure, so cancellations come last.
     causes.sort_by_key(|cause| cause.error.codes().any(|code| code.to_ascii_lowercase().contains("cancel")));
     problem.details.extend(causes.iter().take(MOST_CAUSES).map(|each| cause(each)));
     if causes.len() > MOST_CAUSES {
@@ -54,7 +55,8 @@ pub fn in_full(state: &CheckOutcome) -> Problem {
     problem
 }
 
-/// Advice that can help before the wait is over. A passing fault has none, nor has what only needs time.
+/// Returns advice that can help before the wait is over. There is none for a transient fault, or for a state that only
+/// needs time.
 pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
     let is_a_fault = state.latest.trouble.is_some() && state.latest.role_awaited_until.is_none();
     let only_needs_time =
@@ -63,12 +65,12 @@ pub fn hint_while_waiting(state: &CheckOutcome) -> Option<Message> {
         .latest
         .finding()
         .filter(|finding| !is_a_fault && state.latest.hold.is_none() && !only_needs_time(finding))?;
-    with_how_to_go_on(finding::explain(finding), state).hint
+    with_exclude_hint(finding::explain(finding), state).hint
 }
 
-/// Adds the `--exclude` for a listed resource that is stopped, or for the deployment that fails a group. It takes the
-/// whole id, since a name may be that of other resources too.
-fn with_how_to_go_on(problem: Problem, state: &CheckOutcome) -> Problem {
+/// Adds a hint to use `--exclude`, for a listed resource that is stopped or for the deployment that fails a group. The
+/// hint gives the whole id, since other resources may have the same name.
+fn with_exclude_hint(problem: Problem, state: &CheckOutcome) -> Problem {
     let Some(finding) = &state.latest.last_poll else {
         return problem;
     };
@@ -90,7 +92,7 @@ fn explanations(state: &CheckOutcome) -> impl Iterator<Item = Message> {
 
 fn under_way(state: &CheckOutcome) -> Option<Message> {
     let names = state.under_way.iter().map(|id| Label::of_id(id).to_string());
-    // The list may be from before it ended.
+    // A failed deployment is not still deploying, although the list may have been read before the failure.
     (!state.under_way.is_empty() && state.status != Status::Failed)
         .then(|| message!("still deploying {}", first_few(names, ", ")))
 }

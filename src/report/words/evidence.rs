@@ -28,7 +28,7 @@ pub fn seen(evidence: &Evidence) -> String {
 
 /// Such as `routingState is Provisioning, waiting for Provisioned`.
 pub fn unmet(evidence: &Evidence) -> String {
-    // A condition that holds, and should not.
+    // The condition holds although it should not, so there is no wanted value to name.
     if evidence.holds {
         return seen(evidence);
     }

@@ -14,7 +14,7 @@ use crate::text::{
 
 const LISTS_LAG: &str =
     "check the scope and what narrows it; Azure's list can lag by minutes, and holds no child resources";
-const JUDGE_IT_ALONE: &str = "use --depth shallow to judge the resource alone";
+const USE_SHALLOW_DEPTH: &str = "use --depth shallow to judge the resource alone";
 
 pub fn explain(finding: &Finding) -> Problem {
     sentence(finding).whole()
@@ -29,7 +29,7 @@ pub fn sentence(finding: &Finding) -> Sentence {
     if finding.is_tolerated {
         problem.reason += " (a failure state, which is tolerated)";
     }
-    problem.reason += finding.grace.and_then(how_long).unwrap_or_default();
+    problem.reason += finding.grace.and_then(grace_note).unwrap_or_default();
     problem.reason += finding.after_deletion.as_deref().map(after_deletion).unwrap_or_default();
     if !finding.said.is_empty() {
         problem.details.push(message!("Azure says: {}", first_few(finding.said.iter().map(ToString::to_string), "; ")));
@@ -53,7 +53,7 @@ fn after_deletion(AfterDeletion { purge, kept }: &AfterDeletion) -> Message {
     message!("{}{}", asked, kept.as_deref().map(|words| format!("; {}", printable(words))).unwrap_or_default())
 }
 
-fn how_long(grace: Grace) -> Option<String> {
+fn grace_note(grace: Grace) -> Option<String> {
     let time = display(grace.time);
     Some(match (grace.reason, grace.is_over) {
         _ if grace.time.is_zero() => return None,
@@ -67,12 +67,12 @@ fn how_long(grace: Grace) -> Option<String> {
     })
 }
 
-pub fn of_an_element(name: Option<&str>, finding: &Finding) -> Problem {
+pub fn explain_element(name: Option<&str>, finding: &Finding) -> Problem {
     let name = name.map_or("one".to_owned(), shown);
-    sentence(finding).said_of(&name, |problem| problem.within(name.clone()))
+    sentence(finding).with_subject(&name, |problem| problem.within(name.clone()))
 }
 
-/// Without what the status would mean for a resource.
+/// Like [`explain`], but gives an HTTP status as it is, without saying what it would mean for a resource.
 pub fn status_alone(finding: &Finding) -> Message {
     match &finding.fact {
         Fact::Status(answer, _) => status::said(answer).into(),
@@ -90,12 +90,13 @@ pub fn fact(fact: &Fact) -> Sentence {
         }
         Fact::DeletionFailed(state) => plain(format!("its deletion failed: {}", evidence::seen(&state.evidence))),
         Fact::GoneByItsRule(sign) => {
-            it(message!("is gone: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
+            it(message!("is gone: {}", describe_conditions(std::slice::from_ref(sign), evidence::seen).whole().reason))
         }
-        Fact::SoftDeleted(sign) => {
-            it(message!("is soft-deleted: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
-                .hint("it is purged when its retention ends; to wait only until it is deleted, use --deleted")
-        }
+        Fact::SoftDeleted(sign) => it(message!(
+            "is soft-deleted: {}",
+            describe_conditions(std::slice::from_ref(sign), evidence::seen).whole().reason
+        ))
+        .hint("it is purged when its retention ends; to wait only until it is deleted, use --deleted"),
         Fact::NameIsKept => plain("a soft-deleted resource keeps its name"),
         Fact::LeftByItsGroup(names) => plain(format!(
             "what was in it is still soft-deleted: {}",
@@ -125,7 +126,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             let advice = advice.as_ref().map(|advice| message!("; {}", phrase(advice))).unwrap_or_default();
             it(message!("is gone, but a soft-deleted resource keeps its name{}", advice))
         }
-        Fact::Held(holder) => each(std::slice::from_ref(holder), evidence::seen)
+        Fact::Held(holder) => describe_conditions(std::slice::from_ref(holder), evidence::seen)
             .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
         Fact::Locked(names) if names.is_empty() => plain("none holds it"),
         Fact::Locked(names) => it(format!("is locked by {}", first_few(names.iter().map(|name| shown(name)), ", ")))
@@ -135,21 +136,21 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Permitted(false) => it("is not listed for the caller"),
         Fact::WaitByTime(by_time) => by_time::explain(by_time),
         Fact::UselessRole(why) => part::why_not_seen(why).into(),
-        Fact::Met(readings) => each(readings, evidence::seen),
+        Fact::Met(readings) => describe_conditions(readings, evidence::seen),
         Fact::OnlyProvisioned(reading) => plain(format!(
             "{} (generic rule: this proves only that the last write finished, not that it can be used)",
             evidence::seen(&reading.evidence)
         )),
-        Fact::Unmet(readings) => each(readings, evidence::unmet),
+        Fact::Unmet(readings) => describe_conditions(readings, evidence::unmet),
         Fact::OwnUnmet(unmet) | Fact::AlsoUnmet(unmet, None) => own_unmet(unmet).into(),
-        Fact::AlsoUnmet(unmet, Some(of_the_rule)) => {
-            let (own, of_the_rule) = (own_unmet(unmet), explain(of_the_rule));
-            let reason = message!("{}; meanwhile {}", own.reason, of_the_rule.reason);
-            Problem { reason, hint: own.hint.or(of_the_rule.hint), ..of_the_rule }.into()
+        Fact::AlsoUnmet(unmet, Some(rule_finding)) => {
+            let (own, rule_problem) = (own_unmet(unmet), explain(rule_finding));
+            let reason = message!("{}; meanwhile {}", own.reason, rule_problem.reason);
+            Problem { reason, hint: own.hint.or(rule_problem.hint), ..rule_problem }.into()
         }
-        Fact::Failure(reading) => each(std::slice::from_ref(reading), evidence::seen),
+        Fact::Failure(reading) => describe_conditions(std::slice::from_ref(reading), evidence::seen),
         Fact::Stopped { reading, kind } => {
-            let mut sentence = each(std::slice::from_ref(reading), evidence::seen);
+            let mut sentence = describe_conditions(std::slice::from_ref(reading), evidence::seen);
             sentence.problem.reason +=
                 if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (counts as stopped)" };
             sentence
@@ -161,7 +162,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             .into(),
         Fact::Idle => plain("no write is under way"),
         Fact::Busy(sign) => {
-            it(message!("is busy: {}", each(std::slice::from_ref(sign), evidence::seen).whole().reason))
+            it(message!("is busy: {}", describe_conditions(std::slice::from_ref(sign), evidence::seen).whole().reason))
         }
         Fact::NoState(None) => plain("there is no built-in rule for its type, and it has no provisioningState")
             .hint("add --exists, or say what ready means with --until"),
@@ -189,7 +190,7 @@ pub fn fact(fact: &Fact) -> Sentence {
             let tally = format!("{ready} of {} ready", counted(*total, "element"));
             match worst {
                 Some((name, finding)) => {
-                    let element = of_an_element(name.as_deref(), finding);
+                    let element = explain_element(name.as_deref(), finding);
                     Problem { reason: message!("{}; {}", tally, element.reason), ..element }.into()
                 }
                 None => plain(tally),
@@ -255,10 +256,10 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::PartUnnamed(called) => it(format!("does not name its {called} yet")),
         Fact::PartMisnamed { called, value } => {
             it(format!("names its {called} as {}, which cannot go into a path", SafeUrl::quote(value)))
-                .hint(JUDGE_IT_ALONE)
+                .hint(USE_SHALLOW_DEPTH)
         }
         Fact::NoProbe(probe) => part::why_not_seen(&probe.why).into(),
-        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(JUDGE_IT_ALONE),
+        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(USE_SHALLOW_DEPTH),
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_not_seen(&unchecked.why)
@@ -275,7 +276,8 @@ fn own_unmet(unmet: &[Evidence]) -> Problem {
     Problem { hint, ..Problem::new(first_few(unmet.iter().map(evidence::unmet), "; ")) }
 }
 
-fn each(readings: &[Tested], by_default: fn(&Evidence) -> String) -> Sentence {
+/// Joins the descriptions of tested conditions. `by_default` describes a condition for which the rule has no wording.
+fn describe_conditions(readings: &[Tested], by_default: fn(&Evidence) -> String) -> Sentence {
     let words = |reading: &Tested| reading.words.as_ref().map_or_else(|| by_default(&reading.evidence).into(), phrase);
     let mut all: Vec<Message> = readings.iter().map(words).collect();
     all.dedup();
@@ -287,8 +289,8 @@ fn each(readings: &[Tested], by_default: fn(&Evidence) -> String) -> Sentence {
     sentence(Message::first_few(all, "; "))
 }
 
-/// A rule's own text may mention options, and its values are outside text. Between backticks a value is an argument
-/// of a command, and so is quoted for the shell.
+/// Converts a rule's phrase into a message. The rule's own text may mention options, while the values in it are outside
+/// text, which is never reworded. A value between backticks is a command's argument, and so is quoted for the shell.
 pub fn phrase(phrase: &Phrase) -> Message {
     let (mut template, mut arguments, mut is_in_command) = (String::new(), Vec::new(), false);
     for fragment in &phrase.0 {

@@ -1,4 +1,4 @@
-//! What a check is called in messages: its kind, and its name with its parents'.
+//! What a check is called in messages: its kind, and its name prefixed with its parents' names.
 
 use std::fmt;
 
@@ -12,12 +12,12 @@ use crate::model::resource_id::ResourceId;
 use crate::text::{is_guid, one_line, quoted};
 
 thread_local! {
-    /// For a resource that is not a check, and so has no rule at hand to say what its kind is called.
+    /// Supplies the name of a resource's kind where the resource is not a check, and so has no rule attached.
     static CATALOGUE: Catalogue = Catalogue::built_in();
 }
 
 pub struct Label {
-    /// Such as `subnet`. A Terraform address says that by itself.
+    /// Such as `subnet`. None where the name already shows the kind, as a Terraform address does.
     kind: Option<String>,
     /// Such as `spoke/default`.
     pub name: String,
@@ -29,7 +29,7 @@ impl Label {
         Self::with_principal_as(state, |principal| one_line(principal, 40))
     }
 
-    /// For a column, where the start of a principal's id must do.
+    /// Like [`Self::of`], but shortens a principal's id so that the label fits a column.
     pub fn brief(state: &CheckOutcome) -> Self {
         Self::with_principal_as(state, |principal| principal.chars().take(8).collect())
     }
@@ -40,9 +40,9 @@ impl Label {
             return own;
         };
         let name = quoted(role.role_name.as_ref().unwrap_or(&role.role_id));
-        let told = format!("role {name} of {} on {}", principal(&role.principal), Self::of_id(&role.scope));
+        let description = format!("role {name} of {} on {}", principal(&role.principal), Self::of_id(&role.scope));
         let has_a_given_name = matches!(state.check.naming, Naming::User | Naming::Address);
-        Self { kind: None, name: if has_a_given_name { format!("{} ({told})", own.name) } else { told } }
+        Self { kind: None, name: if has_a_given_name { format!("{} ({description})", own.name) } else { description } }
     }
 
     pub fn of_check(check: &Check) -> Self {
@@ -60,7 +60,7 @@ impl Label {
         Self { kind: Some(kind(check, id)), name }
     }
 
-    /// For a resource that is not a check, such as one that made a deployment fail.
+    /// Labels a resource that is not a check, such as one that made a deployment fail.
     pub fn of_id(text: &str) -> Self {
         let Ok(id) = ResourceId::read(text) else {
             return Self { kind: None, name: quoted(text) };
@@ -84,13 +84,14 @@ impl fmt::Display for Label {
     }
 }
 
-/// The names from the top resource down. The group or subscription leads where the rest would not tell it apart.
-fn with_parents(id: &ResourceId, has_a_namesake: bool) -> String {
+/// Joins the names from the top-level resource down. The group or subscription is prepended if the resource's name
+/// alone would not identify it.
+fn with_parents(id: &ResourceId, is_name_shared: bool) -> String {
     let mut names = vec![id.name().to_owned()];
     for parent in std::iter::successors(id.parent(), ResourceId::parent) {
         let is_scope = parent.segments().count() <= 4;
-        let tells_little = has_a_namesake || is_guid(id.name()) || id.ends_in_a_type();
-        if is_scope && !(tells_little && names.len() == 1) {
+        let is_ambiguous = is_name_shared || is_guid(id.name()) || id.ends_in_a_type();
+        if is_scope && !(is_ambiguous && names.len() == 1) {
             break;
         }
         names.insert(0, parent.name().to_owned());
@@ -103,7 +104,7 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
         Read::Url(_) => "URL".to_owned(),
         Read::Dns(_) => "DNS name".to_owned(),
         Read::Tcp(_) => "port".to_owned(),
-        // A list, an action or a view, which its last segment names.
+        // The id's last segment names a list, an action or a view.
         _ if id.is_some_and(ResourceId::ends_in_a_type) => "path".to_owned(),
         read => {
             read.resource_type().map_or("saved answer".to_owned(), |kind| called(&kind, check.type_rule.as_deref()))
@@ -112,11 +113,13 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
 }
 
 fn called(resource_type: &str, rule: Option<&TypeRule>) -> String {
-    // The rule spells it well, where an id may be all in lower case.
-    let spelt = rule.and_then(|rule| rule.type_like(resource_type));
-    // The types under `also` go by their own names.
-    let is_its_own = |rule: &&TypeRule| spelt.is_none_or(|kind| kind == rule.resource_type);
-    rule.filter(is_its_own).and_then(|rule| rule.called.clone()).unwrap_or_else(|| noun(spelt.unwrap_or(resource_type)))
+    // The rule has the type in its proper case, while an id may be all in lower case.
+    let cased_type = rule.and_then(|rule| rule.type_like(resource_type));
+    // `called` names only the rule's main type. The types under `also` get a name derived from the type.
+    let is_main_type = |rule: &&TypeRule| cased_type.is_none_or(|kind| kind == rule.resource_type);
+    rule.filter(is_main_type)
+        .and_then(|rule| rule.called.clone())
+        .unwrap_or_else(|| noun(cased_type.unwrap_or(resource_type)))
 }
 
 /// `Microsoft.Network/virtualHubs` gives `virtual hub`.
@@ -149,9 +152,9 @@ mod tests {
     }
 
     #[test]
-    fn a_name_comes_with_what_tells_it_apart() {
+    fn a_name_includes_the_parents_that_identify_it() {
         const GUID: &str = "22222222-2222-2222-2222-222222222222";
-        for (path, has_a_namesake, expected) in [
+        for (path, is_name_shared, expected) in [
             ("A.B/hubs/hub".to_owned(), false, "hub".to_owned()),
             ("A.B/hubs/hub".to_owned(), true, "g/hub".to_owned()),
             ("A.B/networks/spoke/subnets/default".to_owned(), true, "spoke/default".to_owned()),
@@ -160,7 +163,7 @@ mod tests {
             (format!("C.D/roles/{GUID}"), false, format!("g/{GUID}")),
         ] {
             let id = ResourceId::parse(&format!("/subscriptions/s/resourceGroups/g/providers/{path}")).unwrap();
-            assert_eq!(with_parents(&id, has_a_namesake), expected);
+            assert_eq!(with_parents(&id, is_name_shared), expected);
         }
     }
 }

@@ -21,7 +21,8 @@ pub fn name(part: &PartName) -> String {
 /// A part's finding, worded for its parent: "it could not start" becomes "its revision api--2 could not start".
 pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
     let sentence = match &finding.fact {
-        // What is only a step on the way, such as a site's configuration, would lengthen the sentence and add nothing.
+        // An intermediate part, such as a site's configuration, is left out: it would lengthen the sentence and add
+        // nothing.
         Fact::Part { part: inner, state, finding } if part.called != Relation::ELEMENT => {
             return explain(inner, *state, finding);
         }
@@ -33,26 +34,28 @@ pub fn explain(part: &PartName, state: State, finding: &Finding) -> Problem {
         | Fact::Status(_, StatusMeaning::UnclearParent) => return finding::explain(finding),
         Fact::Protected(..) if part.is_list => return finding::explain(finding),
         // A count of a single element adds nothing.
-        Fact::List { total: 1, worst: Some((name, only)), .. } => finding::of_an_element(name.as_deref(), only).into(),
+        Fact::List { total: 1, worst: Some((name, only)), .. } => {
+            finding::explain_element(name.as_deref(), only).into()
+        }
         _ => finding::sentence(finding),
     };
     let after_its_headline = |problem: Problem| problem.within(headline(part, state));
     if state.is_a_poll() && !part.is_list {
-        sentence.said_of(&format!("its {}", name(part)), after_its_headline)
+        sentence.with_subject(&format!("its {}", name(part)), after_its_headline)
     } else {
         after_its_headline(sentence.whole())
     }
 }
 
-/// The part that the finding is about in the end, past those that only lead to it.
-pub fn last_step<'a>(part: &'a PartName, finding: &'a Finding) -> &'a PartName {
+/// Returns the innermost part that the finding is about, and skips the intermediate parts that lead to it.
+pub fn innermost<'a>(part: &'a PartName, finding: &'a Finding) -> &'a PartName {
     match &finding.fact {
-        Fact::Part { part: inner, finding, .. } if part.called != Relation::ELEMENT => last_step(inner, finding),
+        Fact::Part { part: inner, finding, .. } if part.called != Relation::ELEMENT => innermost(inner, finding),
         _ => part,
     }
 }
 
-/// How a part holds up its parent, without the details.
+/// Says how a part affects its parent, without the details.
 pub fn headline(part: &PartName, state: State) -> String {
     let how = match state {
         State::Fault | State::Denied | State::Error => "could not be checked",
@@ -69,7 +72,7 @@ pub fn reason(related: &Related) -> Message {
     finding::explain(&related.finding).on_one_line()
 }
 
-/// A line to go under the check's own.
+/// Returns the part's line, which is shown below the check's own line.
 pub fn row(related: &Related) -> Message {
     message!("{}└ {}: {}", "  ".repeat(related.level - 1), name(&related.part), reason(related))
 }

@@ -1,30 +1,30 @@
-//! Words that may have the resource as their subject, so that they can be said of it under any name.
+//! A sentence whose subject may be left open, so that the caller can name the resource as "it" or as "its revision".
 
 use crate::text::{Message, Problem, message};
 
 pub struct Sentence {
-    /// Its reason lacks the subject, as in "still exists".
-    is_about_it: bool,
+    /// Whether the problem's reason lacks its subject, as "still exists" does.
+    needs_subject: bool,
     pub problem: Problem,
 }
 
 impl Sentence {
-    pub fn about_it(problem: Problem) -> Self {
-        Self { is_about_it: true, problem }
+    pub fn without_subject(problem: Problem) -> Self {
+        Self { needs_subject: true, problem }
     }
 
     pub fn hint(self, hint: impl Into<Message>) -> Self {
         Self { problem: self.problem.hint(hint), ..self }
     }
 
-    /// With "it" as any subject.
+    /// Completes the sentence, with "it" as the subject if the subject is missing.
     pub fn whole(self) -> Problem {
-        self.said_of("it", |problem| problem)
+        self.with_subject("it", |problem| problem)
     }
 
-    /// `otherwise` gets a sentence that has a subject of its own.
-    pub fn said_of(self, subject: &str, otherwise: impl FnOnce(Problem) -> Problem) -> Problem {
-        if !self.is_about_it {
+    /// Completes the sentence with `subject`. A sentence that already has a subject is passed to `otherwise` instead.
+    pub fn with_subject(self, subject: &str, otherwise: impl FnOnce(Problem) -> Problem) -> Problem {
+        if !self.needs_subject {
             return otherwise(self.problem);
         }
         Problem { reason: message!("{} {}", subject, self.problem.reason), ..self.problem }
@@ -33,15 +33,16 @@ impl Sentence {
 
 impl From<Problem> for Sentence {
     fn from(problem: Problem) -> Self {
-        Self { is_about_it: false, problem }
+        Self { needs_subject: false, problem }
     }
 }
 
-/// Such as `it("still exists")`.
+/// Makes a sentence about the resource that has no subject yet, such as `it("still exists")`.
 pub fn it(predicate: impl Into<Message>) -> Sentence {
-    Sentence::about_it(Problem::new(predicate))
+    Sentence::without_subject(Problem::new(predicate))
 }
 
+/// Makes a sentence that is already complete.
 pub fn plain(reason: impl Into<Message>) -> Sentence {
     Problem::new(reason).into()
 }

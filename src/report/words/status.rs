@@ -18,7 +18,7 @@ pub fn explain(answer: &StatusAnswer, meaning: &Meaning) -> Sentence {
         Meaning::OtherTenant | Meaning::UnknownSubscription(_) | Meaning::BadToken(_) | Meaning::Forbidden(_) => {
             with_caller(problem, &answer.caller).into()
         }
-        Meaning::Gone | Meaning::GoneUnseen | Meaning::Vanished => Sentence::about_it(problem),
+        Meaning::Gone | Meaning::GoneUnseen | Meaning::Vanished => Sentence::without_subject(problem),
         _ => problem.into(),
     }
 }
@@ -101,7 +101,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
     }
 }
 
-/// A command is given only where all of it is known.
+/// Says how to grant the missing access. An az command is given only if all of its arguments are known.
 pub fn grant(access: &Access, principal: Option<&str>) -> String {
     if access.is_in_entra {
         let caller = principal.unwrap_or("the identity that signs in");
