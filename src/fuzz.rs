@@ -34,8 +34,8 @@ pub fn resource_id(text: &str) {
     }
 }
 
-/// An accepted condition prints to an equal one and can be described. It never holds on an empty response, unless it
-/// asks for absence.
+/// An accepted condition parses to an equal condition after printing, and can be described. It never holds on an empty
+/// response, unless it asks for absence.
 pub fn condition(text: &str) {
     let Ok(condition) = Condition::parse(text) else {
         return;
@@ -84,7 +84,7 @@ pub fn what_if(bytes: &[u8]) {
     }
 }
 
-/// An accepted rule can be explained, and judges any answer in words.
+/// An accepted rule can be explained, and its verdict on an answer always has a reason.
 pub fn rule_file(bytes: &[u8]) {
     let Ok((rule, _)) = file::decode(bytes).and_then(json_file::parse).and_then(|json| rules::parse(&json)) else {
         return;
@@ -95,8 +95,8 @@ pub fn rule_file(bytes: &[u8]) {
     assert!(!words::finding::explain(&verdict.finding).reason.with_flags().is_empty());
 }
 
-/// The first line is a template, and the rest a value from an answer. The template prints to an equal one, and in a
-/// link the value stays inside its one segment.
+/// The first line of `text` is a template, and the rest is a value from an answer. The template survives printing and
+/// parsing, and the value stays inside one path segment when a link is built from the template.
 pub fn link_template(text: &str) {
     let (written, value) = text.split_once('\n').unwrap_or((text, ""));
     if let Ok(template) = Template::parse(written) {
@@ -130,7 +130,8 @@ fn judged_by(rule: TypeRule, answer: Value) -> Verdict {
     judge(&check, Ok(Content::Document(Rc::new(answer), None).into()), &mut History::default(), &context)
 }
 
-/// Only valid ids come out of a state, and a refusal quotes nothing of it, also where it is piped to `--ids`.
+/// A Terraform state yields only valid ids. No error quotes the state's contents, even when the state is piped to
+/// `--ids`.
 pub fn terraform_state(bytes: &[u8]) {
     if let Err(problem) = file::decode(bytes).and_then(Piped::read) {
         assert!(!problem.reason.with_flags().contains("s3cr3t"), "{problem:?}");
@@ -178,7 +179,7 @@ mod tests {
     }
 
     #[test]
-    fn slightly_broken_input_keeps_each_promise() {
+    fn slightly_broken_input_keeps_each_invariant() {
         let rule = r#"{"type":"A.B/c","ready":["a == x"],"links":[{"called":"p","each":"b","get":"{a}/d/{name}"}],"hints":[{"then":"`az {id}`"}]}"#;
         let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [
             {"mode": "managed", "type": "azurerm_a_association", "values": {"key": "s3cr3t", "id": format!("{WIDGET}|{WIDGET}")}},

@@ -1,6 +1,6 @@
 //! Tests that the messages and the built-in rules mention only real options, in a way that a front end can rename.
 //!
-//! That each front end has a name for every option is tested beside it, in its `option_names.rs`.
+//! Each front end's `option_names.rs` tests that the front end has a name for every option.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
     files.filter(|path| path.extension().is_some_and(|end| end == extension)).collect()
 }
 
-fn in_the_source(folder: &str) -> PathBuf {
+fn source_path(folder: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)
 }
 
@@ -36,14 +36,14 @@ struct Literal {
 
 /// Each string literal of the product's code that has two dashes in it.
 fn literals() -> Vec<Literal> {
-    // Comments, characters and raw strings are matched only so that their quotes are passed over.
+    // Comments, characters and raw strings are matched only so that the quotes in them are skipped.
     let token = Regex::new(r##"(?s)//[^\n]*|'\\?.'|r#".*?"#|\br"[^"]*"|"((?:[^"\\]|\\.)*)""##).unwrap();
     let is_a_test = |path: &Path| {
-        let mut names = path.strip_prefix(in_the_source("")).unwrap().iter().map(|name| name.to_str().unwrap());
+        let mut names = path.strip_prefix(source_path("")).unwrap().iter().map(|name| name.to_str().unwrap());
         names.any(|name| ["tests", "tests.rs", "rule_cases", "mentioned_options.rs"].contains(&name))
     };
     let mut literals = Vec::new();
-    for path in files_below(&in_the_source(""), "rs").into_iter().filter(|path| !is_a_test(path)) {
+    for path in files_below(&source_path(""), "rs").into_iter().filter(|path| !is_a_test(path)) {
         let source = std::fs::read_to_string(&path).unwrap();
         let source = source.split("mod tests {").next().unwrap();
         for found in token.captures_iter(source).filter_map(|groups| groups.get(1)) {
@@ -59,12 +59,12 @@ fn literals() -> Vec<Literal> {
 }
 
 /// The templates of a rule that have two dashes in them. Its `why` is shown only by `statecheck rules`.
-fn words_in(rule: &Value) -> Vec<String> {
+fn templates_in(rule: &Value) -> Vec<String> {
     match rule {
         Value::Object(members) => {
-            members.iter().filter(|(key, _)| *key != "why").flat_map(|(_, value)| words_in(value)).collect()
+            members.iter().filter(|(key, _)| *key != "why").flat_map(|(_, value)| templates_in(value)).collect()
         }
-        Value::Array(items) => items.iter().flat_map(words_in).collect(),
+        Value::Array(items) => items.iter().flat_map(templates_in).collect(),
         Value::String(text) if text.contains("--") => vec![text.clone()],
         _ => Vec::new(),
     }
@@ -122,8 +122,8 @@ fn no_option_is_mentioned_in_a_string_where_it_would_count_as_outside_text() {
 #[test]
 fn a_rule_mentions_only_real_options() {
     let read = |path| serde_json::from_str::<Value>(&std::fs::read_to_string(path).unwrap()).unwrap();
-    let files = files_below(&in_the_source("catalogue/rules"), "json");
-    let templates: Vec<String> = files.iter().flat_map(|path| words_in(&read(path))).collect();
+    let files = files_below(&source_path("catalogue/rules"), "json");
+    let templates: Vec<String> = files.iter().flat_map(|path| templates_in(&read(path))).collect();
     assert!(templates.iter().any(|words| renamed(words).contains("`until = ")));
     for words in templates {
         for flag in flags_left_in(&words) {

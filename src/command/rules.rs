@@ -24,26 +24,26 @@ pub fn run(session: &Session, flags: &RulesFlags) -> u8 {
     if flags.markdown {
         return print(report::catalogue::markdown(&catalogue));
     }
-    let kind = type_in(flags.wanted.as_deref().unwrap_or_default().trim());
+    let kind = resource_type_from(flags.wanted.as_deref().unwrap_or_default().trim());
     let exact = catalogue.rule_for(&kind);
     let mut chosen = match &exact {
         Some(rule) => vec![(kind.as_str(), rule.as_ref())],
         None => catalogue.all(),
     };
     chosen.retain(|(known, _)| known.to_lowercase().contains(&kind.to_lowercase()));
-    // A short name can be part of unrelated types by chance, as `nic` is of Microsoft.Communication.
+    // A short name can occur by chance inside an unrelated type, as `nic` does in Microsoft.Communication.
     if type_names::by_short_name(&kind).is_some_and(|meant| chosen.iter().all(|(known, _)| *known != meant)) {
         chosen.clear();
     }
     match chosen[..] {
-        [] => session.refuse(&[unknown(&kind, &catalogue.all())]),
+        [] => session.refuse(&[unknown_type_problem(&kind, &catalogue.all())]),
         _ if flags.output == Some(Format::Json) => session.print(report::rule_file::render(&chosen)),
         [(_, only)] => print(report::rule::explain(only)),
         _ => print(report::catalogue::list(&chosen)),
     }
 }
 
-fn type_in(text: &str) -> String {
+fn resource_type_from(text: &str) -> String {
     match ResourceId::parse(text) {
         Ok(id) => id.resource_type(),
         // Bicep writes a type with its api-version.
@@ -51,7 +51,7 @@ fn type_in(text: &str) -> String {
     }
 }
 
-fn unknown(wanted: &str, known: &[(&str, &TypeRule)]) -> Problem {
+fn unknown_type_problem(wanted: &str, known: &[(&str, &TypeRule)]) -> Problem {
     let meant = type_names::types_called(wanted, known);
     let not_a_type = || Problem::new(format!("{} is not a resource type as Azure writes it", quoted(wanted)));
     match meant[..] {

@@ -4,7 +4,7 @@ use futures_util::FutureExt;
 
 use crate::model::outcome::Signal;
 
-/// The first signal. It can be awaited again, also after it has come.
+/// Returns a future for the first signal. Its clones can be awaited too, even after the signal has arrived.
 pub fn first() -> std::io::Result<impl Future<Output = Signal> + Clone> {
     Ok(listen()?.shared())
 }
@@ -23,7 +23,8 @@ fn listen() -> std::io::Result<impl Future<Output = Signal>> {
     })
 }
 
-/// As under `nohup`, which a handler of ours would undo. The system call that reports this needs unsafe code.
+/// Whether SIGHUP is ignored, as it is under `nohup`. Installing a handler would undo that. The answer comes from
+/// /proc, since the system call that reports it needs unsafe code.
 #[cfg(target_os = "linux")]
 fn is_hang_up_ignored() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
@@ -32,7 +33,7 @@ fn is_hang_up_ignored() -> bool {
     mask.is_none_or(|ignored| ignored & 1 == 1)
 }
 
-/// A child inherits what we ignore, so it lives through its own SIGHUP only if we would.
+/// A child process inherits ignored signals, so it survives its own SIGHUP only if this process ignores SIGHUP.
 #[cfg(all(unix, not(target_os = "linux")))]
 fn is_hang_up_ignored() -> bool {
     std::process::Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().map_or(true, |status| status.success())

@@ -23,10 +23,10 @@ pub fn install(session: &Session, plugins: Option<PathBuf>) -> Result<u8, Proble
         None => usual_folders(&session.environment, OS)?,
     };
     let program = std::env::current_exe().map_err(cannot("find this program's file"))?;
-    for (place, folder) in folders.iter().enumerate() {
+    for (index, folder) in folders.iter().enumerate() {
         match install_in(folder, &program) {
             Ok(name) => session.console.progress(&format!("Installed {name}.")),
-            Err(problem) if place == 0 => return Err(problem),
+            Err(problem) if index == 0 => return Err(problem),
             // Only the first folder is needed in this shell, and the home folder may be read-only.
             Err(problem) => {
                 session.console.progress(&format!("No copy for other shells: {}.", problem.reason.with_flags()))
@@ -47,13 +47,13 @@ pub fn install(session: &Session, plugins: Option<PathBuf>) -> Result<u8, Proble
     )))
 }
 
-/// Returns the provider's file name, in quotes.
+/// Copies the program into a plugin folder. Returns the path of the copy, in quotes.
 fn install_in(plugins: &Path, program: &Path) -> Result<String, Problem> {
     let package = plugins.join(SOURCE).join(VERSION).join(platform());
     let file = package.join(format!("terraform-provider-statecheck_v{VERSION}{EXE_SUFFIX}"));
     let name = quoted(&file.to_string_lossy());
-    // A lock file's checksum covers the whole folder, so it gets the same two files as a release's archive has.
-    copy_whole(program, &file).and_then(|()| fs::write(package.join("LICENSE"), LICENSE)).map_err(|error| {
+    // A lock file's checksum covers the whole folder, so the folder must hold the same two files as a release archive.
+    copy_atomically(program, &file).and_then(|()| fs::write(package.join("LICENSE"), LICENSE)).map_err(|error| {
         Problem::new(format!("cannot write {name}: {error}")).hint("choose another folder with --to")
     })?;
     Ok(name)
@@ -62,7 +62,7 @@ fn install_in(plugins: &Path, program: &Path) -> Result<String, Problem> {
 /// Folders that Terraform and OpenTofu both search before they ask a registry.
 ///
 /// `~/.terraform.d` is never created: once it exists, OpenTofu stops reading `$XDG_CONFIG_HOME/opentofu`, credentials
-/// included. That the variable is unset here says nothing of the user's other shells.
+/// included. Even if that variable is unset here, the user's other shells may set it.
 fn usual_folders(environment: &Environment, system: &str) -> Result<Vec<PathBuf>, Problem> {
     let folder_in = |variable: &str| {
         let unset = || Problem::new(format!("{variable} is not set")).hint("name a folder with --to");
@@ -85,7 +85,7 @@ fn usual_folders(environment: &Environment, system: &str) -> Result<Vec<PathBuf>
     Ok(data_folders.iter().map(|folder| folder.join("terraform/plugins")).collect())
 }
 
-/// In Go's words.
+/// The platform as Go and Terraform name it, such as `linux_amd64`.
 fn platform() -> String {
     let system = if OS == "macos" { "darwin" } else { OS };
     let processor = match ARCH {
@@ -96,8 +96,8 @@ fn platform() -> String {
     format!("{system}_{processor}")
 }
 
-/// By a rename, so that a Terraform that is running the old file is not disturbed.
-fn copy_whole(from: &Path, to: &Path) -> std::io::Result<()> {
+/// Copies to a temporary file and renames it, so that a Terraform that is running the old file is not disturbed.
+fn copy_atomically(from: &Path, to: &Path) -> std::io::Result<()> {
     let folder = to.parent().unwrap_or(to);
     fs::create_dir_all(folder)?;
     let draft = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();

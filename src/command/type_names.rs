@@ -46,18 +46,18 @@ const SHORT_NAMES: &[(&str, &[&str])] = &[
 const IGNORED_WORDS: [&str; 9] =
     ["azurerm", "azuread", "azapi", "azure", "az", "native", "microsoft", "linux", "windows"];
 
-/// Without its ending, `vmss` would equal `vm`.
+/// Names whose final `s` is not a plural ending. Without this list, `vmss` would equal `vm`.
 const NOT_PLURALS: [&str; 1] = ["vmss"];
 
-/// A name may have one typing mistake for each this many letters.
+/// One typing mistake is tolerated per this many letters of a name.
 const LETTERS_PER_MISTAKE: usize = 6;
 
 pub fn by_short_name(wanted: &str) -> Option<&'static str> {
-    let wanted = comparable(without_terraform_label(wanted));
-    SHORT_NAMES.iter().find(|(_, names)| names.iter().any(|name| comparable(name) == wanted)).map(|(kind, _)| *kind)
+    let wanted = normalised(without_terraform_label(wanted));
+    SHORT_NAMES.iter().find(|(_, names)| names.iter().any(|name| normalised(name) == wanted)).map(|(kind, _)| *kind)
 }
 
-/// The types that go by this name, with top-level types first. Returns none for a full type, which is no nickname.
+/// Returns the types that go by this informal name, with top-level types first. A full resource type matches nothing.
 pub fn types_called<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Vec<&'a str> {
     if wanted.contains('/') && wanted.contains('.') {
         return Vec::new();
@@ -65,9 +65,9 @@ pub fn types_called<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Vec<&'a
     if let Some(kind) = by_short_name(wanted) {
         return vec![kind];
     }
-    let name = comparable(without_terraform_label(wanted));
-    let called_so = known.iter().filter(|(kind, rule)| names_of(kind, rule).contains(&name));
-    let mut kinds: Vec<&str> = called_so.map(|(kind, _)| *kind).collect();
+    let name = normalised(without_terraform_label(wanted));
+    let matching = known.iter().filter(|(kind, rule)| names_of(kind, rule).contains(&name));
+    let mut kinds: Vec<&str> = matching.map(|(kind, _)| *kind).collect();
     if wanted.contains("azuread_") {
         kinds.retain(|kind| kind.starts_with("Microsoft.Graph/"));
     }
@@ -75,14 +75,15 @@ pub fn types_called<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Vec<&'a
     kinds
 }
 
-/// The type that is fewest typing mistakes away. A name that is far from every type has none.
+/// Returns the type that is the fewest typing mistakes away. Returns None for an informal name that is far from every
+/// type.
 pub fn closest_type<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Option<&'a str> {
     if wanted.contains('/') {
         let wanted = wanted.to_lowercase();
         let kinds = known.iter().map(|(kind, _)| *kind);
         return kinds.min_by_key(|kind| strsim::levenshtein(&kind.to_lowercase(), &wanted));
     }
-    let wanted = comparable(without_terraform_label(wanted));
+    let wanted = normalised(without_terraform_label(wanted));
     let candidates = known.iter().filter_map(|(kind, rule)| {
         let mistakes = names_of(kind, rule).iter().map(|name| strsim::osa_distance(name, &wanted)).min()?;
         Some((mistakes, *kind))
@@ -91,19 +92,19 @@ pub fn closest_type<'a>(wanted: &str, known: &[(&'a str, &TypeRule)]) -> Option<
     (mistakes <= wanted.len() / LETTERS_PER_MISTAKE).then_some(kind)
 }
 
-/// For Microsoft.Sql/servers/databases: `database`, `server database`, `sql database`, `sql server database`, and
-/// what its rule calls it.
+/// Returns the informal names of a type. For Microsoft.Sql/servers/databases they are `database`, `server database`,
+/// `sql database`, `sql server database`, and its rule's `called`.
 fn names_of(kind: &str, rule: &TypeRule) -> Vec<String> {
     let mut segments = kind.split('/');
     let provider = segments.next().unwrap_or_default();
     let path: Vec<String> = segments.map(singular).collect();
     let (whole, last) = (path.join(" "), path.last().cloned().unwrap_or_default());
     let mut names = vec![format!("{provider} {whole}"), format!("{provider} {last}"), whole, last];
-    // The other types that share a rule are not called the same.
+    // `called` names only the rule's main type, and not the other types that share the rule.
     if rule.resource_type == kind {
         names.extend(rule.called.clone());
     }
-    names.iter().map(|name| comparable(name)).collect()
+    names.iter().map(|name| normalised(name)).collect()
 }
 
 /// The type in a Terraform address, such as `module.app.azurerm_subnet.main`. Other text is returned whole.
@@ -111,8 +112,8 @@ fn without_terraform_label(text: &str) -> &str {
     text.split('.').find(|piece| piece.starts_with("azurerm_") || piece.starts_with("azuread_")).unwrap_or(text)
 }
 
-/// Drops case, separators, the ignored words and a plural ending.
-fn comparable(name: &str) -> String {
+/// Normalises a name for comparison, by dropping case, separators, the ignored words and a plural ending.
+fn normalised(name: &str) -> String {
     let name = name.to_lowercase();
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !IGNORED_WORDS.contains(word));
     let joined: String = words.collect();

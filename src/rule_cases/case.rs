@@ -1,4 +1,5 @@
-//! One file of cases, and how a case is run: through the real run, with its reads answered from the file.
+//! The format of a file of cases, and the code that runs a case through the real `Run`, with every read answered from
+//! the file.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
@@ -28,10 +29,10 @@ const NOW: &str = "2030-01-01T00:00:00Z";
 #[serde(deny_unknown_fields)]
 pub struct CaseFile {
     id: String,
-    /// A whole answer, which each case changes.
+    /// A complete answer, which each case modifies.
     answer: Value,
-    /// The answers to related reads, by path. `{id}` stands for the id above; a number is an HTTP status, and a text
-    /// such as `422 SomeCode` is one with an error code, which a message may follow.
+    /// The answers to related reads, by path. `{id}` stands for the id above. A number is an HTTP status. A string such
+    /// as `422 SomeCode` is a status with an error code, optionally followed by a message.
     #[serde(default)]
     reads: BTreeMap<String, Value>,
     /// For each field that the rule needs in order to be ready: why it is right to wait if Azure omits that field.
@@ -145,7 +146,7 @@ impl CaseFile {
                 links: reads,
             };
         };
-        // The test itself allowed only one poll, so that needs no hint.
+        // Every case polls only once, so the hint that only one poll was made is dropped.
         state.latest.gave_up = None;
         let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);
         Ending {
@@ -166,7 +167,7 @@ impl CaseFile {
     /// Whether a command says which resource it is about.
     pub fn is_named_in(&self, command: &str) -> bool {
         let id = ResourceId::parse(&self.id).unwrap();
-        // A command for what was in a group names that resource.
+        // In a group's case, the command names a resource that was in the group, and not the group itself.
         if id.is_scope() && command.contains("name ") {
             return true;
         }
@@ -175,7 +176,7 @@ impl CaseFile {
     }
 }
 
-/// The request, with all that a rule can choose about it.
+/// Describes the request, including every detail that a rule can choose.
 fn describe(read: &Read, path: String) -> String {
     match read {
         Read::Arm(read) if read.method == Method::Post => format!("POST {path}{}", sending(&read.body)),

@@ -9,7 +9,8 @@ use super::{assert_none, rule_files};
 /// With these flags, az takes the subscription from the id that follows.
 const TAKE_AN_ID: [&str; 3] = ["--ids", "--id", "--url"];
 
-/// These commands take no group: they act on a whole subscription, on what was deleted, or at the resource's own host.
+/// These commands take no resource group: they act on a whole subscription, on a soft-deleted resource, or on the
+/// resource's own host.
 const TAKE_NO_GROUP: [&str; 7] = [
     "az apim deletedservice purge",
     "az appconfig purge",
@@ -58,7 +59,7 @@ fn every_command_has_an_id_or_else_the_group_and_the_subscription() {
 }
 
 #[test]
-fn a_command_that_leans_on_a_default_is_found_wherever_it_stands() {
+fn a_command_that_relies_on_a_default_is_found_anywhere_in_a_rule() {
     let rule = serde_json::json!({
         "hints": [{"then": "set `enabled`, then `az vm start --ids {id}`"}],
         "variants": [{"hints": [{"then": "`az aks start --resource-group {resourceGroup} --name {name}`"}]}],

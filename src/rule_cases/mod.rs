@@ -1,6 +1,7 @@
 //! Runs every built-in rule against its cases in `tests/rules`. docs/maintainers/development.md has the format.
 //!
-//! The rules are read from their files, so a changed one needs no new build. `RULES=Microsoft.Web` runs one provider's.
+//! The rules are read from their files, so a changed rule needs no rebuild. `RULES=Microsoft.Web` runs only that
+//! provider's rules.
 
 mod case;
 mod hints;
@@ -44,7 +45,8 @@ fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Each file's name and rules. A base is tested as if it were the rule for `Example.Bases/NAME`, or for its probe.
+/// Returns each file's name and rules. A base is tested as if it were the rule for `Example.Bases/NAME`, or the rule of
+/// that type's probe.
 fn rule_files() -> Vec<(String, Vec<Value>)> {
     let mut files = Vec::new();
     for path in files_in(&in_project("src/catalogue/rules")) {
@@ -55,9 +57,9 @@ fn rule_files() -> Vec<(String, Vec<Value>)> {
         files.into_iter().filter(|(name, _)| is_wanted(name)).map(|(name, path)| (name, read(&path))).collect();
     let mut bases: serde_json::Map<String, Value> = read(&in_project("src/catalogue/bases.json"));
     // These links only work from a site or a slot, so they are tested as a part of each of those two rules.
-    let of_a_site = bases.remove("siteOrSlot").unwrap();
+    let site_base = bases.remove("siteOrSlot").unwrap();
     for rule in files.iter_mut().flat_map(|(_, rules)| rules).filter(|rule| rule["base"] == "siteOrSlot") {
-        let links = [&rule["links"], &of_a_site["links"]].into_iter().filter_map(Value::as_array).flatten();
+        let links = [&rule["links"], &site_base["links"]].into_iter().filter_map(Value::as_array).flatten();
         rule["links"] = links.cloned().collect();
         rule.as_object_mut().unwrap().remove("base");
     }
@@ -143,8 +145,8 @@ fn every_line_of_a_rule_decides_a_case() {
     assert_none(&complaints);
 }
 
-/// Whether a `stopped` line has no `kind`. Such a line is dormant, and so skipped by a gate. That must be a decision,
-/// and not a default.
+/// Whether a `stopped` line has no `kind`. Such a line defaults to dormant, which makes a gate skip the resource. A
+/// built-in rule must choose that explicitly.
 fn has_stopped_line_without_kind(part: &Value) -> bool {
     match part {
         Value::Object(members) => {
@@ -191,20 +193,21 @@ fn no_rule_has_a_key_without_effect() {
 }
 
 /// Every object of a rule that sends a request with a token for Storage.
-fn probes_of_storage(part: &Value) -> Vec<&Value> {
+fn storage_probes(part: &Value) -> Vec<&Value> {
     match part {
         Value::Object(_) if part["token"] == "storage" => vec![part],
-        Value::Object(members) => members.values().flat_map(probes_of_storage).collect(),
-        Value::Array(items) => items.iter().flat_map(probes_of_storage).collect(),
+        Value::Object(members) => members.values().flat_map(storage_probes).collect(),
+        Value::Array(items) => items.iter().flat_map(storage_probes).collect(),
         _ => Vec::new(),
     }
 }
 
-/// An account's names are published within moments, so later silence is this machine's network.
+/// A storage account's DNS names are published within moments, so an endpoint that stays unreachable points to this
+/// machine's network.
 #[test]
 fn every_probe_of_storage_gives_up_soon_on_an_unreachable_endpoint() {
     let files = rule_files();
-    let probes = files.iter().flat_map(|(_, rules)| rules).flat_map(probes_of_storage);
+    let probes = files.iter().flat_map(|(_, rules)| rules).flat_map(storage_probes);
     let without = probes.filter(|probe| probe["rule"]["reachableWithin"] != "2m");
     assert_none(&without.map(|probe| format!("{} has no `reachableWithin` of 2m", probe["probe"])).collect::<Vec<_>>());
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// The keys in which each item must affect the result of some case.
+/// The keys of lists in which each item must affect the result of some case.
 const LISTS: &[&str] = &[
     "ready",
     "failed",
@@ -31,7 +31,7 @@ const LISTS: &[&str] = &[
     "whose",
 ];
 
-/// The keys that must affect the result of some case as a whole.
+/// The keys whose removal must affect the result of some case.
 const KEYS: &[&str] = &[
     "base",
     "byDefault",
@@ -45,7 +45,8 @@ const KEYS: &[&str] = &[
     "select",
 ];
 
-/// Returns the rule once for each line, without that line, and with a description of what was removed.
+/// Returns one copy of the rule per line, with that line removed. Each copy is paired with a description of the removed
+/// line.
 pub fn each_without_one_line(rule: &Value) -> Vec<(String, Value)> {
     let mut places = Vec::new();
     collect(rule, "", &mut places);

@@ -1,4 +1,5 @@
-//! Azure leaves out fields for some kind, SKU or api-version, and a rule that needs such a field waits for ever.
+//! Azure leaves out some fields for certain kinds, SKUs or api-versions, and a rule that needs such a field waits for
+//! ever.
 //!
 //! So each field is dropped from each ready case in turn. If the rule then waits, its case file must say why, under
 //! `waitsWithout`.
@@ -12,7 +13,7 @@ use super::{RuleWithCases, all_rules, assert_none};
 /// Resource Manager's contract with its providers requires these fields wherever a write can take time.
 const REQUIRED: [&str; 2] = ["properties", "provisioningState"];
 
-/// The answer once for each of its fields, without that field. The name is as a condition would write it.
+/// Returns one copy of the answer per field, with that field removed. Each copy is paired with the field's path.
 fn each_without_one_field(part: &Value) -> Vec<(String, Value)> {
     let mut smaller = Vec::new();
     match part {
@@ -40,7 +41,8 @@ fn each_without_one_field(part: &Value) -> Vec<(String, Value)> {
     smaller
 }
 
-/// The fields without which a ready case is pending. One that lies inside another of them is left out.
+/// Returns the fields without which a ready case becomes pending. A field that is nested in another such field is left
+/// out.
 fn needed_fields(RuleWithCases { cases, catalogue, .. }: &RuleWithCases) -> BTreeSet<String> {
     let mut needed = BTreeSet::<String>::new();
     for case in cases.cases.iter().filter(|case| case.expected().state == "ready" && case.options.is_none()) {

@@ -1,4 +1,5 @@
-//! A built-in rule loses nothing when it is printed as JSON and given back, or when an empty patch extends it.
+//! Tests that a built-in rule loses nothing when it is printed as JSON and read back, or when an empty patch extends
+//! it.
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use crate::input::files::Files;
 use crate::input::rules::OwnRules;
 use crate::report::{rule_file, words};
 
-/// `file_for` gives the text of a file of rules for some types.
+/// `file_for` returns the text of a rules file for the given types.
 fn assert_every_case_passes_with(file_for: impl Fn(&[&str]) -> String) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("rules.json").to_str().unwrap().to_owned();

@@ -1,4 +1,4 @@
-//! Each case of each rule, replayed from its trace. This shows that a trace keeps all that the judge reads.
+//! Replays each case of each rule from its trace. This shows that a trace keeps all that the judge reads.
 
 use regex_lite::Regex;
 
@@ -7,8 +7,8 @@ use crate::model::outcome::Outcome;
 use crate::report::words;
 use crate::trace::Replay;
 
-/// The outcome, with all GUIDs made the same, since a trace replaces most of them.
-fn gist(outcome: &Outcome, guid: &Regex) -> String {
+/// Summarises the outcome. All GUIDs are masked, since a trace replaces most of them.
+fn summarise(outcome: &Outcome, guid: &Regex) -> String {
     let error = outcome.error.as_ref().map(|error| words::run_error(error).reason.with_flags());
     let checks = outcome.checks.iter().map(|state| {
         let related: Vec<_> = state.related.iter().map(|related| (&related.part.target, related.state)).collect();
@@ -24,9 +24,9 @@ fn every_case_ends_the_same_when_it_is_replayed() {
     let mut complaints = Vec::new();
     for RuleWithCases { path, cases, catalogue, .. } in all_rules() {
         for case in &cases.cases {
-            let traced = gist(&cases.trace(case, &catalogue, file.path()), &guid);
+            let traced = summarise(&cases.trace(case, &catalogue, file.path()), &guid);
             let replay = Replay::new(&std::fs::read_to_string(file.path()).unwrap(), &[], &catalogue).unwrap();
-            let replayed = gist(&replay.play(|_, _| {}), &guid);
+            let replayed = summarise(&replay.play(|_, _| {}), &guid);
             if replayed != traced {
                 complaints.push(format!("{} | {} | {replayed} and not {traced}", path.display(), case.name));
             }
