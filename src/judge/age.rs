@@ -1,4 +1,4 @@
-//! How new a resource is.
+//! Computes whether a resource counts as new, and until when.
 
 use std::time::Duration;
 
@@ -12,9 +12,9 @@ use crate::model::verdict::PointInTime;
 pub struct Age {
     /// When the resource was last written, by its own timestamp.
     written: Option<SignedDuration>,
-    /// The latest of `written`, the last time this run saw it unfinished, and the ends of the deployments that wrote
-    /// it.
-    renewed: Option<SignedDuration>,
+    /// The latest of three times: `written`, when this run last saw the resource unfinished, and the end of any
+    /// deployment that wrote the resource.
+    last_change: Option<SignedDuration>,
     /// How long the resource counts as new. None if it never does.
     settle: Option<Duration>,
     now: Duration,
@@ -32,7 +32,7 @@ impl Age {
         let may_have_written = |times: &&DeploymentTimes| written.is_none_or(|written| written.at >= times.started);
         let deployed = deployments.iter().filter(may_have_written).map(|times| times.ended.in_the_run).max();
         let written = written.map(|written| written.in_the_run);
-        Self { written, renewed: written.max(deployed).max(last_unfinished.map(signed)), settle, now }
+        Self { written, last_change: written.max(deployed).max(last_unfinished.map(signed)), settle, now }
     }
 
     pub fn has_a_timestamp(&self) -> bool {
@@ -49,24 +49,24 @@ impl Age {
 
     /// Returns when the resource stops being new, or None if it is old already.
     pub fn new_until(&self) -> Option<Duration> {
-        self.if_to_come(self.renewed?, self.settle?)
+        self.end_if_in_future(self.last_change?, self.settle?)
     }
 
     /// Like `new_until`, but assumes that a resource with no timestamp was written just before the run began.
     pub fn may_be_new_until(&self) -> Option<Duration> {
         match self.written {
             Some(_) => self.new_until(),
-            None => self.if_to_come(self.renewed.unwrap_or_default().max(SignedDuration::ZERO), self.settle?),
+            None => self.end_if_in_future(self.last_change.unwrap_or_default().max(SignedDuration::ZERO), self.settle?),
         }
     }
 
-    /// Returns when the resource will be this old, by its timestamp if it has one. Returns None if it is that old
-    /// already, or is not new.
+    /// Returns when the resource will reach `age`, counted from its timestamp if it has one. Returns None if the
+    /// resource is that old already, or is not new.
     pub fn reaches(&self, age: Duration) -> Option<Duration> {
-        self.if_to_come(self.written.or(self.renewed)?, age.min(self.settle?))
+        self.end_if_in_future(self.written.or(self.last_change)?, age.min(self.settle?))
     }
 
-    fn if_to_come(&self, start: SignedDuration, time: Duration) -> Option<Duration> {
+    fn end_if_in_future(&self, start: SignedDuration, time: Duration) -> Option<Duration> {
         Duration::try_from(start.saturating_add(signed(time))).ok().filter(|end| *end > self.now)
     }
 }

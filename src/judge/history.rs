@@ -1,4 +1,4 @@
-//! What the earlier answers to one read have shown, and when an answer has lasted long enough to decide.
+//! Records the earlier answers to one read, and decides when a grace period has run out.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -20,14 +20,14 @@ pub struct History {
     pub was_seen: bool,
     /// When Azure last returned the resource, it was not ready.
     pub was_unready: bool,
-    /// The scope that found it no longer lists it.
+    /// The scope that found the resource no longer lists it.
     pub is_unlisted: bool,
-    /// Set only for a scope.
+    /// The deployments that a scope showed when it was first listed. None for any other check.
     pub(super) first_list: Option<FirstList>,
     pub(super) was_deleting: bool,
     /// When the resource was first found gone, if this run saw it before that.
     pub(super) gone_since: Option<Duration>,
-    /// Since then, a soft-deleted resource or the like has been seen to reserve its name.
+    /// Since `gone_since`, a soft-deleted resource or the like has been seen to reserve the resource's name.
     pub(super) was_soft_deleted: bool,
     /// This run has seen the resource missing, refused or not ready.
     pub(super) is_doubted: bool,
@@ -35,11 +35,13 @@ pub struct History {
     pub(super) was_new: bool,
     /// The resource's own timestamp, or the one from its group's list.
     pub(super) written: Option<PointInTime>,
+    /// The group's list has been read for the resource's creation time.
     pub(super) was_looked_up: bool,
-    /// Set for a role assignment.
+    /// The state of the wait for a role assignment. None for any other resource.
     pub(super) role: Option<Box<RoleWait>>,
-    /// When its own answer was last a 404 or an unfinished state, and since when it has been ready.
+    /// When the resource's own read last returned a 404 or an unfinished state.
     last_unfinished: Option<Duration>,
+    /// When the resource was first returned in a finished state after `last_unfinished`.
     ready_since: Option<Duration>,
     pub(super) good_polls: u32,
     /// The history of each probe, keyed by the probe's first read.
@@ -55,12 +57,12 @@ pub struct ProbeHistory {
     pub good_polls: u32,
     /// How many consecutive attempts have met a fault, or could not reach the service.
     pub failed_attempts: u32,
-    /// The last "not yet", unless a good answer has come since.
+    /// The finding of the last "not yet" answer, unless a good answer has come since.
     pub not_yet: Option<Rc<Finding>>,
     pub has_said_not_yet: bool,
 }
 
-/// The latest answers, which were all of one kind.
+/// The latest consecutive answers, which all have a grace period for the same reason.
 #[derive(Clone, Copy)]
 pub struct Streak {
     reason: GraceReason,
@@ -69,8 +71,8 @@ pub struct Streak {
 }
 
 impl History {
-    /// Starts every grace period and count again. What was seen stays seen.
-    pub fn forget_streak(&mut self) {
+    /// Restarts every grace period and counter. The history still records that the resource was seen.
+    pub fn reset_streaks(&mut self) {
         (self.own_streak, self.whole_streak) = (None, None);
         self.restart_counts();
     }
@@ -86,7 +88,7 @@ impl History {
     }
 
     /// Records an answer that came too late to be judged. The resource counts as seen, but not as ready.
-    pub fn take_in_late(&mut self, observation: &Observation) {
+    pub fn record_late_answer(&mut self, observation: &Observation) {
         if matches!(observation, Ok(Answer { content: Content::Document(..), .. })) {
             (self.was_seen, self.was_unready) = (true, true);
         }
@@ -98,18 +100,18 @@ impl History {
     }
 
     pub(super) fn age(&self, check: &Check, now: Duration) -> Age {
-        // A resource that is written again and again must not stay new for ever.
+        // A resource that is rewritten constantly must not stay new for ever.
         let latest = signed(self.ready_since.unwrap_or(now));
         let written = self.written.map(|time| PointInTime { in_the_run: time.in_the_run.min(latest), ..time });
         let settle = check.policy.timing.settle;
         match self.role.as_ref().filter(|_| written.is_some()) {
-            // A role has times of its own, which count from its creation alone.
+            // A role assignment has its own waiting times, which count only from its creation.
             Some(role) => Age::new(written, None, &[], settle.and(Some(role.definition.times.longest)), now),
             None => Age::new(written, self.last_unfinished, &check.deployments, settle, now),
         }
     }
 
-    pub(super) fn take_in_timestamp(&mut self, written: Option<PointInTime>) {
+    pub(super) fn record_timestamp(&mut self, written: Option<PointInTime>) {
         self.written = match (self.written, written) {
             // Azure gives its time in whole seconds, so the earliest estimate is the best.
             (Some(known), Some(again)) if known.at == again.at && known.in_the_run < again.in_the_run => Some(known),
@@ -118,8 +120,8 @@ impl History {
         };
     }
 
-    /// Records the verdict of a read that only tells how long to wait.
-    pub(super) fn take_in_clues(&mut self, verdict: &Verdict, is_about_access: bool) {
+    /// Records the verdict of a clue, which is a read that only determines how long to wait.
+    pub(super) fn record_clues(&mut self, verdict: &Verdict, is_access_check: bool) {
         for clue in verdict.clues.iter().cloned() {
             match (clue, &mut self.role) {
                 (Clue::Created(time), _) => (self.written, self.was_looked_up) = (time, true),
@@ -129,7 +131,7 @@ impl History {
                 (_, None) => {}
             }
         }
-        let Some(role) = self.role.as_mut().filter(|role| is_about_access && role.access != Access::Allowed) else {
+        let Some(role) = self.role.as_mut().filter(|role| is_access_check && role.access != Access::Allowed) else {
             return;
         };
         match verdict.probe_result {
@@ -141,15 +143,15 @@ impl History {
         }
     }
 
-    /// Remembers the verdict on an answer, and ends its grace period if that has run out.
-    pub(super) fn take_in(&mut self, verdict: Verdict, now: Duration) -> Verdict {
+    /// Records the verdict of an answer. Returns the verdict, with its final state if its grace period has run out.
+    pub(super) fn record(&mut self, verdict: Verdict, now: Duration) -> Verdict {
         if verdict.presence == Presence::Present {
             (self.was_seen, self.was_unready) = (true, verdict.state != State::Ready);
             (self.gone_since, self.was_soft_deleted) = (None, false);
         } else if verdict.presence == Presence::Absent && self.was_seen {
             self.gone_since.get_or_insert(now);
         }
-        let verdict = after_its_grace(verdict, &mut self.own_streak, now);
+        let verdict = apply_grace_period(verdict, &mut self.own_streak, now);
         match verdict.state {
             State::Ready => self.good_polls = self.good_polls.saturating_add(1),
             // A fault is not an answer from the target, so it neither adds to the consecutive polls nor resets them.
@@ -171,7 +173,7 @@ impl History {
 }
 
 impl ProbeHistory {
-    pub fn take_in(&mut self, result: ProbeResult, finding: &Finding) {
+    pub fn record(&mut self, result: ProbeResult, finding: &Finding) {
         match result {
             ProbeResult::Fault | ProbeResult::Unreachable => {
                 self.failed_attempts = self.failed_attempts.saturating_add(1)
@@ -188,7 +190,7 @@ impl ProbeHistory {
 }
 
 /// Gives the verdict its final state, if it has a grace period and that has run out.
-pub fn after_its_grace(mut verdict: Verdict, streak: &mut Option<Streak>, now: Duration) -> Verdict {
+pub fn apply_grace_period(mut verdict: Verdict, streak: &mut Option<Streak>, now: Duration) -> Verdict {
     let earlier = streak.take();
     let Some(grace) = &mut verdict.finding.grace else {
         return verdict;

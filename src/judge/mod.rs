@@ -1,20 +1,20 @@
-//! Decides what the answers mean for a check. Pure: no clock and no I/O.
+//! Decides what the answers mean for a check. This module is pure: it uses no clock and does no I/O.
 //!
-//! `judge` gives each read its verdict, in the same way whatever the read is for. `combine` then says what the
-//! verdicts of a check's parts mean for the check, by the table in `parts/table.rs`.
+//! `judge` gives each read a verdict, in the same way whatever the read is for. `combine` then merges the verdicts of a
+//! check's parts (its related reads) into the check's verdict, by the table in `parts/table.rs`.
 
 mod age;
 mod history;
 mod subject;
 
-/// From an observation to a verdict.
+/// Turns an observation into a verdict.
 mod answers {
     pub mod document;
     pub mod observation;
     pub mod status;
 }
 
-/// What the catalogue's rules say of a document.
+/// Applies the catalogue's rules to a document.
 mod rules {
     pub mod causes;
     pub mod generic;
@@ -23,7 +23,7 @@ mod rules {
     pub mod ready;
 }
 
-/// The goals other than readiness by a rule.
+/// Judges the goals other than readiness by a rule, such as `--deleted` and `--until`.
 mod goals {
     pub mod conditions;
     pub mod deletable;
@@ -34,7 +34,7 @@ mod goals {
     pub mod purged;
 }
 
-/// The checks that list other resources.
+/// Judges the checks that list other resources, such as a deployment or a resource group.
 mod gates {
     pub mod deployment;
     pub mod find;
@@ -43,7 +43,7 @@ mod gates {
     pub mod scope;
 }
 
-/// The reads that an answer leads to, and what their verdicts count for.
+/// Builds the related reads that an answer leads to, and decides how their verdicts affect the check.
 mod parts {
     pub mod address;
     pub mod combine;

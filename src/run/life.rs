@@ -12,15 +12,18 @@ pub enum Life {
     /// The check is not polled, because this is a dry run.
     Unread,
     Waiting(Turn),
-    /// The check has passed. A scope keeps being listed (the `Turn`), but the run does not wait for that.
+    /// The check has passed. A scope is still listed periodically, as the `Turn` says, but the run does not wait for
+    /// those listings.
     Passed(Pass, Option<Turn>),
-    /// The check is being read again. Its pass stands until an answer says otherwise.
+    /// The check is being read again. It still counts as passed until an answer shows otherwise.
     Rechecking(Pass, Turn),
-    /// The check has failed, or met a permanent error. A gate that lists it again restarts it.
+    /// The check has failed, or met a permanent error. It restarts if a gate lists it again.
     Ended(Status),
+    /// The check ran out of time or polls, or its recheck was interrupted.
     GivenUp(Status),
 }
 
+/// Whether a check's next poll is scheduled or in progress.
 pub enum Turn {
     Due(Duration),
     Polling(Poll),
@@ -28,7 +31,7 @@ pub enum Turn {
 
 #[derive(Clone, Copy)]
 pub struct Pass {
-    /// Ready or skipped.
+    /// The status is either ready or skipped.
     pub status: Status,
     /// When the oldest answer of the passing poll arrived.
     pub seen_at: Duration,
@@ -69,8 +72,8 @@ impl Counts {
         self.final_failures > 0 || (self.failures > 0 && self.running_deployments == 0)
     }
 
-    /// The counts that this check is part of.
-    fn of(&mut self, life: &Life, check: &Check) -> Vec<&mut usize> {
+    /// Returns the counters that include a check in this stage.
+    fn counters_for(&mut self, life: &Life, check: &Check) -> Vec<&mut usize> {
         match life {
             Life::Waiting(_) if check.is_gate() && !check.is_scope() => {
                 vec![&mut self.unfinished, &mut self.running_deployments]
@@ -87,8 +90,8 @@ impl Run {
     /// Moves a check to a new stage, and updates the counts, the timers and the outcome to match.
     pub(super) fn enter(&mut self, index: usize, mut life: Life) {
         let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);
-        self.counts.of(&node.life, &state.check).into_iter().for_each(|count| *count -= 1);
-        self.counts.of(&life, &state.check).into_iter().for_each(|count| *count += 1);
+        self.counts.counters_for(&node.life, &state.check).into_iter().for_each(|count| *count -= 1);
+        self.counts.counters_for(&life, &state.check).into_iter().for_each(|count| *count += 1);
         if let Some(Turn::Due(due)) = life.turn() {
             self.timers.push(Reverse((*due, index)));
         }

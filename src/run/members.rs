@@ -17,12 +17,15 @@ use crate::model::verdict::Member;
 #[derive(Default)]
 pub struct Listed {
     /// The index of each check that can be reused when a gate lists the same resource.
-    joinable: HashMap<(Key, Aim), usize>,
-    /// The resources that the user gave a check of their own, which takes the place of a found one.
+    reusable: HashMap<(Key, Aim), usize>,
+    /// The index of each check on a resource that the user named. Such a check takes the place of one that a gate
+    /// finds.
     own: HashMap<Key, usize>,
-    /// These three hold ids in lower case.
+    /// The ids, in lower case, of the resources that have a check.
     checked: HashSet<String>,
+    /// The ids, in lower case, of the resources that were skipped.
     skipped: HashSet<String>,
+    /// The ids, in lower case, of the resources that the plan skipped from the start. No gate adds a check for them.
     left_out: HashSet<String>,
 }
 
@@ -98,12 +101,14 @@ impl Run {
 
     fn index_of(&self, found: &Check) -> Option<usize> {
         let identity = identity(found);
-        // A check on a nested deployment does not see what that deployed, so it cannot stand in for it.
+        // A plain check on a nested deployment does not cover the resources that it deployed, so it cannot replace a
+        // gate.
         let own = self.listed.own.get(&identity.0).filter(|_| !found.is_gate());
-        own.or(self.listed.joinable.get(&identity)).copied()
+        own.or(self.listed.reusable.get(&identity)).copied()
     }
 
-    /// Handles a resource that another gate lists too. It is judged after the last gate, with the stricter options.
+    /// Handles a resource that another gate lists too. The resource is judged after the last of those gates has passed,
+    /// and with the stricter options.
     fn list_again(&mut self, index: usize, again: &Check, source: Source) {
         let check = &mut self.outcome.checks[index].check;
         let is_stale = match (check.is_gate(), check.is_found()) {
@@ -124,7 +129,7 @@ impl Run {
     }
 
     /// Records, for each resource that a scope has found, whether the scope still lists it.
-    pub(super) fn note_what_is_unlisted(&mut self, gate: usize, members: &[Member]) {
+    pub(super) fn mark_unlisted_members(&mut self, gate: usize, members: &[Member]) {
         if !self.outcome.checks[gate].check.is_scope() {
             return;
         }
@@ -137,7 +142,8 @@ impl Run {
 
     /// Adds a check to the run. A check that a gate has just found is given a unique name.
     pub(super) fn add(&mut self, mut check: Check, source: Option<Source>) {
-        // A dry run's spec keeps it as a check, so that running the spec treats it as the gate would.
+        // A dry run keeps an unreadable resource as a check, so that running its spec treats the resource as the gate
+        // would.
         if let Some(skipped) = unreadable(&check).filter(|_| !self.settings.is_dry_run) {
             return self.skip(skipped, check.policy.is_strict);
         }
@@ -152,14 +158,14 @@ impl Run {
             self.listed.checked.insert(check.read.target().to_lowercase());
             match check.is_resource() && !check.is_found() {
                 true => self.listed.own.insert(Key::of(&check.read), self.nodes.len()),
-                false => self.listed.joinable.insert(identity(&check), self.nodes.len()),
+                false => self.listed.reusable.insert(identity(&check), self.nodes.len()),
             };
         }
-        self.enrol(check, source);
+        self.register(check, source);
     }
 
     fn skip(&mut self, skipped: NotSeen, is_strict: bool) {
-        self.note_matches_of(&skipped);
+        self.record_exclude_matches(&skipped);
         let id = skipped.target().to_lowercase();
         if self.listed.checked.contains(&id) || self.listed.left_out.contains(&id) {
             return;

@@ -1,5 +1,5 @@
-//! A run: a graph of checks that grows as answers come in. Pure: `step(now, input)` gives the effects to perform,
-//! and every time is an offset from the start.
+//! A run is a graph of checks that grows as answers come in. This module is pure: `step(now, input)` returns the
+//! effects for the caller to perform, and every time is an offset from the run's start.
 
 mod excludes;
 mod life;
@@ -33,12 +33,13 @@ use recheck::Recheck;
 use schedule::Schedule;
 use tree::{Place, Tree};
 
-/// How long the last poll may take. The rest of the promised 5 s is for judging it and writing the result.
-const LAST_POLL: Duration = Duration::from_secs(3);
+/// How long the last poll may take. A run ends within 5 s of its deadline, and the remainder of that time is for
+/// judging the poll and writing the result.
+const LAST_POLL_LIMIT: Duration = Duration::from_secs(3);
 /// The result of a large run takes longer to write, by this much for each check.
-const TO_REPORT_A_CHECK: Duration = Duration::from_micros(200);
+const REPORT_TIME_PER_CHECK: Duration = Duration::from_micros(200);
 /// Added to the last poll's own limit, in case answers keep the run too busy to meet that limit.
-const TO_THE_HARD_STOP: Duration = Duration::from_millis(200);
+const HARD_STOP_MARGIN: Duration = Duration::from_millis(200);
 
 pub enum Input {
     /// Nothing has happened but the passing of time.
@@ -55,12 +56,12 @@ pub enum Effect {
 /// A read to perform. Its observation comes back with the ticket.
 pub struct Order {
     pub ticket: Ticket,
-    /// What is read, and how its answer is judged.
+    /// The check that defines the read, and how its answer is judged.
     pub check: Rc<Check>,
     /// The top-level check that `check` is a part of, or `check` itself.
     pub whole: Rc<Check>,
     pub not_before: Duration,
-    /// When to give up, whatever hangs.
+    /// The time at which the read is abandoned, even if a request is still in flight.
     pub cutoff: Duration,
 }
 
@@ -72,7 +73,7 @@ pub struct Ticket {
 }
 
 pub struct Run {
-    /// What the reporters see. Its checks and `nodes` share their indexes.
+    /// The state that the reporters see. `outcome.checks` and `nodes` use the same indexes.
     outcome: Outcome,
     nodes: Vec<Node>,
     /// When each check's next poll is due, soonest first.
@@ -91,7 +92,7 @@ pub struct Run {
     unexplained: HashSet<usize>,
     explain_until: Duration,
     recheck: Recheck,
-    warned_of: HashSet<Mistyped>,
+    reported_typos: HashSet<Mistyped>,
     /// No more polls will start.
     is_stopped: bool,
     settings: Settings,
@@ -99,14 +100,14 @@ pub struct Run {
     seed: u64,
 }
 
-/// What the run remembers of a check, beside its outcome.
+/// The run's internal state for one check, in addition to the check's outcome.
 struct Node {
     life: Life,
     schedule: Schedule,
     tree: Tree,
-    /// The end of the pause that Azure last asked for.
+    /// The end of the latest `Retry-After`.
     not_before: Duration,
-    /// The index of the gate that found it first.
+    /// The index of the gate that first found this check.
     found_by: Option<usize>,
     /// The causes of a failure that the check's own answers name.
     own_causes: Vec<Cause>,
@@ -135,7 +136,7 @@ impl Run {
             effects: warnings.into_iter().map(|warning| Effect::Tell(Event::Warning(warning))).collect(),
             names,
             counts: Counts::default(),
-            warned_of: HashSet::new(),
+            reported_typos: HashSet::new(),
             recheck: Recheck::default(),
             unexplained: HashSet::new(),
             explain_until: Duration::ZERO,
@@ -147,10 +148,10 @@ impl Run {
             seed,
         };
         for check in checks {
-            run.expect_matches_for(check.policy_as_asked());
+            run.track_excludes(check.policy_as_asked());
             run.add(check, None);
         }
-        listings.iter().for_each(|listing| run.expect_matches_for(&listing.policy));
+        listings.iter().for_each(|listing| run.track_excludes(&listing.policy));
         for Listing { entries, policy } in listings {
             let source = Source { gate: None, is_strict: policy.is_strict, is_named: true, may_have_written: false };
             run.add_members(members(&entries, &policy, &run.catalogue), source);
@@ -164,7 +165,7 @@ impl Run {
         Ok(run)
     }
 
-    /// Ends the run where it stands.
+    /// Ends the run at once with this error.
     pub fn call_off(&mut self, error: RunError) {
         (self.outcome.error, self.is_stopped) = (Some(error), true);
         self.explain_until = self.now();
@@ -175,11 +176,11 @@ impl Run {
         self.outcome.elapsed = now;
         match input {
             Input::Clock => {}
-            Input::Observed(ticket, observation) => self.take_in(ticket, observation),
+            Input::Observed(ticket, observation) => self.handle_answer(ticket, observation),
             Input::Signal(signal) => self.interrupt(signal),
         }
         if now >= self.hard_stop() && !self.is_stopped {
-            self.time_out_the_rest();
+            self.time_out_unfinished_checks();
         }
         while let Some(&Reverse((due, index))) = self.timers.peek()
             && due <= now
@@ -191,7 +192,7 @@ impl Run {
         std::mem::take(&mut self.effects)
     }
 
-    /// When to step next, if no answer comes first.
+    /// Returns when `step` must be called next, if no answer comes first.
     pub fn next_wake(&self) -> Duration {
         if self.has_result() {
             return self.explain_until;
@@ -223,8 +224,8 @@ impl Run {
         for state in self.outcome.checks.iter_mut().filter(|state| state.status == Status::Pending) {
             state.elapsed = self.outcome.elapsed;
         }
-        self.excuse_replaced_registry_roles();
-        self.drop_doubtful_mismatches();
+        self.drop_warnings_for_replaced_registry_roles();
+        self.drop_uncertain_unmatched_excludes();
         self.outcome.skipped.retain(|skipped| self.listed.is_only_skipped(skipped));
         for state in &mut self.outcome.checks {
             self.outcome.skipped.append(&mut state.seen.skipped);
@@ -233,14 +234,14 @@ impl Run {
             }
         }
         // A lookup by name has been replaced by the check that it found.
-        let has_given_way = |state: &CheckOutcome| state.status == Status::Ready && state.check.finder().is_some();
-        self.outcome.checks.retain(|state| state.status != Status::Skipped && !has_given_way(state));
+        let is_replaced = |state: &CheckOutcome| state.status == Status::Ready && state.check.finder().is_some();
+        self.outcome.checks.retain(|state| state.status != Status::Skipped && !is_replaced(state));
         self.outcome
     }
 
     /// Drops the warning about a role that its registry ignores, if the same principal has a Repository role too. A
     /// template that supports both kinds of registry assigns both roles.
-    fn excuse_replaced_registry_roles(&mut self) {
+    fn drop_warnings_for_replaced_registry_roles(&mut self) {
         let roles = self.outcome.checks.iter().filter_map(|state| state.seen.role.as_deref());
         let is_for_repositories = |name: &str| name.starts_with("Container Registry Repository");
         let roles = roles.filter(|role| role.role_name.as_deref().is_some_and(is_for_repositories));
@@ -258,11 +259,11 @@ impl Run {
     }
 
     fn time_for_the_last_poll(&self) -> Duration {
-        LAST_POLL - TO_REPORT_A_CHECK * self.nodes.len().min(MAX_CHECKS) as u32
+        LAST_POLL_LIMIT - REPORT_TIME_PER_CHECK * self.nodes.len().min(MAX_CHECKS) as u32
     }
 
     fn hard_stop(&self) -> Duration {
-        self.settings.timeout + self.time_for_the_last_poll() + TO_THE_HARD_STOP
+        self.settings.timeout + self.time_for_the_last_poll() + HARD_STOP_MARGIN
     }
 
     /// How many more checks and parts the limit allows.
@@ -271,7 +272,7 @@ impl Run {
     }
 
     /// Registers a check, and schedules its first poll.
-    fn enrol(&mut self, check: Check, source: Option<Source>) {
+    fn register(&mut self, check: Check, source: Option<Source>) {
         let (index, check) = (self.nodes.len(), Rc::new(check));
         self.nodes.push(Node {
             life: Life::Unread,
@@ -308,14 +309,14 @@ impl Run {
         (self.is_stopped, self.explain_until) = (true, self.now());
     }
 
-    fn time_out_the_rest(&mut self) {
+    fn time_out_unfinished_checks(&mut self) {
         for index in 0..self.nodes.len() {
             match self.nodes[index].life {
                 Life::Waiting(_) => {
                     self.outcome.checks[index].elapsed = self.now();
-                    self.enter(index, Life::GivenUp(self.status_out_of_time(index)));
+                    self.enter(index, Life::GivenUp(self.timeout_status(index)));
                 }
-                Life::Rechecking(pass, _) => self.let_stand(index, pass, None),
+                Life::Rechecking(pass, _) => self.keep_earlier_pass(index, pass, None),
                 _ => {}
             }
         }

@@ -23,10 +23,10 @@ use crate::text::json;
 const OVERRUN: Duration = Duration::from_millis(500);
 /// How long a run that already has its result continues, to read the causes of a failure.
 const TIME_TO_EXPLAIN: Duration = Duration::from_secs(10);
-const ROOM_FOR_CAPTURES: usize = 64 << 20;
+const MAX_CAPTURED_BYTES: usize = 64 << 20;
 
 impl Run {
-    /// Starts a poll, unless the timer is stale: its time must be the one for which the check is scheduled.
+    /// Starts a poll, unless the timer is stale, which means that the check is no longer scheduled for `due`.
     pub(super) fn begin_poll_if_due(&mut self, index: usize, due: Duration) {
         let node = &mut self.nodes[index];
         if let Some(turn) = node.life.turn().filter(|turn| matches!(turn, Turn::Due(own) if *own == due)) {
@@ -47,36 +47,40 @@ impl Run {
                     deadline + if due >= deadline { self.time_for_the_last_poll() } else { OVERRUN },
                 ),
             };
-            let end_for_clues = self.nodes[index].tree.end_for_clues(self.now()).filter(|_| check.need() == Need::Clue);
-            let cutoff = end_for_clues.map_or(cutoff, |end| end.min(cutoff));
+            let clue_deadline = self.nodes[index].tree.clue_deadline(self.now()).filter(|_| check.need() == Need::Clue);
+            let cutoff = clue_deadline.map_or(cutoff, |end| end.min(cutoff));
             let whole = Rc::clone(&self.outcome.checks[index].check);
             let ticket = Ticket { check: index, poll: number, place };
             self.effects.push(Effect::Read(Order { ticket, check, whole, not_before, cutoff }));
         }
     }
 
-    pub(super) fn take_in(&mut self, Ticket { check: index, poll: number, place }: Ticket, observation: Observation) {
+    pub(super) fn handle_answer(
+        &mut self,
+        Ticket { check: index, poll: number, place }: Ticket,
+        observation: Observation,
+    ) {
         let (now, spare) = (self.now(), self.room());
         let context = Context { now, settings: &self.settings, catalogue: &self.catalogue };
         let node = &mut self.nodes[index];
         let (parts_before, is_pending) = (node.tree.part_count(), matches!(node.life, Life::Waiting(_)));
         let room = spare + parts_before;
         let (wanted, poll) = match (number, node.life.turn()) {
-            (None, _) => (node.tree.take_in_informing(&place, observation, &context, room, is_pending), None),
+            (None, _) => (node.tree.handle_explaining_answer(&place, observation, &context, room, is_pending), None),
             // Once the result is in, no late answer may change it.
             (Some(number), Some(Turn::Polling(poll))) if number == node.tree.polls_begun && !self.is_stopped => {
-                node.not_before = node.not_before.max(node.tree.pause_asked_by(&place, &observation, &context));
-                (node.tree.take_in(poll, &place, observation, &context, room), Some(*poll))
+                node.not_before = node.not_before.max(node.tree.retry_after_end(&place, &observation, &context));
+                (node.tree.handle_answer(poll, &place, observation, &context, room), Some(*poll))
             }
-            (Some(_), _) => return node.tree.take_in_late(&place, &observation),
+            (Some(_), _) => return node.tree.record_late_answer(&place, &observation),
         };
-        let summary = poll.filter(|poll| poll.is_complete()).and_then(|_| node.tree.sum_up(now));
+        let summary = poll.filter(|poll| poll.is_complete()).and_then(|_| node.tree.summarise(now));
         self.parts = self.parts - parts_before + node.tree.part_count();
         let moment = Moment { due: poll.map_or(now, |poll| poll.due), now, not_before: node.not_before.max(now) };
         self.order(index, wanted, moment.due);
         if let Some(summary) = summary {
             self.conclude(index, summary, moment);
-        } else if poll.is_none() && !self.nodes[index].tree.awaits_an_informant() {
+        } else if poll.is_none() && !self.nodes[index].tree.awaits_explaining_read() {
             self.unexplained.remove(&index);
             let state = &self.outcome.checks[index];
             let before = (state.under_way.clone(), state.causes.len());
@@ -89,17 +93,18 @@ impl Run {
     }
 
     fn conclude(&mut self, index: usize, mut summary: Summary, moment: Moment) {
-        // A part that has only just appeared has not been ready for as long as the others.
+        // A part that has only just appeared has not been ready for as long as the others, so `--stable-for` starts
+        // again.
         if summary.has_a_new_part {
-            self.nodes[index].schedule.restart_hold();
+            self.nodes[index].schedule.restart_stable_period();
         }
-        self.admit_captures(index, &mut summary.verdict);
+        self.apply_capture_limit(index, &mut summary.verdict);
         if let Some(members) = &summary.verdict.members {
-            self.note_what_is_unlisted(index, members);
+            self.mark_unlisted_members(index, members);
         }
         match self.nodes[index].life {
-            Life::Passed(pass, _) => self.take_in_listing(index, pass, summary),
-            Life::Rechecking(pass, _) => self.take_in_recheck(index, pass, summary, moment),
+            Life::Passed(pass, _) => self.handle_relisting(index, pass, summary),
+            Life::Rechecking(pass, _) => self.handle_recheck(index, pass, summary, moment),
             _ => self.advance(index, summary, moment),
         }
         self.is_stopped |= self.counts.has_a_lasting_failure() && !self.settings.keep_going;
@@ -109,14 +114,14 @@ impl Run {
     }
 
     /// Captured values are kept to the end of the run, so all the checks share one budget for them.
-    fn admit_captures(&mut self, index: usize, verdict: &mut Verdict) {
+    fn apply_capture_limit(&mut self, index: usize, verdict: &mut Verdict) {
         let weight: usize = verdict.seen.captured.iter().map(|(_, value)| json::weight_of(value)).sum();
         let node = &mut self.nodes[index];
-        let of_the_others = self.captured_bytes - node.captured_bytes;
-        if of_the_others + weight > ROOM_FOR_CAPTURES {
+        let bytes_of_other_checks = self.captured_bytes - node.captured_bytes;
+        if bytes_of_other_checks + weight > MAX_CAPTURED_BYTES {
             *verdict = Verdict::new(State::Error, Fact::TooMuchCaptured);
         } else {
-            (self.captured_bytes, node.captured_bytes) = (of_the_others + weight, weight);
+            (self.captured_bytes, node.captured_bytes) = (bytes_of_other_checks + weight, weight);
         }
     }
 
@@ -138,14 +143,14 @@ impl Run {
         }
         match step {
             Step::PollAt(due) => {
-                self.recheck.is_called_for = true;
+                self.recheck.is_needed = true;
                 self.enter(index, Life::Waiting(Turn::Due(due)));
             }
             Step::Pass(status) => self.pass(index, Pass { status, seen_at }, members),
             Step::End(status) => self.end(index, Life::Ended(status)),
             Step::GiveUp(why) => {
                 state.latest.gave_up = Some(why);
-                self.end(index, Life::GivenUp(self.status_out_of_time(index)));
+                self.end(index, Life::GivenUp(self.timeout_status(index)));
             }
         }
     }
@@ -154,7 +159,7 @@ impl Run {
     pub(super) fn record(&mut self, index: usize, summary: Summary) -> (Vec<Member>, Vec<usize>) {
         let Summary { verdict, related, .. } = summary;
         for mistyped in verdict.mistyped {
-            if self.warned_of.insert(mistyped.clone()) {
+            if self.reported_typos.insert(mistyped.clone()) {
                 self.effects.push(Effect::Tell(Event::Warning(Warning::Mistyped(mistyped))));
             }
         }
@@ -174,12 +179,12 @@ impl Run {
         (verdict.members.unwrap_or_default(), changed)
     }
 
-    /// Copies into the outcome what is known so far of why a check is not ready.
+    /// Copies into the outcome the reasons, as far as they are known, why a check is not ready.
     pub(super) fn explain(&mut self, index: usize) {
         let (node, state) = (&self.nodes[index], &mut self.outcome.checks[index]);
-        let informants = node.tree.informants();
-        state.explanations = causes::explanations(&informants);
-        state.causes = causes::most_exact(&node.own_causes, &informants);
+        let explaining_reads = node.tree.explaining_reads();
+        state.explanations = causes::explanations(&explaining_reads);
+        state.causes = causes::most_specific(&node.own_causes, &explaining_reads);
         let under_way = state.causes.extract_if(.., |cause| cause.kind == CauseKind::UnderWay);
         state.under_way = under_way.map(|cause| cause.target).collect();
     }
@@ -192,14 +197,14 @@ impl Run {
     /// Ends a check. The run stays open briefly for any reads that explain why.
     fn end(&mut self, index: usize, life: Life) {
         self.enter(index, life);
-        if self.nodes[index].tree.awaits_an_informant() {
+        if self.nodes[index].tree.awaits_explaining_read() {
             self.unexplained.insert(index);
             self.explain_until = self.settings.timeout.min(self.now() + TIME_TO_EXPLAIN);
         }
     }
 
     /// The status of a check that ran out of time. If the target never answered, that is an error and not a timeout.
-    pub(super) fn status_out_of_time(&self, index: usize) -> Status {
+    pub(super) fn timeout_status(&self, index: usize) -> Status {
         let node = &self.nodes[index];
         if node.schedule.polls == 0 && !node.tree.was_seen() { Status::Error } else { Status::TimedOut }
     }

@@ -1,4 +1,5 @@
-//! Decides, from a check's history, when to poll again or how it ends. Pure: times are offsets from the start.
+//! Decides from a check's history when to poll again, or how the check ends. This module is pure, and its times are
+//! offsets from the run's start.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -12,17 +13,17 @@ use crate::model::policy::Policy;
 use crate::model::verdict::{State, Verdict};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-/// Microsoft.Compute sustains one read of a machine in 5 s.
-const SETTLED_PAUSE: Duration = Duration::from_secs(5);
+/// The longest pause between polls. Microsoft.Compute's sustained limit is one read of a virtual machine every 5 s.
+const LONGEST_POLL_PAUSE: Duration = Duration::from_secs(5);
 /// The last poll may start this late, so that the short pause after a failed sign-in does not prevent it.
-const LAST_POLL_MAY_BE_LATE: Duration = Duration::from_secs(1);
+const LAST_POLL_LEEWAY: Duration = Duration::from_secs(1);
 const PAUSE_BETWEEN_CONSECUTIVE_POLLS: Duration = Duration::from_secs(5);
 const SHORTEST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
-/// A check that polls once gives up rather than sit out a longer `Retry-After`.
+/// Under `--once`, a check gives up if a `Retry-After` is longer than this.
 const LONGEST_PAUSE_WITH_ONCE: Duration = Duration::from_secs(60);
 /// After this many steps a pause has stopped growing.
-const MOST_STEPS: usize = 10;
+const MAX_STEPS: usize = 10;
 /// The share of a pause that is added at random, so that checks drift apart.
 const JITTER: f64 = 0.1;
 
@@ -34,12 +35,12 @@ pub enum Step {
     GiveUp(GiveUp),
 }
 
-/// When an attempt was due, and when and how it ended.
+/// When an attempt was due, when it ended, and how soon the next may start.
 #[derive(Clone, Copy)]
 pub struct Moment {
     pub due: Duration,
     pub now: Duration,
-    /// The end of the pause that Azure last asked for.
+    /// The end of the latest `Retry-After`.
     pub not_before: Duration,
 }
 
@@ -81,7 +82,7 @@ impl Schedule {
         self.ready_since = (state == State::Ready).then(|| self.ready_since.unwrap_or(moment.now));
         let hold = self.policy.timing.hold();
         let consecutive = verdict.consecutive.filter(|_| self.policy.timing.stable_for.is_none());
-        let held_at = self.ready_since.map(|since| since + hold);
+        let stable_at = self.ready_since.map(|since| since + hold);
         match (state, consecutive) {
             (State::Ready, Some(count)) if count.to_go() == 0 => {
                 (Step::Pass(Status::Ready), Some(Hold::Consecutive(count)))
@@ -92,20 +93,22 @@ impl Schedule {
             }
             (State::Ready, _) if hold.is_zero() => (Step::Pass(Status::Ready), None),
             // `--stable-for` counts up to when the poll was sent, as its answer may show an earlier state than `now`.
-            (State::Ready, _) if held_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
-            (State::Ready, _) => (self.go_on(state, held_at, moment), Some(Hold::NotYet(hold))),
+            (State::Ready, _) if stable_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
+            (State::Ready, _) => (self.schedule_next_poll(state, stable_at, moment), Some(Hold::NotYet(hold))),
             (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
             (State::Pending, _) if let Some(end) = verdict.decided_at.filter(|_| verdict.awaits_only_the_clock) => {
                 (self.poll_at(end, state, moment), None)
             }
-            (State::Fault | State::Denied | State::Pending, _) => (self.go_on(state, verdict.decided_at, moment), None),
+            (State::Fault | State::Denied | State::Pending, _) => {
+                (self.schedule_next_poll(state, verdict.decided_at, moment), None)
+            }
             (State::Error, _) => (Step::End(Status::Error), None),
             (State::Failed, _) => (Step::End(Status::Failed), None),
         }
     }
 
     /// Schedules the next poll. It is due by `at_the_latest`, the time at which unchanged answers would end the check.
-    fn go_on(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
+    fn schedule_next_poll(&mut self, state: State, at_the_latest: Option<Duration>, moment: Moment) -> Step {
         let after_a_pause = moment.now + self.pause(state);
         self.poll_at(after_a_pause.min(at_the_latest.unwrap_or(Duration::MAX)), state, moment)
     }
@@ -118,17 +121,17 @@ impl Schedule {
     }
 
     fn reason_to_give_up(&self, state: State, moment: Moment) -> Option<GiveUp> {
-        let asked_for = moment.not_before - moment.now;
+        let retry_after = moment.not_before - moment.now;
         let may_retry_once =
-            state == State::Fault && self.retries <= self.retries_with_once && asked_for <= LONGEST_PAUSE_WITH_ONCE;
+            state == State::Fault && self.retries <= self.retries_with_once && retry_after <= LONGEST_PAUSE_WITH_ONCE;
         if (self.policy.timing.once && !may_retry_once) || self.is_dry_run {
             Some(GiveUp::Once)
         } else if moment.due >= self.deadline {
             Some(GiveUp::Deadline)
         } else if self.policy.timing.max_polls.is_some_and(|most| self.polls >= most) {
             Some(GiveUp::Polls(self.polls))
-        } else if moment.not_before > (self.deadline + LAST_POLL_MAY_BE_LATE).max(moment.now) {
-            Some(GiveUp::RetryAfter(asked_for))
+        } else if moment.not_before > (self.deadline + LAST_POLL_LEEWAY).max(moment.now) {
+            Some(GiveUp::RetryAfter(retry_after))
         } else {
             None
         }
@@ -139,7 +142,7 @@ impl Schedule {
         (self.policy, self.ready_since) = (policy, None);
     }
 
-    pub fn restart_hold(&mut self) {
+    pub fn restart_stable_period(&mut self) {
         self.ready_since = None;
     }
 
@@ -153,14 +156,14 @@ impl Schedule {
         let interval = self.policy.timing.interval;
         let (mut growing, so_far) = match (state.is_a_poll(), interval) {
             (true, Some(fixed)) => return fixed,
-            (true, None) => (growing(FIRST_PAUSE, 1.5, SETTLED_PAUSE), &mut self.pauses),
+            (true, None) => (growing(FIRST_PAUSE, 1.5, LONGEST_POLL_PAUSE), &mut self.pauses),
             (false, _) => {
                 let first = interval.unwrap_or(FIRST_PAUSE).clamp(SHORTEST_BACKOFF, FIRST_PAUSE);
                 (growing(first, 2.0, LONGEST_BACKOFF), &mut self.retries)
             }
         };
-        let pause = growing.nth(*so_far).unwrap_or(SETTLED_PAUSE);
-        *so_far = MOST_STEPS.min(*so_far + 1);
+        let pause = growing.nth(*so_far).unwrap_or(LONGEST_POLL_PAUSE);
+        *so_far = MAX_STEPS.min(*so_far + 1);
         pause.mul_f64(1.0 + JITTER * self.jitter.f64())
     }
 }

@@ -1,4 +1,4 @@
-//! A check's reads: its own, and the parts that each answer leads to. A poll is one pass over them.
+//! Tracks a check's reads: its own read, and the parts that each answer leads to. A poll is one pass over them.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -15,13 +15,14 @@ use crate::model::verdict::{ProbeResult, State, Verdict};
 
 /// How many links may lead from a check to a part.
 const MAX_LEVEL: usize = 32;
-/// Probes do not count toward the limit on checks, so each check has this limit on them.
-const MOST_PROBES: usize = 1000;
-const MOST_ATTEMPTS_TO_EXPLAIN: u32 = 3;
+/// The most probes that one poll of a check may have. Probes do not count toward the limit on checks, so they need
+/// their own limit.
+const MAX_PROBES: usize = 1000;
+const MAX_ATTEMPTS_TO_EXPLAIN: u32 = 3;
 const PAUSE_AFTER_A_FAULT: Duration = Duration::from_millis(500);
 
-/// Identifies a part. Two links to the same read are one part only if they would judge it alike. Each part is read once
-/// in a poll, which ends cycles.
+/// Identifies a part. Two links to the same read share one part only if they would judge its answer in the same way.
+/// Each part is read only once in a poll, so a cycle of links cannot loop.
 #[derive(PartialEq, Eq, Hash)]
 pub struct PartKey {
     read: Key,
@@ -53,7 +54,7 @@ struct Part {
     /// The numbers of the first and the latest poll that reached this part.
     added_by: u32,
     reached_by: u32,
-    /// An informing part keeps its answer from poll to poll, so that a message does not flicker.
+    /// A part that only explains a failure keeps its answer from poll to poll, so that the message does not flicker.
     answer: Option<Box<Verdict>>,
     is_awaited: bool,
     attempts: u32,
@@ -65,7 +66,7 @@ struct Part {
 pub struct Poll {
     pub due: Duration,
     awaited: usize,
-    /// How many of its parts count toward the limit on checks, and how many are probes.
+    /// How many of the parts that the poll has reached count toward the limit on checks, and how many are probes.
     reached: usize,
     probes: usize,
     /// One answer has decided the poll, so the other answers are not needed.
@@ -121,15 +122,15 @@ impl Tree {
 
     /// Makes the next poll read every part, and restarts every grace period.
     pub fn forget_answers(&mut self) {
-        self.own.history.forget_streak();
+        self.own.history.reset_streaks();
         for part in self.parts.values_mut() {
             part.answer = None;
-            part.history.forget_streak();
+            part.history.reset_streaks();
         }
     }
 
     /// Processes an answer that the poll waits for. `room` is how many parts the limit on checks allows this check.
-    pub fn take_in(
+    pub fn handle_answer(
         &mut self,
         poll: &mut Poll,
         place: &Place,
@@ -138,12 +139,12 @@ impl Tree {
         room: usize,
     ) -> Vec<Wanted> {
         poll.awaited -= 1;
-        let Some(part) = self.at(place) else { return Vec::new() };
+        let Some(part) = self.part_at(place) else { return Vec::new() };
         let mut verdict = part.judge(observation, context);
         let mut next = std::mem::take(&mut verdict.parts);
         let needed = next.iter().filter(|check| check.need().is_required()).count();
         let probes = next.iter().filter(|check| is_a_probe(check)).count();
-        let is_too_many = (needed > 0 && poll.reached + needed > room) || poll.probes + probes > MOST_PROBES;
+        let is_too_many = (needed > 0 && poll.reached + needed > room) || poll.probes + probes > MAX_PROBES;
         if is_too_many || (needed + probes > 0 && part.level == MAX_LEVEL) {
             verdict = Verdict::new(State::Error, if is_too_many { Fact::TooManyParts } else { Fact::TooManyLinks });
         }
@@ -159,18 +160,19 @@ impl Tree {
     }
 
     /// Processes an answer to a discarded poll. It decides nothing, but a resource that it shows counts as seen.
-    pub fn take_in_late(&mut self, place: &Place, observation: &Observation) {
+    pub fn record_late_answer(&mut self, place: &Place, observation: &Observation) {
         match place {
-            None => self.own.history.take_in_late(observation),
+            None => self.own.history.record_late_answer(observation),
             Some(key) => match self.parts.get_mut(key) {
-                Some(part) => part.history.take_in_late(observation),
-                None => self.seen_before.entry(Rc::clone(key)).or_default().take_in_late(observation),
+                Some(part) => part.history.record_late_answer(observation),
+                None => self.seen_before.entry(Rc::clone(key)).or_default().record_late_answer(observation),
             },
         }
     }
 
-    /// Processes an answer that only explains. While the check is pending, a failed read is retried by the next poll.
-    pub fn take_in_informing(
+    /// Processes the answer to a read that only explains why the check is not ready. While the check is pending, the
+    /// next poll retries such a read if it failed.
+    pub fn handle_explaining_answer(
         &mut self,
         place: &Place,
         observation: Observation,
@@ -178,28 +180,28 @@ impl Tree {
         room: usize,
         is_pending: bool,
     ) -> Vec<Wanted> {
-        let Some(part) = self.at(place).filter(|part| part.is_awaited) else { return Vec::new() };
+        let Some(part) = self.part_at(place).filter(|part| part.is_awaited) else { return Vec::new() };
         let mut verdict = part.judge(observation, context);
         if verdict.state != State::Fault {
             let next = std::mem::take(&mut verdict.parts);
             part.answer = Some(Box::new(verdict));
             return self.follow(place, next, context, room);
         }
-        if is_pending || part.attempts == MOST_ATTEMPTS_TO_EXPLAIN {
+        if is_pending || part.attempts == MAX_ATTEMPTS_TO_EXPLAIN {
             return Vec::new();
         }
         part.not_before = part.not_before.max(context.now + PAUSE_AFTER_A_FAULT * part.attempts);
-        Vec::from_iter(part.inform(place, context))
+        Vec::from_iter(part.request_explanation(place, context))
     }
 
     fn follow(&mut self, from: &Place, next: Vec<Check>, context: &Context<'_>, room: usize) -> Vec<Wanted> {
-        let (poll, level) = (self.polls_begun, self.at(from).map_or(0, |parent| parent.level) + 1);
+        let (poll, level) = (self.polls_begun, self.part_at(from).map_or(0, |parent| parent.level) + 1);
         let (mut children, mut wanted) = (Vec::new(), Vec::new());
         for check in next.into_iter().map(Rc::new) {
             let rule = check.rule.as_ref().map(|rule| Arc::as_ptr(rule).addr());
             let key = Rc::new(PartKey { read: Key::of(&check.read), relation: check.relation().cloned(), rule });
-            let informs = check.need() == Need::Informing;
-            if informs && (level > MAX_LEVEL || (self.counted_parts >= room && !self.parts.contains_key(&key))) {
+            let only_explains = check.need() == Need::Informing;
+            if only_explains && (level > MAX_LEVEL || (self.counted_parts >= room && !self.parts.contains_key(&key))) {
                 continue;
             }
             children.push(Rc::clone(&key));
@@ -212,29 +214,29 @@ impl Tree {
             }
             if let Some(history) = self.seen_before.remove(&key) {
                 part.history = history;
-                part.history.forget_streak();
+                part.history.reset_streaks();
             }
             (part.check, part.parent, part.level, part.reached_by) = (check, from.clone(), level, poll);
-            if informs && !part.is_awaited {
+            if only_explains && !part.is_awaited {
                 part.attempts = 0;
-                wanted.extend(part.inform(&Some(key), context));
-            } else if !informs && !part.stays_ready() {
+                wanted.extend(part.request_explanation(&Some(key), context));
+            } else if !only_explains && !part.stays_ready() {
                 (part.answer, part.children) = (None, Vec::new());
                 wanted.push(Wanted { place: Some(key), check: Rc::clone(&part.check), not_before: Duration::ZERO });
             }
         }
-        if let Some(parent) = self.at(from) {
+        if let Some(parent) = self.part_at(from) {
             parent.children = children;
         }
         wanted
     }
 
     /// Summarises a complete poll, and forgets the parts that the poll did not reach.
-    pub fn sum_up(&mut self, now: Duration) -> Option<Summary> {
+    pub fn summarise(&mut self, now: Duration) -> Option<Summary> {
         let own = *self.own.answer.take()?;
         let has_answered = own.state.is_a_poll();
         let mut related = Vec::new();
-        let verdict = self.with_parts(&None, own, &mut related, now);
+        let verdict = self.combine_with_parts(&None, own, &mut related, now);
         if has_answered {
             #[allow(clippy::mutable_key_type, reason = "a row of roles is hashed by its address")]
             let reached: HashSet<Rc<PartKey>> = self.reached().into_iter().map(|(key, _)| Rc::clone(key)).collect();
@@ -251,7 +253,13 @@ impl Tree {
         })
     }
 
-    fn with_parts(&mut self, place: &Place, own: Verdict, related: &mut Vec<Related>, now: Duration) -> Verdict {
+    fn combine_with_parts(
+        &mut self,
+        place: &Place,
+        own: Verdict,
+        related: &mut Vec<Related>,
+        now: Duration,
+    ) -> Verdict {
         let mut answers = Vec::new();
         for (key, part) in self.children(place).filter(|(_, part)| part.check.need() != Need::Informing) {
             let answer = part.answer.as_deref().filter(|_| part.reached_by == self.polls_begun);
@@ -259,41 +267,42 @@ impl Tree {
         }
         let mut parts = Vec::new();
         for (key, check, level, verdict) in answers {
-            if has_shown_something(&check, &verdict) {
+            if belongs_in_related(&check, &verdict) {
                 let (state, finding) = (verdict.state, Rc::new(verdict.finding.clone()));
                 related.push(Related { part: PartName::of(&check), level, state, finding });
             }
-            parts.push((check, self.with_parts(&Some(key), verdict, related, now)));
+            parts.push((check, self.combine_with_parts(&Some(key), verdict, related, now)));
         }
-        match self.at(place) {
+        match self.part_at(place) {
             Some(part) => combine(&part.check, own, parts, &mut part.history, now),
             None => own,
         }
     }
 
     /// Returns when the answer's `Retry-After` ends. A probe gets only a short pause, so that it never ends a run.
-    pub fn pause_asked_by(&mut self, place: &Place, observation: &Observation, context: &Context<'_>) -> Duration {
+    pub fn retry_after_end(&mut self, place: &Place, observation: &Observation, context: &Context<'_>) -> Duration {
         let asked = retry_after(observation).unwrap_or_default();
         let short_pause = context.settings.timeout.min(context.now + asked.min(LONGEST_WAIT_FOR_A_PROBE));
-        match self.at(place).map(|part| part.check.need()) {
+        match self.part_at(place).map(|part| part.check.need()) {
             Some(Need::Probe) => short_pause,
-            Some(Need::Clue) => short_pause.min(self.end_for_clues(context.now).unwrap_or(context.now)),
+            Some(Need::Clue) => short_pause.min(self.clue_deadline(context.now).unwrap_or(context.now)),
             _ => context.now + asked,
         }
     }
 
-    /// The deadline for reads that only tell how long to wait, which must not make the wait longer themselves.
-    pub fn end_for_clues(&self, now: Duration) -> Option<Duration> {
+    /// Returns the deadline for clues, which are reads that only determine how long to wait. A clue must not itself
+    /// make the wait longer.
+    pub fn clue_deadline(&self, now: Duration) -> Option<Duration> {
         self.own.history.new_until(&self.own.check, now)
     }
 
-    /// The informing parts that have answered.
-    pub fn informants(&self) -> Vec<(&Check, &Verdict)> {
+    /// Returns the parts that only explain why the check is not ready, and that have an answer.
+    pub fn explaining_reads(&self) -> Vec<(&Check, &Verdict)> {
         let informing = self.reached().into_iter().filter(|(_, part)| part.check.need() == Need::Informing);
         informing.filter_map(|(_, part)| Some((&*part.check, part.answer.as_deref()?))).collect()
     }
 
-    pub fn awaits_an_informant(&self) -> bool {
+    pub fn awaits_explaining_read(&self) -> bool {
         self.parts.values().any(|part| part.is_awaited)
     }
 
@@ -316,7 +325,7 @@ impl Tree {
         parts.filter(move |(key, part)| part.parent == place && given.insert(*key))
     }
 
-    fn at(&mut self, place: &Place) -> Option<&mut Part> {
+    fn part_at(&mut self, place: &Place) -> Option<&mut Part> {
         match place {
             Some(key) => self.parts.get_mut(key),
             None => Some(&mut self.own),
@@ -351,11 +360,11 @@ impl Part {
     /// at every poll, unless `--stable-for` needs that.
     fn stays_ready(&self) -> bool {
         let is_ready = |verdict: &Verdict| {
-            let has_held = verdict.consecutive.is_none_or(|count| count.to_go() == 0);
+            let has_enough_polls = verdict.consecutive.is_none_or(|count| count.to_go() == 0);
             verdict.state == State::Ready
                 && verdict.seen.unchecked.is_empty()
                 && verdict.unsent_probes.is_empty()
-                && has_held
+                && has_enough_polls
         };
         self.answer.as_deref().is_some_and(is_ready)
             && self.children.is_empty()
@@ -363,7 +372,7 @@ impl Part {
             && self.check.policy.timing.hold().is_zero()
     }
 
-    fn inform(&mut self, place: &Place, context: &Context<'_>) -> Option<Wanted> {
+    fn request_explanation(&mut self, place: &Place, context: &Context<'_>) -> Option<Wanted> {
         if self.not_before.max(context.now) >= context.settings.timeout {
             return None;
         }
@@ -377,7 +386,7 @@ fn is_a_probe(check: &Check) -> bool {
 }
 
 /// Whether the result should list the part among the related reads. Unchecked parts are listed separately.
-fn has_shown_something(part: &Check, verdict: &Verdict) -> bool {
+fn belongs_in_related(part: &Check, verdict: &Verdict) -> bool {
     match part.need() {
         Need::Probe => matches!(verdict.probe_result, None | Some(ProbeResult::Good | ProbeResult::NotYet)),
         Need::Clue => false,

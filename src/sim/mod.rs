@@ -1,6 +1,7 @@
 //! A simulated Resource Manager and token service, for the demo, the tests and the benchmark.
 //!
-//! It uses nothing else of this crate, so that tests can include it without it being public.
+//! This module uses nothing else in the crate, so that the integration tests can include its source although it is not
+//! public.
 
 pub mod scenario;
 pub mod server;

@@ -1,4 +1,4 @@
-//! What the simulator answers. A scenario is JSON, and runs on tokio's clock, paused or not.
+//! Defines the simulator's responses. A scenario is written in JSON, and runs on tokio's clock, which may be paused.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, SystemTime};
@@ -17,7 +17,7 @@ pub struct Scenario {
     pub routes: HashMap<String, VecDeque<Reply>>,
     /// Resource Manager's latency; the token service is local, and answers at once.
     pub latency_ms: u64,
-    /// Enforces Resource Manager's 250 reads and 25 a second, for each subscription.
+    /// Enforces Resource Manager's read limit for each subscription: a burst of 250 reads, refilled at 25 a second.
     pub read_limit: bool,
     pub token_seconds: Option<u64>,
     /// If claims such as `oid` are given, a token has the shape of a JWT.
@@ -40,7 +40,7 @@ pub struct Reply {
     #[serde(deserialize_with = "as_bytes")]
     pub body: Vec<u8>,
     pub fault: Option<Fault>,
-    /// Repeats until this many seconds after the scenario's first request.
+    /// The reply repeats until this many seconds after the scenario's first request.
     pub until: Option<f64>,
 }
 

@@ -1,4 +1,5 @@
-//! Serves a scenario over HTTP/1.1, by hand so that it can also misbehave.
+//! Serves a scenario over HTTP/1.1. The protocol is written by hand, so that the server can also hang, close the
+//! connection or truncate a body.
 
 use std::collections::HashMap;
 use std::io;

@@ -1,4 +1,4 @@
-//! Judges a document as the check's goal asks.
+//! Judges a response body against the check's goal.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use crate::judge::age::Age;
 use crate::judge::gates::{deployment, find, members, scope};
 use crate::judge::goals::{conditions, deletable, deleted, endpoint, idle, list, purged};
 use crate::judge::history::History;
-use crate::judge::parts::links::Follower;
+use crate::judge::parts::links::LinkFollower;
 use crate::judge::parts::{created, role, role_wait};
 use crate::judge::rules::{causes, lines};
 use crate::judge::subject::{Context, Judged, Subject};
@@ -46,7 +46,7 @@ pub fn judge(
     if let (Role::Gate(members), Read::Scope(scope)) = (&check.role, &*check.read) {
         return scope::judge(&subject, scope, members, history, context.settings);
     }
-    with_captures(&subject, check, history).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
+    judge_and_capture(&subject, check, history).unwrap_or_else(|TooCostly| Verdict::new(State::Error, Fact::TooCostly))
 }
 
 /// Whether a GET returned a body that is neither a resource nor a list, as a proxy or a failing provider may.
@@ -55,18 +55,18 @@ pub fn lacks_a_resource(check: &Check, document: &Value) -> bool {
         Read::Arm(read) => read.method == Method::Get,
         other => matches!(other, Read::Saved(_)),
     };
-    let is_left_to_the_user = matches!(check.policy.goal, Goal::Until { .. } | Goal::Exists);
+    let accepts_any_shape = matches!(check.policy.goal, Goal::Until { .. } | Goal::Exists);
     is_a_get
         && match document {
             Value::Null => true,
             Value::Object(members) if members.len() == 1 => member(document, "error").is_some(),
-            Value::Object(members) => members.is_empty() && !is_left_to_the_user,
-            _ => !is_left_to_the_user,
+            Value::Object(members) => members.is_empty() && !accepts_any_shape,
+            _ => !accepts_any_shape,
         }
 }
 
-fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
-    history.take_in_timestamp(subject.written()?);
+fn judge_and_capture<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
+    history.record_timestamp(subject.written()?);
     let subject = &Subject { age: history.age(check, subject.now), was_new: history.was_new, ..*subject };
     let verdict = match check.relation().zip(check.question()) {
         Some((_, Question::SoftDeleted(id))) => purged::soft_deleted(subject, check, id)?,
@@ -77,16 +77,21 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
         Some((_, Question::Created(id))) => created::judge(subject, id),
         Some((relation, Question::Role(step))) => {
             let (mut verdict, next) = role::judge(subject, relation, step)?;
-            next.into_iter()
-                .for_each(|next| Follower::of(check).add(subject, "role", relation.need, next, &mut verdict));
+            next.into_iter().for_each(|next| {
+                LinkFollower::for_check(check).add(subject, "role", relation.need, next, &mut verdict)
+            });
             verdict
         }
         Some((_, Question::RoleWait(step))) => {
             let (mut verdict, next) = role_wait::judge(subject, step);
-            next.into_iter().for_each(|next| Follower::of(check).add(subject, "", Need::Clue, Ok(next), &mut verdict));
+            next.into_iter()
+                .for_each(|next| LinkFollower::for_check(check).add(subject, "", Need::Clue, Ok(next), &mut verdict));
             verdict
         }
-        _ => purged::unless_protected(subject, deployment::unless_too_old(subject, by_goal(subject, check, history)?))?,
+        _ => purged::fail_if_purge_protected(
+            subject,
+            deployment::apply_since(subject, judge_by_goal(subject, check, history)?),
+        )?,
     };
     let mut verdict = conditions::add_also(subject, &check.policy.also, verdict)?;
     if check.policy.tolerate_failure && verdict.is_failing() {
@@ -101,12 +106,12 @@ fn with_captures<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
     Ok(verdict)
 }
 
-fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
-    let vetoes = subject.evaluate_each(&check.policy.fail_on, Quantifier::Any)?;
-    if let Some(veto) = vetoes.iter().find(|veto| veto.holds) {
-        let mut verdict = Verdict::new(State::Failed, Fact::Failure(subject.evidence(veto).into()));
+fn judge_by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -> Judged {
+    let fail_conditions = subject.evaluate_each(&check.policy.fail_on, Quantifier::Any)?;
+    if let Some(condition) = fail_conditions.iter().find(|condition| condition.holds) {
+        let mut verdict = Verdict::new(State::Failed, Fact::Failure(subject.evidence(condition).into()));
         if !check.read.is_endpoint() {
-            verdict.finding.said = lines::what_azure_says(subject)?;
+            verdict.finding.said = lines::azure_errors(subject)?;
         }
         return Ok(verdict);
     }
@@ -114,43 +119,43 @@ fn by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut History) -
         return endpoint::judge(subject, check);
     }
     if let Role::Gate(members) = &check.role {
-        return with_members(subject, check, members);
+        return judge_gate(subject, check, members);
     }
     if check.policy.goal.is_a_teardown()
-        && let Some(verdict) = deleted::by_its_rule(subject)?
+        && let Some(verdict) = deleted::judge_by_rule(subject)?
     {
         return Ok(verdict);
     }
     match &check.policy.goal {
         Goal::Exists => Ok(Verdict::ready(Fact::Exists, Proof::Exists)),
-        Goal::Deleted | Goal::Purged => deleted::still_there(subject, history),
+        Goal::Deleted | Goal::Purged => deleted::judge_existing(subject, history),
         Goal::Deletable => deletable::judge(subject, check),
         Goal::Until { conditions, .. } => conditions::judge(subject, conditions),
         // A link's own rule for a single resource applies to the whole answer, even if that contains a list.
-        _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => with_parts(subject, check),
+        _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => judge_with_parts(subject, check),
         Goal::BuiltIn | Goal::Idle => match list::elements(&check.read, subject.document) {
             Some(elements) => list::judge(subject, check, elements),
             None if check.is_linked_as(RelationKind::List) => {
                 Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)))
             }
-            None => with_clues(subject, check, history),
+            None => judge_with_clues(subject, check, history),
         },
     }
 }
 
-fn with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
-    let mut verdict = idle::or_ready(subject)?;
+fn judge_with_parts(subject: &Subject<'_>, check: &Check) -> Judged {
+    let mut verdict = idle::judge_idle_or_ready(subject)?;
     causes::add(subject, subject.id, &mut verdict)?;
-    Follower::of(check).follow(subject, &mut verdict)?;
+    LinkFollower::for_check(check).follow(subject, &mut verdict)?;
     if matches!(*check.read, Read::Saved(_)) && verdict.state == State::Ready && is_deployment(check) {
         verdict.seen.unchecked.push(NotSeen::part(PartName::unread("resources"), WhyNotSeen::SavedDeployment));
     }
     Ok(verdict)
 }
 
-/// Adds the reads that tell how long to wait for a resource, if it may have to be waited for by time alone.
-fn with_clues(subject: &Subject<'_>, check: &Check, history: &mut History) -> Judged {
-    let mut verdict = with_parts(subject, check)?;
+/// Judges a resource, and adds the reads that determine how long to wait if it may have to be waited for by time alone.
+fn judge_with_clues(subject: &Subject<'_>, check: &Check, history: &mut History) -> Judged {
+    let mut verdict = judge_with_parts(subject, check)?;
     let mut clues = Vec::new();
     let mut links = subject.rule.iter().flat_map(|rule| &rule.lines.links);
     if links.any(|link| matches!(link.address, Address::Roles(_)))
@@ -161,13 +166,15 @@ fn with_clues(subject: &Subject<'_>, check: &Check, history: &mut History) -> Ju
         }
         verdict.seen.role = Some(Box::new(assignment));
     }
-    let has_a_time = |check: &Check| check.rule.as_ref().is_some_and(|rule| rule.settling.usually.is_some());
-    let is_wanted =
-        verdict.parts.iter().any(|part| part.need() == Need::Probe && (has_a_time(part) || has_a_time(check)))
+    let has_usual_time = |check: &Check| check.rule.as_ref().is_some_and(|rule| rule.settling.usually.is_some());
+    let needs_creation_time =
+        verdict.parts.iter().any(|part| part.need() == Need::Probe && (has_usual_time(part) || has_usual_time(check)))
             && (subject.age.is_new() || (check.origin == Origin::Named && check.policy.timing.settle.is_some()));
-    let is_known = subject.age.has_a_timestamp() || history.was_looked_up;
-    clues.extend(subject.id.filter(|_| is_wanted && !is_known).and_then(created::look_up));
-    clues.into_iter().for_each(|read| Follower::of(check).add(subject, "", Need::Clue, Ok(read), &mut verdict));
+    let has_creation_time = subject.age.has_a_timestamp() || history.was_looked_up;
+    clues.extend(subject.id.filter(|_| needs_creation_time && !has_creation_time).and_then(created::look_up));
+    clues
+        .into_iter()
+        .for_each(|read| LinkFollower::for_check(check).add(subject, "", Need::Clue, Ok(read), &mut verdict));
     Ok(verdict)
 }
 
@@ -175,8 +182,8 @@ fn is_deployment(check: &Check) -> bool {
     check.read.resource_type().is_some_and(|kind| is_deployment_type(&kind))
 }
 
-fn with_members(subject: &Subject<'_>, check: &Check, policy: &Rc<Policy>) -> Judged {
-    let verdict = with_parts(subject, check)?;
+fn judge_gate(subject: &Subject<'_>, check: &Check, policy: &Rc<Policy>) -> Judged {
+    let verdict = judge_with_parts(subject, check)?;
     if verdict.state != State::Ready {
         return Ok(verdict);
     }
@@ -209,8 +216,10 @@ fn capture(subject: &Subject<'_>, captures: &[(String, Rc<Path>)]) -> Result<Vec
     Ok(captured)
 }
 
+/// Finds the paths of `--fail-on` and `--capture` that are probably typos for a key in the document.
 fn mistyped(subject: &Subject<'_>, state: State) -> Result<Vec<Mistyped>, TooCostly> {
-    let mut paths: Vec<(bool, &Path)> = subject.policy.fail_on.iter().map(|veto| (false, veto.path())).collect();
+    let mut paths: Vec<(bool, &Path)> =
+        subject.policy.fail_on.iter().map(|condition| (false, condition.path())).collect();
     // A path that is missing from a pending answer may still appear.
     if state == State::Ready {
         paths.extend(subject.policy.captures.iter().map(|(_, path)| (true, &**path)));

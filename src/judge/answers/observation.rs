@@ -7,7 +7,7 @@ use crate::condition::Budget;
 use crate::judge::gates::find;
 use crate::judge::goals::{deletable, deleted, endpoint};
 use crate::judge::history::History;
-use crate::judge::parts::links::Follower;
+use crate::judge::parts::links::LinkFollower;
 use crate::judge::rules::ready;
 use crate::judge::subject::{Context, Subject};
 use crate::model::check::{Check, Origin};
@@ -21,12 +21,12 @@ use crate::model::verdict::{Consecutive, Presence, ProbeResult, State, Verdict};
 
 /// Judges an observation. `history` belongs to this read, and is updated with the answer.
 pub fn judge(check: &Check, observation: Observation, history: &mut History, context: &Context<'_>) -> Verdict {
-    let unless_good = usual_probe_result(check, &observation);
+    let default_probe_result = usual_probe_result(check, &observation);
     let (verdict, request_id) = match observation {
-        Ok(answer) => (of_an_answer(check, &answer, history, context), answer.request_id),
-        Err(fault) => (of_a_fault(check, fault, history), None),
+        Ok(answer) => (judge_answer(check, &answer, history, context), answer.request_id),
+        Err(fault) => (judge_fault(check, fault, history), None),
     };
-    let mut verdict = history.take_in(verdict, context.now);
+    let mut verdict = history.record(verdict, context.now);
     // For these questions, neither a 200 nor a 404 describes a resource, so the finding is replaced.
     match (check.question(), verdict.state) {
         (Some(Question::NameCheck | Question::NameExists), State::Ready) => {
@@ -38,16 +38,16 @@ pub fn judge(check: &Check, observation: Observation, history: &mut History, con
     let probe_result = match (verdict.state, verdict.presence) {
         (State::Ready, _) => Some(ProbeResult::Good),
         (State::Failed | State::Skipped, Presence::Present) => None,
-        _ => verdict.probe_result.or(Some(unless_good)),
+        _ => verdict.probe_result.or(Some(default_probe_result)),
     };
     let consecutive = consecutive_polls(check, &verdict, history, context).filter(|_| verdict.state == State::Ready);
     Verdict { probe_result, consecutive, rule: check.rule.clone(), request_id, seen_at: context.now, ..verdict }
 }
 
-fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: &Context<'_>) -> Verdict {
+fn judge_answer(check: &Check, answer: &Answer, history: &mut History, context: &Context<'_>) -> Verdict {
     match &answer.content {
         Content::Document(_, Some(ProbeDetail::UnreadBody(trouble))) if endpoint::needs_the_body(check) => {
-            // A placeholder may answer while a site starts, so the next body may be readable.
+            // A placeholder page may be served while a site starts, so the next body may be readable.
             let state = if matches!(**trouble, Trouble::Undecodable(_)) { State::Fault } else { State::Error };
             Verdict::new(state, Fact::Trouble(Trouble::clone(trouble)))
         }
@@ -59,45 +59,45 @@ fn of_an_answer(check: &Check, answer: &Answer, history: &mut History, context: 
             let finding = Finding { probe_detail: probe_detail.clone(), ..verdict.finding };
             Verdict { presence: Presence::Present, finding, ..verdict }
         }
-        // Treat the missing list as empty, which answers the question too.
+        // A list that may be missing is judged as an empty list, which also answers the question.
         Content::Status(status) if status.status == 404 && check.may_be_missing() && check.question().is_some() => {
             document::judge(check, &json!({"value": []}), answer, history, context)
         }
-        Content::Status(status) => of_a_status(check, status.clone(), history, context),
+        Content::Status(status) => judge_status(check, status.clone(), history, context),
         Content::Unreachable(trouble) => Verdict::new(State::Pending, Fact::Trouble(trouble.clone())),
     }
 }
 
-fn of_a_status(check: &Check, answer: Box<StatusAnswer>, history: &History, context: &Context<'_>) -> Verdict {
-    if let Some(verdict) = check.finder().and_then(|finder| find::without_a_list(finder, &answer)) {
+fn judge_status(check: &Check, answer: Box<StatusAnswer>, history: &History, context: &Context<'_>) -> Verdict {
+    if let Some(verdict) = check.finder().and_then(|finder| find::handle_missing_list(finder, &answer)) {
         return verdict;
     }
-    if check.relation().is_some() && !status::is_of_another_tenant(check, &answer) {
+    if check.relation().is_some() && !status::is_in_another_tenant(check, &answer) {
         let (document, budget) =
             (json!({"status": answer.status, "errorCode": answer.error.code}), Budget::for_one_answer());
         if let Ok(Some(verdict)) = ready::named_obstacle(&Subject::new(check, &document, None, &budget, context)) {
             return verdict;
         }
     }
-    let needs_its_parent = status::needs_its_parent(check, &answer, history);
+    let needs_parent_read = status::needs_parent_read(check, &answer, history);
     let mut verdict = status::judge(check, answer, history, context.settings);
     if verdict.state != State::Ready {
         return verdict;
     }
     let budget = Budget::for_one_answer();
     let subject = Subject::new(check, &Value::Null, check.read.id(), &budget, context);
-    if needs_its_parent {
-        deleted::ask_the_parent(&subject, check, &mut verdict);
+    if needs_parent_read {
+        deleted::add_parent_read(&subject, check, &mut verdict);
     }
     // A soft-deleted resource may still reserve the name of the resource that is gone.
-    let is_to_go = matches!(check.policy.goal, Goal::Deleted | Goal::Purged);
-    if is_to_go && Follower::of(check).follow(&subject, &mut verdict).is_err() {
+    let awaits_deletion = matches!(check.policy.goal, Goal::Deleted | Goal::Purged);
+    if awaits_deletion && LinkFollower::for_check(check).follow(&subject, &mut verdict).is_err() {
         return Verdict::new(State::Error, Fact::TooCostly);
     }
     verdict
 }
 
-fn of_a_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
+fn judge_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
     let is_retried = match &fault.trouble {
         Trouble::SignInRefused(refusal) => check.policy.retry_on.iter().any(|code| refusal.names_code(code)),
         _ => false,
@@ -108,7 +108,8 @@ fn of_a_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
         true => State::Fault,
         false => State::Error,
     };
-    // The resource has answered, so running out of time is no error.
+    // An unfinished action shows that the resource has answered, so reaching the deadline is a timeout and not an
+    // error.
     let presence = if fault.trouble == Trouble::ActionUnfinished { Presence::Present } else { Presence::Unknown };
     Verdict { presence, ..Verdict::new(state, Fact::Trouble(fault.trouble)) }
 }
@@ -119,31 +120,31 @@ fn lacks_a_token(fault: &Fault) -> bool {
 
 /// The probe result for an observation, unless the probe's rule gives a more exact one.
 fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
-    let of_a_status = |status: u64| match status {
+    let result_for_status = |status: u64| match status {
         408 | 429 | 500.. => ProbeResult::Fault,
         // A role's probe tests the caller's access, so a 401 or 403 there does not mean that the probe is not allowed.
         401 | 403 if check.question() != Some(&Question::Honoured) => ProbeResult::Refused,
         _ => ProbeResult::Unknown,
     };
     let is_closed = matches!(*check.read, Read::Url(_)) && check.relation().is_some_and(|relation| relation.is_closed);
-    let of_a_trouble = |trouble: &Trouble, otherwise| match trouble {
-        // An inspecting proxy will be there at the next attempt too.
+    let result_for_trouble = |trouble: &Trouble, otherwise| match trouble {
+        // A TLS-inspecting proxy will still be there at the next attempt, so a retry would not help.
         Trouble::Certificate { flaw: CertificateFlaw::UntrustedIssuer, .. } => ProbeResult::Unknown,
         trouble if trouble.is_of_the_connection() && is_closed => ProbeResult::Blocked,
         trouble if trouble.is_of_the_connection() => ProbeResult::Unreachable,
         _ => otherwise,
     };
     match observation.as_ref().map(|answer| &answer.content) {
-        Ok(Content::Status(answer)) if status::is_of_another_tenant(check, answer) => ProbeResult::Refused,
-        Ok(Content::Status(answer)) => of_a_status(answer.status.into()),
+        Ok(Content::Status(answer)) if status::is_in_another_tenant(check, answer) => ProbeResult::Refused,
+        Ok(Content::Status(answer)) => result_for_status(answer.status.into()),
         Ok(Content::Document(document, _)) if check.read.is_endpoint() => {
-            document["status"].as_u64().map_or(ProbeResult::Unreachable, of_a_status)
+            document["status"].as_u64().map_or(ProbeResult::Unreachable, result_for_status)
         }
         Ok(Content::Document(..)) => ProbeResult::Unknown,
-        Ok(Content::Unreachable(trouble)) => of_a_trouble(trouble, ProbeResult::Fault),
+        Ok(Content::Unreachable(trouble)) => result_for_trouble(trouble, ProbeResult::Fault),
         Err(fault) if lacks_a_token(fault) => ProbeResult::Refused,
         Err(fault) => {
-            of_a_trouble(&fault.trouble, if fault.may_pass { ProbeResult::Fault } else { ProbeResult::Unknown })
+            result_for_trouble(&fault.trouble, if fault.may_pass { ProbeResult::Fault } else { ProbeResult::Unknown })
         }
     }
 }
@@ -164,9 +165,10 @@ fn consecutive_polls(
         Goal::Until { .. } | Goal::Exists | Goal::Deletable => return None,
     };
     let age = history.age(check, context.now);
-    // No timestamp tells when a resource was deleted, or when some Entra objects were created.
+    // Azure gives no timestamp for a deletion, nor for the creation of some Entra objects.
     let is_undated = verdict.presence == Presence::Absent
         || (check.origin == Origin::Named && check.read.is_in_entra() && !age.has_a_timestamp());
-    let is_due = age.is_new() || history.is_doubted || (is_undated && check.policy.timing.settle.is_some());
-    is_due.then_some(Consecutive { seen: history.good_polls, wanted })
+    let needs_consecutive_polls =
+        age.is_new() || history.is_doubted || (is_undated && check.policy.timing.settle.is_some());
+    needs_consecutive_polls.then_some(Consecutive { seen: history.good_polls, wanted })
 }

@@ -1,7 +1,7 @@
-//! The one table of Resource Manager's answers other than 200: what each means, and which state follows.
+//! Decides what each of Resource Manager's responses other than 200 means, and which state follows from it.
 //!
-//! A missing answer is never a reason to skip a resource. The only reasons are that Azure offers no such read, Azure
-//! removes the type by itself, a scope's list is out of date, or the caller may not read Entra.
+//! A resource is never skipped just because its read got no answer. It is skipped only if Azure offers no such read,
+//! Azure removes resources of its type by itself, a scope's list is out of date, or the caller may not read Entra.
 
 use crate::catalogue::Proof;
 use crate::judge::history::History;
@@ -30,7 +30,7 @@ pub fn judge(check: &Check, answer: Box<StatusAnswer>, history: &History, settin
             | Meaning::Vanished
             | Meaning::OnlyListed
             | Meaning::Unregistered { .. }
-    ) && let Some(verdict) = where_absence_is_usual(check, &answer, history)
+    ) && let Some(verdict) = judge_expected_absence(check, &answer, history)
     {
         return verdict;
     }
@@ -52,14 +52,14 @@ fn state_and_grace(
 ) -> (State, Option<Grace>) {
     let access_grace = check.policy.timing.access_grace.unwrap_or(settings.access_grace);
     let is_named = check.origin == Origin::Named;
-    // The read is retried before it is excused, unless no other poll will follow.
-    let excused = |reason| match check.policy.timing.once || settings.is_dry_run {
+    // The read is retried before it is skipped, unless no other poll will follow.
+    let skip_after_retries = |reason| match check.policy.timing.once || settings.is_dry_run {
         true => (State::Excused, None),
         false => (State::Fault, Some(Grace::before_excusing(reason))),
     };
     match meaning {
         Meaning::Throttled | Meaning::ServerFault => (State::Fault, None),
-        // A read that only explains changes no verdict, so it is retried only after a transient fault.
+        // A read that only explains a failure changes no verdict, so it is retried only after a transient fault.
         _ if check.need() == Need::Informing => (State::Error, None),
         Meaning::Gone | Meaning::GoneUnseen => (State::Ready, None),
         Meaning::Retried | Meaning::UnclearAbsence | Meaning::UnclearParent => (State::Pending, None),
@@ -69,11 +69,11 @@ fn state_and_grace(
             (State::Denied, Some(Grace::lasting(access_grace, GraceReason::Denied, State::Error)))
         }
         Meaning::NotFound | Meaning::NotInEntra | Meaning::NotInTheSubscription | Meaning::Vanished => {
-            when_missing(check, history)
+            state_when_missing(check, history)
         }
-        Meaning::OnlyListed if !history.was_seen || history.is_unlisted => excused(GraceReason::Missing),
+        Meaning::OnlyListed if !history.was_seen || history.is_unlisted => skip_after_retries(GraceReason::Missing),
         Meaning::OnlyListed => (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Excused))),
-        Meaning::NotOffered => excused(GraceReason::NotOffered),
+        Meaning::NotOffered => skip_after_retries(GraceReason::NotOffered),
         Meaning::NoStateYet if is_named || status == 202 => (State::Pending, None),
         // The user's own id or version may be wrong, which waiting would only hide.
         Meaning::UnknownType | Meaning::Unregistered { .. } | Meaning::Unexpected if is_named => (State::Error, None),
@@ -81,14 +81,14 @@ fn state_and_grace(
     }
 }
 
-fn when_missing(check: &Check, history: &History) -> (State, Option<Grace>) {
+fn state_when_missing(check: &Check, history: &History) -> (State, Option<Grace>) {
     let timing = &check.policy.timing;
     match (&check.origin, timing.on_missing) {
         // The list has answered before, so the 404 cannot mean that Azure does not offer it.
         (Origin::Linked(relation), _) if relation.kind == RelationKind::List => REFUSED,
-        // The parent names this part, so it may be about to appear.
+        // The parent's answer names this part, so the part may be about to appear.
         (Origin::Linked(_), _) => (State::Pending, None),
-        // This 404 does not say that the resource is absent.
+        // A 404 that confirms the absence would be `OnlyListed`, so this one is treated as a refused request.
         (Origin::Found(FoundBy::Scope), _) => REFUSED,
         _ if history.was_seen && timing.fail_if_vanished => MISSING,
         _ if history.was_seen => (State::Pending, None),
@@ -104,23 +104,23 @@ pub fn is_optional_in_entra(check: &Check, history: &History) -> bool {
     matches!(check.origin, Origin::Found(_)) && check.read.is_in_entra() && !history.has_answered()
 }
 
-/// Graph tells a caller from another tenant that the object does not exist.
-pub fn is_of_another_tenant(check: &Check, answer: &StatusAnswer) -> bool {
+/// Whether the object belongs to a tenant other than the caller's. Graph then answers that the object does not exist.
+pub fn is_in_another_tenant(check: &Check, answer: &StatusAnswer) -> bool {
     let tenants = check.relation().and_then(|relation| relation.tenant.as_ref()).zip(answer.caller.tenant.as_ref());
-    tenants.is_some_and(|(its, callers)| !its.eq_ignore_ascii_case(callers))
+    tenants.is_some_and(|(owner, caller)| !owner.eq_ignore_ascii_case(caller))
 }
 
-/// Returns a verdict if the rule says that a 404 is normal here, and so nothing to wait for.
-fn where_absence_is_usual(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Verdict> {
+/// Returns a verdict if the rule says that a 404 is normal here, so that there is nothing to wait for.
+fn judge_expected_absence(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Verdict> {
     let says_absent = says_absent(check, answer, history);
     if check.may_be_missing() && (says_absent || !history.was_seen) {
         return Some(Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::Exists));
     }
-    let excuse = check.type_rule.as_ref()?.removed_by_azure.as_ref()?;
-    // A resource that disappeared before it was ready did not finish normally, so it is not excused.
-    let is_excused = matches!(check.origin, Origin::Found(_)) && says_absent && !history.was_unready;
-    (is_excused && excuse.covers(&check.read.last_segment()))
-        .then(|| Verdict::new(State::Excused, Fact::Removed(excuse.says.clone())))
+    let removal = check.type_rule.as_ref()?.removed_by_azure.as_ref()?;
+    // A resource that disappeared before it was ready did not finish normally, so it is not skipped.
+    let may_skip = matches!(check.origin, Origin::Found(_)) && says_absent && !history.was_unready;
+    (may_skip && removal.covers(&check.read.last_segment()))
+        .then(|| Verdict::new(State::Excused, Fact::Removed(removal.says.clone())))
 }
 
 fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
@@ -130,7 +130,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
     match status {
         _ if is_retried => Meaning::Retried,
         _ if versions.is_some() => Meaning::WrongVersion,
-        _ if error.has_code("InvalidAuthenticationTokenTenant") || is_of_another_tenant(check, answer) => {
+        _ if error.has_code("InvalidAuthenticationTokenTenant") || is_in_another_tenant(check, answer) => {
             Meaning::OtherTenant
         }
         _ if error.says_unknown_subscription(&resource_type(check)) => Meaning::UnknownSubscription(access(check)),
@@ -143,7 +143,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
         400 | 404 | 409 if is_a_required_list && (error.says_busy() || error.says_parent_is_missing()) => {
             Meaning::Retried
         }
-        // A read that has succeeded in this run is offered, whatever the answer says now.
+        // If a read has succeeded in this run, Azure does offer it, whatever the answer says now.
         _ if check.origin != Origin::Named && !history.was_seen && offers_no_read(check, answer) => Meaning::NotOffered,
         _ if error.has_code("InvalidResourceType") || error.has_code("InvalidResourceNamespace") => {
             Meaning::UnknownType
@@ -167,7 +167,7 @@ fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History
     let StatusAnswer { status, error, .. } = answer;
     let gone = if history.was_seen { Meaning::Gone } else { Meaning::GoneUnseen };
     let may_be_gone = *status == 404 && !error.is_about_the_way(&resource_type(check));
-    let is_named_by_its_rule = || {
+    let matches_a_gone_error = || {
         let mut signs = check.type_rule.iter().flat_map(|rule| &rule.gone_errors);
         signs.any(|sign| error.has_code(sign) || error.message.contains(sign))
     };
@@ -176,13 +176,13 @@ fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History
         // A provider that is not registered has nothing that is soft-deleted.
         (Some(Question::SoftDeleted(_)), _) => error.has_code("MissingSubscriptionRegistration").then_some(gone),
         (Some(Question::Parent), 400 | 403..=405 | 409 | 501) => {
-            let counts = is_a_proper_answer(check, answer) || has_a_parent(check);
-            Some(if counts { gone } else { Meaning::UnclearParent })
+            let is_conclusive = is_recognisably_azure(check, answer) || has_a_parent(check);
+            Some(if is_conclusive { gone } else { Meaning::UnclearParent })
         }
-        (_, 400 | 409) if check.policy.goal.is_a_teardown() => is_named_by_its_rule().then_some(gone),
+        (_, 400 | 409) if check.policy.goal.is_a_teardown() => matches_a_gone_error().then_some(gone),
         _ if check.policy.goal.is_a_teardown() => {
-            let counts = history.was_seen || is_a_proper_answer(check, answer) || has_a_parent(check);
-            (may_be_gone && counts).then_some(gone)
+            let is_conclusive = history.was_seen || is_recognisably_azure(check, answer) || has_a_parent(check);
+            (may_be_gone && is_conclusive).then_some(gone)
         }
         // Nothing can be writing to a related resource that is gone.
         _ if check.policy.goal == Goal::Idle && check.relation().is_some() => {
@@ -192,16 +192,17 @@ fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History
     }
 }
 
-/// Whether this answer counts as gone only once Resource Manager answers properly for the parent.
-pub fn needs_its_parent(check: &Check, answer: &StatusAnswer, history: &History) -> bool {
+/// Whether this answer counts as gone only after a read of the parent gets a recognisable answer from Resource Manager.
+pub fn needs_parent_read(check: &Check, answer: &StatusAnswer, history: &History) -> bool {
     // A body that is not an Azure error may be a proxy's page, even after the resource was seen.
-    let is_a_page = answer.error.is_empty() && !answer.has_no_body;
-    let is_in_doubt = check.policy.goal.is_a_teardown() && answer.status == 404 && (!history.was_seen || is_a_page);
-    (is_in_doubt || check.question() == Some(&Question::Parent)) && !is_a_proper_answer(check, answer)
+    let may_be_proxy_page = answer.error.is_empty() && !answer.has_no_body;
+    let is_in_doubt =
+        check.policy.goal.is_a_teardown() && answer.status == 404 && (!history.was_seen || may_be_proxy_page);
+    (is_in_doubt || check.question() == Some(&Question::Parent)) && !is_recognisably_azure(check, answer)
 }
 
 /// Whether only Resource Manager or one of its providers would answer like this.
-fn is_a_proper_answer(check: &Check, answer: &StatusAnswer) -> bool {
+fn is_recognisably_azure(check: &Check, answer: &StatusAnswer) -> bool {
     answer.error.says_absent(&resource_type(check)) || answer.error.has_code("AuthorizationFailed")
 }
 
@@ -210,14 +211,14 @@ fn has_a_parent(check: &Check) -> bool {
 }
 
 fn meaning_of_404(check: &Check, says_absent: bool, history: &History) -> Meaning {
-    let is_of_a_scope = check.origin == Origin::Found(FoundBy::Scope);
-    let is_in_no_group =
+    let was_found_by_scope = check.origin == Origin::Found(FoundBy::Scope);
+    let is_subscription_deployment =
         |id: &ResourceId| id.is_deployment() && id.subscription().is_some() && id.resource_group().is_none();
     match check.policy.goal.is_a_teardown() {
         true => Meaning::UnclearAbsence,
-        _ if is_of_a_scope && (says_absent || history.is_unlisted) => Meaning::OnlyListed,
+        _ if was_found_by_scope && (says_absent || history.is_unlisted) => Meaning::OnlyListed,
         _ if history.was_seen => Meaning::Vanished,
-        _ if check.origin == Origin::Named && check.read.id().is_some_and(is_in_no_group) => {
+        _ if check.origin == Origin::Named && check.read.id().is_some_and(is_subscription_deployment) => {
             Meaning::NotInTheSubscription
         }
         _ if check.read.is_in_entra() => Meaning::NotInEntra,
@@ -236,7 +237,7 @@ fn offers_no_read(check: &Check, answer: &StatusAnswer) -> bool {
 }
 
 fn says_absent(check: &Check, answer: &StatusAnswer, history: &History) -> bool {
-    // A wrong endpoint may answer a bare 404 too, but would not have shown the resource before.
+    // A wrong endpoint may also return a 404 with no body, but it would not have returned the resource earlier.
     answer.error.says_absent(&resource_type(check)) || (answer.has_no_body && history.was_seen)
 }
 

@@ -1,4 +1,4 @@
-//! When a deployment ran, and whether that is too long ago.
+//! Reads when a deployment ran, and applies `--since` to that time.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::model::verdict::{State, Verdict};
 use crate::text::time;
 
 /// Keeps waiting if a deployment ended before `--since`: an earlier run's result says nothing about this run.
-pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
+pub fn apply_since(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
     let has_ended = matches!(verdict.state, State::Ready | State::Failed);
     if !has_ended || !subject.id.is_some_and(|id| id.is_deployment()) {
         return verdict;
@@ -37,8 +37,8 @@ pub fn unless_too_old(subject: &Subject<'_>, verdict: Verdict) -> Verdict {
 /// Returns the times of a deployment or stack that has ended. A missing duration counts as zero.
 pub fn times(subject: &Subject<'_>, deployment: &Value) -> Option<DeploymentTimes> {
     let properties = member(deployment, "properties").unwrap_or(deployment);
-    let of_a_stack = || member(member(deployment, "systemData")?, "lastModifiedAt");
-    let ended = time::instant(member(properties, "timestamp").or_else(of_a_stack)?.as_str()?)?;
+    let stack_timestamp = || member(member(deployment, "systemData")?, "lastModifiedAt");
+    let ended = time::instant(member(properties, "timestamp").or_else(stack_timestamp)?.as_str()?)?;
     let duration = member(properties, "duration").and_then(|text| text.as_str()?.parse::<SignedDuration>().ok());
     Some(DeploymentTimes {
         started: ended.checked_sub(duration.unwrap_or_default()).ok()?,

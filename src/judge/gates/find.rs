@@ -1,4 +1,4 @@
-//! Finds in a list what the user gave by name.
+//! Searches a list for a subscription or a resource that the user gave by name.
 
 use std::rc::Rc;
 
@@ -21,8 +21,8 @@ use crate::text::{closest, eq_ignoring_case, is_guid};
 
 pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Context<'_>) -> Verdict {
     let catalogue = context.catalogue;
-    // A name that is not found leaves nothing to write into a dry run's spec.
-    let must_be_there = context.settings.is_dry_run || look_up.policy.timing.on_missing == Some(OnMissing::Fail);
+    // A dry run fails if the name is not found, since it then has no id to write into its spec.
+    let must_exist = context.settings.is_dry_run || look_up.policy.timing.on_missing == Some(OnMissing::Fail);
     let Some(elements) = page_elements(document) else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
@@ -40,7 +40,7 @@ pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Conte
                 found(path, Check { name: look_up.name.clone(), naming: look_up.naming, ..check })
             }
             Err(fact) if matches!(*fact, Fact::NoSuchName { .. }) => {
-                Verdict::new(if must_be_there { State::Failed } else { State::Pending }, *fact)
+                Verdict::new(if must_exist { State::Failed } else { State::Pending }, *fact)
             }
             Err(fact) => Verdict::new(State::Error, *fact),
         },
@@ -48,7 +48,7 @@ pub fn judge(finder: &Finder, look_up: &Check, document: &Value, context: &Conte
 }
 
 /// Handles an emulator with no list of subscriptions, whose ids may not be GUIDs. The name is then used as the id.
-pub fn without_a_list(finder: &Finder, answer: &StatusAnswer) -> Option<Verdict> {
+pub fn handle_missing_list(finder: &Finder, answer: &StatusAnswer) -> Option<Verdict> {
     let Finder::Subscription { name, then } = finder else {
         return None;
     };
@@ -67,7 +67,7 @@ fn subscription<'a>(name: &str, elements: &'a [Value]) -> Result<&'a str, Box<Fa
         Some((id, member(element, "displayName")?.as_str()?))
     };
     let all: Vec<(&str, &str)> = elements.iter().filter_map(id_and_name).collect();
-    let ids: Vec<&str> = all.iter().filter(|(_, its)| eq_ignoring_case(its, name)).map(|(id, _)| *id).collect();
+    let ids: Vec<&str> = all.iter().filter(|(_, other)| eq_ignoring_case(other, name)).map(|(id, _)| *id).collect();
     match ids[..] {
         [only] => Ok(only),
         [] => {
@@ -80,7 +80,8 @@ fn subscription<'a>(name: &str, elements: &'a [Value]) -> Result<&'a str, Box<Fa
     }
 }
 
-/// `elements` are a scope's ids. A child goes by its own name, or by `parent/child`.
+/// Finds a resource among `elements`, which are the ids in a scope. A child resource matches either its own name or
+/// `parent/child`.
 fn resource(name: &str, elements: &[Value]) -> Result<ResourceId, Box<Fact>> {
     let all: Vec<ResourceId> = elements.iter().filter_map(|id| ResourceId::parse(id.as_str()?).ok()).collect();
     let with_parents = |id: &ResourceId| id.segments().skip(7).step_by(2).collect::<Vec<_>>().join("/");

@@ -1,5 +1,5 @@
-//! Decides which of a group's deployments are waited for, which fail the group, and which resources they add to its
-//! list.
+//! Decides which of a resource group's deployments are waited for, which of them fail the group's check, and which
+//! resources they add to the group's list.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -22,14 +22,15 @@ use crate::model::scope::Scope;
 use crate::model::verdict::PointInTime;
 
 /// Azure itself starts deployments with these prefixes. They often fail, and the user cannot fix that.
-const AZURES_OWN: [&str; 2] = ["failure-anomalies-", "policydeployment_"];
+const SYSTEM_DEPLOYMENT_PREFIXES: [&str; 2] = ["failure-anomalies-", "policydeployment_"];
 
-/// What a group's first list showed. Later deployments are not waited for, as a busy group would never pass.
+/// The deployments as they were when the group was first listed. Deployments that start later are not waited for, since
+/// a busy group would otherwise never pass.
 #[derive(Clone)]
 pub struct FirstList {
     /// A deployment that ended after this time is treated as strictly as one given with `--deployment`.
-    just_before: jiff::Timestamp,
-    /// The deployments that were running or had just failed, until each is seen to be over.
+    recent_cutoff: jiff::Timestamp,
+    /// The deployments that were running or had just failed. Each is removed once it is seen to be over.
     open: Vec<ResourceId>,
 }
 
@@ -37,14 +38,15 @@ pub struct FirstList {
 pub struct Deployments {
     /// The names of the deployments that the group is waiting for.
     pub awaited: Vec<String>,
-    /// A read of each deployment that may fail the group. Its own answer decides, and leads to the causes.
+    /// A read of each deployment that may fail the group. The deployment's own answer decides that, and leads to the
+    /// causes of a failure.
     pub parts: Vec<Check>,
     pub excluded: Vec<NotSeen>,
     /// The names and end times of all the deployments that failed recently.
     pub failed: Vec<(String, PointInTime)>,
     /// The ids of the resources that the deployments list, in order.
     pub resources: Vec<String>,
-    /// Keyed by the same ids, in lower case.
+    /// The listing of each of `resources`, keyed by its id in lower case.
     listings: HashMap<String, Listing>,
 }
 
@@ -88,7 +90,7 @@ impl<'a> Deployment<'a> {
         }
     }
 
-    fn is(&self, id: &ResourceId) -> bool {
+    fn has_id(&self, id: &ResourceId) -> bool {
         self.id.as_ref().is_some_and(|own| own.path().eq_ignore_ascii_case(id.path()))
     }
 
@@ -99,21 +101,21 @@ impl<'a> Deployment<'a> {
 
 impl FirstList {
     fn new(scope: &Subject<'_>, deployments: &[Deployment<'_>], is_inside_a_deployment: bool) -> Self {
-        let just_before = scope.time.checked_sub(signed(LAG)).unwrap_or(scope.time);
+        let recent_cutoff = scope.time.checked_sub(signed(LAG)).unwrap_or(scope.time);
         let is_open = |each: &&Deployment<'_>| match each.progress {
-            // The deployment that runs this check cannot end before it does, and reports any failure itself.
+            // The deployment that runs this check cannot end before the check does, and it reports any failure itself.
             _ if is_inside_a_deployment => false,
             Progress::Running => true,
-            Progress::Failed => each.has_ended_after(just_before),
+            Progress::Failed => each.has_ended_after(recent_cutoff),
             Progress::Over => false,
         };
-        Self { just_before, open: deployments.iter().filter(is_open).filter_map(|each| each.id.clone()).collect() }
+        Self { recent_cutoff, open: deployments.iter().filter(is_open).filter_map(|each| each.id.clone()).collect() }
     }
 }
 
 impl Deployments {
-    /// `policy` is the one that the group gives its members.
-    pub fn of(
+    /// `policy` is the policy that the group gives its members.
+    pub fn collect_from(
         scope: &Subject<'_>,
         policy: &Policy,
         first_list: &mut Option<FirstList>,
@@ -124,11 +126,11 @@ impl Deployments {
         let first_list = first_list.get_or_insert_with(|| FirstList::new(scope, &all, is_inside_a_deployment));
         let mut deployments = Self::default();
         first_list.open.retain(|id| {
-            let progress = all.iter().find(|each| each.is(id)).map(|each| each.progress);
-            deployments.follow(id, progress, scope, policy)
+            let progress = all.iter().find(|each| each.has_id(id)).map(|each| each.progress);
+            deployments.track(id, progress, scope, policy)
         });
         for each in &all {
-            deployments.take_in(each, first_list, scope, policy);
+            deployments.record(each, first_list, scope, policy);
         }
         deployments
     }
@@ -138,10 +140,10 @@ impl Deployments {
     }
 
     /// Tracks an open deployment. `progress` is None if the list no longer has it. Returns whether it stays open.
-    fn follow(&mut self, id: &ResourceId, progress: Option<Progress>, scope: &Subject<'_>, policy: &Policy) -> bool {
+    fn track(&mut self, id: &ResourceId, progress: Option<Progress>, scope: &Subject<'_>, policy: &Policy) -> bool {
         // A write that has failed is over too, which is all that `--idle` asks.
-        let may_fail_it = !is_azures_own(id) && policy.goal != Goal::Idle;
-        if progress == Some(Progress::Over) || (progress == Some(Progress::Failed) && !may_fail_it) {
+        let may_fail_group = !is_started_by_azure(id) && policy.goal != Goal::Idle;
+        if progress == Some(Progress::Over) || (progress == Some(Progress::Failed) && !may_fail_group) {
             return false;
         }
         if is_excluded(&Entry::deployed(id.path(), FoundBy::Scope), &policy.exclude) {
@@ -150,18 +152,18 @@ impl Deployments {
         }
         // Only the list shows what a deployment created, so the group waits until the list has caught up.
         self.awaited.extend(progress.map(|_| id.name().to_owned()));
-        if may_fail_it {
-            self.parts.push(part(id, scope));
+        if may_fail_group {
+            self.parts.push(deployment_check(id, scope));
         }
         true
     }
 
-    fn take_in(&mut self, deployment: &Deployment<'_>, first_list: &FirstList, scope: &Subject<'_>, policy: &Policy) {
+    fn record(&mut self, deployment: &Deployment<'_>, first_list: &FirstList, scope: &Subject<'_>, policy: &Policy) {
         if let (Progress::Failed, Some(id), Some(times)) = (deployment.progress, &deployment.id, deployment.times) {
             self.failed.push((id.name().to_owned(), times.ended));
         }
-        let is_required =
-            deployment.has_ended_after(first_list.just_before) && !deployment.id.as_ref().is_some_and(is_azures_own);
+        let is_required = deployment.has_ended_after(first_list.recent_cutoff)
+            && !deployment.id.as_ref().is_some_and(is_started_by_azure);
         let is_recent = |times: &_| Age::new(None, None, &[*times], policy.timing.settle, scope.now).is_new();
         let times = deployment.times.filter(is_recent);
         for id in deployment.resources.iter().filter_map(Value::as_str) {
@@ -173,13 +175,14 @@ impl Deployments {
     }
 }
 
-fn is_azures_own(id: &ResourceId) -> bool {
+fn is_started_by_azure(id: &ResourceId) -> bool {
     let name = id.name().to_lowercase();
-    AZURES_OWN.iter().any(|start| name.starts_with(start))
+    SYSTEM_DEPLOYMENT_PREFIXES.iter().any(|start| name.starts_with(start))
 }
 
-/// Makes the check for a deployment. It may be missing: a deployment that was deleted from the history has ended.
-fn part(id: &ResourceId, scope: &Subject<'_>) -> Check {
+/// Creates the check for a deployment. A 404 is accepted, since a deployment that was deleted from the history has
+/// ended.
+fn deployment_check(id: &ResourceId, scope: &Subject<'_>) -> Check {
     let relation =
         Relation { called: "deployment".to_owned(), has_a_name: true, may_be_missing: true, ..Relation::default() };
     let (read, policy) = (ArmRead::new(id.clone(), scope.catalogue), Rc::new(scope.policy.for_parts()));

@@ -1,4 +1,4 @@
-//! The checks that a gate leads to.
+//! Creates the checks for a gate's members, which are the resources that the gate lists.
 
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ use crate::model::resource_id::ResourceId;
 use crate::model::verdict::Member;
 use crate::text::Pattern;
 
-/// What a succeeded deployment or stack has deployed, if its answer says.
+/// Returns the resources that a succeeded deployment or stack has deployed, or None if its answer does not list them.
 pub fn entries_in(document: &Value) -> Option<Vec<Entry>> {
     let properties = member(document, "properties").unwrap_or(document);
     let listed = ["outputResources", "resources"].iter().find_map(|name| member(properties, name)?.as_array())?;
@@ -28,9 +28,9 @@ pub fn entries_in(document: &Value) -> Option<Vec<Entry>> {
     Some(listed.iter().map(entry).collect())
 }
 
-/// Turns a gate's entries into checks or skipped resources. `policy` is the one that the gate gives its members.
+/// Turns a gate's entries into checks or skipped resources. `policy` is the policy that the gate gives its members.
 pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) -> Vec<Member> {
-    let of_a_deletion = Rc::new(Policy { goal: Goal::Deleted, fail_on: Vec::new(), ..(**policy).clone() });
+    let deletion_policy = Rc::new(Policy { goal: Goal::Deleted, fail_on: Vec::new(), ..(**policy).clone() });
     let check = |id, version: &Option<String>, policy, by| {
         let read = ArmRead::new(id, catalogue).or_version(version.as_deref());
         Check::on_resource(read, catalogue, Rc::clone(policy), Origin::Found(by))
@@ -41,7 +41,7 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         }
         Entry::Skipped(skipped) => Err(Box::new(skipped.clone())),
         Entry::Deleted { id, api_version } => {
-            Ok(check(parse_id(id)?, api_version, &of_a_deletion, FoundBy::Deployment))
+            Ok(check(parse_id(id)?, api_version, &deletion_policy, FoundBy::Deployment))
         }
         Entry::Deployed { id, by, api_version, address, .. } => {
             let id = parse_id(id)?;
@@ -59,11 +59,11 @@ pub fn members(entries: &[Entry], policy: &Rc<Policy>, catalogue: &Catalogue) ->
         .collect()
 }
 
-/// Why a found resource is skipped without a read, if it is.
+/// If a gate found the resource and its rule says that it cannot be read, returns the reason for skipping it.
 pub fn unreadable(check: &Check) -> Option<NotSeen> {
-    let excuse = check.type_rule.as_ref()?.unreadable.as_ref()?;
-    (check.is_found() && excuse.covers(&check.read.last_segment()))
-        .then(|| NotSeen::check(check, WhyNotSeen::Unreadable(excuse.says.clone())))
+    let reason = check.type_rule.as_ref()?.unreadable.as_ref()?;
+    (check.is_found() && reason.covers(&check.read.last_segment()))
+        .then(|| NotSeen::check(check, WhyNotSeen::Unreadable(reason.says.clone())))
 }
 
 pub fn is_excluded(entry: &Entry, patterns: &[Pattern]) -> bool {

@@ -19,7 +19,7 @@ use crate::model::scope::Scope;
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{Member, State, Verdict};
 
-/// `policy` is the one that the scope gives its members.
+/// `policy` is the policy that the scope gives its members.
 pub fn judge(
     subject: &Subject<'_>,
     scope: &Scope,
@@ -30,13 +30,14 @@ pub fn judge(
     let Some(listed) = subject.page() else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
-    let deployments = Deployments::of(subject, policy, &mut history.first_list, settings.is_inside_a_deployment);
+    let deployments =
+        Deployments::collect_from(subject, policy, &mut history.first_list, settings.is_inside_a_deployment);
     let deployed = deployments.resources.iter().map(String::as_str);
     let mut ids: Vec<&str> = listed.iter().filter_map(Value::as_str).chain(deployed).collect();
     // Pages can overlap, and a resource must not count twice.
     let mut seen = HashSet::new();
     ids.retain(|id| seen.insert(id.to_lowercase()));
-    let members = with_their_deployments(&ids, &deployments, policy, subject);
+    let members = members_with_deployment_times(&ids, &deployments, policy, subject);
 
     let holds = Fact::Holds { count: ids.len(), at_least: scope.at_least, is_narrowed: scope.is_narrowed() };
     let (state, fact) = match member(subject.document, Scope::GROUP_STATE).and_then(Value::as_str) {
@@ -51,7 +52,7 @@ pub fn judge(
     verdict
 }
 
-fn with_their_deployments(
+fn members_with_deployment_times(
     ids: &[&str],
     deployments: &Deployments,
     policy: &Rc<Policy>,

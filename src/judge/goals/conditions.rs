@@ -14,13 +14,14 @@ use crate::model::verdict::{State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judged {
     let until = subject.evaluate_each(conditions, Quantifier::All)?;
-    if let Some(hopeless) = until.iter().find(|evaluation| evaluation.met_a_failure()) {
-        return failed(subject, subject.evidence(hopeless).into());
+    if let Some(failure) = until.iter().find(|evaluation| evaluation.met_a_failure()) {
+        return failed(subject, subject.evidence(failure).into());
     }
-    // A failed write ends the wait too, unless the user waits on that very state. A `--fail-on` only adds failures.
-    let is_watched = |state: &Value| until.iter().any(|evaluation| evaluation.is_about(state));
+    // A failed write also ends the wait, unless one of the user's conditions tests `provisioningState`. `--fail-on`
+    // adds failures, and does not replace this one.
+    let is_tested = |state: &Value| until.iter().any(|evaluation| evaluation.is_about(state));
     let states = provisioning::SUCCEEDED.path().values(subject.document, subject.budget)?;
-    if provisioning::last_write(subject)? == Some(Write::Failed) && !states.into_iter().any(is_watched) {
+    if provisioning::last_write(subject)? == Some(Write::Failed) && !states.into_iter().any(is_tested) {
         return failed(subject, provisioning::reading(subject)?);
     }
     let unmet: Vec<_> = until.iter().filter(|each| !each.holds).map(|each| subject.evidence(each)).collect();
@@ -31,7 +32,8 @@ pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judg
     Ok(Verdict::ready(Fact::Met(met), Proof::by(conditions.iter().map(Rc::as_ref))))
 }
 
-/// Adds the conditions of `--also` to the goal's verdict. Its parts stay, since their failure may yet count.
+/// Adds the conditions of `--also` to the goal's verdict. The verdict keeps its parts, since a part may still fail the
+/// check.
 pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut verdict: Verdict) -> Judged {
     if conditions.is_empty() || !verdict.state.is_a_poll() {
         return Ok(verdict);
@@ -40,10 +42,10 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
     let unmet: Vec<_> = also.iter().filter(|each| !each.holds).map(|each| subject.evidence(each)).collect();
     if !unmet.is_empty() {
         let grace = verdict.finding.grace.take();
-        let of_the_goal = (verdict.state != State::Ready).then(|| Rc::new(verdict.finding));
-        let least = if also.iter().any(|each| each.met_a_failure()) { State::Failed } else { State::Pending };
-        verdict.state = verdict.state.max(least);
-        verdict.finding = Finding { grace, ..Fact::AlsoUnmet(unmet, of_the_goal).into() };
+        let goal_finding = (verdict.state != State::Ready).then(|| Rc::new(verdict.finding));
+        let minimum_state = if also.iter().any(|each| each.met_a_failure()) { State::Failed } else { State::Pending };
+        verdict.state = verdict.state.max(minimum_state);
+        verdict.finding = Finding { grace, ..Fact::AlsoUnmet(unmet, goal_finding).into() };
     } else if verdict.state == State::Ready {
         let met = also.iter().map(|each| Tested::from(subject.evidence(each)));
         match &mut verdict.finding.fact {

@@ -6,7 +6,7 @@ use super::idle;
 use crate::catalogue::Proof;
 use crate::condition::member;
 use crate::judge::parts::destination::Destination;
-use crate::judge::parts::links::Follower;
+use crate::judge::parts::links::LinkFollower;
 use crate::judge::parts::role_actions::{Permissions, type_in_actions};
 use crate::judge::rules::lines::{first_that_holds, layers};
 use crate::judge::subject::{Judged, Subject, text_in};
@@ -33,9 +33,9 @@ pub fn judge(subject: &Subject<'_>, check: &Check) -> Judged {
             None => verdict.finding = Fact::Deletable.into(),
         }
     }
-    let follower = Follower::of(check);
+    let follower = LinkFollower::for_check(check);
     follower.follow(subject, &mut verdict)?;
-    // Only what lies in a subscription can be locked.
+    // Only a resource inside a subscription can be locked.
     let Some(id) = subject.id.filter(|id| id.subscription().is_some()) else {
         return Ok(verdict);
     };
@@ -66,7 +66,7 @@ fn list_on(scope: &ResourceId, (kind, version): (&str, &str)) -> ArmRead {
     ArmRead::with_version(scope.child("providers").child("Microsoft.Authorization").child(kind), version)
 }
 
-fn as_a_folder(path: &str) -> String {
+fn as_path_prefix(path: &str) -> String {
     format!("{}/", path.to_lowercase())
 }
 
@@ -76,12 +76,12 @@ pub fn locks(list: &Subject<'_>, id: &str) -> Verdict {
     let Some(elements) = list.page() else {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
-    let holds_it = |lock: &&Value| {
-        let scope = Subject::id_in(lock).and_then(|lock| lock.parent()).map(|scope| as_a_folder(scope.path()));
-        scope.is_none_or(|scope| as_a_folder(id).starts_with(&scope) || scope.starts_with(&as_a_folder(id)))
+    let blocks_deletion = |lock: &&Value| {
+        let scope = Subject::id_in(lock).and_then(|lock| lock.parent()).map(|scope| as_path_prefix(scope.path()));
+        scope.is_none_or(|scope| as_path_prefix(id).starts_with(&scope) || scope.starts_with(&as_path_prefix(id)))
     };
     let name = |lock| text_in(lock, "name").to_owned();
-    match elements.iter().filter(holds_it).map(name).collect::<Vec<_>>() {
+    match elements.iter().filter(blocks_deletion).map(name).collect::<Vec<_>>() {
         names if names.is_empty() => Verdict::ready(Fact::Locked(names), Proof::Exists),
         names => Verdict::pending_as(ProbeResult::NotYet, Fact::Locked(names)),
     }
@@ -93,7 +93,7 @@ pub fn deny_assignments(list: &Subject<'_>, id: &str) -> Verdict {
         return Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements));
     };
     let denials = elements.iter().filter_map(|element| member(element, "properties"));
-    let denials = denials.filter(|denial| forbids_deleting(denial, &id) && surely_binds(denial, list.caller));
+    let denials = denials.filter(|denial| forbids_deleting(denial, &id) && certainly_applies(denial, list.caller));
     match denials.map(|denial| text_in(denial, "denyAssignmentName").to_owned()).collect::<Vec<_>>() {
         names if names.is_empty() => Verdict::ready(Fact::DeletionDenied(names), Proof::Exists),
         names => Verdict::pending_as(ProbeResult::NotYet, Fact::DeletionDenied(names)),
@@ -101,7 +101,7 @@ pub fn deny_assignments(list: &Subject<'_>, id: &str) -> Verdict {
 }
 
 fn forbids_deleting(denial: &Value, id: &ResourceId) -> bool {
-    let (scope, own) = (as_a_folder(text_in(denial, "scope")), as_a_folder(id.path()));
+    let (scope, own) = (as_path_prefix(text_in(denial, "scope")), as_path_prefix(id.path()));
     let is_inherited = member(denial, "doNotApplyToChildScopes") != Some(&Value::Bool(true));
     let permissions = Permissions(items(denial, "permissions"));
     // A condition may let the deletion through, and an audit only records it.
@@ -113,9 +113,9 @@ fn forbids_deleting(denial: &Value, id: &ResourceId) -> bool {
         && permissions.covers(format!("{}/delete", type_in_actions(id)))
 }
 
-/// Whether the denial certainly applies to the caller. Any exempted group may contain the caller, whose groups are not
-/// known.
-fn surely_binds(denial: &Value, caller: Option<&str>) -> bool {
+/// Whether the deny assignment certainly applies to the caller. The caller's groups are not known, so any excluded
+/// group may contain the caller.
+fn certainly_applies(denial: &Value, caller: Option<&str>) -> bool {
     let is_the_caller = |principal: &Value| caller.is_some_and(|id| id.eq_ignore_ascii_case(text_in(principal, "id")));
     let may_be_the_caller = |principal: &Value| {
         caller.is_none() || is_the_caller(principal) || text_in(principal, "type").eq_ignore_ascii_case("Group")

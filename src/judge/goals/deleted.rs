@@ -1,4 +1,4 @@
-//! Whether a resource is gone, where a familiar 404 does not say so.
+//! Decides whether a resource is gone when the answer is not a recognised 404.
 
 use std::sync::LazyLock;
 
@@ -8,10 +8,10 @@ use crate::catalogue::Proof;
 use crate::condition::{Condition, Path, Quantifier, TooCostly};
 use crate::judge::history::History;
 use crate::judge::parts::destination::Destination;
-use crate::judge::parts::links::Follower;
-use crate::judge::rules::lines::{first_that_holds, layers, what_azure_says};
+use crate::judge::parts::links::LinkFollower;
+use crate::judge::rules::lines::{azure_errors, first_that_holds, layers};
 use crate::judge::rules::provisioning::{self, Write};
-use crate::judge::rules::ready::sign_of_a_write;
+use crate::judge::rules::ready::write_in_progress;
 use crate::judge::subject::{Judged, Subject};
 use crate::model::check::{Check, Need, Relation};
 use crate::model::finding::{Fact, Tested};
@@ -26,9 +26,9 @@ static STATES: LazyLock<[Condition; 3]> =
     LazyLock::new(|| [provisioning::NAME, "state", "status"].map(|name| Condition::equality(Path::named(name), "")));
 
 /// Returns a verdict only if the rule says that this document means deleted.
-pub fn by_its_rule(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> {
+pub fn judge_by_rule(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> {
     let layers = layers(subject)?;
-    if sign_of_a_write(subject, &layers)?.is_some() {
+    if write_in_progress(subject, &layers)?.is_some() {
         return Ok(None);
     }
     if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.soft_deleted))? {
@@ -40,7 +40,7 @@ pub fn by_its_rule(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostly> 
 }
 
 /// Judges a resource that should be gone but still exists.
-pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
+pub fn judge_existing(subject: &Subject<'_>, history: &mut History) -> Judged {
     let mut state = None;
     for condition in STATES.iter() {
         if let Some(word) = subject.elements(condition.path())?.find_map(Value::as_str) {
@@ -55,7 +55,7 @@ pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
     // A failed state from before the deletion began may come from the creation, or from an earlier attempt.
     if has_failed && history.was_deleting {
         let mut verdict = Verdict::new(State::Failed, Fact::DeletionFailed(reading));
-        verdict.finding.said = what_azure_says(subject)?;
+        verdict.finding.said = azure_errors(subject)?;
         return Ok(verdict);
     }
     let word = word.to_lowercase();
@@ -63,12 +63,19 @@ pub fn still_there(subject: &Subject<'_>, history: &mut History) -> Judged {
     Ok(Verdict::new(State::Pending, Fact::StillExists(Some(reading))))
 }
 
-/// A wrong endpoint may answer 404 to everything, so an unfamiliar 404 needs a proper answer for the parent.
-pub fn ask_the_parent(subject: &Subject<'_>, check: &Check, verdict: &mut Verdict) {
+/// Adds a read of the parent. A wrong endpoint may return 404 for everything, so an unrecognised 404 counts only if the
+/// parent gets a recognisable answer from Azure.
+pub fn add_parent_read(subject: &Subject<'_>, check: &Check, verdict: &mut Verdict) {
     let Some(parent) = subject.id.filter(|id| !id.is_in_entra()).and_then(ResourceId::parent) else {
         return;
     };
     let relation = Relation { called: "parent".to_owned(), question: Some(Question::Parent), ..Relation::default() };
     let read = Read::Arm(ArmRead::new(parent, subject.catalogue));
-    Follower::of(check).add(subject, "parent", Need::Required, Ok(Destination { read, relation, rule: None }), verdict);
+    LinkFollower::for_check(check).add(
+        subject,
+        "parent",
+        Need::Required,
+        Ok(Destination { read, relation, rule: None }),
+        verdict,
+    );
 }

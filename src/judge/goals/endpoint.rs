@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::conditions;
 use crate::catalogue::Proof;
 use crate::condition::Condition;
-use crate::judge::parts::links::Follower;
+use crate::judge::parts::links::LinkFollower;
 use crate::judge::rules::ready;
 use crate::judge::subject::{Judged, Subject};
 use crate::model::check::{Check, Relation};
@@ -17,9 +17,9 @@ use crate::model::read::Read;
 use crate::model::verdict::{Seen, State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
-    let (mut passes, mut fact) = by_default(&check.read, subject.document);
+    let (mut passes, mut fact) = default_test(&check.read, subject.document);
     if subject.rule.is_some() {
-        return by_its_rule(subject, check);
+        return judge_by_rule(subject, check);
     }
     if let (Read::Dns(_), Some(Relation { addresses: own, .. }), true) = (&*check.read, check.relation(), passes) {
         let mut records = subject.document["records"].as_array().into_iter().flatten();
@@ -39,9 +39,9 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
     Ok(Verdict { seen: Seen { proof, ..verdict.seen }, ..verdict })
 }
 
-fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
+fn judge_by_rule(subject: &Subject<'_>, check: &Check) -> Judged {
     let mut verdict = ready::judge(subject)?;
-    Follower::of(check).follow(subject, &mut verdict)?;
+    LinkFollower::for_check(check).follow(subject, &mut verdict)?;
     // An answer that leaves something unchecked, such as a sign-in page, does not show that the resource serves.
     verdict.seen.proof = if verdict.seen.unchecked.is_empty() { Proof::Serving } else { Proof::Exists };
     Ok(verdict)
@@ -49,15 +49,15 @@ fn by_its_rule(subject: &Subject<'_>, check: &Check) -> Judged {
 
 /// Whether any condition, rule or capture may need the response's body.
 pub fn needs_the_body(check: &Check) -> bool {
-    let of_conditions =
+    let condition_paths =
         check.policy.goal.conditions().iter().chain(&check.policy.fail_on).flat_map(|each| each.paths());
-    let of_captures = check.policy.captures.iter().map(|(_, path)| &**path);
-    // A probe's rule can often tell by the status alone.
+    let capture_paths = check.policy.captures.iter().map(|(_, path)| &**path);
+    // A probe's rule can often decide from the status alone, so only a required read's rule counts here.
     (check.rule.is_some() && check.need().is_required())
-        || of_conditions.chain(of_captures).any(|path| path.may_enter("body"))
+        || condition_paths.chain(capture_paths).any(|path| path.may_enter("body"))
 }
 
-fn by_default(read: &Read, document: &Value) -> (bool, Fact) {
+fn default_test(read: &Read, document: &Value) -> (bool, Fact) {
     match read {
         Read::Url(probe) => {
             let status = document["status"].as_u64().unwrap_or_default();

@@ -3,20 +3,20 @@
 use crate::catalogue::Proof;
 use crate::judge::rules::lines::layers;
 use crate::judge::rules::provisioning;
-use crate::judge::rules::ready::{self, sign_of_a_write};
+use crate::judge::rules::ready::{self, write_in_progress};
 use crate::judge::subject::{Judged, Subject};
 use crate::model::finding::Fact;
 use crate::model::policy::Goal;
 use crate::model::verdict::{State, Verdict};
 
 /// Judges whether the resource is idle if that is the goal, and otherwise whether it is ready.
-pub fn or_ready(subject: &Subject<'_>) -> Judged {
+pub fn judge_idle_or_ready(subject: &Subject<'_>) -> Judged {
     if subject.policy.goal == Goal::Idle { judge(subject) } else { ready::judge(subject) }
 }
 
 pub fn judge(subject: &Subject<'_>) -> Judged {
     let layers = layers(subject)?;
-    if let Some(sign) = sign_of_a_write(subject, &layers)? {
+    if let Some(sign) = write_in_progress(subject, &layers)? {
         return Ok(Verdict::new(State::Pending, Fact::Busy(sign)));
     }
     let by_rule = ready::judge(subject)?;

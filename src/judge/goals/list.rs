@@ -1,4 +1,4 @@
-//! Judges a list by its worst element, and says which elements must be read by themselves.
+//! Judges a list by its worst element, and decides which elements need a read of their own.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use crate::catalogue::{Catalogue, Depth, Proof};
 use crate::condition::{TooCostly, member};
 use crate::judge::age::Age;
 use crate::judge::parts::combine::with_unsent_probes;
-use crate::judge::parts::links::Follower;
+use crate::judge::parts::links::LinkFollower;
 use crate::judge::parts::table::Parent;
 use crate::judge::rules::causes;
 use crate::judge::subject::{Judged, Subject, page_elements};
@@ -22,7 +22,7 @@ use crate::model::resource_id::ResourceId;
 use crate::model::verdict::{ProbeResult, State, Verdict};
 use crate::text::eq_ignoring_case;
 
-/// The elements, where the path ends in a type and the answer has a `value` array.
+/// Returns the list's elements, if the path ends in a resource type and the answer has a `value` array.
 pub fn elements<'a>(read: &Read, document: &'a Value) -> Option<&'a [Value]> {
     let may_be_list = match read {
         Read::Arm(read) => read.id.ends_in_a_type(),
@@ -44,8 +44,8 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     }
     // A link's own rule is written for the fields that its list shows, so the elements need no further reads.
     let has_own_rule = list.has_own_rule();
-    let mut follower = Follower::of(check);
-    follower.may_go_up = false;
+    let mut follower = LinkFollower::for_check(check);
+    follower.may_follow_parent_links = false;
     let can_read_more = !has_own_rule && !follower.is_offline && check.policy.depth > Depth::Shallow;
     let mut whole = Verdict::ready(Fact::EmptyList, Proof::Serving);
     let owner = list.id.and_then(ResourceId::parent);
@@ -53,14 +53,14 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     for element in elements {
         list.budget.spend_on_an_element()?;
         let text = |name| member(element, name).and_then(Value::as_str);
-        let of_its_type = text("type").filter(|_| !has_own_rule).and_then(|kind| list.catalogue.rule_for(kind));
+        let element_type_rule = text("type").filter(|_| !has_own_rule).and_then(|kind| list.catalogue.rule_for(kind));
         let id = Subject::id_in(element).filter(|id| !id.ends_in_a_type());
-        let type_rule = of_its_type.as_deref().or(list.type_rule);
+        let type_rule = element_type_rule.as_deref().or(list.type_rule);
         let rule = type_rule.map(|rule| &*rule.rule).or(list.rule);
         let subject = Subject { document: element, id: id.as_ref(), rule, type_rule, ..*list };
         let age = Age::new(subject.written()?, None, &[], list.policy.timing.settle, list.now);
         let subject = Subject { age, was_new: false, is_in_a_named_list: check.origin == Origin::Named, ..subject };
-        let mut verdict = idle::or_ready(&subject)?;
+        let mut verdict = idle::judge_idle_or_ready(&subject)?;
         // For a probe, an element that awaits someone else counts as "not yet", and not as an unexplained answer.
         if verdict.state == State::Pending && matches!(verdict.finding.fact, Fact::Stopped { .. }) {
             verdict.probe_result = Some(ProbeResult::NotYet);
@@ -69,10 +69,10 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         follower.follow(&subject, &mut verdict)?;
         whole.causes.append(&mut verdict.causes);
         whole.parts.extend(verdict.parts.extract_if(.., |part| part.need() == Need::Informing));
-        if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_more(&subject, &verdict)) {
-            whole.parts.push(by_itself(id.clone(), &follower, check, list.catalogue));
-            // If the list shows the element as not ready, that counts. If it only omits fields, the element's own read
-            // decides.
+        if let Some(id) = id.as_ref().filter(|_| can_read_more && needs_own_read(&subject, &verdict)) {
+            whole.parts.push(element_check(id.clone(), &follower, check, list.catalogue));
+            // If the list shows that the element is not ready, that verdict counts. If the list only omits fields, the
+            // element's own read decides.
             if verdict.state == State::Ready || only_lacks_paths(&verdict) {
                 continue;
             }
@@ -97,7 +97,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         whole.seen.unchecked.append(&mut verdict.seen.unchecked);
         whole.seen.proof = whole.seen.proof.min(verdict.seen.proof);
         ready += usize::from(verdict.state == State::Ready);
-        // Of two pending elements, the one with a grace period is worse, since it can run out.
+        // Of two pending elements, the one with a grace period is worse, since the grace period can run out.
         if (verdict.state, verdict.finding.grace.is_some()) > (whole.state, grace.is_some()) {
             (whole.state, whole.probe_result, grace) =
                 (verdict.state, verdict.probe_result, verdict.finding.grace.take());
@@ -110,7 +110,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     Ok(Verdict { finding: Finding { grace, ..Fact::List { ready, total, worst }.into() }, ..whole })
 }
 
-/// The elements that the list's rule is about.
+/// Returns the elements that the rule's `select` matches, or all of them if the rule has no `select`.
 fn selected<'a>(list: &Subject<'a>, elements: &'a [Value]) -> Result<Vec<&'a Value>, TooCostly> {
     let Some(selector) = list.rule.filter(|_| list.has_own_rule()).and_then(|rule| rule.select.as_ref()) else {
         return Ok(elements.iter().collect());
@@ -134,7 +134,7 @@ fn selected<'a>(list: &Subject<'a>, elements: &'a [Value]) -> Result<Vec<&'a Val
 }
 
 /// Whether the element's rule needs more than the list shows.
-fn needs_more(element: &Subject<'_>, verdict: &Verdict) -> bool {
+fn needs_own_read(element: &Subject<'_>, verdict: &Verdict) -> bool {
     let lacks = |query: &str| {
         let properties = member(element.document, "properties").unwrap_or(element.document);
         query.strip_prefix("$expand=").is_none_or(|expanded| member(properties, expanded).is_none())
@@ -160,7 +160,7 @@ fn only_lacks_paths(verdict: &Verdict) -> bool {
     }
 }
 
-fn by_itself(id: ResourceId, follower: &Follower, list: &Check, catalogue: &Catalogue) -> Check {
+fn element_check(id: ResourceId, follower: &LinkFollower, list: &Check, catalogue: &Catalogue) -> Check {
     let origin = Origin::Linked(Box::new(Relation::element_of(list)));
     Check::on_resource(ArmRead::new(id, catalogue), catalogue, Rc::clone(&follower.policy), origin)
 }

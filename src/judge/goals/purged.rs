@@ -28,7 +28,7 @@ pub fn soft_deleted(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
         return Ok(Verdict::new(State::Fault, Fact::Trouble(Trouble::PageWithoutElements)));
     };
     let is_left =
-        |element: &&Value| if id.is_scope() { was_in_the_group(element, &id) } else { has_its_name(element, &id) };
+        |element: &&Value| if id.is_scope() { was_in_the_group(element, &id) } else { has_same_name(element, &id) };
     let left: Vec<&Value> = elements.iter().filter(is_left).collect();
     let mut worst = Verdict::ready(Fact::List { ready: 0, total: 0, worst: None }, Proof::State);
     for document in left.iter().copied() {
@@ -39,7 +39,7 @@ pub fn soft_deleted(list: &Subject<'_>, check: &Check, id: &str) -> Judged {
         }
         let names = |elements: &[&Value]| elements.iter().map(|each| text_in(each, "name").to_owned()).collect();
         let fact = if id.is_scope() { Fact::LeftByItsGroup(names(&[document])) } else { Fact::NameIsKept };
-        let verdict = unless_protected(&element, explained(&element, Verdict::new(State::Pending, fact))?)?;
+        let verdict = fail_if_purge_protected(&element, explained(&element, Verdict::new(State::Pending, fact))?)?;
         if verdict.state > worst.state {
             worst = verdict;
             if let Fact::LeftByItsGroup(all) = &mut worst.finding.fact {
@@ -55,22 +55,24 @@ fn group_in(id: &str) -> Option<&str> {
     id.split('/').skip_while(|segment| !segment.eq_ignore_ascii_case("resourceGroups")).nth(1)
 }
 
-fn has_its_name(element: &Value, id: &ResourceId) -> bool {
+fn has_same_name(element: &Value, id: &ResourceId) -> bool {
     // A soft-deleted resource's id has a group only for types whose names are unique within a group.
     let groups = group_in(text_in(element, "id")).zip(id.resource_group());
-    eq_ignoring_case(text_in(element, "name"), id.name()) && groups.is_none_or(|(its, own)| eq_ignoring_case(its, own))
+    eq_ignoring_case(text_in(element, "name"), id.name())
+        && groups.is_none_or(|(other, own)| eq_ignoring_case(other, own))
 }
 
-/// The group is taken from the soft-deleted resource's id, or else from its former id, in a property such as `vaultId`.
+/// Whether the soft-deleted resource was in this group. Its group is taken from its id, or else from its former id,
+/// which is in a property such as `vaultId`.
 fn was_in_the_group(element: &Value, group: &ResourceId) -> bool {
     let properties = member(element, "properties").and_then(Value::as_object).into_iter().flatten();
     let former_ids = properties.filter(|(name, _)| name.ends_with("Id")).filter_map(|(_, value)| value.as_str());
     let mut groups = [text_in(element, "id")].into_iter().chain(former_ids).filter_map(group_in);
-    groups.next().is_some_and(|its| eq_ignoring_case(its, group.name()))
+    groups.next().is_some_and(|other| eq_ignoring_case(other, group.name()))
 }
 
-/// Fails a wait for something that purge protection keeps until after the deadline.
-pub fn unless_protected(subject: &Subject<'_>, verdict: Verdict) -> Judged {
+/// Fails the check if purge protection keeps the soft-deleted resource until after the deadline.
+pub fn fail_if_purge_protected(subject: &Subject<'_>, verdict: Verdict) -> Judged {
     if verdict.state != State::Pending || !subject.relation.is_some_and(|relation| relation.is_for_a_purge) {
         return Ok(verdict);
     }
@@ -91,7 +93,7 @@ pub fn unless_protected(subject: &Subject<'_>, verdict: Verdict) -> Judged {
     })
 }
 
-/// Which of the reads for a purge have shown that nothing is left.
+/// Returns which of the reads for `--purged` have shown that nothing reserves the name.
 pub fn checks_passed(parts: &[(Rc<Check>, Verdict)]) -> PurgeChecks {
     let mut passed = PurgeChecks::default();
     for (part, verdict) in parts.iter().filter(|(part, _)| part.relation().is_some_and(|link| link.is_for_a_purge)) {
@@ -122,7 +124,7 @@ pub fn conclude(
     if whole.state != State::Ready {
         return whole;
     }
-    if is_purging && let Some((state, fact, decided_at)) = obstacle(check, &whole, passed, history, now) {
+    if is_purging && let Some((state, fact, decided_at)) = why_purge_is_unproven(check, &whole, passed, history, now) {
         return Verdict { state, finding: fact.into(), decided_at, ..whole };
     }
     let kept =
@@ -140,8 +142,9 @@ pub fn conclude(
     whole
 }
 
-/// Returns why good answers still do not prove the purge, if they do not, and when time alone will change that.
-fn obstacle(
+/// Returns the reason why the purge is still unproven although every answer was good, or None if it is proven. If
+/// waiting alone will prove it, the result includes the time.
+fn why_purge_is_unproven(
     check: &Check,
     whole: &Verdict,
     passed: PurgeChecks,

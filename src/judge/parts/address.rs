@@ -9,10 +9,10 @@ use crate::text::SafeUrl;
 
 const ALL_BUT_UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// The value that cannot go where the rule puts it.
+/// A value that is not safe at the position where the rule puts it.
 pub struct UnsafeValue(pub String);
 
-/// A value at the start is a whole id. Any other stays inside one segment.
+/// Builds a resource id. A value at the start must be a whole id, and any other value must stay inside one segment.
 pub fn resource_id(path: &Phrase) -> Result<ResourceId, UnsafeValue> {
     let text = join(path, |before, value| {
         if before.is_empty() {
@@ -25,7 +25,8 @@ pub fn resource_id(path: &Phrase) -> Result<ResourceId, UnsafeValue> {
     ResourceId::parse(&text).map_err(|_| UnsafeValue(text))
 }
 
-/// A value at the start is a service's endpoint, and one after the scheme a host. Any other stays inside one segment.
+/// Builds a URL. A value at the start must be a service's endpoint, and a value straight after the scheme must be a
+/// host. Any other value is encoded so that it stays inside one segment.
 pub fn url(address: &Phrase) -> Result<SafeUrl, UnsafeValue> {
     let text = join(address, |before, value| match before {
         "" => {
@@ -43,7 +44,7 @@ pub fn url(address: &Phrase) -> Result<SafeUrl, UnsafeValue> {
 }
 
 pub fn dns_name(text: &str) -> Result<Name, UnsafeValue> {
-    // A wildcard answers for any name in its place.
+    // A wildcard record matches any label, so an arbitrary label is looked up in place of the `*`.
     let concrete = text.strip_prefix("*.").map_or(text.to_owned(), |rest| format!("statecheck.{rest}"));
     let mut name = Name::from_ascii(concrete).map_err(|_| UnsafeValue(text.to_owned()))?;
     // A search domain could otherwise answer for a name that does not exist yet.
@@ -51,7 +52,8 @@ pub fn dns_name(text: &str) -> Result<Name, UnsafeValue> {
     Ok(name)
 }
 
-/// `admit` gets the text so far and a value, and gives what to write for that value unless it is unsafe.
+/// Joins the fragments. `admit` gets the text so far and a value. It returns the text to write for that value, or None
+/// if the value is unsafe.
 fn join(phrase: &Phrase, admit: impl Fn(&str, &str) -> Option<String>) -> Result<String, UnsafeValue> {
     let mut text = String::new();
     for fragment in &phrase.0 {
@@ -78,7 +80,7 @@ mod tests {
     }
 
     #[test]
-    fn a_value_keeps_to_its_place_in_a_url() {
+    fn a_value_stays_inside_its_url_component() {
         assert_eq!(filled("", "https://a.example:8443/", "/x").unwrap(), "https://a.example:8443/x");
         assert_eq!(filled("https://", "a.example:8443", "/").unwrap(), "https://a.example:8443/");
         assert_eq!(
@@ -88,7 +90,7 @@ mod tests {
     }
 
     #[test]
-    fn a_value_that_would_lead_elsewhere_is_refused() {
+    fn a_value_that_would_redirect_the_request_is_refused() {
         for endpoint in ["https://me@a.example", "https://a.example/?x", "https://a.example/#", "file:///etc"] {
             assert_eq!(filled("", endpoint, "/x"), None, "{endpoint}");
         }

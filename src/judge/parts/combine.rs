@@ -1,4 +1,4 @@
-//! Joins a read's own verdict with those of its parts. `table` says what each of them means.
+//! Combines a read's own verdict with the verdicts of its parts. `table` decides what each part's verdict means.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::table::{self, Meaning, Parent, Part};
 use crate::catalogue::{Depth, Proof};
 use crate::judge::goals::purged;
-use crate::judge::history::{History, ProbeHistory, after_its_grace};
+use crate::judge::history::{History, ProbeHistory, apply_grace_period};
 use crate::model::check::{Check, Need, RelationKind};
 use crate::model::finding::{Fact, Finding, WaitByTime};
 use crate::model::grace::{Grace, GraceReason, LAG};
@@ -26,11 +26,10 @@ pub fn combine(
     now: Duration,
 ) -> Verdict {
     if !check.need().is_required() {
-        return last_step(own, parts);
+        return probe_verdict(own, parts);
     }
     for (part, verdict) in parts.iter().filter(|(part, _)| part.need() == Need::Clue) {
-        history
-            .take_in_clues(verdict, matches!(part.question(), Some(Question::RoleWait(RoleWaitStep::Definition(_)))));
+        history.record_clues(verdict, matches!(part.question(), Some(Question::RoleWait(RoleWaitStep::Definition(_)))));
     }
     let age = history.age(check, now);
     history.was_new |= age.is_new();
@@ -43,14 +42,14 @@ pub fn combine(
     }
     let purge_checks = purged::checks_passed(&parts);
     for (part, verdict) in parts {
-        let mut of_no_probe = ProbeHistory::default();
+        let mut empty_history = ProbeHistory::default();
         let probe_history = match (part.need(), verdict.probe_result) {
             (Need::Probe, Some(result)) => {
                 let probe_history = history.probes.entry(Key::of(&part.read)).or_default();
-                probe_history.take_in(result, &verdict.finding);
+                probe_history.record(result, &verdict.finding);
                 probe_history
             }
-            _ => &mut of_no_probe,
+            _ => &mut empty_history,
         };
         let weighed = Part {
             need: part.need(),
@@ -71,11 +70,11 @@ pub fn combine(
     if check.policy.goal.is_a_teardown() {
         whole = purged::conclude(check, whole, purge_checks, history, now);
     }
-    if check.relation().is_some() { whole } else { as_the_options_ask(check, whole, history, now) }
+    if check.relation().is_some() { whole } else { apply_also_and_strict(check, whole, history, now) }
 }
 
 /// A probe can take several reads, as a role's does. Its result is that of the last read, or the worst of several.
-fn last_step(mut own: Verdict, parts: Vec<(Rc<Check>, Verdict)>) -> Verdict {
+fn probe_verdict(mut own: Verdict, parts: Vec<(Rc<Check>, Verdict)>) -> Verdict {
     let unsent = std::mem::take(&mut own.unsent_probes).into_iter().map(unsent);
     let sent = parts.into_iter().map(|(part, verdict)| (PartName::of(&part), verdict));
     let worst = sent.chain(unsent).max_by_key(|(_, verdict)| (verdict.probe_result.is_none(), verdict.probe_result));
@@ -112,7 +111,8 @@ pub fn with_unsent_probes(mut whole: Verdict, parent: &Parent<'_>) -> Verdict {
     whole
 }
 
-/// Merges a part's verdict into the whole. The worst state wins, and between equals the earlier finding stands.
+/// Merges a part's verdict into the check's verdict `whole`. The worst state wins. If the states are equal, the earlier
+/// finding is kept.
 fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>) {
     let verdict = part.verdict;
     whole.seen.unchecked.extend_from_slice(&verdict.seen.unchecked);
@@ -126,8 +126,8 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
         Meaning::Ready(consecutive) => {
             let counts = whole.consecutive.into_iter().chain(consecutive);
             whole.consecutive = counts.max_by_key(|count| (count.to_go(), count.wanted));
-            add_any_doubt(whole, part, parent);
-            add_what_is_ready(whole, name, part);
+            add_role_warning(whole, part, parent);
+            add_ready_part(whole, name, part);
         }
         Meaning::Holds(state) => {
             let mut held = Verdict::new(state, Fact::Part { part: name, state, finding: finding() });
@@ -144,21 +144,21 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             hold(whole, Verdict { decided_at: Some(end), ..held }, verdict);
         }
         Meaning::WaitingByTime { age, next_poll } => {
-            let is_quiet = next_poll > parent.age.now();
-            let held = Verdict::new(State::Pending, by_time(age, false, name, part, parent));
+            let pauses_polling = next_poll > parent.age.now();
+            let held = Verdict::new(State::Pending, wait_by_time_fact(age, false, name, part, parent));
             whole.seen.assumed_ready_at = whole.seen.assumed_ready_at.max(parent.age.reaches(age));
-            let decided_at = if is_quiet { Some(next_poll) } else { parent.age.reaches(age) };
-            hold(whole, Verdict { decided_at, awaits_only_the_clock: is_quiet, ..held }, verdict);
+            let decided_at = if pauses_polling { Some(next_poll) } else { parent.age.reaches(age) };
+            hold(whole, Verdict { decided_at, awaits_only_the_clock: pauses_polling, ..held }, verdict);
         }
         Meaning::AssumedReady(age) if whole.state == State::Ready => {
             // Enough time has passed, so consecutive polls are no longer needed.
             (whole.seen.proof, whole.consecutive) = (Proof::Aged, None);
-            whole.finding = by_time(age, true, name, part, parent).into();
-            add_any_doubt(whole, part, parent);
+            whole.finding = wait_by_time_fact(age, true, name, part, parent).into();
+            add_role_warning(whole, part, parent);
         }
         Meaning::Useless(why) => hold(whole, Verdict::new(State::Failed, Fact::UselessRole(Box::new(why))), verdict),
         Meaning::UselessButFound(why) => {
-            // Another role may make up for one that its registry ignores, which only the run's end can tell.
+            // Another role may replace a role that its registry ignores, but that is known only at the end of the run.
             let is_of_a_probe = why == WhyNotSeen::RoleIgnoredByRegistry;
             whole.seen.unchecked.push(NotSeen { is_of_a_probe, ..NotSeen::part(PartName::unread("effect"), why) });
             whole.consecutive = None;
@@ -184,18 +184,18 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
     }
 }
 
-fn add_any_doubt(whole: &mut Verdict, part: &Part<'_>, parent: &Parent<'_>) {
+fn add_role_warning(whole: &mut Verdict, part: &Part<'_>, parent: &Parent<'_>) {
     whole.seen.unchecked.extend(table::doubt(part, parent).map(|why| NotSeen::part(PartName::unread("effect"), why)));
 }
 
-fn by_time(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
+fn wait_by_time_fact(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
     let probe = (part.verdict.probe_result != Some(ProbeResult::Good)).then(|| not_seen(name, part.verdict).why);
     let access =
         parent.role.filter(|_| parent.was_new).map(|role| (role.access.clone(), role.definition.times.longest));
     Fact::WaitByTime(Box::new(WaitByTime { age, is_over, probe, access }))
 }
 
-fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
+fn add_ready_part(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     let (finding, proof) = (&part.verdict.finding, part.verdict.seen.proof);
     // A list has the proof of its weakest element, while any other part can only strengthen the proof.
     whole.seen.proof = if part.is_an_element { whole.seen.proof.min(proof) } else { whole.seen.proof.max(proof) };
@@ -205,7 +205,7 @@ fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
         Fact::Exists if part.need == Need::Probe && proof == Proof::Serving => {
             whole.finding = Fact::Part { part: name, state: State::Ready, finding: Rc::new(finding.clone()) }.into();
         }
-        // A list leaves out of its tally the elements that are read by themselves.
+        // The list's count of ready elements does not yet include the elements that have a read of their own.
         Fact::List { ready, total, worst } if part.is_an_element => {
             *ready = (*ready + 1).min(*total - usize::from(worst.is_some()));
         }
@@ -213,14 +213,15 @@ fn add_what_is_ready(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
     }
 }
 
-/// Makes the whole wait or fail because of a part. `held` is the effect on the whole, and `verdict` is the part's own.
+/// Makes the check wait or fail because of a part. `held` is the effect on the check's verdict `whole`, and `verdict`
+/// is the part's own verdict.
 fn hold(whole: &mut Verdict, held: Verdict, verdict: &Verdict) {
     whole.awaits_only_the_clock =
         held.awaits_only_the_clock && (whole.state == State::Ready || whole.awaits_only_the_clock);
     whole.decided_at = least(whole.decided_at, held.decided_at);
     if held.state > whole.state {
         match &mut whole.finding.fact {
-            Fact::AlsoUnmet(_, of_the_goal) => *of_the_goal = Some(Rc::new(held.finding)),
+            Fact::AlsoUnmet(_, goal_finding) => *goal_finding = Some(Rc::new(held.finding)),
             _ => whole.finding = held.finding,
         }
         (whole.state, whole.request_id) = (held.state, verdict.request_id.clone());
@@ -241,11 +242,15 @@ fn not_seen(name: PartName, verdict: &Verdict) -> NotSeen {
 }
 
 /// Applies `--also` and `--strict`, which concern a check as a whole.
-fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now: Duration) -> Verdict {
+fn apply_also_and_strict(check: &Check, whole: Verdict, history: &mut History, now: Duration) -> Verdict {
     // Until the user's change is visible, the failure may belong to the previous version of the resource.
     if whole.state == State::Failed && matches!(whole.finding.fact, Fact::AlsoUnmet(..)) {
         let outdated = Verdict::failing_after(LAG, GraceReason::Outdated, whole.finding);
-        return after_its_grace(Verdict { request_id: whole.request_id, ..outdated }, &mut history.whole_streak, now);
+        return apply_grace_period(
+            Verdict { request_id: whole.request_id, ..outdated },
+            &mut history.whole_streak,
+            now,
+        );
     }
     history.whole_streak = None;
     match first_gap(check, &whole).filter(|_| check.policy.is_strict && whole.state < State::Error) {
@@ -256,15 +261,19 @@ fn as_the_options_ask(check: &Check, whole: Verdict, history: &mut History, now:
 
 /// Returns the first thing that was skipped or left unchecked, and that `--strict` does not accept.
 fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
-    // What lies outside Resource Manager may be out of this caller's reach, which is no fault of the resource.
+    // The caller may have no access to services outside Resource Manager, which is no fault of the resource. So a gap
+    // there counts only under `--depth deep`.
     let is_deep = check.policy.depth == Depth::Deep;
     let is_skipped = matches!(whole.state, State::Excused | State::Skipped) && (is_deep || !check.read.is_in_entra());
-    let of_elements = whole.seen.skipped.iter().filter_map(|element| match &element.why {
+    let element_findings = whole.seen.skipped.iter().filter_map(|element| match &element.why {
         WhyNotSeen::Answered(finding) => Some(&**finding),
         _ => None,
     });
-    let skipped =
-        is_skipped.then_some(&whole.finding).into_iter().chain(of_elements).find(|finding| !finding.is_a_usual_skip());
+    let skipped = is_skipped
+        .then_some(&whole.finding)
+        .into_iter()
+        .chain(element_findings)
+        .find(|finding| !finding.is_a_usual_skip());
     let unchecked = whole.seen.unchecked.iter().find(|part| is_deep || !part.is_of_a_probe);
     skipped
         .map(|finding| Fact::MayNotBeSkipped(Rc::new(finding.clone())))

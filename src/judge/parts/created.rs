@@ -38,7 +38,7 @@ pub fn look_up(id: &ResourceId) -> Option<Destination> {
 pub fn judge(list: &Subject<'_>, id: &str) -> Verdict {
     let text = |element, name| member(element, name)?.as_str();
     let mut elements = list.page().unwrap_or_default().iter();
-    let own = elements.find(|element| text(element, "id").is_some_and(|its| eq_ignoring_case(its, id)));
+    let own = elements.find(|element| text(element, "id").is_some_and(|listed_id| eq_ignoring_case(listed_id, id)));
     let created = own.and_then(|element| time::instant(text(element, "createdTime")?));
     Verdict {
         clues: vec![Clue::Created(created.map(|time| list.in_the_run(time)))],

@@ -1,4 +1,4 @@
-//! Where one link leads, given one answer.
+//! Builds the reads that one link of a rule leads to, from the values in one answer.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub struct Destination {
     pub rule: Option<Arc<Rule>>,
 }
 
-/// The read that a link leads to, or why it leads to none.
+/// The read that a link leads to, or the reason why there is no such read.
 pub type Next = Result<Destination, WhyNotSeen>;
 type Found<T> = Result<Result<T, WhyNotSeen>, TooCostly>;
 
@@ -37,20 +37,20 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relati
         // A role's probe takes several reads, which the `role` module builds.
         Address::Roles(_) => Vec::new(),
         Address::Get(path) | Address::List(path) | Address::SoftDeleted(path) => {
-            vec![on_resource_manager(subject, path, link)?.map(Read::Arm)]
+            vec![arm_read(subject, path, link)?.map(Read::Arm)]
         }
         Address::NameExists(path) => {
-            let read = on_resource_manager(subject, path, link)?;
+            let read = arm_read(subject, path, link)?;
             vec![read.map(|read| Read::Arm(ArmRead { method: Method::Head, ..read }))]
         }
         Address::Post(path, body) => {
-            let (read, body) = (on_resource_manager(subject, path, link)?, filled(subject, body.as_ref())?);
+            let (read, body) = (arm_read(subject, path, link)?, fill_body(subject, body.as_ref())?);
             vec![read.and_then(|read| Ok(Read::Arm(ArmRead { method: Method::Post, body: body?, ..read })))]
         }
-        Address::Probe(url, how) => {
+        Address::Probe(url, probe_spec) => {
             // An optional link has the same limits as a probe on which hosts it may contact.
             let need = if link.is_optional { Need::Probe } else { relation.need };
-            vec![probe(subject, url, how, link.rule.as_deref(), need)?]
+            vec![probe(subject, url, probe_spec, link.rule.as_deref(), need)?]
         }
         Address::Unchecked(words) => vec![Err(WhyNotSeen::Said(subject.fill(words)?))],
         Address::Resolve { names, .. } => {
@@ -69,10 +69,10 @@ pub fn destinations<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relati
     Ok(reads.into_iter().map(|read| read.map(destination)).collect())
 }
 
-fn on_resource_manager<'a>(subject: &Subject<'a>, path: &'a Template, link: &Link) -> Found<ArmRead> {
-    // A list's element may have no id for the path to start from, and waiting will not bring one.
-    let gap = if subject.id.is_some() { WhyNotSeen::NoAddress } else { WhyNotSeen::ParentWithoutId };
-    let id = subject.fill(path)?.ok_or(gap).and_then(|path| Ok(address::resource_id(&path)?));
+fn arm_read<'a>(subject: &Subject<'a>, path: &'a Template, link: &Link) -> Found<ArmRead> {
+    // A list's element may have no id to build the path from, and waiting will not give it an id.
+    let reason = if subject.id.is_some() { WhyNotSeen::NoAddress } else { WhyNotSeen::ParentWithoutId };
+    let id = subject.fill(path)?.ok_or(reason).and_then(|path| Ok(address::resource_id(&path)?));
     Ok(id.map(|id| ArmRead::new(id, subject.catalogue).or_version(link.api_version.as_deref())))
 }
 
@@ -80,18 +80,18 @@ fn on_resource_manager<'a>(subject: &Subject<'a>, path: &'a Template, link: &Lin
 pub fn probe<'a>(
     subject: &Subject<'a>,
     url: &'a Template,
-    how: &'a Probe,
+    probe_spec: &'a Probe,
     rule: Option<&Rule>,
     need: Need,
 ) -> Found<Read> {
-    let (url, body) = (subject.fill(url)?, filled(subject, how.body.as_ref())?);
+    let (url, body) = (subject.fill(url)?, fill_body(subject, probe_spec.body.as_ref())?);
     Ok(url.ok_or(WhyNotSeen::NoAddress).and_then(|url| {
         let url = address::url(&url)?;
         Ok(Read::Url(Box::new(UrlProbe {
-            audience: admit(&url, how, need, subject.policy.realm)?,
+            audience: admit(&url, probe_spec, need, subject.policy.realm)?,
             subscription: subject.id.and_then(ResourceId::subscription).map(str::to_owned),
-            headers: how.headers.clone(),
-            method: if how.body.is_some() { Method::Post } else { Method::Get },
+            headers: probe_spec.headers.clone(),
+            method: if probe_spec.body.is_some() { Method::Post } else { Method::Get },
             body: body?,
             keeps_token_after_401: rule
                 .is_some_and(|rule| rule.lines.with_its_base().any(|lines| !lines.not_yet.is_empty())),
@@ -104,24 +104,24 @@ pub fn probe<'a>(
 
 /// Checks that the URL may be contacted, and returns the token's audience, if any. A request for a service goes only to
 /// that service's own domains in this cloud, whatever address an answer gives.
-fn admit(url: &SafeUrl, how: &Probe, need: Need, realm: Realm) -> Result<Option<String>, WhyNotSeen> {
-    let strange = || WhyNotSeen::StrangeHost(url.expose().origin().ascii_serialization());
-    // A test against an emulator must not reach out to a real service unasked.
+fn admit(url: &SafeUrl, probe_spec: &Probe, need: Need, realm: Realm) -> Result<Option<String>, WhyNotSeen> {
+    let unexpected_host = || WhyNotSeen::StrangeHost(url.expose().origin().ascii_serialization());
+    // A test against an emulator must not contact a real service unless the user asked for that.
     if need == Need::Probe && realm.is_loopback && !url.is_loopback() {
-        return Err(strange());
+        return Err(unexpected_host());
     }
-    let Some(service) = &how.service else {
+    let Some(service) = &probe_spec.service else {
         return Ok(None);
     };
-    let plane = service.in_cloud(realm.cloud).ok_or_else(strange)?;
+    let plane = service.in_cloud(realm.cloud).ok_or_else(unexpected_host)?;
     let is_simulated = realm.is_loopback && url.is_loopback();
     if url.require_privacy().is_err() || !(is_simulated || plane.owns(url.host())) {
-        return Err(strange());
+        return Err(unexpected_host());
     }
-    Ok(plane.audience.clone().filter(|_| how.has_token))
+    Ok(plane.audience.clone().filter(|_| probe_spec.has_token))
 }
 
-fn filled<'a>(subject: &Subject<'a>, body: Option<&'a BodyTemplate>) -> Found<Option<Body>> {
+fn fill_body<'a>(subject: &Subject<'a>, body: Option<&'a BodyTemplate>) -> Found<Option<Body>> {
     let Some(body) = body else {
         return Ok(Ok(None));
     };

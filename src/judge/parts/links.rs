@@ -19,30 +19,30 @@ use crate::model::related::PartName;
 use crate::model::verdict::{State, Verdict};
 
 /// Follows the links of one check, and holds the settings that its parts share.
-pub struct Follower {
+pub struct LinkFollower {
     pub policy: Rc<Policy>,
     /// The answer came from a file, so nothing more can be read.
     pub is_offline: bool,
     /// False for a check that was reached from its parent, so that it does not lead back up to that parent.
-    pub may_go_up: bool,
-    /// The need of the check itself. None of its parts can count for more.
+    pub may_follow_parent_links: bool,
+    /// The need of the check itself. None of its parts can have a stronger need.
     need: Need,
-    /// The check is under `--purged`, or is read for one that is.
+    /// The check has the goal `--purged`, or is a part of a check that has.
     is_purging: bool,
 }
 
-impl Follower {
-    pub fn of(check: &Check) -> Self {
+impl LinkFollower {
+    pub fn for_check(check: &Check) -> Self {
         Self {
             policy: Rc::new(check.policy.for_parts()),
             is_offline: matches!(*check.read, Read::Saved(_)),
-            may_go_up: check.relation().is_none_or(|relation| relation.is_above),
+            may_follow_parent_links: check.relation().is_none_or(|relation| relation.is_above),
             need: check.need(),
             is_purging: check.policy.goal == Goal::Purged || check.relation().is_some_and(|link| link.is_for_a_purge),
         }
     }
 
-    /// Adds to the verdict what its rule leads to.
+    /// Adds to the verdict the parts that the rule's links lead to.
     pub fn follow(&self, subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
         let own_state = verdict.state;
         let is_closed = subject.is_closed() || subject.relation.is_some_and(|relation| relation.is_closed);
@@ -50,19 +50,19 @@ impl Follower {
             if !subject.is_in(&link.only_if) {
                 continue;
             }
-            let is_spared_the_depth = !link.deep_unless.is_empty() && subject.is_in(&link.deep_unless);
-            let depth = if is_spared_the_depth { Depth::Normal } else { link.depth };
+            let is_followed_at_normal_depth = !link.deep_unless.is_empty() && subject.is_in(&link.deep_unless);
+            let depth = if is_followed_at_normal_depth { Depth::Normal } else { link.depth };
             let Some(need) = self.need_for(link, depth, &subject.policy.goal, own_state) else {
                 verdict.seen.has_deeper_checks |= depth == Depth::Deep && self.deep_would_follow(subject, link)?;
                 continue;
             };
-            // Whoever asks for a deep link wants it waited for, however old the resource is.
+            // A user who chose `--depth deep` wants a deep link to be waited for, however old the resource is.
             let is_only_while_new =
                 link.only_while_new && (link.depth < Depth::Deep || self.policy.depth < Depth::Deep);
             for each in subject.each(link.each.as_ref())? {
                 if each.meets(&link.when)? {
                     let relation = Relation { is_closed, is_only_while_new, ..relation(&each, link, need)? };
-                    for next in where_it_leads(&each, link, &relation)? {
+                    for next in next_reads(&each, link, &relation)? {
                         self.add(subject, &link.called, need, next, verdict);
                     }
                 }
@@ -86,26 +86,27 @@ impl Follower {
         Ok(false)
     }
 
-    /// Returns what the link's answer counts for, or None if it is not followed. `depth` is the lowest that follows it.
+    /// Returns how much the link's answer matters, or None if the link is not followed. `depth` is the lowest depth at
+    /// which the link is followed.
     fn need_for(&self, link: &Link, depth: Depth, goal: &Goal, state: State) -> Option<Need> {
         let (is_for_ready, is_for_idle) = (*goal == Goal::BuiltIn, matches!(goal, Goal::Idle | Goal::Deletable));
-        // There is no point in probing from outside what Azure itself does not call ready.
-        let is_of_use = match link.purpose == Purpose::Probe || link.depth == Depth::Deep {
+        // There is no point in probing a resource that Azure itself does not yet report as ready.
+        let is_useful = match link.purpose == Purpose::Probe || link.depth == Depth::Deep {
             true => state == State::Ready,
             false => !state.is_decisive(),
         };
-        let lists_its_own_kind = matches!(link.address, Address::SoftDeleted(_)) && !link.is_optional;
+        let lists_own_soft_deleted_type = matches!(link.address, Address::SoftDeleted(_)) && !link.is_optional;
         let need = match link.purpose {
-            // The user has asked for this very thing, so no depth leaves it out.
+            // The user has asked for `--purged`, so the link is followed at every depth.
             Purpose::Purged if self.is_purging => return Some(Need::Required),
-            _ if depth > self.policy.depth || (link.is_above && !self.may_go_up) => return None,
-            Purpose::Purged if *goal == Goal::Deleted && lists_its_own_kind && !self.is_offline => Need::Probe,
+            _ if depth > self.policy.depth || (link.is_above && !self.may_follow_parent_links) => return None,
+            Purpose::Purged if *goal == Goal::Deleted && lists_own_soft_deleted_type && !self.is_offline => Need::Probe,
             Purpose::Explain { is_idle } if is_idle == is_for_idle && state > State::Skipped && !self.is_offline => {
                 Need::Informing
             }
-            Purpose::Probe if is_for_ready && is_of_use => Need::Probe,
-            Purpose::Ready if is_for_ready && is_of_use => need_at(link.depth),
-            Purpose::Idle if is_for_idle && is_of_use => need_at(link.depth),
+            Purpose::Probe if is_for_ready && is_useful => Need::Probe,
+            Purpose::Ready if is_for_ready && is_useful => need_at(link.depth),
+            Purpose::Idle if is_for_idle && is_useful => need_at(link.depth),
             _ => return None,
         };
         Some(need.max(self.need))
@@ -117,7 +118,7 @@ impl Follower {
         let not_seen = match next.map(|destination| self.part(destination, subject)) {
             Ok(part) if !self.is_offline => return verdict.parts.push(part),
             _ if need > Need::Probe => return,
-            Ok(part) => NotSeen::part(PartName::of(&part), WhyNotSeen::Offline),
+            Ok(part) => NotSeen::part(PartName::for_check(&part), WhyNotSeen::Offline),
             Err(_) if self.is_offline => unread(WhyNotSeen::Offline),
             Err(WhyNotSeen::NoAddress) if need.is_required() => {
                 if verdict.state == State::Ready {
@@ -156,7 +157,7 @@ impl Follower {
     }
 }
 
-fn where_it_leads<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relation) -> Result<Vec<Next>, TooCostly> {
+fn next_reads<'a>(subject: &Subject<'a>, link: &'a Link, relation: &Relation) -> Result<Vec<Next>, TooCostly> {
     if let Some(path) = &link.only_as {
         let is_the_caller =
             |principal: &String| subject.caller.is_some_and(|caller| caller.eq_ignore_ascii_case(principal));

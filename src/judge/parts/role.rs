@@ -1,5 +1,6 @@
-//! Probes the caller's own role: a data role by its row of the rule's table, and any other in Resource Manager's list of
-//! the caller's permissions. Each answer leads to the next read.
+//! Probes whether the caller's own role assignment has taken effect. A data role is probed as its row in the rule's
+//! table says. Any other role is searched for in Resource Manager's list of the caller's permissions. A probe takes
+//! several steps, and each answer leads to the next read.
 
 use std::sync::Arc;
 
@@ -22,10 +23,10 @@ use crate::model::verdict::{ProbeResult, Verdict};
 pub const AUTHORIZATION_VERSION: &str = "2022-04-01";
 const ITEM: &str = "item";
 const ENDPOINT: &str = "endpoint";
-/// A registry enforces these itself, whatever Resource Manager lists.
-const OF_A_REGISTRY: [&str; 3] = ["registries/pull/read", "registries/push/write", "registries/artifacts/delete"];
+/// A container registry enforces these actions itself, whatever Resource Manager lists.
+const REGISTRY_ACTIONS: [&str; 3] = ["registries/pull/read", "registries/push/write", "registries/artifacts/delete"];
 
-/// `relation` is the link's, and each step adds to it.
+/// Returns the first read of the probe. `relation` comes from the link, and each later step adds to it.
 pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &Relation) -> Next {
     let text = |name| assignment.property(name)?.as_str().filter(|text| !text.is_empty());
     if text("condition").is_some() {
@@ -36,7 +37,7 @@ pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &R
         return Err(WhyNotSeen::RoleOnWideScope);
     };
     let mut rows = table.iter().filter(|row| row.roles.values().any(|id| id.eq_ignore_ascii_case(definition.name())));
-    if let Some(next) = rows.find_map(|row| by_the_row(row, &scope, assignment, relation)) {
+    if let Some(next) = rows.find_map(|row| first_read_for_row(row, &scope, assignment, relation)) {
         return Ok(next);
     }
     if scope.resource_group().is_none() {
@@ -47,7 +48,12 @@ pub fn first_read(assignment: &Subject<'_>, table: &[Arc<RoleRow>], relation: &R
 }
 
 /// Returns the first read for this row of the table, or None if the row is for another kind of scope.
-fn by_the_row(row: &Arc<RoleRow>, scope: &ResourceId, subject: &Subject<'_>, from: &Relation) -> Option<Destination> {
+fn first_read_for_row(
+    row: &Arc<RoleRow>,
+    scope: &ResourceId,
+    subject: &Subject<'_>,
+    from: &Relation,
+) -> Option<Destination> {
     let table_row = TableRow(Arc::clone(row));
     if scope.is_scope() {
         let list = ResourceId::parse(&format!("{}/providers/{}", scope.path(), row.on)).ok()?;
@@ -56,12 +62,12 @@ fn by_the_row(row: &Arc<RoleRow>, scope: &ResourceId, subject: &Subject<'_>, fro
     }
     let mut ancestors = std::iter::successors(Some(scope.clone()), ResourceId::parent);
     let resource = ancestors.find(|id| id.resource_type().eq_ignore_ascii_case(&row.on))?;
-    let of_the_scope = scope.resource_type().to_lowercase();
-    let of_an_item = format!("{}/{}", row.on, row.item.as_ref().map_or("", |item| &item.kind)).to_lowercase();
+    let scope_type = scope.resource_type().to_lowercase();
+    let item_type = format!("{}/{}", row.on, row.item.as_ref().map_or("", |item| &item.kind)).to_lowercase();
     let mut next = step(ArmRead::new(resource, subject.catalogue), "resource", RoleStep::Endpoint(table_row), from);
-    if of_the_scope == of_an_item {
+    if scope_type == item_type {
         next.relation.given.insert(ITEM.to_owned(), scope.name().to_owned());
-    } else if !of_an_item.starts_with(&format!("{of_the_scope}/")) {
+    } else if !item_type.starts_with(&format!("{scope_type}/")) {
         return None;
     }
     Some(next)
@@ -74,7 +80,7 @@ fn step(read: ArmRead, called: &str, step: RoleStep, from: &Relation) -> Destina
     Destination { read: Read::Arm(read), relation, rule: None }
 }
 
-/// The verdict on one step, and the next step unless it is the last.
+/// Returns the verdict of one step, and the next step unless this was the last.
 pub fn judge<'a>(
     subject: &Subject<'a>,
     relation: &Relation,
@@ -82,22 +88,23 @@ pub fn judge<'a>(
 ) -> Result<(Verdict, Option<Next>), TooCostly> {
     let next = match asked {
         RoleStep::Choose(row) => choose(subject, row, relation)?,
-        RoleStep::Endpoint(row) => at_its_endpoint(subject, row, relation)?,
+        RoleStep::Endpoint(row) => step_after_resource(subject, row, relation)?,
         RoleStep::Item(row) => {
             let mut relation = relation.clone();
             let first = subject.page().unwrap_or_default().iter().find_map(|item| member(item, "name")?.as_str());
-            // A child's name can have its parent's before it.
+            // A child resource's name may have the form `parent/child`.
             relation
                 .given
                 .extend(first.and_then(|name| name.rsplit('/').next()).map(|name| (ITEM.into(), name.into())));
             request(subject, &row.0, relation)?
         }
-        RoleStep::Definition(scope) => by_its_permissions(subject, scope, relation),
+        RoleStep::Definition(scope) => permissions_step(subject, scope, relation),
         RoleStep::Permissions(wanted) => {
             let listed: Vec<Vec<String>> = subject.page().unwrap_or_default().iter().map(rights).collect();
             let verdict = match wanted.iter().all(|rights| listed.contains(rights)) {
                 true => Verdict::ready(Fact::Permitted(true), Proof::Serving),
-                // No source says that a role which has arrived is always listed as it is defined.
+                // Azure does not document that an effective role is always listed exactly as it is defined, so a
+                // mismatch proves nothing.
                 false => Verdict::pending_as(ProbeResult::Unconfirmed, Fact::Permitted(false)),
             };
             return Ok((verdict, None));
@@ -106,7 +113,8 @@ pub fn judge<'a>(
     Ok((Verdict::ready(Fact::Exists, Proof::Exists), Some(next)))
 }
 
-/// Chooses the resource to probe. It prefers one that suits the request, and then one without a firewall.
+/// Chooses the resource to probe. It prefers a resource that supports the probe's request, and then one without a
+/// firewall.
 fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     let mut candidates = Vec::new();
     for document in list.page().unwrap_or_default() {
@@ -125,7 +133,7 @@ fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<
     })
 }
 
-fn at_its_endpoint<'a>(resource: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
+fn step_after_resource<'a>(resource: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     if let Some(unmet) = first_that_fails(resource, &row.0.needs)? {
         return Ok(Err(WhyNotSeen::Said(unmet.words)));
     }
@@ -161,15 +169,15 @@ fn request<'a>(subject: &Subject<'a>, row: &'a RoleRow, relation: Relation) -> R
     Ok(read.map(|read| Destination { read, relation, rule: Some(Arc::clone(&row.rule)) }))
 }
 
-fn by_its_permissions(definition: &Subject<'_>, scope: &str, from: &Relation) -> Next {
+fn permissions_step(definition: &Subject<'_>, scope: &str, from: &Relation) -> Next {
     let blocks = definition.property("permissions").and_then(Value::as_array).ok_or(WhyNotSeen::NoAddress)?;
     if definition.property("type").is_some_and(|kind| kind == "CustomRole") {
         return Err(WhyNotSeen::CustomRole);
     }
     // A service keeps its own copy of who may use its data, which Resource Manager's list does not show.
-    let is_a_registrys = |action: &str| OF_A_REGISTRY.iter().any(|end| action.to_lowercase().ends_with(end));
+    let is_registry_action = |action: &str| REGISTRY_ACTIONS.iter().any(|end| action.to_lowercase().ends_with(end));
     let is_for_data =
-        |block| texts(block, "dataActions").next().is_some() || texts(block, "actions").any(is_a_registrys);
+        |block| texts(block, "dataActions").next().is_some() || texts(block, "actions").any(is_registry_action);
     if blocks.is_empty() || blocks.iter().any(is_for_data) {
         return Err(WhyNotSeen::RoleWithoutProbe);
     }
@@ -178,7 +186,7 @@ fn by_its_permissions(definition: &Subject<'_>, scope: &str, from: &Relation) ->
     Ok(step(read, "permission", RoleStep::Permissions(blocks.iter().map(rights).collect()), from))
 }
 
-/// All that a block of permissions allows and forbids, in a form that can be compared.
+/// Returns everything that a block of permissions allows and forbids, in a form that can be compared.
 fn rights(block: &Value) -> Vec<String> {
     let mut rights = Vec::new();
     for list in ["actions", "notActions", "dataActions", "notDataActions"] {

@@ -8,11 +8,11 @@ use crate::model::resource_id::ResourceId;
 use crate::text::Pattern;
 
 /// Asking about more actions would add no information. The access check takes up to 200.
-const MOST_ACTIONS: usize = 10;
+const MAX_ACTIONS: usize = 10;
 /// These actions only read, although they end in `/action`.
-const READS_OF_A_VAULT: [&str; 2] = ["/getsecret/action", "/readmetadata/action"];
+const VAULT_READ_ACTIONS: [&str; 2] = ["/getsecret/action", "/readmetadata/action"];
 
-/// A definition's blocks of permissions.
+/// The permission blocks of a role definition or a deny assignment.
 #[derive(Clone, Copy)]
 pub struct Permissions<'a>(pub &'a [Value]);
 
@@ -43,7 +43,7 @@ impl<'a> Permissions<'a> {
             own.iter().filter(has_the_verb).map(|action| (*action).to_owned()).collect()
         };
         let on_the_scope = |verb| format!("{}/{verb}", type_in_actions(scope));
-        let derived = |verb| own.iter().filter_map(move |wildcard| on_its_type(wildcard, verb));
+        let derived = |verb| own.iter().filter_map(move |wildcard| action_from_wildcard(wildcard, verb));
         // An action that is derived from a wildcard may not exist, so it comes after those that are known.
         let choices = [
             [named(&["/write", "/delete"]), vec![on_the_scope("write")], ROLE_FACTS.writes.clone()].concat(),
@@ -61,7 +61,8 @@ impl<'a> Permissions<'a> {
         !self.allowed([action].into_iter(), ("actions", "notActions")).is_empty()
     }
 
-    /// A block's exceptions hold only for that block.
+    /// Returns the candidates that some block allows. A block's exceptions, such as `notActions`, apply only to that
+    /// block.
     fn allowed(self, candidates: impl Iterator<Item = String>, (granted, excepted): (&str, &str)) -> Vec<String> {
         let blocks: Vec<_> =
             self.0.iter().map(|block| [granted, excepted].map(|list| patterns(texts(block, list)))).collect();
@@ -73,7 +74,7 @@ impl<'a> Permissions<'a> {
             if blocks.iter().any(is_allowed) && !allowed.iter().any(|known| known.eq_ignore_ascii_case(&action)) {
                 allowed.push(action);
             }
-            if allowed.len() == MOST_ACTIONS {
+            if allowed.len() == MAX_ACTIONS {
                 break;
             }
         }
@@ -83,7 +84,7 @@ impl<'a> Permissions<'a> {
 
 pub fn only_reads(action: &str) -> bool {
     let action = action.to_lowercase();
-    action.ends_with("/read") || READS_OF_A_VAULT.iter().any(|end| action.ends_with(end))
+    action.ends_with("/read") || VAULT_READ_ACTIONS.iter().any(|end| action.ends_with(end))
 }
 
 pub fn texts<'a>(block: &'a Value, list: &str) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -92,16 +93,17 @@ pub fn texts<'a>(block: &'a Value, list: &str) -> impl Iterator<Item = &'a str> 
 
 /// A wildcard between slashes may also stand for no segment at all, as in Managed Identity Operator's `assign` action.
 fn patterns<'a>(actions: impl Iterator<Item = &'a str>) -> Vec<Pattern> {
-    let spellings = actions.flat_map(|action| [action.to_owned(), action.replace("/*/", "/")]);
-    spellings.filter_map(|action| Pattern::parse(&action).ok()).collect()
+    let variants = actions.flat_map(|action| [action.to_owned(), action.replace("/*/", "/")]);
+    variants.filter_map(|action| Pattern::parse(&action).ok()).collect()
 }
 
 pub fn type_in_actions(scope: &ResourceId) -> String {
     if scope.is_scope() { "Microsoft.Resources/subscriptions/resourceGroups".to_owned() } else { scope.resource_type() }
 }
 
-/// `Microsoft.Cdn/profiles/*` gives `Microsoft.Cdn/profiles/write`. Nothing is written to a location or an operation.
-fn on_its_type(wildcard: &str, verb: &str) -> Option<String> {
+/// Derives an action from a wildcard: `Microsoft.Cdn/profiles/*` gives `Microsoft.Cdn/profiles/write`. Returns None for
+/// locations and operations, which are never written to.
+fn action_from_wildcard(wildcard: &str, verb: &str) -> Option<String> {
     let (resource_type, _) = wildcard.split_once("/*")?;
     let last = resource_type.rsplit_once('/')?.1.to_lowercase();
     (last != "locations" && !last.starts_with("operation")).then(|| format!("{resource_type}/{verb}"))
@@ -114,7 +116,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_most_telling_concrete_actions_are_asked_about() {
+    fn the_most_informative_concrete_actions_are_chosen() {
         let scope = ResourceId::parse("/subscriptions/s/resourceGroups/g/providers/A.B/things/t").unwrap();
         let support = "Microsoft.Support/*";
         for (block, expected) in [

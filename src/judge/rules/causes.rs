@@ -1,4 +1,4 @@
-//! Reads what a failed answer names as its causes.
+//! Extracts the causes of a failure from an answer.
 
 use std::collections::HashSet;
 
@@ -11,14 +11,14 @@ use crate::model::resource_id::ResourceId;
 use crate::model::service_error::ServiceError;
 use crate::model::verdict::{State, Verdict};
 
-/// Adds the answer's causes to the verdict. `whole` is blamed if the answer names nothing more exact.
+/// Adds the answer's causes to the verdict. A cause that names no target is attributed to `whole`.
 pub(in crate::judge) fn add(
     subject: &Subject<'_>,
     whole: Option<&ResourceId>,
     verdict: &mut Verdict,
 ) -> Result<(), TooCostly> {
     if verdict.state == State::Pending && subject.relation.is_some_and(|relation| relation.need == Need::Informing) {
-        return add_what_is_under_way(subject, verdict);
+        return add_targets_in_progress(subject, verdict);
     }
     if verdict.state != State::Failed {
         return Ok(());
@@ -35,7 +35,7 @@ pub(in crate::judge) fn add(
                 subject.budget.spend_on_a_copy(error)?;
                 errors.extend(subject.error(error).innermost().into_iter().filter(|error| !error.is_empty()));
             }
-            // What failed is worth naming even where Azure gives no reason.
+            // The resource that failed is reported even if Azure gives no reason.
             if errors.is_empty() && named.is_some() {
                 errors.push(ServiceError::default());
             }
@@ -51,8 +51,9 @@ pub(in crate::judge) fn add(
     Ok(())
 }
 
-/// A step that has not ended names its resource in the same place as one that failed.
-fn add_what_is_under_way(subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
+/// Adds the resources that are still being deployed. An unfinished operation names its resource in the same field as a
+/// failed one.
+fn add_targets_in_progress(subject: &Subject<'_>, verdict: &mut Verdict) -> Result<(), TooCostly> {
     let sources = layers(subject)?.into_iter().flat_map(|layer| &layer.causes).filter(|source| source.each.is_none());
     for path in sources.filter_map(|source| source.target.as_ref()) {
         let cause = |target| Cause { target, error: ServiceError::default(), kind: CauseKind::UnderWay };
@@ -62,18 +63,18 @@ fn add_what_is_under_way(subject: &Subject<'_>, verdict: &mut Verdict) -> Result
 }
 
 /// Collects Azure's errors from the informing reads that name no cause.
-pub fn explanations(informants: &[(&Check, &Verdict)]) -> Vec<Explanation> {
+pub fn explanations(explaining_reads: &[(&Check, &Verdict)]) -> Vec<Explanation> {
     let explanation = |(check, verdict): &(&Check, &Verdict)| {
         let said = Some(verdict.finding.azures_words()).filter(|said| !said.is_empty() && verdict.causes.is_empty())?;
         Some(Explanation { called: check.relation()?.called.clone(), said: said.to_vec() })
     };
-    informants.iter().filter_map(explanation).collect()
+    explaining_reads.iter().filter_map(explanation).collect()
 }
 
-/// The most exact causes that are known. `own` are those that the check's own answers name.
-pub fn most_exact(own: &[Cause], informants: &[(&Check, &Verdict)]) -> Vec<Cause> {
+/// Returns the most specific causes that are known. `own` holds the causes from the check's own answers.
+pub fn most_specific(own: &[Cause], explaining_reads: &[(&Check, &Verdict)]) -> Vec<Cause> {
     let found: Vec<(String, &[Cause])> =
-        informants.iter().map(|(check, verdict)| (check.read.target(), &verdict.causes[..])).collect();
+        explaining_reads.iter().map(|(check, verdict)| (check.read.target(), &verdict.causes[..])).collect();
     let owner = |path: &str| path.rsplit_once('/').map(|(owner, _)| owner.to_lowercase());
     let examined: HashSet<String> =
         found.iter().filter(|(_, causes)| !causes.is_empty()).filter_map(|(path, _)| owner(path)).collect();

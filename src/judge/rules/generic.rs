@@ -1,7 +1,8 @@
 //! Judges a resource whose type has no rule.
 //!
-//! `provisioningState` decides. Other states are ambiguous: Running means unfinished for a job, and healthy for a
-//! machine. So they only cause a warning, unless a listed resource has just one state and its value is unambiguous.
+//! `provisioningState` decides the verdict. Other state fields are ambiguous: Running means unfinished for a job, but
+//! healthy for a virtual machine. So they only cause a warning, unless a gate found the resource, it has just one state
+//! field, and that field's value is unambiguous.
 
 use serde_json::Value;
 
@@ -17,15 +18,16 @@ use crate::model::verdict::{State, Verdict};
 use crate::text::cut;
 
 /// These words are searched for anywhere in a state's value, ignoring case.
-const OF_FAILURE: &str = "fail error fault cancel reject denied revoked expired unhealthy degraded disconnected offline \
-    unavailable inaccessible deleted";
-const OF_WORK: &str = "pending inprogress queued waiting notready creating updating deleting provisioning deploying \
-    starting stopping activating upgrading scaling initializing installing migrating restoring resuming pausing";
-const OF_BEING_STOPPED: &str = "stopped paused suspended deallocated poweredoff disabled";
+const FAILURE_WORDS: &str = "fail error fault cancel reject denied revoked expired unhealthy degraded disconnected \
+    offline unavailable inaccessible deleted";
+const IN_PROGRESS_WORDS: &str = "pending inprogress queued waiting notready creating updating deleting provisioning \
+    deploying starting stopping activating upgrading scaling initializing installing migrating restoring resuming \
+    pausing";
+const STOPPED_WORDS: &str = "stopped paused suspended deallocated poweredoff disabled";
 /// A state's value must end in one of these to be a failure. Offline and the like may be how a resource is deployed.
 const PLAIN_FAILURES: [&str; 6] = ["failed", "failure", "error", "faulted", "canceled", "cancelled"];
-const DEEPEST: usize = 4;
-const MOST_FIELDS: usize = 50;
+const MAX_DEPTH: usize = 4;
+const MAX_FIELDS: usize = 50;
 
 pub fn judge(subject: &Subject<'_>) -> Judged {
     let fields = state_fields(subject.document);
@@ -42,7 +44,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
             Verdict::ready(Fact::OnlyProvisioned(provisioning::reading(subject)?), Proof::Provisioned)
         }
         None if subject.is_found
-            && let Some((state, field)) = by_its_only_state(&fields) =>
+            && let Some((state, field)) = judge_single_state(&fields) =>
         {
             return explained(subject, Verdict::new(state, Fact::OnlyState(field.clone())));
         }
@@ -51,37 +53,40 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         None if subject.is_found || (is_a_resource && fields.is_empty()) => Verdict::ready(Fact::Exists, Proof::Exists),
         None => return Ok(Verdict::new(State::Error, Fact::NoState(fields.into_iter().next()))),
     };
-    if let Some(field) = fields.into_iter().find(|field| field.word.as_deref().is_some_and(is_troubling)) {
+    if let Some(field) = fields.into_iter().find(|field| field.word.as_deref().is_some_and(suggests_a_problem)) {
         verdict.seen.unchecked.push(NotSeen::part(PartName::unread(&field.path), WhyNotSeen::NoRule(field)));
     }
     Ok(verdict)
 }
 
 /// Returns failed or pending if the resource has exactly one top-level state, and its value clearly says so.
-fn by_its_only_state(fields: &[StateField]) -> Option<(State, &StateField)> {
+fn judge_single_state(fields: &[StateField]) -> Option<(State, &StateField)> {
     let mut own = fields.iter().filter(|field| field.path.split(['.', '[']).next().is_some_and(states::is_a_name));
     let (Some(only), None) = (own.next(), own.next()) else {
         return None;
     };
-    let word = in_one_word(only.word.as_deref()?);
+    let word = normalise(only.word.as_deref()?);
     // Only the end of the value counts, so `ProvisioningSucceeded` is not pending. `NoError` is not a failure.
     let ends_in = |ending: &str| word.strip_suffix(ending).is_some_and(|start| !matches!(start, "no" | "not"));
     if PLAIN_FAILURES.into_iter().any(ends_in) {
         Some((State::Failed, only))
     } else {
-        OF_WORK.split(' ').any(ends_in).then_some((State::Pending, only))
+        IN_PROGRESS_WORDS.split(' ').any(ends_in).then_some((State::Pending, only))
     }
 }
 
-fn in_one_word(value: &str) -> String {
+fn normalise(value: &str) -> String {
     value.to_lowercase().replace([' ', '_'], "")
 }
 
-fn is_troubling(word: &str) -> bool {
-    let word = in_one_word(word);
+fn suggests_a_problem(word: &str) -> bool {
+    let word = normalise(word);
     // `Default` would otherwise match "fault".
     let word = word.replace("default", "");
-    [OF_FAILURE, OF_WORK, OF_BEING_STOPPED].iter().flat_map(|stems| stems.split(' ')).any(|stem| word.contains(stem))
+    [FAILURE_WORDS, IN_PROGRESS_WORDS, STOPPED_WORDS]
+        .iter()
+        .flat_map(|stems| stems.split(' '))
+        .any(|stem| word.contains(stem))
 }
 
 /// Returns the resource's top-level states, and any nested states whose value suggests a problem.
@@ -93,9 +98,9 @@ fn state_fields(document: &Value) -> Vec<StateField> {
 
 fn collect<'a>(value: &'a Value, keys: &mut Vec<&'a str>, fields: &mut Vec<StateField>) {
     match value {
-        _ if fields.len() >= MOST_FIELDS || keys.len() > DEEPEST => {}
+        _ if fields.len() >= MAX_FIELDS || keys.len() > MAX_DEPTH => {}
         Value::Object(members) => {
-            // Another party's request to connect says nothing of the resource.
+            // The state of another party's connection request says nothing about the resource itself.
             for (key, member) in members.iter().filter(|(key, _)| *key != "privateEndpointConnections") {
                 let is_the_wrapper = keys.is_empty() && key.eq_ignore_ascii_case("properties");
                 let depth = keys.len();
@@ -116,13 +121,13 @@ fn collect<'a>(value: &'a Value, keys: &mut Vec<&'a str>, fields: &mut Vec<State
 
 fn field(keys: &[&str], text: &str) -> Option<StateField> {
     let names: Vec<&str> = keys.iter().copied().filter(|key| *key != "[*]").collect();
-    let is_its_own = states::is_a_name(names.first()?);
-    let is_the_main_one = matches!(names[..], ["state" | "status"]);
+    let is_top_level = states::is_a_name(names.first()?);
+    let is_main_state = matches!(names[..], ["state" | "status"]);
     // Many on/off settings are named like states, such as `firewallState`.
-    let is_a_setting = !is_the_main_one && ["Enabled", "Disabled"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_a_setting = !is_main_state && ["Enabled", "Disabled"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let word = states::is_plain_words(text).then(|| text.to_owned());
-    let counts = states::lead_to_one(&names) && !is_a_setting && (is_its_own || is_troubling(word.as_deref()?));
-    let is_the_last_write = matches!(names[..], [only] if only.eq_ignore_ascii_case(provisioning::NAME));
+    let counts = states::lead_to_one(&names) && !is_a_setting && (is_top_level || suggests_a_problem(word.as_deref()?));
+    let is_provisioning_state = matches!(names[..], [only] if only.eq_ignore_ascii_case(provisioning::NAME));
     let path = || keys.iter().map(|key| cut(key, 80)).collect::<Vec<_>>().join(".").replace(".[*]", "[*]");
-    (counts && !is_the_last_write).then(|| StateField { path: path(), word })
+    (counts && !is_provisioning_state).then(|| StateField { path: path(), word })
 }

@@ -1,4 +1,4 @@
-//! Tests a rule's lines on a document, and explains the result.
+//! Tests a rule's lines (its conditions, with their messages) on a document, and explains the result.
 
 use std::sync::LazyLock;
 
@@ -10,8 +10,8 @@ use crate::model::service_error::{LONGEST_SHOWN, ServiceError};
 use crate::model::verdict::Verdict;
 use crate::text::FEW;
 
-static USUAL_REASON: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
-const MOST_REASONS: usize = 20;
+static DEFAULT_REASON_PATH: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
+const MAX_REASONS: usize = 20;
 const LONGEST_FURTHER_REASON: usize = 300;
 
 /// Returns the lines that apply to this answer, most specific first: the variant, the rule itself, and its base.
@@ -66,31 +66,32 @@ pub fn read<'a>(subject: &Subject<'a>, line: &'a Line, default: Quantifier) -> R
 
 /// Adds Azure's reason and the rule's hint to a verdict that is not ready.
 pub fn explained(subject: &Subject<'_>, mut verdict: Verdict) -> Judged {
-    verdict.finding.said = what_azure_says(subject)?;
+    verdict.finding.said = azure_errors(subject)?;
     verdict.finding.hint = hint(subject)?;
     Ok(verdict)
 }
 
-pub fn what_azure_says(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCostly> {
+pub fn azure_errors(subject: &Subject<'_>) -> Result<Vec<ServiceError>, TooCostly> {
     let mut paths: Vec<&Path> = layers(subject)?.into_iter().flat_map(|layer| &layer.reason).collect();
     if paths.is_empty() {
-        paths.push(&USUAL_REASON);
+        paths.push(&DEFAULT_REASON_PATH);
     }
     let mut said = Vec::new();
     for path in paths {
-        for reason in subject.elements(path)?.take(MOST_REASONS).map(|value| subject.error(value)) {
+        for reason in subject.elements(path)?.take(MAX_REASONS).map(|value| subject.error(value)) {
             if !reason.is_empty() && !said.contains(&reason) {
                 said.push(reason);
             }
         }
     }
-    // Only the first few are shown, and the others counted.
+    // Only the first few reasons are shown. The others are only counted, so their text is dropped.
     let limits = [LONGEST_SHOWN].into_iter().chain([LONGEST_FURTHER_REASON; FEW - 1]).chain(std::iter::repeat(0));
     said.iter_mut().zip(limits).for_each(|(reason, limit)| reason.keep_what_is_shown(limit));
     Ok(said)
 }
 
-/// Returns the first hint that applies. One with an unfilled placeholder is skipped, so no command is incomplete.
+/// Returns the first hint that applies. A hint with an unfilled placeholder is skipped, so that no suggested command is
+/// incomplete.
 fn hint(subject: &Subject<'_>) -> Result<Option<Phrase>, TooCostly> {
     for hint in layers(subject)?.into_iter().flat_map(|layer| &layer.hints) {
         if subject.meets(&hint.when)?

@@ -9,7 +9,7 @@ use crate::model::finding::Tested;
 pub const NAME: &str = "provisioningState";
 pub static SUCCEEDED: LazyLock<Condition> = LazyLock::new(|| Condition::equality(Path::named(NAME), "Succeeded"));
 
-const GOOD_ENDINGS: [&str; 11] = [
+const SUCCESS_STATES: [&str; 11] = [
     "succeeded",
     "success",
     "successful",
@@ -22,8 +22,8 @@ const GOOD_ENDINGS: [&str; 11] = [
     "available",
     "registered",
 ];
-/// These may have the operation's name before them, as in `DeleteFailed`.
-const BAD_ENDINGS: [&str; 3] = ["failed", "canceled", "cancelled"];
+/// These values may be prefixed with the operation's name, as in `DeleteFailed`.
+const FAILURE_SUFFIXES: [&str; 3] = ["failed", "canceled", "cancelled"];
 
 /// The state of the last write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +36,9 @@ pub enum Write {
 impl Write {
     pub fn named(word: &str) -> Self {
         let word = word.to_ascii_lowercase();
-        if word == "error" || BAD_ENDINGS.iter().any(|ending| word.ends_with(ending)) {
+        if word == "error" || FAILURE_SUFFIXES.iter().any(|ending| word.ends_with(ending)) {
             Self::Failed
-        } else if GOOD_ENDINGS.contains(&word.as_str()) || (word.ends_with("succeeded") && !word.contains("delet")) {
+        } else if SUCCESS_STATES.contains(&word.as_str()) || (word.ends_with("succeeded") && !word.contains("delet")) {
             Self::Succeeded
         } else {
             Self::UnderWay
@@ -52,7 +52,7 @@ pub fn last_write(subject: &Subject<'_>) -> Result<Option<Write>, TooCostly> {
     Ok(states.next().map(|state| state.as_str().map_or(Write::UnderWay, Write::named)))
 }
 
-/// The state, as a message shows it.
+/// Returns `provisioningState` in the form that a message shows.
 pub fn reading(subject: &Subject<'_>) -> Result<Tested, TooCostly> {
     Ok(subject.evidence(&subject.evaluate(&SUCCEEDED, Quantifier::All)?).into())
 }
@@ -62,7 +62,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_word_ends_a_write_well_badly_or_not_at_all() {
+    fn each_state_is_classified_as_succeeded_failed_or_under_way() {
         for (words, write) in [
             (["succeeded", "Completed", "Created", "MoveSucceeded"], Write::Succeeded),
             (["Failed", "StorageProvisioningFailed", "Error", "Cancelled"], Write::Failed),

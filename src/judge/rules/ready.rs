@@ -32,7 +32,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     if let Some(failure) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.heals))? {
         return explained(subject, Verdict::failing_after(HEALS_WITHIN, GraceReason::MayHeal, Fact::Failure(failure)));
     }
-    if let Some(verdict) = if_stopped(subject, &layers)? {
+    if let Some(verdict) = judge_if_stopped(subject, &layers)? {
         return explained(subject, verdict);
     }
     let counts = |line: &&Line| !line.is_health || !matches!(subject.policy.goal, Goal::Idle | Goal::Deletable);
@@ -42,7 +42,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
         let reading = read(subject, line, Quantifier::All)?;
         // The first condition is the informative one. Guards and provisioningState would only be noise after it.
         let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
-        if !reading.evidence.holds && !ends_a_write_in_other_words(subject, &layers, line)? {
+        if !reading.evidence.holds && !accepts_other_success_value(subject, &layers, line)? {
             unmet.push(reading);
         } else if met.is_empty() || !is_noise {
             met.push(reading);
@@ -96,8 +96,9 @@ fn obstacle<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Ve
     Ok(None)
 }
 
-/// A rule that expects no `provisioningState` does not know its type's values, so any successful value is accepted.
-fn ends_a_write_in_other_words(subject: &Subject<'_>, layers: &[&Lines], line: &Line) -> Result<bool, TooCostly> {
+/// Whether the line wants Succeeded and the resource has another successful value, which is accepted. This applies to a
+/// rule that expects no `provisioningState`, since such a rule does not know its type's values.
+fn accepts_other_success_value(subject: &Subject<'_>, layers: &[&Lines], line: &Line) -> Result<bool, TooCostly> {
     let expects_none = layers.iter().filter_map(|layer| layer.base.as_ref()).any(|base| base.0.ready.is_empty());
     Ok(expects_none
         && line.when == *provisioning::SUCCEEDED
@@ -110,17 +111,17 @@ fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result
         return Ok(false);
     }
     let always_fails = layers.iter().any(|layer| layer.base.is_some() || layer.fails_on_failed_write);
-    let has_its_own_words = !always_fails && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
+    let rule_handles_state = !always_fails && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
     let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
-    Ok(!has_its_own_words && first_that_holds(subject, heals)?.is_none())
+    Ok(!rule_handles_state && first_that_holds(subject, heals)?.is_none())
 }
 
-fn if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
+fn judge_if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
     for line in layers.iter().flat_map(|layer| &layer.stopped) {
         let reading = read(subject, line, Quantifier::Any)?;
         // A write that is in progress may be about to start the resource.
         if reading.evidence.holds
-            && (line.by_default == Some(OnStopped::Fail) || sign_of_a_write(subject, layers)?.is_none())
+            && (line.by_default == Some(OnStopped::Fail) || write_in_progress(subject, layers)?.is_none())
         {
             let choice = subject.policy.on_stopped.or(line.by_default);
             let kind = line.kind.unwrap_or_default();
@@ -140,20 +141,21 @@ fn if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<
     Ok(None)
 }
 
-pub fn sign_of_a_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Tested>, TooCostly> {
+/// Returns the evidence that a write is in progress, or None if there is none.
+pub fn write_in_progress<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Tested>, TooCostly> {
     if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
         return Ok(Some(sign));
     }
-    let is_on_the_state = |line: &&Line| line.when.is_on(provisioning::NAME);
-    let has_own_endings = layers.iter().flat_map(|layer| &layer.ready).any(|line| is_on_the_state(&line));
+    let tests_provisioning_state = |line: &&Line| line.when.is_on(provisioning::NAME);
+    let has_own_final_states = layers.iter().flat_map(|layer| &layer.ready).any(|line| tests_provisioning_state(&line));
     let reading = provisioning::reading(subject)?;
     match provisioning::last_write(subject)? {
         None | Some(Write::Failed) => return Ok(None),
         // A rule's own conditions take precedence: for example, a deployment that is Ready has yet to run.
-        Some(Write::Succeeded) if !has_own_endings || reading.evidence.holds => return Ok(None),
+        Some(Write::Succeeded) if !has_own_final_states || reading.evidence.holds => return Ok(None),
         Some(Write::Succeeded | Write::UnderWay) => {}
     }
     let lines = layers.iter().flat_map(|layer| [&layer.ready, &layer.failed, &layer.heals, &layer.stopped]).flatten();
-    let has_ended = first_that_holds(subject, lines.filter(is_on_the_state))?.is_some();
+    let has_ended = first_that_holds(subject, lines.filter(tests_provisioning_state))?.is_some();
     Ok((!has_ended).then_some(reading))
 }
