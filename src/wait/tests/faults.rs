@@ -1,5 +1,5 @@
-//! Random runs that mix every kind of answer, checked against what the simulator really sent.
-//! The random graphs cover the recheck.
+//! Runs random checks that get every kind of answer, and checks each result against the responses that the simulator
+//! really sent. Rechecks are off here, since `random_parts` covers them.
 
 use fastrand::Rng;
 use tokio::time::Instant;
@@ -19,7 +19,7 @@ enum Sent {
     Missing,
     Denied,
     Fault,
-    Lasting,
+    PermanentError,
 }
 
 #[derive(Debug)]
@@ -35,18 +35,19 @@ struct Exchange {
 
 struct Setting {
     timeout: f64,
-    hold: f64,
+    stable_for: f64,
     grace: f64,
     interval: Option<f64>,
     iterations: Option<u32>,
-    /// From here on every answer is ready, and the token service works.
-    calm_at: f64,
+    /// From this time on, every answer is ready and the token service works.
+    healthy_at: f64,
     /// The chance that one kind of answer repeats, since independent draws would seldom give long streaks.
     stickiness: f64,
-    has_endings: bool,
+    has_fatal_answers: bool,
 }
 
-struct Weather {
+/// A simulated Azure whose answers are drawn from a seed.
+struct RandomAzure {
     azure: Simulated,
     setting: Setting,
     start: Instant,
@@ -60,14 +61,14 @@ fn answers() -> Vec<(Sent, Value)> {
         reply[key] = value;
         reply
     };
-    let polls_ready = |status: u16| with(hub("Provisioned"), "status", status.into());
+    let with_ready_body = |status: u16| with(hub("Provisioned"), "status", status.into());
     vec![
         (Sent::Ready, hub("Provisioned")),
         (Sent::Ready, hub("PROVISIONED")),
         (Sent::Pending, hub("Provisioning")),
         (Sent::Pending, hub("NotProvisioned")),
         (Sent::Pending, json!({"body": {}})),
-        (Sent::Pending, polls_ready(202)),
+        (Sent::Pending, with_ready_body(202)),
         (Sent::Pending, json!({"status": 204})),
         (Sent::Missing, error(404, "ResourceNotFound")),
         (Sent::Denied, error(404, "SubscriptionNotFound")),
@@ -76,15 +77,15 @@ fn answers() -> Vec<(Sent, Value)> {
         (Sent::Fault, error(408, "RequestTimeout")),
         (Sent::Fault, error(429, "TooManyRequests")),
         (Sent::Fault, error(429, "SubscriptionRequestsThrottled")),
-        (Sent::Fault, polls_ready(500)),
+        (Sent::Fault, with_ready_body(500)),
         (Sent::Fault, error(503, "ServiceUnavailable")),
         (Sent::Fault, json!({"body": r#"{"properties": {"routingState": "Provisioned""#})),
         (Sent::Fault, json!({"fault": "reset"})),
         (Sent::Fault, json!({"fault": "hang"})),
         (Sent::Failed, hub("Failed")),
-        (Sent::Lasting, error(400, "InvalidResourceType")),
-        (Sent::Lasting, error(401, "InvalidAuthenticationTokenTenant")),
-        (Sent::Lasting, polls_ready(307)),
+        (Sent::PermanentError, error(400, "InvalidResourceType")),
+        (Sent::PermanentError, error(401, "InvalidAuthenticationTokenTenant")),
+        (Sent::PermanentError, with_ready_body(307)),
     ]
 }
 
@@ -92,7 +93,7 @@ thread_local! {
     static ANSWERS: Vec<(Sent, Reply)> = answers().into_iter().map(|(sent, reply)| (sent, serde_json::from_value(reply).unwrap())).collect();
 }
 
-impl Weather {
+impl RandomAzure {
     fn now(&self) -> f64 {
         self.start.elapsed().as_secs_f64()
     }
@@ -101,10 +102,10 @@ impl Weather {
         let (random, last) = &mut *self.random.borrow_mut();
         let latency = LONGEST_LATENCY * random.f64();
         ANSWERS.with(|answers| {
-            if self.now() >= self.setting.calm_at {
+            if self.now() >= self.setting.healthy_at {
                 *last = 0;
             } else if random.f64() >= self.setting.stickiness {
-                *last = random.usize(..answers.len() - if self.setting.has_endings { 0 } else { 4 });
+                *last = random.usize(..answers.len() - if self.setting.has_fatal_answers { 0 } else { 4 });
             }
             let (sent, reply) = answers[*last].clone();
             let asks_to_wait = matches!(reply.status, Some(202 | 429 | 503)) && random.bool();
@@ -115,7 +116,7 @@ impl Weather {
 }
 
 #[async_trait]
-impl Transport for Weather {
+impl Transport for RandomAzure {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let (mut sent, drawn, latency, mut retry_after) = self.draw();
         let id = request.url.expose().path().to_owned();
@@ -134,36 +135,36 @@ impl Transport for Weather {
     }
 }
 
-fn weather(seed: u64) -> (Weather, Value) {
+fn simulation(seed: u64) -> (RandomAzure, Value) {
     let mut random = Rng::with_seed(seed);
     let timeout = f64::from(random.u16(1..400));
     let setting = Setting {
         timeout,
-        hold: if random.bool() { 0.0 } else { f64::from(random.u8(1..40)) },
+        stable_for: if random.bool() { 0.0 } else { f64::from(random.u8(1..40)) },
         grace: f64::from(random.u16(5..200)),
         interval: random.bool().then(|| f64::from(random.u8(2..45))),
         iterations: (random.u8(..5) == 0).then(|| random.u32(1..12)),
-        calm_at: 1.4 * timeout * random.f64(),
+        healthy_at: 1.4 * timeout * random.f64(),
         stickiness: [0.0, 0.6, 0.95][random.usize(..3)],
-        has_endings: random.u8(..4) == 0,
+        has_fatal_answers: random.u8(..4) == 0,
     };
     let outage = [json!({"status": 500}), json!({"fault": "hang"})][random.usize(..2)].clone();
-    let outage_from = setting.calm_at * random.f64();
+    let outage_from = setting.healthy_at * random.f64();
     let tokens = if random.u8(..3) == 0 {
-        json!([until(outage_from, json!({})), until(setting.calm_at, outage), {}])
+        json!([until(outage_from, json!({})), until(setting.healthy_at, outage), {}])
     } else {
         json!([{}])
     };
     let azure = Simulated::new(json!({"tokenSeconds": random.u64(4..600), "routes": {"/token": tokens}}));
     let ids: Vec<String> = (0..random.u8(1..4)).map(|number| format!("{HUB}{number}")).collect();
     let spec = json!({
-        "resourceId": ids, "timeout": timeout, "stableFor": setting.hold, "accessGrace": setting.grace, "interval": setting.interval,
-        "maxIterations": setting.iterations, "requestTimeout": REQUEST_TIMEOUT, "keepGoing": random.bool(),
-        "recheckAfter": "off",
+        "resourceId": ids, "timeout": timeout, "stableFor": setting.stable_for, "accessGrace": setting.grace,
+        "interval": setting.interval, "maxIterations": setting.iterations, "requestTimeout": REQUEST_TIMEOUT,
+        "keepGoing": random.bool(), "recheckAfter": "off",
     });
     let first = random.usize(2..8);
     (
-        Weather {
+        RandomAzure {
             azure,
             setting,
             start: Instant::now(),
@@ -174,7 +175,7 @@ fn weather(seed: u64) -> (Weather, Value) {
     )
 }
 
-/// For how long the latest answers were all of this kind, from the first one's arrival.
+/// Returns for how long the latest answers were all of this kind, counted from the arrival of the first of them.
 fn final_streak(own: &[&Exchange], kind: Sent, end: impl Fn(&Exchange) -> f64) -> Option<f64> {
     let streak: Vec<_> =
         own.iter().rev().take_while(|exchange| exchange.sent == kind && exchange.answered.is_some()).collect();
@@ -188,44 +189,62 @@ fn check_ending(check: &CheckOutcome, setting: &Setting, log: &[Exchange]) -> Re
         final_streak(&own, kind, |exchange| exchange.answered.unwrap_or_default())
             .is_some_and(|time| time + ROUNDING >= limit)
     };
-    let is_held =
-        final_streak(&own, Sent::Ready, |exchange| exchange.asked).is_some_and(|time| time + ROUNDING >= setting.hold);
+    let is_stable = final_streak(&own, Sent::Ready, |exchange| exchange.asked)
+        .is_some_and(|time| time + ROUNDING >= setting.stable_for);
     let is_cause_seen = match check.status {
-        Status::Ready => return if is_held { Ok(()) } else { Err("ready without a ready answer for the whole hold") },
+        Status::Ready => {
+            return if is_stable {
+                Ok(())
+            } else {
+                Err("reported ready, though the answers were not ready for all of --stable-for")
+            };
+        }
         Status::Failed => lasted(Sent::Failed, 0.0) || lasted(Sent::Missing, 120.0),
-        Status::Error => lasted(Sent::Lasting, 0.0) || lasted(Sent::Denied, setting.grace),
+        Status::Error => lasted(Sent::PermanentError, 0.0) || lasted(Sent::Denied, setting.grace),
         _ => false,
     };
     if is_cause_seen || check.status == Status::Pending {
         return Ok(());
     }
     if check.status == Status::Failed || (check.status == Status::Error) != (check.polls == 0) {
-        return Err("an ending that nothing sent accounts for");
+        return Err("no response accounts for the check's final status");
     }
-    // Without `--stable-for`, the last poll alone must catch it. With it, allow for a hang and the pauses too.
-    let needed =
-        if setting.hold == 0.0 { 0.0 } else { REQUEST_TIMEOUT + 40.0 + 45.0 + setting.hold + 3.0 * LONGEST_LATENCY };
-    let told_to_wait = |exchange: &Exchange| {
+    // Without `--stable-for`, the last poll alone must notice that the resource is ready. With that option, allow for a
+    // hung request and the pauses too.
+    let needed = if setting.stable_for == 0.0 {
+        0.0
+    } else {
+        REQUEST_TIMEOUT + 40.0 + 45.0 + setting.stable_for + 3.0 * LONGEST_LATENCY
+    };
+    let pauses_past_deadline = |exchange: &Exchange| {
         exchange.answered.is_some_and(|at| {
             at + exchange.retry_after.max(2.0 * f64::from(u8::from(exchange.pauses_all))) > setting.timeout
         })
     };
-    let is_excused = setting.calm_at + needed + 2.0 > setting.timeout
+    let may_time_out = setting.healthy_at + needed + 2.0 > setting.timeout
         || setting.iterations.is_some_and(|most| check.polls == most)
-        || log.iter().any(|exchange| (exchange.retry_after > 0.0 || exchange.pauses_all) && told_to_wait(exchange));
-    if is_excused { Ok(()) } else { Err("it turned ready in time and could be read, but was not reported ready") }
+        || log
+            .iter()
+            .any(|exchange| (exchange.retry_after > 0.0 || exchange.pauses_all) && pauses_past_deadline(exchange));
+    if may_time_out {
+        Ok(())
+    } else {
+        Err("the resource became ready in time and could be read, but was not reported ready")
+    }
 }
 
 fn check_run(outcome: &Outcome, setting: &Setting, log: &[Exchange]) -> Result<(), &'static str> {
     if outcome.elapsed.as_secs_f64() > setting.timeout + 5.0 {
-        return Err("not over within 5 s of the deadline");
+        return Err("the run did not end within 5 s of the deadline");
     }
-    for (told, at) in log.iter().filter(|told| told.retry_after > 0.0).filter_map(|told| Some((told, told.answered?))) {
+    for (pause, at) in
+        log.iter().filter(|pause| pause.retry_after > 0.0).filter_map(|pause| Some((pause, pause.answered?)))
+    {
         let is_early = |next: &Exchange| {
-            (told.pauses_all || next.id == told.id) && next.asked > at && next.asked + 1e-6 < at + told.retry_after
+            (pause.pauses_all || next.id == pause.id) && next.asked > at && next.asked + 1e-6 < at + pause.retry_after
         };
         if log.iter().any(is_early) {
-            return Err("a request before Retry-After");
+            return Err("a request was sent before Retry-After had passed");
         }
     }
     let document: Value = serde_json::from_str(&rendered(outcome)).map_err(|_| "the result is not JSON")?;
@@ -242,17 +261,17 @@ fn check_run(outcome: &Outcome, setting: &Setting, log: &[Exchange]) -> Result<(
 }
 
 #[tokio::test(start_paused = true)]
-async fn ten_thousand_random_runs_keep_every_promise() {
+async fn ten_thousand_random_runs_satisfy_every_invariant() {
     let mut endings = std::collections::BTreeMap::new();
     for seed in 0..RUNS {
-        let (weather, spec) = weather(seed);
-        let weather = Arc::new(weather);
-        let outcome = run(&spec, weather.clone(), weather.azure.clone(), seed).await;
-        let log = weather.log.borrow();
-        if let Err(broken) = check_run(&outcome, &weather.setting, &log) {
+        let (simulation, spec) = simulation(seed);
+        let simulation = Arc::new(simulation);
+        let outcome = run(&spec, simulation.clone(), simulation.azure.clone(), seed).await;
+        let log = simulation.log.borrow();
+        if let Err(violation) = check_run(&outcome, &simulation.setting, &log) {
             panic!(
-                "seed {seed}: {broken}\n{spec}, calm at {}\n{}\n{log:#?}",
-                weather.setting.calm_at,
+                "seed {seed}: {violation}\n{spec}, healthy from {}\n{}\n{log:#?}",
+                simulation.setting.healthy_at,
                 rendered(&outcome)
             );
         }

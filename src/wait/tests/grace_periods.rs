@@ -1,4 +1,4 @@
-//! How long each answer from a found resource or a related read is tolerated, and what the result is then.
+//! Tests how long each answer from a found resource or a related read is tolerated, and what the result is after that.
 
 use tempfile::TempDir;
 
@@ -23,7 +23,7 @@ async fn gate(resource: &str, replies: Value, mut spec: Value) -> (Status, u64, 
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_lasting_answer_of_a_deployed_resource() {
+async fn each_persistent_answer_from_a_deployed_resource_has_its_result_and_time() {
     for (reply, ending) in [
         (gone(), (Status::Failed, 120, 0)),
         (json!({"status": 404}), (Status::Failed, 120, 0)),
@@ -47,7 +47,7 @@ async fn each_lasting_answer_of_a_deployed_resource() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_answer_that_passes_in_time_hides_nothing() {
+async fn an_error_that_ends_within_its_grace_period_does_not_hide_the_real_state() {
     for first in [gone(), json!({"status": 204}), error(400, "Early"), error(409, "Busy"), error(403, "No")] {
         for (then, status) in [("Provisioned", Status::Ready), ("Failed", Status::Failed)] {
             let replies = json!([until(119.0, first.clone()), hub(then)]);
@@ -57,7 +57,7 @@ async fn an_answer_that_passes_in_time_hides_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_was_seen_is_not_skipped_for_a_later_answer() {
+async fn a_resource_that_was_seen_is_not_skipped_because_of_a_later_answer() {
     for (later, status) in [(error(405, "No"), Status::Error), (gone(), Status::Failed)] {
         assert_eq!(gate(HUB, json!([hub("Provisioning"), later]), json!({"interval": 10})).await, (status, 130, 0));
     }
@@ -82,7 +82,7 @@ async fn how_long_a_missing_resource_is_waited_for_depends_on_what_listed_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_kind_of_stopped_resource_named_and_found() {
+async fn a_stopped_resources_result_depends_on_its_kind_and_on_whether_a_gate_found_it() {
     let waited_for = (Status::TimedOut, 3600);
     for (kind, state, named, found) in [
         ("Web/sites/a", json!({"state": "Stopped", "enabled": true}), waited_for, (Status::Failed, 120)),
@@ -109,7 +109,7 @@ async fn each_kind_of_stopped_resource_named_and_found() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_lasting_answer_of_a_related_read() {
+async fn each_persistent_answer_to_a_related_read_has_its_result_and_time() {
     let (api, part) = (id("App/containerApps/api"), id("App/containerApps/api/revisions/r1"));
     let (denied, no_read) = (error(403, "AuthorizationFailed"), error(405, "No"));
     for (replies, expected, unchecked) in [
@@ -133,7 +133,7 @@ async fn each_lasting_answer_of_a_related_read() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_part_that_was_seen_stays_so_while_its_parent_names_another() {
+async fn a_part_still_counts_as_seen_after_its_parent_briefly_names_another() {
     let (api, first) = (id("App/containerApps/api"), id("App/containerApps/api/revisions/r1"));
     let azure = routes(json!({
         &api: [app("r1"), app("r2"), app("r1")],
@@ -160,7 +160,7 @@ async fn under_also_a_failure_counts_at_once_only_when_the_conditions_hold() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_two_gates_find_meets_the_stricter_of_each_option() {
+async fn a_resource_that_two_gates_find_gets_the_stricter_value_of_each_option() {
     let (first, second) = (main_deployment(), id("Resources/deployments/second"));
     let disk = properties(json!({"provisioningState": "Succeeded", "diskState": "ReadyToUpload"}));
     let (api, dead) = (id("App/containerApps/api"), json!([revision("ActivationFailed")]));
@@ -201,7 +201,7 @@ fn with_a_hanging_recheck() -> (Simulated, Value) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_recheck_without_an_answer_is_told_in_the_result_and_is_a_gap_under_strict() {
+async fn an_unanswered_recheck_is_reported_in_the_result_and_is_an_error_under_strict() {
     for (is_strict, status, values) in [(false, "ready", json!({"state": "Provisioned"})), (true, "error", json!({}))] {
         let (azure, mut spec) = with_a_hanging_recheck();
         spec["strict"] = is_strict.into();

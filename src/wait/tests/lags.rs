@@ -1,8 +1,9 @@
-//! Compares a wait with a fixed sleep, for things that become usable at a random time. `scripts/bench.sh` prints the
+//! Compares a wait with a fixed sleep, for resources that become usable at a random time. `scripts/bench.sh` prints the
 //! table.
 //!
-//! Each thing has three replicas that answer at random. The first learns of it at a random time within 9 minutes, and
-//! the others within a minute of that. It is usable when all three know of it.
+//! Each resource is served by three replicas, and each request goes to a random one. The first replica learns of the
+//! resource at a random time within 9 minutes, and the others within a minute of that. The resource is usable when all
+//! three know of it.
 
 use super::probes::{POLICY, not_honoured, registry, vault_role, written};
 use super::roles::{GET_A_SECRET, Role};
@@ -10,7 +11,8 @@ use super::*;
 
 const RUNS: u64 = 200;
 
-/// Passes a request to `early` while the replica that gets it does not know yet, and else to `late`.
+/// Answers from `early` if the replica that gets the request does not know of the resource yet, and otherwise from
+/// `late`.
 struct Replicas {
     early: Simulated,
     late: Simulated,
@@ -24,14 +26,14 @@ impl Transport for Replicas {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let replica = self.random.borrow_mut().usize(..self.learn_at.len());
         let knows = self.start.elapsed().as_secs_f64() >= self.learn_at[replica];
-        // Both are asked, so that their clocks agree.
+        // Both simulators get the request, so that their clocks agree.
         let (early, late) = (self.early.answer(&request), self.late.answer(&request));
         deliver(if knows { late } else { early }, Duration::ZERO).await
     }
 }
 
-/// Returns the id to wait for, and simulators of Azure before and after the thing is usable.
-fn thing(name: &str) -> (String, Simulated, Simulated) {
+/// Returns the id to wait for, and simulators of Azure before and after the resource is usable.
+fn lagging_resource(name: &str) -> (String, Simulated, Simulated) {
     let (probed, early) = match name {
         "Your own role" => (vault_role(0), not_honoured()),
         "A registry" => (registry(0), json!({"fault": "reset"})),
@@ -47,10 +49,10 @@ fn thing(name: &str) -> (String, Simulated, Simulated) {
     (probed.id.clone(), probed.answering(&[early]), probed.answering(std::slice::from_ref(&probed.good)))
 }
 
-/// Scores pairs of when a wait ended and when the thing became usable. Returns the percentage of waits that ended too
-/// early, and the mean time that the others lost.
+/// Scores runs, each given as the time when its wait ended and the time when the resource became usable. Returns the
+/// percentage of waits that ended too early, and the mean time that the others lost.
 fn score(runs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
-    let losses: Vec<f64> = runs.map(|(went_on, usable)| went_on - usable).filter(|loss| *loss >= 0.0).collect();
+    let losses: Vec<f64> = runs.map(|(ended, usable)| ended - usable).filter(|loss| *loss >= 0.0).collect();
     let in_time = losses.len() as f64;
     (100.0 - 100.0 * in_time / RUNS as f64, losses.iter().sum::<f64>() / in_time)
 }
@@ -63,7 +65,7 @@ async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_t
             let mut random = fastrand::Rng::with_seed(seed);
             let first = 540.0 * random.f64();
             let learn_at = [first, first + 60.0 * random.f64(), first + 60.0 * random.f64()];
-            let (id, early, late) = thing(name);
+            let (id, early, late) = lagging_resource(name);
             let (tokens, start) = (late.clone(), tokio::time::Instant::now());
             let replicas = Replicas { early, late, learn_at, start, random: AtomicRefCell::new(random) };
             let outcome = run(&json!({"resourceId": id}), Arc::new(replicas), tokens, seed).await;
@@ -78,8 +80,9 @@ async fn a_wait_goes_on_too_early_less_often_than_a_short_sleep_and_loses_less_t
     }
 }
 
-/// A role's action, and when its service honours it. The ranges are the published measurements in `role_facts.json`.
-/// How often a vault or an account is slower than measured is a guess, from the reports that say so.
+/// Draws a role's action, and the time at which its service honours the role. The ranges are the published measurements
+/// in `role_facts.json`. How often a vault or a storage account is slower than measured is a guess, based on reports of
+/// such delays.
 fn role_with_its_lag(random: &mut fastrand::Rng) -> (&'static str, f64) {
     const READ_A_BLOB: &str = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/read";
     let (action, least, most) = match (random.usize(..4), random.f64()) {
@@ -99,7 +102,8 @@ async fn another_identitys_role_goes_on_too_early_less_often_than_two_minutes_an
     for mut random in (0..RUNS).map(fastrand::Rng::with_seed) {
         let (action, usable) = role_with_its_lag(&mut random);
         let role = Role::giving(action);
-        // Nobody has timed the access check against a service, so here it allows at a random time before the service.
+        // No measurement compares the access check with a service, so here the access check starts to allow the action
+        // at a random time before the service does.
         let checks = [until(usable * random.f64(), role.decision("NotAllowed")), role.decision("Allowed")];
         let outcome = role.azure(&checks).run(json!({"resourceId": role.path()})).await;
         assert_eq!(outcome.status(), Status::Ready);

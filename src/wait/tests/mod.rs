@@ -1,4 +1,4 @@
-//! The real loop, observer and judge on a paused clock, with the simulator in place of the network.
+//! These tests run the real loop, observer and judge on a paused clock, with the simulator in place of the network.
 
 mod faults;
 mod grace_periods;
@@ -99,9 +99,9 @@ fn saved(folder: &TempDir, name: &str, content: &Value) -> String {
     path.to_str().unwrap().to_owned()
 }
 
-/// The seeds for the random graphs and gates. `SEEDS=FIRST..END` runs others.
+/// Returns the seeds for the random tests. Set `SEEDS=FIRST..END` to run another range.
 fn seeds() -> impl Iterator<Item = u64> {
-    // Each of these has a rare event: a 501 from a resource that was seen, or an answer to a discarded poll.
+    // Each of these seeds causes a rare event: a 501 from a resource that was seen, or an answer to a discarded poll.
     const RARE: [u64; 3] = [1264, 9732, 14372];
     let range = std::env::var("SEEDS").unwrap_or("0..1000".to_owned());
     let (first, end) = range.split_once("..").unwrap();
@@ -116,10 +116,12 @@ fn rendered(outcome: &Outcome) -> String {
     crate::report::result::render(outcome, Default::default())
 }
 
+/// Returns the run's status, and how many seconds it took.
 fn ending(outcome: &Outcome) -> (Status, u64) {
     (outcome.status(), outcome.elapsed.as_secs())
 }
 
+/// Makes the reply repeat until this many seconds after the first request.
 fn until(seconds: f64, mut reply: Value) -> Value {
     reply["until"] = seconds.into();
     reply
@@ -166,7 +168,7 @@ impl Simulated {
     }
 }
 
-fn broken() -> observation::Fault {
+fn connection_reset() -> observation::Fault {
     observation::Fault::passing(Trouble::ConnectionBroke { host: "azure".to_owned(), cause: "reset".to_owned() })
 }
 
@@ -176,7 +178,7 @@ async fn deliver(reply: Reply, latency: Duration) -> Result<Response, observatio
     }
     match reply.fault {
         Some(Fault::Hang) => std::future::pending().await,
-        Some(Fault::Reset | Fault::Cut) => Err(broken()),
+        Some(Fault::Reset | Fault::Cut) => Err(connection_reset()),
         None => Ok(Response {
             status: reply.status.unwrap_or(200),
             headers: (&reply.headers).try_into().unwrap(),
@@ -198,7 +200,7 @@ impl Credential for Simulated {
     async fn fetch(&self, _: &str, _: Option<&str>) -> Result<Grant, observation::Fault> {
         let reply = self.0.borrow_mut().answer(Received::new("GET", "/token", [].into(), String::new()));
         let response = deliver(reply, Duration::ZERO).await.ok().filter(|response| response.status == 200);
-        let body: Value = serde_json::from_slice(&response.ok_or(broken())?.body).unwrap();
+        let body: Value = serde_json::from_slice(&response.ok_or(connection_reset())?.body).unwrap();
         Ok(Grant {
             secret: body["access_token"].as_str().unwrap().to_owned(),
             lifetime: Duration::from_secs(body["expires_in"].as_u64().unwrap()),
@@ -240,19 +242,24 @@ async fn run_until(
         recorder.finish(&outcome).unwrap();
         let text = std::fs::read_to_string(file.path()).unwrap();
         let replayed = Replay::new(&text, &[], &catalogue).unwrap().play(|_, _| {});
-        assert_eq!(gist(&replayed), gist(&outcome), "seed {seed} replays as {}", rendered(&replayed));
+        assert_eq!(
+            replay_summary(&replayed),
+            replay_summary(&outcome),
+            "seed {seed} replays as {}",
+            rendered(&replayed)
+        );
     }
     outcome
 }
 
 /// The parts of an outcome that must be the same in a run and in its replay.
-fn gist(outcome: &Outcome) -> impl PartialEq + std::fmt::Debug {
-    let of_a_check =
+fn replay_summary(outcome: &Outcome) -> impl PartialEq + std::fmt::Debug {
+    let check_summary =
         |state: &CheckOutcome| (state.status, state.proof(), state.polls, state.elapsed, state.seen.unchecked.len());
     (
         outcome.exit_code(),
         outcome.elapsed,
         outcome.skipped.len(),
-        outcome.checks.iter().map(of_a_check).collect::<Vec<_>>(),
+        outcome.checks.iter().map(check_summary).collect::<Vec<_>>(),
     )
 }

@@ -1,4 +1,4 @@
-//! Consecutive polls, probes, and waiting by age.
+//! Tests consecutive polls, probes, and waits that depend on a resource's age.
 
 use super::*;
 use crate::catalogue::Proof;
@@ -16,7 +16,7 @@ pub fn written(age: u64, mut properties: Value) -> Value {
 }
 
 /// A healthy resource that has a probe.
-pub struct Tried {
+pub struct Probed {
     pub id: String,
     /// All of Resource Manager's routes for the resource.
     routes: Value,
@@ -25,7 +25,7 @@ pub struct Tried {
     pub good: Value,
 }
 
-impl Tried {
+impl Probed {
     fn new(path_below_group: &str, answer: Value, path: &str, good: Value) -> Self {
         let id = id(path_below_group);
         Self { routes: json!({&id: [answer]}), id, path: path.to_owned(), good }
@@ -43,22 +43,22 @@ impl Tried {
     }
 }
 
-pub fn registry(age: u64) -> Tried {
+pub fn registry(age: u64) -> Probed {
     let answer = written(age, json!({"loginServer": HOST}));
-    Tried::new("ContainerRegistry/registries/r", answer, "/v2/", json!({"status": 401}))
+    Probed::new("ContainerRegistry/registries/r", answer, "/v2/", json!({"status": 401}))
 }
 
-pub fn vault_role(age: u64) -> Tried {
+pub fn vault_role(age: u64) -> Probed {
     role_of(CALLER, age)
 }
 
-fn role_of(principal: &str, age: u64) -> Tried {
+fn role_of(principal: &str, age: u64) -> Probed {
     let vault = id("KeyVault/vaults/v");
     let assignment = properties(json!({
         "principalId": principal, "scope": vault, "createdOn": seconds_ago(age), "updatedOn": seconds_ago(0),
         "roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/4633458b-17de-408a-b874-0445c86b69e6",
     }));
-    Tried::new("Authorization/roleAssignments/a", assignment, "/secrets/*", error(404, "SecretNotFound"))
+    Probed::new("Authorization/roleAssignments/a", assignment, "/secrets/*", error(404, "SecretNotFound"))
         .with(&vault, properties(json!({"enableRbacAuthorization": true, "vaultUri": format!("https://{HOST}/")})))
 }
 
@@ -66,7 +66,7 @@ pub fn not_honoured() -> Value {
     json!({"status": 403, "body": {"error": {"code": "Forbidden", "innererror": {"code": "ForbiddenByRbac"}}}})
 }
 
-fn one_of_each(age: u64) -> [Tried; 7] {
+fn one_of_each(age: u64) -> [Probed; 7] {
     let (answer, fine) = (|properties| written(age, properties), || json!({"body": {"value": []}}));
     let endpoints = json!({"endpoints": {"AI Foundry API": format!("https://{HOST}/project")}});
     let site = json!({"state": "Running", "hostNameSslStates": [{"name": HOST, "hostType": "Repository"}]});
@@ -74,17 +74,17 @@ fn one_of_each(age: u64) -> [Tried; 7] {
     [
         registry(age),
         vault_role(age),
-        Tried::new("CognitiveServices/accounts/a/projects/p", answer(endpoints), "/project/*", fine()),
-        Tried::new(
+        Probed::new("CognitiveServices/accounts/a/projects/p", answer(endpoints), "/project/*", fine()),
+        Probed::new(
             "CognitiveServices/accounts/a/deployments/d",
             answer(json!({})),
             "/openai/*",
             json!({"status": 400}),
         )
         .with(&id("CognitiveServices/accounts/a"), properties(json!({"endpoint": format!("https://{HOST}/")}))),
-        Tried::new("Web/sites/s", answer(site), "/", json!({"status": 401})),
-        Tried::new("ApiManagement/service/g", answer(json!({})), &id("ApiManagement/service/g/apis"), fine()),
-        Tried::new("ManagedIdentity/userAssignedIdentities/i", identity, "/v1.0/*", json!({"body": {"id": OTHER}})),
+        Probed::new("Web/sites/s", answer(site), "/", json!({"status": 401})),
+        Probed::new("ApiManagement/service/g", answer(json!({})), &id("ApiManagement/service/g/apis"), fine()),
+        Probed::new("ManagedIdentity/userAssignedIdentities/i", identity, "/v1.0/*", json!({"body": {"id": OTHER}})),
     ]
 }
 
@@ -93,7 +93,7 @@ fn proof(outcome: &Outcome) -> (Status, Option<Proof>, u64) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_new_resource_needs_consecutive_polls_and_an_old_one_only_one() {
+async fn a_new_resource_needs_consecutive_polls_and_an_old_one_needs_a_single_poll() {
     for (age, options, polls) in [
         (5, json!({}), 10),
         (DAY, json!({}), 1),
@@ -139,8 +139,9 @@ async fn a_new_resource_is_probed_at_consecutive_polls() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_probe_holds_a_healthy_resource_past_settling_whatever_the_network_does() {
-    // A probe that began just before may take its own 5 s, and one more may follow.
+async fn no_network_fault_delays_a_healthy_resource_beyond_the_settle_time() {
+    // A probe that began just before the resource stopped being new may take its own 5 s, and one more probe may
+    // follow.
     const LATEST: u64 = 600 + 15;
     let troubles = [
         json!({"fault": "hang"}),
@@ -174,7 +175,7 @@ async fn no_probe_holds_a_healthy_resource_past_settling_whatever_the_network_do
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_runner_that_drops_packets_loses_three_attempts_to_an_old_resource() {
+async fn an_old_resource_passes_after_three_probes_if_the_runner_drops_packets() {
     for probed in one_of_each(DAY) {
         let outcome = probed.answering(&[json!({"fault": "hang"})]).run(json!({"resourceId": probed.id})).await;
         assert_eq!(ending(&outcome), (Status::Ready, 18), "{}", probed.id);
@@ -183,7 +184,7 @@ async fn a_runner_that_drops_packets_loses_three_attempts_to_an_old_resource() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn only_a_good_answer_ends_a_not_yet() {
+async fn after_a_not_yet_answer_only_a_good_probe_lets_the_role_pass() {
     let role = vault_role(DAY);
     let silence = [not_honoured(), until(1000.0, json!({"fault": "reset"})), role.good.clone()];
     let (status, seen, seconds) = proof(&role.answering(&silence).run(json!({"resourceId": role.id})).await);
@@ -208,7 +209,7 @@ async fn a_role_that_cannot_be_probed_is_timed_from_its_creation() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_has_no_timestamp_is_new_from_when_it_was_last_not_ready() {
+async fn a_resource_without_a_timestamp_is_new_from_when_it_was_last_not_ready() {
     let mut registry = registry(0);
     let state = |state| properties(json!({"provisioningState": state, "loginServer": HOST}));
     registry.routes[&registry.id] = json!([until(100.0, state("Creating")), state("Succeeded")]);
@@ -258,7 +259,7 @@ async fn a_registrys_role_is_not_proved_by_resource_managers_list() {
     let definition = "/providers/Microsoft.Authorization/roleDefinitions/7f951dda-4ed3-4680-a7ca-43fe172d538d";
     let assignment =
         json!({"principalId": CALLER, "scope": registry, "createdOn": seconds_ago(0), "roleDefinitionId": definition});
-    let role = Tried::new(
+    let role = Probed::new(
         "Authorization/roleAssignments/a",
         properties(assignment),
         &format!("{registry}/providers/*"),
@@ -287,7 +288,7 @@ async fn a_related_list_that_is_busy_or_lacks_its_parent_is_waited_for() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn since_counts_by_azures_clock() {
+async fn since_uses_azures_clock() {
     // The simulator's clock is years ahead of this machine's.
     for (ended, status) in [(500, Status::Ready), (700, Status::TimedOut)] {
         let (main, mut deployment) = (id("Resources/deployments/main"), deployed(&[HUB]));
@@ -298,7 +299,7 @@ async fn since_counts_by_azures_clock() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_usually_takes_a_while_is_timed_from_when_its_group_says_it_was_created() {
+async fn a_rules_usual_time_counts_from_the_creation_time_in_the_groups_list() {
     let (widget, main) = (id("Things/widgets/w"), id("Resources/deployments/main"));
     let link =
         json!({"called": "door", "try": true, "get": "{id}/door", "apiVersion": "1", "rule": {"proof": "serving"}});

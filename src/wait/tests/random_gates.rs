@@ -1,4 +1,5 @@
-//! Random gates whose members are late, denied, missing or stopped, checked against what the simulator really sent.
+//! Runs random gates whose members are late, denied, missing or stopped, and checks each result against the responses
+//! that the simulator really sent.
 
 use fastrand::Rng;
 use tempfile::TempDir;
@@ -41,9 +42,9 @@ enum Gate {
 struct Member {
     id: String,
     gates: Vec<Gate>,
-    /// Each answer, and until when it is given. The last one lasts.
+    /// Each answer, and the time until which it is given. The last answer is given for ever.
     phases: Vec<(Sent, f64)>,
-    /// When the scope's list drops it.
+    /// When the member disappears from the scope's list.
     unlisted_at: f64,
 }
 
@@ -54,7 +55,7 @@ struct Exchange {
     at: f64,
 }
 
-/// A deployment in the scope's group, which the user has not named. It lists all that the scope does.
+/// A deployment in the scope's resource group, which the user has not named. It lists the same resources as the scope.
 #[derive(Debug)]
 struct GroupDeployment {
     id: String,
@@ -64,19 +65,20 @@ struct GroupDeployment {
     fails: bool,
 }
 
-struct Weather {
+/// A simulated Azure whose answers are drawn from a seed.
+struct RandomAzure {
     members: Vec<Member>,
     deployed_at: f64,
     group_deployment: Option<GroupDeployment>,
     /// The share of answers that are random glitches.
-    strays: f64,
+    glitch_rate: f64,
     start: Instant,
     random: AtomicRefCell<Rng>,
     log: AtomicRefCell<Vec<Exchange>>,
 }
 
 impl Sent {
-    fn shows_it(self) -> bool {
+    fn returns_the_resource(self) -> bool {
         matches!(self, Ready | Dormant | Working | SwitchedOff | Awaiting | Broken | Failed)
     }
 
@@ -123,7 +125,7 @@ impl GroupDeployment {
         Self { id: id(&format!("Resources/deployments/{name}")), started_at, ended_at, fails: random.u8(..3) == 0 }
     }
 
-    fn is_azures_own(&self) -> bool {
+    fn is_started_by_azure(&self) -> bool {
         self.id.contains("Policy")
     }
 
@@ -131,17 +133,17 @@ impl GroupDeployment {
         self.started_at < 0.0 && self.ended_at > 0.0
     }
 
-    fn is_held_to_the_rules(&self) -> bool {
-        self.ended_at > -120.0 && !self.is_azures_own()
+    fn is_judged_strictly(&self) -> bool {
+        self.ended_at > -120.0 && !self.is_started_by_azure()
     }
 
     fn fails_the_group(&self) -> bool {
-        self.fails && self.started_at < 0.0 && self.is_held_to_the_rules()
+        self.fails && self.started_at < 0.0 && self.is_judged_strictly()
     }
 
-    /// Whether what it lists must be there.
+    /// Whether the resources that the deployment lists must exist.
     fn requires_its_resources(&self) -> bool {
-        !self.fails && self.is_held_to_the_rules()
+        !self.fails && self.is_judged_strictly()
     }
 
     fn document<'a>(&self, now: f64, members: impl Iterator<Item = &'a Member>) -> Value {
@@ -153,16 +155,16 @@ impl GroupDeployment {
                 json!({"provisioningState": "Succeeded", "outputResources": resources})
             }
         };
-        properties["timestamp"] = azures_time(now.min(self.ended_at)).to_string().into();
+        properties["timestamp"] = azure_time(now.min(self.ended_at)).to_string().into();
         json!({"id": self.id, "properties": properties})
     }
 }
 
-fn azures_time(seconds: f64) -> jiff::Timestamp {
+fn azure_time(seconds: f64) -> jiff::Timestamp {
     jiff::Timestamp::UNIX_EPOCH + START + jiff::SignedDuration::from_secs_f64(seconds)
 }
 
-impl Weather {
+impl RandomAzure {
     fn listed_by(&self, gate: Gate) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(move |member| member.gates.contains(&gate))
     }
@@ -170,10 +172,11 @@ impl Weather {
     fn reply(&self, path: &str, now: f64) -> Value {
         let random = &mut *self.random.borrow_mut();
         let started = self.group_deployment.as_ref().filter(|deployment| now >= deployment.started_at);
-        let of_the_group = || started.map(|deployment| deployment.document(now, self.listed_by(Gate::Scope)));
+        let group_deployment_document =
+            || started.map(|deployment| deployment.document(now, self.listed_by(Gate::Scope)));
         if let Some(member) = self.members.iter().find(|member| member.id == path) {
             let (mut sent, _) = *member.phases.iter().find(|(_, until)| now < *until).unwrap();
-            if random.f64() < self.strays {
+            if random.f64() < self.glitch_rate {
                 sent = [Absent, Denied, Refused, NotOffered, Fault][random.usize(..5)];
             }
             self.log.borrow_mut().push(Exchange { path: path.to_owned(), sent, at: now });
@@ -182,9 +185,9 @@ impl Weather {
             let listed = self.listed_by(Gate::Scope).filter(|member| now < member.unlisted_at);
             json!({"body": {"value": listed.map(|member| json!({"id": member.id})).collect::<Vec<_>>()}})
         } else if path.ends_with("/deployments") {
-            json!({"body": {"value": Vec::from_iter(of_the_group())}})
+            json!({"body": {"value": Vec::from_iter(group_deployment_document())}})
         } else if started.is_some_and(|deployment| deployment.id == path) {
-            json!({"body": of_the_group()})
+            json!({"body": group_deployment_document()})
         } else if path.ends_with("/main") && now >= self.deployed_at {
             deployed(&self.listed_by(Gate::Deployment).map(|member| member.id.as_str()).collect::<Vec<_>>())
         } else {
@@ -194,11 +197,11 @@ impl Weather {
 }
 
 #[async_trait]
-impl Transport for Weather {
+impl Transport for RandomAzure {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let now = self.start.elapsed().as_secs_f64();
         let mut reply = self.reply(request.url.expose().path(), now);
-        reply["headers"] = json!({"date": azures_time(now).strftime("%a, %d %b %Y %T GMT").to_string()});
+        reply["headers"] = json!({"date": azure_time(now).strftime("%a, %d %b %Y %T GMT").to_string()});
         deliver(serde_json::from_value(reply).unwrap(), Duration::ZERO).await
     }
 }
@@ -209,7 +212,7 @@ fn member(number: usize, gates: &[Gate], random: &mut Rng) -> Member {
         1 => id(&format!("KeyVault/vaults/v{number}/accessPolicies/add")),
         _ => id(&format!("Things/widgets/w{number}")),
     };
-    // A script's rule knows no phases.
+    // The rule for a deployment script has no conditions on `phase`.
     let is_possible =
         |sent: &Sent| id.contains("/widgets/") || !matches!(sent, Dormant | SwitchedOff | Awaiting | Broken);
     let all =
@@ -222,7 +225,7 @@ fn member(number: usize, gates: &[Gate], random: &mut Rng) -> Member {
     }
     phases.push((if random.u8(..3) > 0 { Ready } else { possible[random.usize(..possible.len())] }, f64::MAX));
     let mut own_gates: Vec<Gate> = gates.iter().copied().filter(|_| random.bool()).collect();
-    // The first is listed by all, so that no gate is empty.
+    // Every gate lists the first member, so that no gate is empty.
     if number == 0 || own_gates.is_empty() {
         own_gates = gates.to_vec();
     }
@@ -230,15 +233,15 @@ fn member(number: usize, gates: &[Gate], random: &mut Rng) -> Member {
     Member { id, gates: own_gates, phases, unlisted_at: if is_deleted { 1.0 + until } else { f64::MAX } }
 }
 
-fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
+fn simulation(seed: u64, folder: &TempDir) -> (RandomAzure, Value) {
     let mut random = Rng::with_seed(seed);
     let mut gates = vec![Gate::Deployment, Gate::WhatIf, Gate::Terraform, Gate::Scope];
     random.shuffle(&mut gates);
     gates.truncate(random.usize(1..3));
-    let weather = Weather {
+    let simulation = RandomAzure {
         members: (0..random.usize(1..5)).map(|number| member(number, &gates, &mut random)).collect(),
         deployed_at: if random.bool() { 0.0 } else { 200.0 * random.f64() },
-        strays: if random.bool() { 0.0 } else { 0.1 },
+        glitch_rate: if random.bool() { 0.0 } else { 0.1 },
         start: Instant::now(),
         random: AtomicRefCell::new(random.fork()),
         log: AtomicRefCell::default(),
@@ -259,7 +262,7 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
         "interval": random.bool().then(|| random.u8(5..30)), "recheckAfter": random.u8(..90),
     });
     for gate in gates {
-        let ids: Vec<&str> = weather.listed_by(gate).map(|member| member.id.as_str()).collect();
+        let ids: Vec<&str> = simulation.listed_by(gate).map(|member| member.id.as_str()).collect();
         match gate {
             Gate::Deployment => spec["deployment"] = id("Resources/deployments/main").into(),
             Gate::WhatIf => spec["whatIf"] = what_if_file(folder, "Create", &ids).into(),
@@ -267,24 +270,24 @@ fn weather(seed: u64, folder: &TempDir) -> (Weather, Value) {
             Gate::Scope => spec["scope"] = GROUP.into(),
         }
     }
-    (weather, spec)
+    (simulation, spec)
 }
 
 /// Whether the answers allow the member to pass: it was ready when last returned, or was skipped for a valid reason.
-fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
+fn may_pass(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> bool {
     let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.path == member.id).collect();
-    let last_shown = own.iter().rposition(|exchange| exchange.sent.shows_it());
+    let last_shown = own.iter().rposition(|exchange| exchange.sent.returns_the_resource());
     let (shown, since) = (last_shown.map(|index| own[index]), &own[last_shown.map_or(0, |index| index + 1)..]);
     let runs = |sent| since.chunk_by(|one, next| one.sent == next.sent).filter(move |run| run[0].sent == sent);
-    let of_its_group = weather.group_deployment.as_ref().filter(|_| member.gates == [Gate::Scope]);
+    let group_deployment_of_member = simulation.group_deployment.as_ref().filter(|_| member.gates == [Gate::Scope]);
     let is_after_its_deployment = |at: f64| {
-        (!member.gates.contains(&Gate::Deployment) || at >= weather.deployed_at)
-            && of_its_group.is_none_or(|deployment| !deployment.is_awaited() || at >= deployment.ended_at)
+        (!member.gates.contains(&Gate::Deployment) || at >= simulation.deployed_at)
+            && group_deployment_of_member.is_none_or(|deployment| !deployment.is_awaited() || at >= deployment.ended_at)
     };
-    // The run may be over before a deployment that starts after it.
-    let is_required =
-        of_its_group.is_some_and(|deployment| deployment.requires_its_resources() && deployment.started_at < 0.0);
-    // Only a recheck that got no answer may come after the answer that passed it.
+    // A deployment that starts after the run's start requires nothing, since the run may be over before then.
+    let is_required = group_deployment_of_member
+        .is_some_and(|deployment| deployment.requires_its_resources() && deployment.started_at < 0.0);
+    // After the answer that let the member pass, there may only be rechecks that got no usable answer.
     let has_passed = shown
         .is_some_and(|shown| matches!(shown.sent, Ready | Dormant) && is_after_its_deployment(shown.at))
         && since.iter().all(|exchange| matches!(exchange.sent, Fault | Denied));
@@ -300,43 +303,43 @@ fn may_pass(member: &Member, weather: &Weather, log: &[Exchange]) -> bool {
     has_passed || is_not_offered || is_expired || is_only_listed || member.is_unreadable()
 }
 
-fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
-    let deployment = weather.group_deployment.as_ref();
+fn check_run(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> Result<(), &'static str> {
+    let deployment = simulation.group_deployment.as_ref();
     if deployment.is_some_and(GroupDeployment::fails_the_group) {
         return if outcome.exit_code() == 0 { Err("exit 0, though the group's deployment failed") } else { Ok(()) };
     }
     if outcome.exit_code() != 0 {
         let may_be_absent = !deployment.is_some_and(GroupDeployment::requires_its_resources);
-        let is_healthy = weather.members.iter().all(|member| member.is_healthy(may_be_absent));
+        let is_healthy = simulation.members.iter().all(|member| member.is_healthy(may_be_absent));
         return if is_healthy { Err("every member was healthy, and the run did not exit 0") } else { Ok(()) };
     }
     if deployment.is_some_and(|each| each.is_awaited() && outcome.elapsed.as_secs_f64() < each.ended_at) {
         return Err("exit 0, while the group's deployment was running");
     }
-    for member in &weather.members {
-        if !may_pass(member, weather, log) {
+    for member in &simulation.members {
+        if !may_pass(member, simulation, log) {
             return Err("exit 0, with neither a ready answer from a member nor a reason to leave it out");
         }
         let is_ready = outcome.with_status(Status::Ready).any(|state| state.check.read.target() == member.id);
         if is_ready == outcome.skipped.iter().any(|skipped| skipped.target() == member.id) {
-            return Err("a member is not told as either ready or skipped");
+            return Err("a member is not reported as exactly one of ready and skipped");
         }
     }
     Ok(())
 }
 
 #[tokio::test(start_paused = true)]
-async fn random_gates_pass_only_what_they_saw() {
+async fn random_gates_pass_only_members_that_were_seen_ready_or_validly_skipped() {
     let (folder, mut endings) = (TempDir::new().unwrap(), std::collections::BTreeMap::new());
     for seed in seeds() {
-        let (weather, spec) = weather(seed, &folder);
-        let weather = Arc::new(weather);
-        let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;
-        let log = weather.log.borrow();
-        if let Err(broken) = check_run(&outcome, &weather, &log) {
+        let (simulation, spec) = simulation(seed, &folder);
+        let simulation = Arc::new(simulation);
+        let outcome = run(&spec, simulation.clone(), Simulated::new(json!({})), seed).await;
+        let log = simulation.log.borrow();
+        if let Err(violation) = check_run(&outcome, &simulation, &log) {
             let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
-            let (members, deployment, result) = (&weather.members, &weather.group_deployment, rendered(&outcome));
-            panic!("seed {seed}: {broken}\n{spec}\n{members:#?}\n{deployment:?}\n{result}\n{}", log.join("\n"));
+            let (members, deployment, result) = (&simulation.members, &simulation.group_deployment, rendered(&outcome));
+            panic!("seed {seed}: {violation}\n{spec}\n{members:#?}\n{deployment:?}\n{result}\n{}", log.join("\n"));
         }
         *endings.entry((outcome.exit_code(), !outcome.skipped.is_empty())).or_insert(0) += 1;
     }

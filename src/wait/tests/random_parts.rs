@@ -1,4 +1,5 @@
-//! Random graphs whose parts appear, retire, flap and are refused, checked against what the simulator really sent.
+//! Runs random graphs of checks whose parts appear, disappear, change state and are refused, and checks each result
+//! against the responses that the simulator really sent.
 
 use fastrand::Rng;
 use tokio::time::Instant;
@@ -30,16 +31,17 @@ struct Exchange {
     answered: Option<f64>,
 }
 
-struct Weather {
-    /// What each deployment lists.
+/// A simulated Azure whose answers are drawn from a seed.
+struct RandomAzure {
+    /// Each deployment's id, and the ids that it lists.
     deployments: Vec<(String, Vec<String>)>,
     timeout: f64,
-    hold: f64,
+    stable_for: f64,
     is_strict: bool,
-    /// From here on every answer is ready, and no part changes.
-    calm_at: f64,
-    /// The share of answers that are ready before `calm_at`.
-    fairness: f64,
+    /// From this time on, every answer is ready and no part changes.
+    healthy_at: f64,
+    /// The share of answers that are ready before `healthy_at`.
+    ready_rate: f64,
     refuses_parts: bool,
     has_failures: bool,
     start: Instant,
@@ -51,7 +53,7 @@ fn is_part(path: &str) -> bool {
     path.contains("/revisions/") || path.ends_with("/privateDnsZoneGroups") || path.contains("/virtualHubs/")
 }
 
-impl Weather {
+impl RandomAzure {
     fn now(&self) -> f64 {
         self.start.elapsed().as_secs_f64()
     }
@@ -85,16 +87,16 @@ impl Weather {
 
     fn draw(&self, path: &str) -> (Sent, Value) {
         let random = &mut *self.random.borrow_mut();
-        let is_calm = self.now() >= self.calm_at;
-        let variety = if is_calm || random.bool() { 0 } else { random.u8(..3) };
+        let is_healthy = self.now() >= self.healthy_at;
+        let variety = if is_healthy || random.bool() { 0 } else { random.u8(..3) };
         if path.ends_with("/replicas") || path.ends_with("/operations") {
             let replies = [json!({"fault": "hang"}), error(500, "Down"), json!({"body": {"value": []}})];
             return (Sent::Fault, replies[random.usize(..3)].clone());
         }
-        if self.refuses_parts && is_part(path) && !is_calm && random.u8(..8) > 0 {
+        if self.refuses_parts && is_part(path) && !is_healthy && random.u8(..8) > 0 {
             return (Sent::NotOffered, error(405, "MethodNotAllowed"));
         }
-        if is_calm || random.f64() < self.fairness {
+        if is_healthy || random.f64() < self.ready_rate {
             let (reply, parts) = self.answer(path, "Succeeded", variety);
             return (Sent::Ready(parts), reply);
         }
@@ -111,7 +113,7 @@ impl Weather {
 }
 
 #[async_trait]
-impl Transport for Weather {
+impl Transport for RandomAzure {
     async fn send(&self, request: http::Request) -> Result<Response, observation::Fault> {
         let path = request.url.expose().path().to_owned();
         let (sent, reply) = self.draw(&path);
@@ -124,7 +126,7 @@ impl Transport for Weather {
     }
 }
 
-fn weather(seed: u64) -> (Weather, Value) {
+fn simulation(seed: u64) -> (RandomAzure, Value) {
     let mut random = Rng::with_seed(seed);
     let [first, second, nested] =
         ["first", "second", "nested"].map(|name| id(&format!("Resources/deployments/{name}")));
@@ -135,37 +137,37 @@ fn weather(seed: u64) -> (Weather, Value) {
     let deployments =
         vec![(first.clone(), some(&[&nested])), (second.clone(), some(&[&nested])), (nested.clone(), some(&[&first]))];
     let timeout = f64::from(random.u16(1..400));
-    let (hold, is_strict) = (if random.bool() { 0.0 } else { f64::from(random.u8(1..30)) }, random.u8(..6) == 0);
+    let (stable_for, is_strict) = (if random.bool() { 0.0 } else { f64::from(random.u8(1..30)) }, random.u8(..6) == 0);
     let spec = json!({
         "deployment": [first, second], "resourceId": random.bool().then_some([HUBS]), "timeout": timeout,
-        "stableFor": hold, "strict": is_strict, "recheckAfter": random.u8(..60), "requestTimeout": 10,
+        "stableFor": stable_for, "strict": is_strict, "recheckAfter": random.u8(..60), "requestTimeout": 10,
         "interval": random.bool().then(|| random.u8(2..20)), "keepGoing": random.bool(),
     });
-    let weather = Weather {
+    let simulation = RandomAzure {
         deployments,
         timeout,
-        hold,
+        stable_for,
         is_strict,
-        calm_at: 1.4 * timeout * random.f64(),
-        fairness: [0.3, 0.6, 0.9][random.usize(..3)],
+        healthy_at: 1.4 * timeout * random.f64(),
+        ready_rate: [0.3, 0.6, 0.9][random.usize(..3)],
         refuses_parts: random.u8(..4) == 0,
         has_failures: random.u8(..4) == 0,
         start: Instant::now(),
         random: AtomicRefCell::new(random),
         log: AtomicRefCell::default(),
     };
-    (weather, spec)
+    (simulation, spec)
 }
 
 /// One poll of a check, as the log shows it.
 struct Poll<'a> {
     own: &'a Exchange,
-    /// Whether every read was ready or excused. None if a read got no usable response.
+    /// Whether every read was ready or validly skipped. None if a read got no usable response.
     is_ready: Option<bool>,
     answered: f64,
 }
 
-fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Vec<Poll<'a>> {
+fn polls<'a>(check: &CheckOutcome, simulation: &RandomAzure, log: &'a [Exchange]) -> Vec<Poll<'a>> {
     let target = check.check.read.target();
     let starts: Vec<usize> = (0..log.len()).filter(|index| log[*index].path == target).collect();
     let poll = |(nth, &start): (usize, &usize)| {
@@ -173,7 +175,7 @@ fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
         let mut reads = vec![Some(own)];
         if let (Sent::Ready(parts), false) = (&own.sent, check.check.is_gate()) {
             // Without `--stable-for`, a list's ready element is remembered from an earlier poll.
-            let since = if target == HUBS && weather.hold == 0.0 { 0 } else { start };
+            let since = if target == HUBS && simulation.stable_for == 0.0 { 0 } else { start };
             reads.extend(parts.iter().map(|part| log[since..end].iter().rfind(|exchange| exchange.path == *part)));
         }
         let is_ready = |read: &Option<&Exchange>| {
@@ -181,7 +183,7 @@ fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
             match read.sent {
                 Sent::Ready(_) => Some(true),
                 Sent::NotOffered if was_seen(read, log) => Some(false),
-                Sent::NotOffered => (is_excused(read, log) && !weather.is_strict).then_some(true),
+                Sent::NotOffered => (may_be_skipped(read, log) && !simulation.is_strict).then_some(true),
                 Sent::Pending | Sent::Failed | Sent::Missing => Some(false),
                 Sent::Refused | Sent::Fault => None,
             }
@@ -193,60 +195,63 @@ fn polls<'a>(check: &CheckOutcome, weather: &Weather, log: &'a [Exchange]) -> Ve
     starts.iter().enumerate().map(poll).collect()
 }
 
-/// The answers to the same read that the run waited for, up to this one.
-fn so_far<'a>(read: &'a Exchange, log: &'a [Exchange]) -> impl DoubleEndedIterator<Item = &'a Exchange> {
+/// Returns the exchanges for the same path, up to and including `read`, whose answers the run waited for.
+fn exchanges_up_to<'a>(read: &'a Exchange, log: &'a [Exchange]) -> impl DoubleEndedIterator<Item = &'a Exchange> {
     log.iter().filter(|each| each.path == read.path && each.asked <= read.asked && each.answered.is_some())
 }
 
 fn was_seen(read: &Exchange, log: &[Exchange]) -> bool {
-    so_far(read, log).any(|each| matches!(each.sent, Sent::Ready(_) | Sent::Pending | Sent::Failed))
+    exchanges_up_to(read, log).any(|each| matches!(each.sent, Sent::Ready(_) | Sent::Pending | Sent::Failed))
 }
 
 /// Whether a part that was never seen has now been "not offered" three consecutive times.
-fn is_excused(read: &Exchange, log: &[Exchange]) -> bool {
-    !was_seen(read, log) && so_far(read, log).rev().take_while(|each| each.sent == Sent::NotOffered).count() >= 3
+fn may_be_skipped(read: &Exchange, log: &[Exchange]) -> bool {
+    !was_seen(read, log)
+        && exchanges_up_to(read, log).rev().take_while(|each| each.sent == Sent::NotOffered).count() >= 3
 }
 
 fn check_ready(
     check: &CheckOutcome,
     is_run_ready: bool,
-    weather: &Weather,
+    simulation: &RandomAzure,
     log: &[Exchange],
 ) -> Result<(), &'static str> {
-    let polls = polls(check, weather, log);
-    let last = polls.iter().rfind(|poll| poll.is_ready == Some(true)).ok_or("ready without a ready look")?;
+    let polls = polls(check, simulation, log);
+    let last =
+        polls.iter().rfind(|poll| poll.is_ready == Some(true)).ok_or("reported ready, though no poll was ready")?;
     if is_run_ready && polls.iter().any(|poll| poll.is_ready == Some(false) && poll.own.asked > last.own.asked) {
-        return Err("ready, though a later look was not");
+        return Err("reported ready, though a later poll was not ready");
     }
-    let hold = if check.check.is_gate() { 0.0 } else { weather.hold };
-    let is_held = |streak: &[Poll<'_>]| {
+    let stable_for = if check.check.is_gate() { 0.0 } else { simulation.stable_for };
+    let is_stable = |streak: &[Poll<'_>]| {
         let first_answered = streak.iter().map(|poll| poll.answered).fold(f64::MAX, f64::min);
-        let has_lasted = |poll: &Poll<'_>| hold == 0.0 || poll.own.asked - first_answered + ROUNDING >= hold;
+        let has_lasted =
+            |poll: &Poll<'_>| stable_for == 0.0 || poll.own.asked - first_answered + ROUNDING >= stable_for;
         streak[0].is_ready == Some(true) && streak.iter().any(has_lasted)
     };
     let parts = |poll: &Poll<'_>| if let Sent::Ready(parts) = &poll.own.sent { parts.clone() } else { Vec::new() };
-    let goes_on = |one: &Poll<'_>, next: &Poll<'_>| {
+    let continues_streak = |one: &Poll<'_>, next: &Poll<'_>| {
         one.is_ready == next.is_ready && parts(next).iter().all(|part| parts(one).contains(part))
     };
-    if !polls.chunk_by(goes_on).any(is_held) {
-        return Err("ready without the same ready parts for the whole hold");
+    if !polls.chunk_by(continues_streak).any(is_stable) {
+        return Err("reported ready, though the same parts were not ready for all of --stable-for");
     }
     for unchecked in check.seen.unchecked.iter().filter(|each| !matches!(each.why, WhyNotSeen::NotRechecked(_))) {
-        if !log.iter().any(|read| read.path == unchecked.what.target && is_excused(read, log)) {
-            return Err("unchecked, though Azure offers the read");
+        if !log.iter().any(|read| read.path == unchecked.what.target && may_be_skipped(read, log)) {
+            return Err("a part is reported as unchecked, though Azure offers its read");
         }
     }
     Ok(())
 }
 
 /// Checks that every resource that the user's deployments list has a check, which was read after they succeeded.
-fn check_members(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
-    for (parent, listed) in &weather.deployments[..2] {
+fn check_members(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> Result<(), &'static str> {
+    for (parent, listed) in &simulation.deployments[..2] {
         let succeeded = log.iter().find(|exchange| exchange.path == *parent && matches!(exchange.sent, Sent::Ready(_)));
         let succeeded_at = succeeded.and_then(|exchange| exchange.answered).ok_or("a deployment was never seen")?;
         for member in listed {
             let check = outcome.checks.iter().find(|check| check.check.read.target() == *member);
-            let polls = polls(check.ok_or("a listed resource has no check")?, weather, log);
+            let polls = polls(check.ok_or("a listed resource has no check")?, simulation, log);
             if !polls.iter().any(|poll| poll.is_ready == Some(true) && poll.own.asked + ROUNDING >= succeeded_at) {
                 return Err("a resource was judged before the last deployment that lists it");
             }
@@ -255,36 +260,43 @@ fn check_members(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Resu
     Ok(())
 }
 
-fn check_run(outcome: &Outcome, weather: &Weather, log: &[Exchange]) -> Result<(), &'static str> {
+fn check_run(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> Result<(), &'static str> {
     let status = outcome.status();
-    if outcome.elapsed.as_secs_f64() > weather.timeout + 5.0 {
-        return Err("not over within 5 s of the deadline");
+    if outcome.elapsed.as_secs_f64() > simulation.timeout + 5.0 {
+        return Err("the run did not end within 5 s of the deadline");
     }
     if status == Status::Failed && !log.iter().any(|exchange| exchange.sent == Sent::Failed) {
-        return Err("failed, though no failure was sent");
+        return Err("the run failed, though no failure was sent");
     }
     // Allow for three levels of deployments, each with a hang and a pause, and then for `--stable-for`.
-    let had_time = weather.calm_at + 100.0 + 2.0 * weather.hold < weather.timeout;
-    if had_time && !weather.has_failures && !weather.refuses_parts && !weather.is_strict && status != Status::Ready {
-        return Err("all turned ready in time, but the run did not");
+    let had_time = simulation.healthy_at + 100.0 + 2.0 * simulation.stable_for < simulation.timeout;
+    if had_time
+        && !simulation.has_failures
+        && !simulation.refuses_parts
+        && !simulation.is_strict
+        && status != Status::Ready
+    {
+        return Err("every resource became ready in time, but the run did not pass");
     }
     if status == Status::Ready {
-        check_members(outcome, weather, log)?;
+        check_members(outcome, simulation, log)?;
     }
-    outcome.with_status(Status::Ready).try_for_each(|check| check_ready(check, status == Status::Ready, weather, log))
+    outcome
+        .with_status(Status::Ready)
+        .try_for_each(|check| check_ready(check, status == Status::Ready, simulation, log))
 }
 
 #[tokio::test(start_paused = true)]
-async fn random_graphs_keep_every_promise() {
+async fn random_graphs_satisfy_every_invariant() {
     let (mut endings, mut unchecked) = (std::collections::BTreeSet::new(), 0);
     for seed in seeds() {
-        let (weather, spec) = weather(seed);
-        let weather = Arc::new(weather);
-        let outcome = run(&spec, weather.clone(), Simulated::new(json!({})), seed).await;
-        let log = weather.log.borrow();
-        if let Err(broken) = check_run(&outcome, &weather, &log) {
+        let (simulation, spec) = simulation(seed);
+        let simulation = Arc::new(simulation);
+        let outcome = run(&spec, simulation.clone(), Simulated::new(json!({})), seed).await;
+        let log = simulation.log.borrow();
+        if let Err(violation) = check_run(&outcome, &simulation, &log) {
             let log: Vec<String> = log.iter().map(|exchange| format!("{exchange:?}")).collect();
-            panic!("seed {seed}: {broken}\n{spec}\n{}\n{}", rendered(&outcome), log.join("\n"));
+            panic!("seed {seed}: {violation}\n{spec}\n{}\n{}", rendered(&outcome), log.join("\n"));
         }
         endings.insert(outcome.status());
         unchecked += outcome.checks.iter().filter(|check| !check.seen.unchecked.is_empty()).count();

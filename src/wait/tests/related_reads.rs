@@ -1,4 +1,4 @@
-//! Exactly when parts, reads that explain a failure, long actions and rechecks are read.
+//! Tests the exact timing of related reads, reads that explain a failure, long-running actions and rechecks.
 
 use super::*;
 use crate::model::outcome::{RunError, Status};
@@ -9,13 +9,13 @@ fn api() -> (String, String) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_hold_starts_again_when_a_part_falters_or_is_replaced() {
+async fn stable_for_restarts_when_a_part_is_briefly_not_ready_or_is_replaced() {
     let (api, first) = api();
-    let falters = [until(15.0, revision("Running")), until(25.0, revision("Degraded")), revision("Running")];
+    let degrades = [until(15.0, revision("Running")), until(25.0, revision("Degraded")), revision("Running")];
     let faults = [until(15.0, revision("Running")), error(503, "Busy"), revision("Running")];
     for (apps, revisions, ready_at) in [
         (json!([app("r1")]), json!([revision("Running")]), 30),
-        (json!([app("r1")]), json!(falters), 60),
+        (json!([app("r1")]), json!(degrades), 60),
         (json!([app("r1")]), json!(faults), 51),
         (json!([until(15.0, app("r1")), app("r2")]), json!([revision("Running")]), 50),
     ] {
@@ -38,7 +38,7 @@ async fn a_ready_element_is_not_read_at_every_poll() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn explaining_a_failure_has_ten_seconds_and_never_passes_the_deadline() {
+async fn explaining_a_failure_takes_at_most_ten_seconds_and_never_passes_the_deadline() {
     let main = id("Resources/deployments/main");
     let failed = properties(json!({"provisioningState": "Failed", "error": {"code": "Own"}}));
     for (timeout, over_at) in [(60, 10), (4, 4), (0, 0)] {
@@ -59,7 +59,7 @@ async fn replicas_that_never_answer_hold_up_no_poll() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn operations_that_lead_on_for_ever_are_followed_for_32_steps() {
+async fn an_endless_chain_of_nested_deployments_is_followed_for_32_steps() {
     let deployment = |level: usize| id(&format!("Resources/deployments/d{level}"));
     let mut answers = json!({deployment(0): [properties(json!({"provisioningState": "Failed"}))]});
     for level in 0..100 {
@@ -84,7 +84,7 @@ async fn parts_count_toward_the_limit_on_checks() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_long_action_keeps_to_retry_after_and_through_faults() {
+async fn a_long_running_action_respects_retry_after_and_survives_faults() {
     let (action, result) = (format!("{HUB}/health"), "/subscriptions/s/operationResults/1");
     let accepted = |wait: &str| json!({"status": 202, "headers": {"Location": result, "Retry-After": wait}});
     let spec = json!({"resourceId": action, "apiVersion": "1", "method": "POST", "until": "routingState == Provisioned", "timeout": 100});
@@ -109,7 +109,7 @@ async fn recheck(later: &[Value], mut spec: Value) -> (Outcome, Vec<f64>) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_was_ready_long_ago_is_read_once_more() {
+async fn a_resource_that_was_ready_long_ago_is_read_once_more() {
     let (outcome, times) = recheck(&[hub("Failed")], json!({})).await;
     assert_eq!((ending(&outcome), times), ((Status::Failed, 300), vec![0.0, 300.0]));
     let (outcome, times) = recheck(&[hub("Provisioning"), hub("Provisioned")], json!({})).await;
@@ -117,7 +117,7 @@ async fn what_was_ready_long_ago_is_read_once_more() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_recheck_renews_the_captures_and_needs_no_new_hold() {
+async fn a_recheck_renews_the_captures_and_does_not_repeat_stable_for() {
     let spec = json!({"stableFor": 20, "capture": {"state": "routingState"}});
     let (outcome, times) = recheck(&[hub("Provisioned"), hub("PROVISIONED")], spec).await;
     assert_eq!((ending(&outcome), times), ((Status::Ready, 300), vec![0.0, 20.0, 300.0]));
@@ -125,7 +125,7 @@ async fn a_recheck_renews_the_captures_and_needs_no_new_hold() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_is_not_rechecked() {
+async fn some_options_turn_the_recheck_off() {
     for spec in [
         json!({"recheckAfter": "off"}),
         json!({"recheckAfter": "6m"}),
@@ -139,7 +139,7 @@ async fn what_is_not_rechecked() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_unanswered_recheck_leaves_the_earlier_answer_standing() {
+async fn an_unanswered_recheck_keeps_the_earlier_pass() {
     let (outcome, _) = recheck(&[json!({"fault": "hang"})], json!({"timeout": 310})).await;
     assert_eq!(ending(&outcome), (Status::Ready, 310));
     let (outcome, times) = recheck(&[error(403, "AuthorizationFailed")], json!({})).await;
@@ -151,8 +151,8 @@ async fn a_failure_waits_for_a_deployment_that_may_fix_it() {
     let (first, second) = (id("Resources/deployments/first"), id("Resources/deployments/second"));
     let running = until(60.0, properties(json!({"provisioningState": "Running"})));
     for (listed, status) in [(vec![HUB], Status::Ready), (vec![], Status::Failed)] {
-        let mended = [until(50.0, hub("Failed")), hub("Provisioned")];
-        let azure = routes(json!({&first: [deployed(&[HUB])], &second: [running, deployed(&listed)], HUB: mended}));
+        let fixed = [until(50.0, hub("Failed")), hub("Provisioned")];
+        let azure = routes(json!({&first: [deployed(&[HUB])], &second: [running, deployed(&listed)], HUB: fixed}));
         assert_eq!(ending(&azure.run(json!({"deployment": [first, second], "interval": 30})).await), (status, 60));
     }
 }

@@ -1,4 +1,4 @@
-//! How long a role is waited for, by its service's times and Azure's access check.
+//! Tests how long a role assignment is waited for, given its service's waiting times and Azure's access check.
 
 use super::*;
 use crate::catalogue::Proof;
@@ -13,7 +13,7 @@ const REPOSITORY_READER: &str = "b93aa761-3e63-49ed-ac28-beffa264f7ac";
 pub const GET_A_SECRET: &str = "Microsoft.KeyVault/vaults/secrets/getSecret/action";
 const SET_A_SECRET: &str = "Microsoft.KeyVault/vaults/secrets/setSecret/action";
 
-/// Another identity's new role on a vault, with one action, unless a test changes that.
+/// A role assignment. By default it is new, belongs to another identity, is on a vault and has one action.
 #[derive(Clone)]
 pub struct Role {
     scope: String,
@@ -111,18 +111,18 @@ async fn the_access_check_is_asked_about_the_principal_its_actions_and_the_scope
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_answer_of_the_access_check_holds_a_role_past_its_longest_time_or_passes_it_early() {
+async fn no_access_check_answer_delays_a_role_past_its_longest_time_or_passes_it_early() {
     let role = Role::giving(GET_A_SECRET);
-    let for_ever = format!("{}/{CHECK}", role.scope);
+    let same_url = format!("{}/{CHECK}", role.scope);
     let answers = [
         role.decision("NotAllowed"),
         role.decision("Maybe"),
         Role::giving("Another/action").decision("Allowed"),
         json!({"body": []}),
         json!({"body": {"value": [role.decision("Allowed")["body"][0]]}}),
-        json!({"body": {"value": [], "nextLink": for_ever}}),
+        json!({"body": {"value": [], "nextLink": same_url}}),
         json!({"body": "<html>"}),
-        json!({"status": 202, "headers": {"location": for_ever, "retry-after": "30"}}),
+        json!({"status": 202, "headers": {"location": same_url, "retry-after": "30"}}),
         json!({"status": 429, "headers": {"retry-after": "86400"}}),
         json!({"status": 307, "headers": {"location": "https://elsewhere.invalid/"}}),
         json!({"fault": "hang"}),
@@ -145,7 +145,7 @@ async fn no_answer_of_the_access_check_holds_a_role_past_its_longest_time_or_pas
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_condition_a_given_settle_and_old_age_leave_the_access_check_out() {
+async fn the_access_check_is_not_sent_for_a_condition_an_explicit_settle_or_an_old_role() {
     let role = Role::giving(GET_A_SECRET);
     for (role, options, seconds) in [
         (Role { more: json!({"condition": "a == b"}), ..role.clone() }, json!({}), 600),
@@ -179,7 +179,7 @@ async fn a_data_role_on_a_management_group_is_a_warning() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_callers_role_to_write_needs_more_than_a_probe_that_could_always_read() {
+async fn a_read_probe_that_always_succeeded_does_not_prove_the_callers_write_role() {
     let role = Role { id: SECRETS_OFFICER, principal: CALLER, ..Role::giving(SET_A_SECRET) };
     let (good, not_yet) = (error(404, "SecretNotFound"), super::probes::not_honoured());
     for (probes, check, seconds, warned) in [

@@ -1,4 +1,4 @@
-//! Fairness and throttling with many checks.
+//! Tests fairness and throttling with many checks.
 
 use tokio::time::Instant;
 
@@ -27,7 +27,7 @@ async fn ten_thousand_checks_take_turns_and_are_never_throttled() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_thousand_resources_come_within_a_tenth_of_the_floor() {
+async fn a_thousand_resources_take_at_most_a_tenth_longer_than_the_read_limit_requires() {
     let azure = throttled(&[hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": ids(HUB, 1000)})).await;
     assert_eq!((outcome.status(), azure.count(429), azure.times(HUB).len()), (Status::Ready, 0, 1000));
@@ -35,7 +35,7 @@ async fn a_thousand_resources_come_within_a_tenth_of_the_floor() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_bucket_that_another_job_has_drained_is_heeded() {
+async fn a_read_quota_that_another_job_has_drained_is_respected() {
     let azure = throttled(&[hub("Provisioned")]);
     azure.0.borrow_mut().buckets.insert("s".to_owned(), (70.0, Instant::now()));
     let outcome = azure.run(json!({"resourceId": ids(HUB, 500)})).await;
@@ -43,7 +43,7 @@ async fn a_bucket_that_another_job_has_drained_is_heeded() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_subscriptions_429_pauses_all_of_it_and_no_other() {
+async fn a_subscriptions_429_pauses_all_its_reads_and_no_other_subscription() {
     let elsewhere = HUB.replace("/s/", "/other/");
     for (code, pauses_all) in [("SubscriptionRequestsThrottled", true), ("RetryableErrorDueToAnotherOperation", false)]
     {
@@ -53,8 +53,8 @@ async fn a_subscriptions_429_pauses_all_of_it_and_no_other() {
         let routes = json!({HUB: [refusal, hub("Provisioned")], format!("{HUB}-0"): slow, &elsewhere: slow});
         let azure = Simulated::new(json!({"latencyMs": 100, "routes": routes}));
         let outcome = azure.run(json!({"interval": 1, "resourceId": [HUB, format!("{HUB}-0"), elsewhere]})).await;
-        let was_held: Vec<bool> = outcome.checks.iter().map(|check| check.elapsed.as_secs() >= 60).collect();
-        assert_eq!((outcome.status(), was_held), (Status::Ready, vec![true, pauses_all, false]), "{code}");
+        let was_delayed: Vec<bool> = outcome.checks.iter().map(|check| check.elapsed.as_secs() >= 60).collect();
+        assert_eq!((outcome.status(), was_delayed), (Status::Ready, vec![true, pauses_all, false]), "{code}");
     }
 }
 
@@ -79,7 +79,7 @@ async fn the_deadline_holds_with_thousands_still_queued() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_failing_token_service_is_not_stormed() {
+async fn a_failing_token_service_is_not_flooded_with_requests() {
     let azure = Simulated::new(
         json!({"routes": {"/token": [until(20.0, json!({"status": 500})), {}], "/subscriptions/*": [hub("Provisioned")]}}),
     );
@@ -88,7 +88,7 @@ async fn a_failing_token_service_is_not_stormed() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn lists_whose_pages_do_not_fit_side_by_side_take_turns() {
+async fn lists_whose_pages_do_not_fit_in_memory_together_take_turns() {
     let (first, last) = (id("Example.Things/things"), id("Example.Things/last"));
     let page = json!({"value": ["x".repeat(13 << 20)], "nextLink": format!("http://127.0.0.1:1{last}")});
     let routes = json!({format!("{first}*"): [{"body": page}], last: [{"body": {"value": ["y"]}}]});
@@ -96,7 +96,11 @@ async fn lists_whose_pages_do_not_fit_side_by_side_take_turns() {
     let lists: Vec<String> = (0..4).map(|number| format!("{first}{number}")).collect();
     let spec = json!({"resourceId": lists, "apiVersion": "2020-01-01", "until": "count(value) == 2", "once": true});
     assert_eq!(azure.run(spec).await.status(), Status::Ready);
-    assert_eq!(azure.times(&first).len(), 5, "three fit, and the fourth starts again when there is room");
+    assert_eq!(
+        azure.times(&first).len(),
+        5,
+        "three lists fit in memory, and the fourth starts again when there is room"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -110,7 +114,7 @@ async fn subscriptions_that_hang_do_not_slow_another() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_throttled_subscription_does_not_hold_anothers_look_up_of_a_provider() {
+async fn a_throttled_subscription_does_not_delay_a_provider_lookup_in_another() {
     let mut refusal = error(429, "SubscriptionRequestsThrottled");
     refusal["headers"] = json!({"Retry-After": "600"});
     let thing = id("Example/things/a");
@@ -121,7 +125,7 @@ async fn a_throttled_subscription_does_not_hold_anothers_look_up_of_a_provider()
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_resource_is_rechecked_once_however_many_blip() {
+async fn each_resource_is_rechecked_only_once_even_if_some_are_briefly_not_ready() {
     let slow = |answers: usize| [vec![hub("Provisioning"); answers], vec![hub("Provisioned")]].concat();
     let blipping = [slow(0), slow(30), slow(30), slow(30)].concat();
     let azure = routes(

@@ -1,4 +1,4 @@
-//! A scope is listed again while the run waits.
+//! Tests how a scope is listed again while the run waits, and how a group's deployments affect the wait.
 
 use super::*;
 use crate::model::outcome::Status;
@@ -25,7 +25,7 @@ async fn a_resource_that_appears_during_the_wait_is_waited_for_too() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_listing_that_fails_during_the_wait_takes_nothing_away() {
+async fn a_listing_that_fails_during_the_wait_removes_no_check() {
     let routes = json!({
         LIST: [listing([HUB.to_owned()]), until(200.0, error(500, "Busy")), listing([HUB.to_owned()])],
         HUB: [until(300.0, hub("Provisioning")), hub("Failed")],
@@ -47,11 +47,11 @@ async fn a_scope_of_ten_thousand_stays_inside_the_read_limit() {
     let azure = Simulated::new(json!({"readLimit": true, "latencyMs": 100, "routes": routes}));
     let outcome = azure.run(json!({"scope": GROUP})).await;
     assert_eq!((outcome.status(), azure.count(429), azure.times(HUB).len()), (Status::Ready, 0, 10_000));
-    assert!(outcome.elapsed.as_secs() < 429, "{:?} is over 1.1 times the floor", outcome.elapsed);
+    assert!(outcome.elapsed.as_secs() < 429, "{:?} is over 1.1 times the read limit's minimum", outcome.elapsed);
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_a_scope_lists_and_is_absent_is_skipped_later_if_it_was_seen() {
+async fn a_listed_resource_that_is_absent_takes_longer_to_skip_if_it_was_seen() {
     let (other, gone) = (format!("{HUB}-other"), error(404, "ResourceNotFound"));
     let both = listing([HUB.to_owned(), other.clone()]);
     for (lists, replies, seconds) in [
@@ -66,7 +66,7 @@ async fn what_a_scope_lists_and_is_absent_is_skipped_later_if_it_was_seen() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_was_skipped_as_absent_is_read_again_after_a_long_wait() {
+async fn a_resource_skipped_as_absent_is_read_again_after_a_long_wait() {
     let slow = format!("{HUB}-slow");
     let azure = routes(json!({
         LIST: [listing([HUB.to_owned(), slow.clone()])],
@@ -88,7 +88,8 @@ async fn a_group_is_not_ready_while_it_is_being_deleted_or_its_deployments_canno
     }
 }
 
-/// A group that holds a hub, and whose deployment of this name goes through these states, each until its time.
+/// Simulates a group with a hub, and a deployment of this name that goes through `states`. Each state lasts until the
+/// time given with it.
 fn with_a_deployment(name: &str, states: &[(f64, Value)], mut more: Value) -> Simulated {
     let path = id(&format!("Resources/deployments/{name}"));
     let in_the_list = |own: &Value| json!({"body": {"value": [{"id": path, "properties": own}]}});
@@ -131,7 +132,7 @@ async fn a_group_waits_for_the_deployment_that_it_first_saw_running() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_deployment_that_starts_after_the_first_list_does_not_hold_the_group() {
+async fn a_deployment_that_starts_after_the_first_list_does_not_delay_the_group() {
     let slow = format!("{HUB}-slow");
     for state in ["Running", "Failed"] {
         let states = [(10.0, deployment("Succeeded", 600, &[&slow])), (FOR_EVER, deployment(state, 0, &[]))];
@@ -160,12 +161,12 @@ async fn only_a_deployment_that_has_just_ended_can_fail_the_group() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_a_groups_deployment_lists_is_new_from_its_end() {
+async fn a_resource_that_a_groups_deployment_lists_is_new_from_the_deployments_end() {
     let lock = id("Authorization/locks/keep");
     for (age, is_new) in [(500, true), (700, false)] {
         let states = [(FOR_EVER, deployment("Succeeded", age, &[&lock]))];
         let azure = with_a_deployment("main", &states, json!({&lock: [properties(json!({"level": "CanNotDelete"}))]}));
         assert_eq!(azure.run(json!({"scope": GROUP})).await.status(), Status::Ready);
-        assert_eq!(azure.times(&lock).len() > 1, is_new, "only what is new needs consecutive polls");
+        assert_eq!(azure.times(&lock).len() > 1, is_new, "only a new resource needs consecutive polls");
     }
 }

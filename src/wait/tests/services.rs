@@ -1,4 +1,5 @@
-//! Probes that delay a resource only while it is new, and related reads that find its real state elsewhere.
+//! Tests probes that delay a resource only while it is new, and related reads that find a resource's real state
+//! elsewhere.
 
 use super::*;
 use crate::catalogue::Proof;
@@ -8,7 +9,7 @@ const CALLER: &str = "11111111-1111-1111-1111-111111111111";
 const ENDPOINT: &str = "https://127.0.0.1:1/";
 const DAY: u64 = 86_400;
 
-/// Whether each part that was not seen is a warning.
+/// Returns, for each unchecked part, whether it is a warning.
 fn warnings(outcome: &Outcome) -> Vec<bool> {
     outcome.checks[0].seen.unchecked.iter().map(|part| part.is_a_warning).collect()
 }
@@ -37,7 +38,7 @@ async fn a_new_alias_passes_once_its_subscription_answers() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_refused_subscription_holds_its_alias_only_while_that_may_be_new() {
+async fn a_refused_subscription_delays_its_alias_only_while_the_alias_may_be_new() {
     for (created, seconds, warned) in [
         (seconds_ago(400).into(), 200, vec![true]),
         (Value::Null, 600, vec![true]),
@@ -49,7 +50,7 @@ async fn a_refused_subscription_holds_its_alias_only_while_that_may_be_new() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_account_that_its_service_does_not_know_is_held_while_new_or_for_good_when_deep() {
+async fn an_account_unknown_to_its_service_waits_while_new_or_until_the_deadline_when_deep() {
     let unknown = [error(404, "ResourceNotFound")];
     let (azure, spec) = storage_account(100, "Enabled", &unknown);
     let outcome = azure.run(spec).await;
@@ -85,7 +86,7 @@ async fn only_a_new_resource_with_a_link_left_unfollowed_has_deeper_checks() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_new_linux_site_waits_for_its_container_and_is_quiet_without_a_status() {
+async fn a_new_linux_site_waits_for_its_container_and_gives_no_warning_without_a_status() {
     let site = id("Web/sites/shop");
     let running = json!({"state": "Running", "lastModifiedTimeUtc": seconds_ago(5)});
     let instance = |state| json!({"body": {"properties": [{"state": state}]}});

@@ -1,4 +1,4 @@
-//! A pipeline's sign-in over hours, through the real credentials.
+//! Tests a pipeline's sign-in during a wait of several hours, with the real credential code.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -12,7 +12,7 @@ use crate::sim::scenario::TOKEN_PREFIX;
 const ASSERTION_LIFE: Duration = Duration::from_secs(300);
 const HOUR: Duration = Duration::from_secs(3600);
 
-/// A pipeline's issuer, Microsoft Entra, and a hub that is ready after three hours.
+/// Simulates a pipeline's OIDC issuer, Microsoft Entra, and a hub that is ready after three hours.
 struct Services {
     start: Instant,
     /// When each assertion and token was issued. The text of each is its index in the list.
@@ -110,7 +110,7 @@ async fn a_wait_of_three_hours_outlasts_assertions_of_five_minutes() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_assertion_that_cannot_be_renewed_ends_the_wait_with_its_token() {
+async fn an_assertion_that_cannot_be_renewed_ends_the_wait_when_its_token_expires() {
     let (outcome, _, tokens) =
         wait_for_hours("terraform", &[&TERRAFORM[..], &[("ARM_OIDC_TOKEN", "0")]].concat()).await;
     assert_eq!((outcome.status(), tokens), (Status::Error, 1));

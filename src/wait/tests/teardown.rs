@@ -1,4 +1,4 @@
-//! `--deleted`, `--purged` and `--deletable` over time.
+//! Tests how `--deleted`, `--purged` and `--deletable` behave over time.
 
 use super::*;
 
@@ -11,7 +11,7 @@ fn list(elements: Value) -> Value {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_deletion_fails_only_where_this_run_saw_it_turn() {
+async fn a_deletion_fails_only_if_this_run_saw_deleting_change_to_failed() {
     let state = |state| properties(json!({"provisioningState": state}));
     for (replies, status) in [
         (json!([state("Deleting"), state("Failed")]), Status::Failed),
@@ -71,27 +71,28 @@ async fn deletable_waits_for_a_lock_above_it_and_not_for_a_neighbours() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_unfamiliar_404_counts_once_something_above_it_answers_properly() {
+async fn an_unrecognised_404_counts_once_an_ancestor_gets_a_recognisable_answer() {
     let (service, api) = (id("ApiCenter/services/center"), id("ApiCenter/services/center/workspaces/default"));
-    let odd = || error(404, "404");
-    for (of_the_service, of_the_group, status) in [
-        (properties(json!({})), odd(), Status::Ready),
-        (gone(), odd(), Status::Ready),
-        (error(403, "AuthorizationFailed"), odd(), Status::Ready),
-        (odd(), properties(json!({})), Status::Ready),
-        (odd(), odd(), Status::TimedOut),
-        (error(404, "InvalidResourceType"), odd(), Status::TimedOut),
+    let unrecognised = || error(404, "404");
+    for (service_reply, group_reply, status) in [
+        (properties(json!({})), unrecognised(), Status::Ready),
+        (gone(), unrecognised(), Status::Ready),
+        (error(403, "AuthorizationFailed"), unrecognised(), Status::Ready),
+        (unrecognised(), properties(json!({})), Status::Ready),
+        (unrecognised(), unrecognised(), Status::TimedOut),
+        (error(404, "InvalidResourceType"), unrecognised(), Status::TimedOut),
     ] {
-        let azure = routes(
-            json!({&api: [odd()], &service: [of_the_service], GROUP: [of_the_group], "/subscriptions/s": [odd()]}),
-        );
+        let azure = routes(json!({
+            &api: [unrecognised()], &service: [service_reply],
+            GROUP: [group_reply], "/subscriptions/s": [unrecognised()],
+        }));
         let outcome = azure.run(json!({"resourceId": api, "deleted": true, "apiVersion": "2024-03-01"})).await;
         assert_eq!(outcome.status(), status, "{}", rendered(&outcome));
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_404_about_the_way_to_a_resource_is_no_deletion_even_if_it_was_seen() {
+async fn a_404_about_the_subscription_type_or_operation_is_not_a_deletion() {
     for code in ["InvalidResourceType", "SubscriptionNotFound", "ApiVersionNotFound", "OperationNotSupported"] {
         let azure = routes(json!({HUB: [hub("Provisioned"), error(404, code)], GROUP: [properties(json!({}))]}));
         assert_ne!(azure.run(json!({"resourceId": HUB, "deleted": true})).await.status(), Status::Ready, "{code}");
@@ -136,7 +137,7 @@ async fn purge_protection_fails_the_wait_only_if_it_outlasts_the_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_group_is_not_purged_for_a_fault_of_one_of_its_lists() {
+async fn a_fault_in_a_list_of_soft_deleted_resources_does_not_make_a_group_count_as_purged() {
     let vaults = "/subscriptions/s/providers/Microsoft.KeyVault/deletedVaults";
     let left = json!([{"name": "keys", "properties": {"vaultId": id("KeyVault/vaults/keys").to_uppercase()}}]);
     for (replies, status) in [
@@ -150,7 +151,7 @@ async fn a_group_is_not_purged_for_a_fault_of_one_of_its_lists() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_deny_assignment_holds_only_what_it_surely_forbids() {
+async fn a_deny_assignment_blocks_deletable_only_if_it_certainly_forbids_the_deletion() {
     let disk = id("Compute/disks/d");
     for (change, status) in [
         (json!({}), Status::TimedOut),

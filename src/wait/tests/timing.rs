@@ -1,4 +1,4 @@
-//! Exactly when one check polls, and when it gives up.
+//! Tests exactly when one check polls, and when it gives up.
 
 use super::*;
 use crate::model::outcome::Status;
@@ -20,7 +20,7 @@ fn assert_jittered(gaps: &[f64], bases: &[f64]) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_fifteen_minute_hub_at_a_fixed_interval() {
+async fn a_hub_that_takes_fifteen_minutes_is_polled_at_the_fixed_interval() {
     let azure = serving(&[until(900.0, hub("Provisioning")), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 30})).await;
     assert_eq!(azure.times(HUB), (0..=30).map(|poll| f64::from(poll) * 30.0).collect::<Vec<_>>());
@@ -80,7 +80,7 @@ async fn faults_back_off_and_use_up_no_iteration() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn retry_after_is_kept_even_at_the_cost_of_the_last_poll() {
+async fn retry_after_is_respected_even_at_the_cost_of_the_last_poll() {
     let throttled = json!({"status": 429, "headers": {"Retry-After": "40"}});
     let azure = serving(&[hub("Provisioning"), throttled]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 5, "timeout": 60})).await;
@@ -90,7 +90,7 @@ async fn retry_after_is_kept_even_at_the_cost_of_the_last_poll() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_denial_gets_its_grace_and_a_new_token_every_few_minutes() {
+async fn a_denial_gets_its_grace_period_and_a_new_token_every_few_minutes() {
     let azure = serving(&[error(403, "AuthorizationFailed")]);
     let outcome = azure.run(json!({"resourceId": HUB})).await;
     assert_eq!((outcome.status(), outcome.elapsed.as_secs()), (Status::Error, 900));
@@ -130,21 +130,21 @@ async fn a_valid_token_outlives_a_failed_refresh() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_hold_restarts_after_a_fault_and_ends_on_time() {
+async fn stable_for_restarts_after_a_404_and_ends_on_time() {
     let azure = serving(&[hub("Provisioned"), hub("Provisioned"), error(404, "ResourceNotFound"), hub("Provisioned")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 10, "stableFor": 25})).await;
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::Ready, vec![0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 55.0]));
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_was_seen_and_stays_missing_for_two_minutes_has_failed() {
+async fn a_resource_that_was_seen_fails_after_it_is_missing_for_two_minutes() {
     let azure = serving(&[hub("Provisioning"), error(404, "ResourceNotFound")]);
     let outcome = azure.run(json!({"resourceId": HUB, "interval": 50})).await;
     assert_eq!((outcome.status(), azure.times(HUB)), (Status::Failed, vec![0.0, 50.0, 100.0, 150.0, 170.0]));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_failure_that_heals_gets_ten_minutes() {
+async fn a_failure_that_may_recover_is_tolerated_for_ten_minutes() {
     let account = HUB.replace("Network/virtualHubs", "CognitiveServices/accounts");
     let state = |state| json!({"body": {"properties": {"provisioningState": state}}});
     for (heals_at, status, seconds) in [(300.0, Status::Ready, 300), (700.0, Status::Failed, 600)] {
@@ -163,7 +163,7 @@ async fn iterations_set_the_default_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_list_without_end_is_refused_at_its_thousandth_page() {
+async fn an_endless_list_is_refused_at_its_thousandth_page() {
     let pages: Vec<Value> = (0..1100)
         .map(|page| json!({"body": {"value": [], "nextLink": format!("http://127.0.0.1:1{HUBS}?page={page}")}}))
         .collect();

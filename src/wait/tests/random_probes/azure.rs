@@ -60,7 +60,7 @@ pub struct Azure {
     random: AtomicRefCell<Rng>,
 }
 
-/// Logs its exchange when it is dropped, since that is all that shows when the run gives up on a silent service.
+/// Logs its exchange when it is dropped, since the drop is the only sign that the run has given up on a silent service.
 struct UnderWay<'a> {
     azure: &'a Azure,
     exchange: Exchange,
@@ -106,7 +106,11 @@ impl Azure {
     fn draw_answer(&self, resource: &Resource, step: Step, random: &mut Rng) -> Answer {
         let is_in_entra = resource.kind.is_in_entra();
         // Resource Manager has fewer glitches, or else few polls would get as far as the probe.
-        let share = if step == Step::Probe || is_in_entra { self.scenario.strays } else { self.scenario.strays / 4.0 };
+        let share = if step == Step::Probe || is_in_entra {
+            self.scenario.glitch_rate
+        } else {
+            self.scenario.glitch_rate / 4.0
+        };
         match (step, random.f64() < share) {
             (Step::Own, false) => resource.own.at(self.now()),
             (Step::First, false) => resource.first_step.at(self.now()),
@@ -121,7 +125,8 @@ impl Azure {
     fn draw_retry_after(&self, step: Step, reply: &Reply, random: &mut Rng) -> Option<u32> {
         let choices: &[u32] = match (reply.status?, step) {
             (429 | 503, Step::First | Step::Probe) => &[0, 1, 8, 60, 86_400],
-            // A long pause of Graph would keep an identity's probe from being sent, which the log cannot show.
+            // A long `Retry-After` from Graph would keep an identity's probe from being sent, which the log cannot
+            // show.
             (429, Step::Own) if self.scenario.has(Kind::Identity) => &[1, 3],
             (429, Step::Own) => &[1, 8, 100],
             _ => return None,
@@ -142,8 +147,8 @@ impl Azure {
                 replies::own_document(resource, answer == Answer::Good, written)
             }
             (Step::First, Answer::Good) => replies::first_step_document(resource),
-            (Step::Own | Step::First, _) => replies::of_any_service(answer, random),
-            (Step::Probe, _) => replies::of_a_probe(resource.kind, answer, random),
+            (Step::Own | Step::First, _) => replies::generic_reply(answer, random),
+            (Step::Probe, _) => replies::probe_reply(resource.kind, answer, random),
         };
         let retry_after = self.draw_retry_after(step, &reply, random);
         if let Some(seconds) = retry_after {
@@ -183,17 +188,18 @@ impl Azure {
         if entries.is_empty() { Reply::error(404, "NotFound") } else { Reply::json(200, &json!({"value": entries})) }
     }
 
-    /// These requests never meet trouble, and are not logged.
-    fn answer_another(&self, url: &Url) -> Reply {
+    /// Answers any request that is not one of a resource's steps. No fault is injected into these, and they are not
+    /// logged.
+    fn answer_other_request(&self, url: &Url) -> Reply {
         let path = url.path();
-        let is_of_a_site = url.port() == Some(HOME_PAGE_PORT) || path.contains("/config/");
+        let is_for_a_site = url.port() == Some(HOME_PAGE_PORT) || path.contains("/config/");
         if path == deployment_id() {
             Reply::json(200, &self.deployment())
         } else if path.strip_suffix("/resources") == Some(GROUP) {
             self.resources_of_the_group()
         } else if path.ends_with("/config/web") {
             Reply::json(200, &json!({"properties": {}}))
-        } else if is_of_a_site || path.ends_with("/operations") {
+        } else if is_for_a_site || path.ends_with("/operations") {
             Reply::json(200, &json!({"value": []}))
         } else {
             Reply::error(404, "ResourceNotFound")
@@ -213,7 +219,7 @@ impl Transport for Azure {
         let mut resources = self.scenario.resources.iter();
         let Some((resource, step)) = resources.find_map(|resource| Some((resource, Self::step_for(resource, url)?)))
         else {
-            return deliver(self.dated(self.answer_another(url)), latency).await;
+            return deliver(self.dated(self.answer_other_request(url)), latency).await;
         };
         let (reply, exchange) = self.answer(resource, step);
         let mut under_way = UnderWay { azure: self, exchange };

@@ -1,7 +1,9 @@
-//! Random runs on probed resources and Entra objects of every age, checked against what the simulator really sent.
+//! Runs random checks on probed resources and Entra objects of every age, and checks each result against the responses
+//! that the simulator really sent.
 //!
-//! `scenario` draws a run, `azure` answers its requests and logs them, `table` says what those answers allow, and
-//! `oracle` checks the result against that. They know only the spec, the log and the result's JSON.
+//! `scenario` draws a run, `azure` answers its requests and logs them, `table` computes which results those answers
+//! allow, and `oracle` checks the actual result against that. These modules know only the spec, the log and the
+//! result's JSON.
 
 mod azure;
 mod oracle;
@@ -71,7 +73,7 @@ async fn random_probes_and_entra_objects_pass_neither_early_nor_late() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn random_probes_heed_the_faults_and_the_usual_time_of_a_users_rule() {
+async fn random_probes_respect_the_faults_and_the_usual_time_of_a_users_rule() {
     let endings = simulate(seeds().filter(|seed| seed % SEEDS_PER_TIMED_RULE == 0), Some(Kind::TimedUserRule)).await;
     assert_all_occur(&["serving", "unchecked", "timedOut"], &endings);
 }

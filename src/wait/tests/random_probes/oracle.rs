@@ -6,18 +6,18 @@ use super::azure::{Exchange, Step};
 use super::scenario::{ACCESS_GRACE, Answer, Kind, Resource, Scenario, Source, TIMEOUT};
 use super::table::{Bound, History, Row};
 
-/// Azure's clock is read in whole seconds, from an answer that took a moment to come.
+/// Azure's clock is read in whole seconds, and from a response that has some latency.
 const CLOCK_SLACK: f64 = 2.0;
 /// The longest pause after a failed request, with its jitter.
 const LONGEST_BACKOFF: f64 = 16.5;
-/// A probe's `Retry-After` is heeded for at most this long. It can also delay the others that ask the same service.
+/// A probe's `Retry-After` is respected for at most this long. It can also delay other probes of the same service.
 const LONGEST_RETRY_AFTER: f64 = 10.0;
 /// A listed resource fails once it has been missing for this long.
 const MISSING_GRACE: f64 = 120.0;
 
 #[derive(Debug)]
 pub struct Violation {
-    /// The same for all violations of one kind.
+    /// The description, which is the same for all violations of one kind.
     pub what: String,
     #[expect(dead_code, reason = "it is shown when the test fails")]
     detail: String,
@@ -48,7 +48,7 @@ pub fn check_run(scenario: &Scenario, log: &[Exchange], result: &Value) -> Resul
         } else if !(is_cut_short && case.status == "pending") {
             case.check_why_it_did_not_pass()?;
         }
-        case.check_that_it_was_not_held(is_cut_short)?;
+        case.check_that_it_was_not_delayed(is_cut_short)?;
     }
     let violation = |what: &str| Err(Violation { what: what.to_owned(), detail: String::new() });
     if (result["status"] == "ready") != cases.iter().all(Case::has_passed) {
@@ -56,7 +56,7 @@ pub fn check_run(scenario: &Scenario, log: &[Exchange], result: &Value) -> Resul
     }
     let last_end = cases.iter().map(|case| case.ended).fold(scenario.deployment_ended, f64::max);
     if !scenario.rechecks && result["elapsedSeconds"].as_f64().unwrap() > last_end + CLOCK_SLACK {
-        return violation("held: the run went on after its last resource");
+        return violation("late: the run continued after its last resource");
     }
     Ok(cases.iter().map(Case::ending).collect())
 }
@@ -137,22 +137,22 @@ impl<'a> Case<'a> {
             return Ok(());
         }
         let history = self.history(Bound::Earliest);
-        let (was_seen, is_serving) = (history.row == Some(Row::Good), self.proof == Some("serving"));
+        let (probe_succeeded, is_serving) = (history.row == Some(Row::Good), self.proof == Some("serving"));
         let is_aged = self.proof == Some("aged");
         let may_be_aged = matches!(self.resource.kind, Kind::VaultRole | Kind::Identity | Kind::TimedUserRule);
-        let what = if !was_seen && !self.has_unchecked && !is_aged {
-            "report: it was not seen, and is neither unchecked nor aged"
+        let what = if !probe_succeeded && !self.has_unchecked && !is_aged {
+            "report: the probe did not succeed, but the resource is neither unchecked nor aged"
         } else if is_aged && !may_be_aged {
-            "report: it is aged, though its rule has no time to wait out"
+            "report: the proof is aged, though the rule has no waiting time"
         } else if self.scenario.rechecks {
             // A recheck that gets no answer leaves the earlier proof standing.
             return Ok(());
-        } else if !was_seen && is_serving {
-            "report: it was not seen, and has the proof serving"
-        } else if !was_seen && history.is_a_role_without_a_probe() && !is_aged {
-            "report: a role that was waited out is not aged"
-        } else if was_seen && (!is_serving || self.has_unchecked) {
-            "report: it was seen, and is not reported so"
+        } else if !probe_succeeded && is_serving {
+            "report: the probe did not succeed, but the proof is serving"
+        } else if !probe_succeeded && history.is_a_role_without_a_probe() && !is_aged {
+            "report: a role that was waited for by time alone lacks the proof aged"
+        } else if probe_succeeded && (!is_serving || self.has_unchecked) {
+            "report: the probe succeeded, but the result does not say so"
         } else {
             return Ok(());
         };
@@ -177,7 +177,8 @@ impl<'a> Case<'a> {
         self.violation(&format!("ended: {} without a cause", self.status), &self.history(Bound::Latest), self.ended)
     }
 
-    /// Whether this is the last answer, and was first given that long ago with no good answer since.
+    /// Whether `answer` is the last answer, and was first given at least `grace` seconds earlier with no good answer
+    /// since.
     fn has_lasted(&self, answer: Answer, grace: f64) -> bool {
         let since_good = self.exchanges.iter().rev().take_while(|each| each.answer != Answer::Good);
         let first = since_good.filter(|each| each.answer == answer).last();
@@ -201,7 +202,7 @@ impl<'a> Case<'a> {
     }
 
     /// Checks that the resource passes at the first poll that must let it pass, and that polling continues until then.
-    fn check_that_it_was_not_held(&self, is_cut_short: bool) -> Result<(), Violation> {
+    fn check_that_it_was_not_delayed(&self, is_cut_short: bool) -> Result<(), Violation> {
         let mut history = History::new(self.scenario, self.resource, Bound::Latest);
         let is_deployed = self.resource.source == Source::Deployment;
         let mut idle_since = if is_deployed { self.scenario.deployment_ended.max(0.0) } else { 0.0 };
@@ -215,14 +216,22 @@ impl<'a> Case<'a> {
             if ends_a_poll && is_exact && history.passes_from() + CLOCK_SLACK <= exchange.asked {
                 let is_prompt = self.scenario.rechecks || self.ended <= exchange.ended + CLOCK_SLACK;
                 if !(is_last && is_prompt && (self.has_passed() || is_cut_short)) {
-                    return self.violation("held: its answers should have let it pass", &history, exchange.ended);
+                    return self.violation(
+                        "late: the resource's answers should have let it pass",
+                        &history,
+                        exchange.ended,
+                    );
                 }
             }
             if index == 0 || self.exchanges[index - 1].answer != exchange.answer {
                 same_answer_since = exchange.ended;
             }
             if !is_last && self.is_beyond_its_grace(exchange, same_answer_since) {
-                return self.violation("held: it should have ended the wait", &history, exchange.ended);
+                return self.violation(
+                    "late: the grace period had run out, but polling continued",
+                    &history,
+                    exchange.ended,
+                );
             }
             idle_since = exchange.ended;
         }
@@ -240,16 +249,16 @@ impl<'a> Case<'a> {
 
     fn check_pause(&self, from: f64, until: f64, history: &History<'_>) -> Result<(), Violation> {
         let passes_from = history.passes_from();
-        let may_rest = history.awaits_the_clock() && passes_from < f64::INFINITY;
-        let due = if may_rest { passes_from.max(from) } else { self.resumes_at(from) };
+        let may_pause = history.awaits_the_clock() && passes_from < f64::INFINITY;
+        let due = if may_pause { passes_from.max(from) } else { self.resumes_at(from) };
         // With rechecks, a pause can also be the time between a pass and its recheck.
         if until <= due + self.longest_pause() || (self.scenario.rechecks && self.has_passed_or_failed_before(from)) {
             return Ok(());
         }
-        self.violation("held: it was neither polled nor passed for too long", history, from)
+        self.violation("late: the resource was neither polled nor passed for too long", history, from)
     }
 
-    /// Whether the answers up to this time may have ended its wait, for now or for good.
+    /// Whether the answers up to this time may have ended the resource's wait, either finally or until a recheck.
     fn has_passed_or_failed_before(&self, time: f64) -> bool {
         let mut history = History::new(self.scenario, self.resource, Bound::Earliest);
         for exchange in self.exchanges.iter().take_while(|exchange| exchange.ended <= time) {

@@ -26,8 +26,8 @@ pub fn first_step_id(resource: &Resource) -> Option<String> {
     }
 }
 
-/// Blocks public access in one of three ways, chosen by the resource's number.
-fn close(properties: &mut Value, resource: &Resource) {
+/// Allows public access, or for a closed resource blocks it in one of three ways, chosen by the resource's number.
+fn set_public_access(properties: &mut Value, resource: &Resource) {
     match (resource.is_closed, resource.number) {
         (false, _) => properties["publicNetworkAccess"] = "Enabled".into(),
         (true, 0) => properties["publicNetworkAccess"] = "Disabled".into(),
@@ -59,7 +59,7 @@ pub fn own_document(resource: &Resource, is_finished: bool, written: Option<Stri
     };
     properties["provisioningState"] = if is_finished { "Succeeded" } else { "Creating" }.into();
     if !matches!(resource.kind, Kind::Model | Kind::VaultRole) {
-        close(&mut properties, resource);
+        set_public_access(&mut properties, resource);
     }
     let mut document = json!({});
     document["properties"] = properties;
@@ -75,7 +75,7 @@ pub fn first_step_document(resource: &Resource) -> Reply {
         Kind::VaultRole => json!({"vaultUri": url, "enableRbacAuthorization": true}),
         _ => json!({"endpoint": url, "provisioningState": "Succeeded"}),
     };
-    close(&mut properties, resource);
+    set_public_access(&mut properties, resource);
     Reply::json(200, &json!({"properties": properties}))
 }
 
@@ -83,7 +83,7 @@ fn vault_refusal(inner_code: &str) -> Reply {
     Reply::json(403, &json!({"error": {"code": "Forbidden", "innererror": {"code": inner_code}}}))
 }
 
-pub fn of_a_probe(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
+pub fn probe_reply(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
     match (answer, kind) {
         (Answer::Good, Kind::Registry | Kind::Site) => Reply::error(401, "Unauthorized"),
         (Answer::Good, Kind::Model) => Reply::error(one_of(&[400, 400, 429], random), "BadRequest"),
@@ -105,11 +105,11 @@ pub fn of_a_probe(kind: Kind, answer: Answer, random: &mut Rng) -> Reply {
         (Answer::Unknown, Kind::Model) if random.bool() => {
             Reply::error(400, "Tenant provided in token does not match resource token")
         }
-        _ => of_any_service(answer, random),
+        _ => generic_reply(answer, random),
     }
 }
 
-pub fn of_any_service(answer: Answer, random: &mut Rng) -> Reply {
+pub fn generic_reply(answer: Answer, random: &mut Rng) -> Reply {
     match answer {
         Answer::Missing => Reply::error(404, "ResourceNotFound"),
         Answer::ServerError => Reply::error(one_of(&[500, 502, 503], random), "Down"),
@@ -119,7 +119,7 @@ pub fn of_any_service(answer: Answer, random: &mut Rng) -> Reply {
         Answer::CallerRefused => Reply::error(one_of(&[401, 403, 403], random), "AuthorizationFailed"),
         Answer::Unknown => Reply::error(one_of(&[409, 418], random), "SomethingElse"),
         Answer::Good | Answer::NotYet | Answer::RuleFault | Answer::Firewall => {
-            unreachable!("each service spells {answer:?} in its own way")
+            unreachable!("each service has its own response for {answer:?}")
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::wait::tests::{id, saved};
 pub const CALLER: &str = "11111111-1111-1111-1111-111111111111";
 pub const TIMEOUT: f64 = 1200.0;
 pub const ACCESS_GRACE: f64 = 200.0;
-/// What the rule of `Kind::TimedUserRule` says.
+/// The values of `usually` and `inARow` in the user's rules, for `Kind::TimedUserRule` and `Kind::UserRule` in turn.
 pub const USUALLY: f64 = 90.0;
 pub const USERS_CONSECUTIVE_POLLS: u32 = 7;
 const DAY: f64 = 86_400.0;
@@ -87,7 +87,7 @@ pub enum Written {
     Constantly,
 }
 
-/// Each answer, and until when it is given. The last one lasts.
+/// Each answer, and the time until which it is given. The last answer is given for ever.
 #[derive(Debug)]
 pub struct Phases(Vec<(Answer, f64)>);
 
@@ -98,9 +98,9 @@ pub struct Resource {
     pub id: String,
     pub source: Source,
     pub written: Written,
-    /// What the list of its group gives as `createdTime`.
+    /// The `createdTime` that the resource group's list gives for the resource.
     pub created: Option<f64>,
-    /// For a model or a role, this is about the account or the vault.
+    /// Public access is blocked. For a model or a role, that applies to the account or the vault.
     pub is_closed: bool,
     pub own: Phases,
     pub first_step: Phases,
@@ -115,7 +115,7 @@ pub struct Scenario {
     /// Azure's Unix time at the start. It is years ahead of this machine's clock, or years behind it.
     pub azure_start: i64,
     /// The share of answers that are random glitches.
-    pub strays: f64,
+    pub glitch_rate: f64,
     pub latency: f64,
     pub is_deep: bool,
     /// Zero stands for `off`.
@@ -261,11 +261,11 @@ impl Scenario {
             deployment_started: deployment_ended - one_of(&[120.0, 3000.0], random),
             deployment_ended,
             azure_start: one_of(&[1_500_000_000, 2_500_000_000], random),
-            strays: one_of(&[0.0, 0.0, 0.05, 0.3], random),
+            glitch_rate: one_of(&[0.0, 0.0, 0.05, 0.3], random),
             latency: one_of(&[0.0, 0.2], random),
             is_deep: random.u8(..6) == 0,
             settle: one_of(&[None, None, None, None, Some(0.0), Some(45.0), Some(200.0), Some(800.0)], random),
-            // Most runs poll slowly, since the number of polls is what a seed costs.
+            // Most runs poll slowly, since the time that a seed takes depends on its number of polls.
             interval: (random.u8(..5) > 0).then(|| random.u8(8..40).into()),
             rechecks: random.u8(..4) == 0,
             keeps_going: random.u8(..4) > 0,
@@ -303,8 +303,8 @@ impl Scenario {
     }
 
     fn user_rules(&self) -> Vec<Value> {
-        let rule = |name: &str, of_the_probe: Value| {
-            let link = json!({"called": "endpoint", "try": true, "probe": "https://{host}/ping", "rule": of_the_probe});
+        let rule = |name: &str, probe_rule: Value| {
+            let link = json!({"called": "endpoint", "try": true, "probe": "https://{host}/ping", "rule": probe_rule});
             json!({"type": format!("Microsoft.Things/{name}"), "apiVersion": "1", "base": "provisioning", "links": [link]})
         };
         let plain = json!({"ready": ["status == 200"], "notYet": ["status == 404"], "shutOut": ["status == 403"]});

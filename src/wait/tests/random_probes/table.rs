@@ -1,4 +1,5 @@
-//! Computes from when a resource may pass, and from when it must, given its answers so far.
+//! Computes the earliest time at which a resource may pass, and the time by which it must pass, given its answers so
+//! far.
 //!
 //! This follows docs/what-passes.md and shares nothing with the judge. Where the manual allows a range, the two bounds
 //! are the ends of that range.
@@ -21,7 +22,8 @@ pub enum Bound {
     Latest,
 }
 
-/// The rows of the manual's table. The last is split, since its parts differ after a "not yet" and at depth deep.
+/// The rows of the manual's table. The manual's last row is split here, since its cases differ after a "not yet" answer
+/// and under `--depth deep`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Row {
     Good,
@@ -33,7 +35,7 @@ pub enum Row {
     Other,
 }
 
-/// What one resource has answered so far.
+/// The state that results from one resource's answers so far.
 pub struct History<'a> {
     scenario: &'a Scenario,
     resource: &'a Resource,
@@ -49,7 +51,8 @@ pub struct History<'a> {
     finished_since: Option<f64>,
     good_polls: u32,
     good_own_reads: u32,
-    /// Consecutive faults and unreachable answers, and the step that had the last.
+    /// The number of consecutive attempts that met a fault or could not reach the service, and the step of the last
+    /// one.
     attempts: u32,
     attempted_step: Step,
 }
@@ -105,7 +108,8 @@ impl<'a> History<'a> {
                 self.row = None;
                 self.restart_counts();
             }
-            // A denial makes nothing new, but it is not a failed request, so it may restart the counts.
+            // A denial does not make the resource new. But it is not a failed request either, so it may restart the
+            // counts.
             Answer::CallerRefused if self.bound == Bound::Latest => self.restart_counts(),
             _ => {}
         }
@@ -160,7 +164,7 @@ impl<'a> History<'a> {
             }
             Row::MachineBlocked | Row::CallerBlocked | Row::Other => self.good_polls = 0,
         }
-        // An answer that says nothing may count as "not ready", and at depth deep so may a failed request.
+        // An inconclusive answer may count as "not ready", and under `--depth deep` so may a failed request.
         if self.bound == Bound::Latest && row != Row::Good && (!is_failed_request || self.scenario.is_deep) {
             self.was_seen_unready = true;
         }
@@ -175,7 +179,7 @@ impl<'a> History<'a> {
         let own = match self.resource.written {
             Written::Unknown => None,
             Written::At(time) => Some(time),
-            // A resource that is written again and again is new only from when this run found it ready.
+            // A resource that is rewritten constantly is new only from when this run found it ready.
             Written::Constantly => self.finished_since,
         };
         let by_own_timestamp = self.probed_passes_from(row, own);
@@ -286,7 +290,8 @@ impl<'a> History<'a> {
             (Kind::VaultRole, Bound::Earliest) if timestamp.is_none() => AT_ONCE,
             // The simulator has no access check, so a role gets its longest time, which is the default for `settle`.
             (Kind::VaultRole, _) => self.settled(from),
-            // Its timestamp advances with each poll, so the wait is only sure to end once it is no longer new.
+            // The timestamp advances with each poll, so the wait is only sure to end once the resource is no longer
+            // new.
             (Kind::Identity | Kind::TimedUserRule, Bound::Latest) if self.resource.written == Written::Constantly => {
                 new_until
             }
