@@ -21,7 +21,7 @@ param parWaitInSecondsBetweenIterations int = 30
 @description('How many more times to poll after the first poll. If this is below 1, the wait lasts up to an hour.')
 param parMaxIterations int = 30
 
-@description('The script and its identity get names derived from this one, so they never collide with those of the PowerShell module.')
+@description('The script and its identity get names derived from this name, so they never collide with the PowerShell module\'s resources.')
 param parDeploymentScriptName string = 'ds-az-resource-state-check'
 
 @description('A region that has Container Instances.')

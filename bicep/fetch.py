@@ -1,6 +1,6 @@
-"""Downloads statecheck, verifies it, and saves it at the path that is its one argument.
+"""Downloads statecheck, verifies it, and saves it at the path given as the only argument.
 
-It is part of run.sh, and must run on Python 3.9 with only the standard library. Any failure is one line on stderr.
+This file is part of run.sh, and must run on Python 3.9 with only the standard library. A failure prints one stderr line.
 """
 
 from __future__ import annotations
@@ -80,7 +80,7 @@ def say(text: str) -> None:
     print(one_line(text))
 
 
-def note_secrets(url: str, headers: dict[str, str], form: dict[str, str]) -> None:
+def remember_secrets(url: str, headers: dict[str, str], form: dict[str, str]) -> None:
     query = urlsplit(url).query
     signatures = [value for name, value in parse_qsl(query) if name == "sig"]
     tokens = [value for name, value in form.items() if name.endswith("_token")]
@@ -89,7 +89,7 @@ def note_secrets(url: str, headers: dict[str, str], form: dict[str, str]) -> Non
 
 
 def host_of(url: str) -> str:
-    """The only part of a URL that is printed, because the query may hold a signature."""
+    """Returns the host. No other part of a URL is printed, because the query may hold a signature."""
     return urlsplit(url).hostname or "(no host)"
 
 
@@ -113,7 +113,7 @@ def exchange(url: str, headers: dict[str, str], form: dict[str, str] | None, is_
         context.load_verify_locations(bundle)
     proxies = urllib.request.ProxyHandler({} if is_local else None)
     opener = urllib.request.build_opener(proxies, NoRedirects, urllib.request.HTTPSHandler(context=context))
-    note_secrets(url, headers, form or {})
+    remember_secrets(url, headers, form or {})
     data = urlencode(form).encode() if form else None
     request = urllib.request.Request(url, data, {"User-Agent": USER_AGENT, **headers})
     try:
@@ -133,26 +133,26 @@ def ask(url: str, headers: dict[str, str], form: dict[str, str] | None = None, i
     if urlsplit(url).scheme not in (("https", "http") if is_local else ("https",)):
         raise Failure(f"{host_of(url)} must be reached over https")
     # The metadata service answers 404 and 410 while it is being updated.
-    passing = (408, 429, 404, 410) if is_identity else (408, 429)
+    retry_statuses = (408, 429, 404, 410) if is_identity else (408, 429)
     for pause in (*RETRY_PAUSES, 0):
         try:
             answer = exchange(url, headers, form, is_local)
-            if answer.status < 500 and answer.status not in passing:
+            if answer.status < 500 and answer.status not in retry_statuses:
                 return answer
-            fault, asked = f"HTTP {answer.status}", answer.headers.get("Retry-After", "")
+            fault, retry_after = f"HTTP {answer.status}", answer.headers.get("Retry-After", "")
         except http.client.InvalidURL:
             raise Failure(f"the URL for {host_of(url)} has a space or a control character") from None
         except http.client.HTTPException as error:
             # Only the error's type is shown, because its text comes from the server.
-            fault, asked = f"a broken answer ({type(error).__name__})", ""
+            fault, retry_after = f"a broken answer ({type(error).__name__})", ""
         except OSError as error:
             cause = getattr(error, "__context__", None) or error
             if isinstance(cause, ssl.SSLCertVerificationError):
                 raise Failure(f"the certificate of {host_of(url)} is not trusted: {cause.verify_message}") from None
-            fault, asked = str(cause), ""
+            fault, retry_after = str(cause), ""
         if pause:
             say(f"{host_of(url)}: {fault}; trying again")
-            time.sleep(max(pause, int(asked) if asked.isdecimal() else 0))
+            time.sleep(max(pause, int(retry_after) if retry_after.isdecimal() else 0))
     raise Failure(f"{host_of(url)} cannot be reached ({fault}): check the source, and the script's outbound access")
 
 
@@ -184,7 +184,7 @@ def verified(data: bytes, digest: str, what: str) -> bytes:
 
 
 def reason_in(body: bytes) -> str:
-    """Only the fields that explain a refusal, since the rest could hold a token."""
+    """Returns only the fields that explain an error, because the others could hold a token."""
     try:
         fields = json.loads(body)
         return " ".join(str(fields[key]) for key in ("error", "error_description", "message") if key in fields)
@@ -195,14 +195,14 @@ def reason_in(body: bytes) -> str:
 def identity_token() -> str:
     query = {"resource": "https://containerregistry.azure.net", "api-version": "2018-02-01"}
     base = setting("AZURE_POD_IDENTITY_AUTHORITY_HOST") or "http://169.254.169.254"
-    url, headers, by_id = base.rstrip("/") + "/metadata/identity/oauth2/token", {"Metadata": "true"}, "msi_res_id"
+    url, headers, id_key = base.rstrip("/") + "/metadata/identity/oauth2/token", {"Metadata": "true"}, "msi_res_id"
     if setting("IDENTITY_ENDPOINT") and setting("IDENTITY_HEADER"):
         url, headers = setting("IDENTITY_ENDPOINT"), {"X-Identity-Header": setting("IDENTITY_HEADER")}
-        by_id, query["api-version"] = "mi_res_id", "2019-08-01"
+        id_key, query["api-version"] = "mi_res_id", "2019-08-01"
     if setting("AZURE_CLIENT_ID"):
         query["client_id"] = setting("AZURE_CLIENT_ID")
     elif setting("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY"):
-        query[by_id] = setting("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY")
+        query[id_key] = setting("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY")
     answer = ask(f"{url}?{urlencode(query)}", headers, is_identity=True)
     if answer.status != 200:
         raise Failure(f"the script's identity got no token: HTTP {answer.status} {reason_in(answer.body)}")
@@ -350,7 +350,7 @@ try:
 except Failure as failure:
     sys.stderr.write(f"error: statecheck could not be fetched: {one_line(failure)}\n")
     sys.exit(3)
-except Exception as surprise:
+except Exception as unexpected:
     # Only the error's type is shown, because its text could quote a token or a signed URL.
-    sys.stderr.write(f"error: statecheck could not be fetched ({type(surprise).__name__}): check the source\n")
+    sys.stderr.write(f"error: statecheck could not be fetched ({type(unexpected).__name__}): check the source\n")
     sys.exit(3)

@@ -88,7 +88,7 @@ module subscriptionRoles 'parts/subscriptionRole.bicep' = [
   }
 ]
 
-// Without such a grant the loop is empty, so nothing is deployed at the tenant.
+// Without a management group grant the loop is empty, so nothing is deployed at the tenant.
 module managementGroupRoles 'parts/throughTenant.bicep' = [
   for (grant, index) in managementGroupGrants: {
     name: '${deploymentName}-role-${index}-${uniqueString(resourceGroup().location)}'

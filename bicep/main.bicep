@@ -1,4 +1,4 @@
-metadata description = 'Waits until resources are really ready. Add this module to the dependsOn of whatever needs them.'
+metadata description = 'Waits until resources are really ready. Add this module to the dependsOn of each resource or module that needs them.'
 
 import { resourceNameOf, specOf } from 'parts/functions.bicep'
 import * as shared from 'parts/types.bicep'
@@ -8,7 +8,7 @@ import * as shared from 'parts/types.bicep'
 type checkType = shared.checkType
 
 @export()
-@description('Where statecheck comes from: an image or a URL.')
+@description('Where to get statecheck: a container image or a URL.')
 type sourceType = shared.sourceType
 
 @export()
@@ -16,7 +16,7 @@ type sourceType = shared.sourceType
 type grantType = shared.grantType
 
 @export()
-@description('Where in a virtual network the script runs.')
+@description('The subnets and the storage account of a script that runs in a virtual network.')
 type networkType = shared.networkType
 
 @description('Names the script and its identity. Keep it stable, and unique in the resource group.')
@@ -48,10 +48,10 @@ param failOn string[]?
 @description('The api-version for `resourceId`. Default: the built-in rule\'s, or the newest stable one.')
 param apiVersion string?
 
-@description('More checks. All checks are polled in parallel.')
+@description('Checks in addition to `resourceId`, or instead of it. All checks are polled in parallel.')
 param checks checkType[] = []
 
-@description('How long to wait. The script gets 30 minutes more, to start, sign in and fetch the binary.')
+@description('How long to wait. The script\'s own timeout is 30 minutes longer, so that it can start, sign in and fetch the binary.')
 @minValue(1)
 @maxValue(1410)
 param timeoutMinutes int = 60
@@ -71,19 +71,19 @@ param purged bool?
 @description('Wait until no write, lock or dependent resource blocks deleting the resource.')
 param deletable bool?
 
-@description('How long after its last write a resource counts as new and gets extra checks, or \'off\'. Default: 10m.')
+@description('How long after its last write a resource counts as new and gets extra checks. \'off\' disables the extra checks. Default: 10m.')
 param settle string?
 
-@description('What to do about a stopped, paused or disabled resource. Default: wait for one that you named. For one that statecheck discovered, the default depends on its state.')
+@description('What to do about a stopped, paused or disabled resource. Default: wait, if you named the resource. If statecheck discovered it, the default depends on its state.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
 @description('Your own rules. A rule replaces the built-in rule for its type, or patches it if the rule sets extends to true.')
 param rules object[]?
 
-@description('Fail instead of warning if something is skipped or cannot be checked.')
+@description('Fail, instead of warning, if something is skipped or cannot be checked.')
 param strict bool?
 
-@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
+@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this. \'off\' disables the extra read. Default: 1m.')
 param recheckAfter string?
 
 @description('Let the other checks finish when one fails.')
@@ -101,7 +101,7 @@ param role string = 'acdd72a7-3385-48ef-bd42-f606fba81ae7'
 @description('More roles for the new identity, on resource groups, subscriptions or management groups.')
 param grants grantType[] = []
 
-@description('Run inside a virtual network.')
+@description('The subnets and the storage account for running the script inside a virtual network.')
 param network networkType?
 
 @description('The binary\'s URL with its SAS, for a source of kind \'url\'.')
@@ -248,7 +248,7 @@ resource script 'Microsoft.Resources/deploymentScripts@2023-08-01' = {
   dependsOn: [identity]
 }
 
-@description('The first check\'s desired value, or Ready if that check has none.')
+@description('The first check\'s desired value, or Ready if that check has no desired value.')
 output state string = script.properties.outputs.azResourcePropertyState
 
 @description('The captured values, by name.')

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The deployment script: fetches statecheck, verifies it and runs it on STATECHECK_SPEC.
 #
-# A deployment script cannot run a custom image, and the Azure CLI image has no tar, nor in every version curl or
-# jq. It always has Python, which az runs on. Progress goes to stdout; stderr gets one line on failure, because
-# that line is what the portal shows.
+# A deployment script cannot run a custom image. The Azure CLI image has no tar, and some versions have no curl or jq,
+# but it always has Python, which az runs on. Progress goes to stdout. A failure writes one line to stderr, because the
+# portal shows that line.
 set -euo pipefail
 
 work=$(mktemp -d)

@@ -8,7 +8,7 @@ import * as shared from 'parts/types.bicep'
 type checkType = shared.checkType
 
 @export()
-@description('Where statecheck comes from: an image or a URL.')
+@description('Where to get statecheck: a container image or a URL.')
 type sourceType = shared.sourceType
 
 @export()
@@ -47,10 +47,10 @@ param failOn string[]?
 @description('The api-version for `resourceId`. Default: the built-in rule\'s, or the newest stable one.')
 param apiVersion string?
 
-@description('More checks. All checks are polled in parallel.')
+@description('Checks in addition to `resourceId`, or instead of it. All checks are polled in parallel.')
 param checks checkType[] = []
 
-@description('How long to wait. The run gets 20 minutes more, to start and pull the image, and may last 8 hours.')
+@description('How long to wait. The run\'s own timeout is 20 minutes longer, so that it can start and pull the image. Azure limits a run to 8 hours.')
 @minValue(1)
 @maxValue(460)
 param timeoutMinutes int = 60
@@ -70,19 +70,19 @@ param purged bool?
 @description('Wait until no write, lock or dependent resource blocks deleting the resource.')
 param deletable bool?
 
-@description('How long after its last write a resource counts as new and gets extra checks, or \'off\'. Default: 10m.')
+@description('How long after its last write a resource counts as new and gets extra checks. \'off\' disables the extra checks. Default: 10m.')
 param settle string?
 
-@description('What to do about a stopped, paused or disabled resource. Default: wait for one that you named. For one that statecheck discovered, the default depends on its state.')
+@description('What to do about a stopped, paused or disabled resource. Default: wait, if you named the resource. If statecheck discovered it, the default depends on its state.')
 param onStopped ('wait' | 'fail' | 'accept')?
 
 @description('Your own rules. A rule replaces the built-in rule for its type, or patches it if the rule sets extends to true.')
 param rules object[]?
 
-@description('Fail instead of warning if something is skipped or cannot be checked.')
+@description('Fail, instead of warning, if something is skipped or cannot be checked.')
 param strict bool?
 
-@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
+@description('Before the wait ends, read a resource again if it was last seen ready longer ago than this. \'off\' disables the extra read. Default: 1m.')
 param recheckAfter string?
 
 @description('Let the other checks finish when one fails.')
@@ -116,7 +116,8 @@ param location string = resourceGroup().location
 param tags { *: string } = {}
 
 var resourceName = resourceNameOf(name)
-// The run is deployed in the registry's resource group, which waits with the same name in other groups also use.
+// The run is deployed in the registry's resource group. Waits in other groups may use the same registry and the same
+// name, so the hash includes this group.
 var runName = 'statecheck-${uniqueString(resourceGroup().id, name)}'
 
 var createsIdentity = empty(identityId)
@@ -130,19 +131,19 @@ var registryParts = partsOf(isRegistryId ? registryId : '', resourceGroup().id)
 
 var mistakes = [
   {
-    isMade: source.kind != 'image'
-    says: 'A task runs only an image. Publish one with scripts/publish.sh REGISTRY/REPOSITORY, or use main.bicep'
+    applies: source.kind != 'image'
+    message: 'A task runs only an image. Publish one with scripts/publish.sh REGISTRY/REPOSITORY, or use main.bicep'
   }
   {
-    isMade: !isPinnedImage(image)
-    says: 'source.reference must read registry/repository@sha256:DIGEST. Copy it from what scripts/publish.sh printed'
+    applies: !isPinnedImage(image)
+    message: 'source.reference must read registry/repository@sha256:DIGEST. Copy it from what scripts/publish.sh printed'
   }
   {
-    isMade: !isRegistryId
-    says: 'A task runs in an Azure Container Registry. Give its resource id as registryId'
+    applies: !isRegistryId
+    message: 'A task runs in an Azure Container Registry. Give its resource id as registryId'
   }
 ]
-var mistakesMade = map(filter(mistakes, mistake => mistake.isMade), mistake => mistake.says)
+var mistakeMessages = map(filter(mistakes, mistake => mistake.applies), mistake => mistake.message)
 
 var spec = specOf({
   simple: {
@@ -173,15 +174,15 @@ var spec = specOf({
   ownResources: ['*/taskRuns/${runName}']
 })
 
-module refusal 'parts/refusal.bicep' = if (!empty(mistakesMade)) {
+module refusal 'parts/refusal.bicep' = if (!empty(mistakeMessages)) {
   name: '${runName}-refusal'
   // any() stops Bicep from rejecting at compile time the value that Azure must reject during the deployment.
-  params: { mistake: any(mistakesMade[?0] ?? 'none') }
+  params: { mistake: any(mistakeMessages[?0] ?? 'none') }
 }
 
 // Bicep 0.29 has no types for a version that has roleAssignmentMode.
 #disable-next-line BCP081
-resource registry 'Microsoft.ContainerRegistry/registries@2025-11-01' existing = if (empty(mistakesMade)) {
+resource registry 'Microsoft.ContainerRegistry/registries@2025-11-01' existing = if (empty(mistakeMessages)) {
   name: registryParts.name
   scope: resourceGroup(registryParts.subscription, registryParts.group)
 }

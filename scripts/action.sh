@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# The body of action.yml. Its inputs arrive as variables, and each value stays one argument.
+# The script that action.yml runs. The action's inputs arrive as environment variables. No value is split on spaces or
+# expanded by the shell.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
 tag=${ACTION_REF:-}
 if [[ ! $tag =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]]; then
-  # A commit or a branch has no release of its own, so the release of its version is used.
+  # A commit or a branch has no release of its own, so use the release of the version in Cargo.toml.
   tag=v$(sed -n 's/^version = "\(.*\)".*/\1/p' "$root/Cargo.toml" | head -n 1)
 fi
 options=(--version "$tag" --to "$RUNNER_TEMP/statecheck")
@@ -16,26 +17,27 @@ echo "$RUNNER_TEMP/statecheck" >>"$GITHUB_PATH"
 [[ ${INPUT_INSTALL_ONLY:-} != true ]] || exit 0
 
 arguments=()
-# add PREFIX TEXT: an argument for each line that is not blank.
+# add PREFIX TEXT appends one argument for each line of TEXT that is not blank, with PREFIX in front.
 add() {
   local line
   while read -r line; do
     [[ -z $line ]] || arguments+=("$1$line")
   done <<<"${2//$'\r'/}"
 }
-# target FLAG VARIABLE: an input that was left out has the default "(none)", and so differs from an empty one.
+# add_target FLAG VARIABLE appends a target input. An omitted input has the default "(none)", which distinguishes it
+# from an input that was given but is empty.
 empty_target=
-target() {
+add_target() {
   local before=${#arguments[@]} text=${!2-'(none)'}
   [[ $text != '(none)' ]] || return 0
   add "$1" "$text"
   ((${#arguments[@]} > before)) || empty_target=$1
 }
-target --spec= INPUT_SPEC
-target --resource-id= INPUT_IDS
-target --deployment= INPUT_DEPLOYMENT
-# Without the target, the group alone would be waited for. So an empty target is passed on, and statecheck refuses it in
-# every report.
+add_target --spec= INPUT_SPEC
+add_target --resource-id= INPUT_IDS
+add_target --deployment= INPUT_DEPLOYMENT
+# If an empty target were dropped, statecheck would wait for the whole resource group instead. So the empty target is
+# passed on, and statecheck rejects it and records the error in every report.
 [[ ${#arguments[@]} -gt 0 || -z $empty_target || -z ${INPUT_RESOURCE_GROUP:-} ]] || arguments+=("$empty_target")
 add --resource-group= "${INPUT_RESOURCE_GROUP:-}"
 add --subscription= "${INPUT_SUBSCRIPTION:-}"
@@ -56,6 +58,6 @@ if [[ -n ${INPUT_CLIENT_ID:-} ]]; then
   export AZURE_CLIENT_ID=$INPUT_CLIENT_ID
   arguments+=(--auth=oidc)
 fi
-# Git Bash would take an id for a path, and rewrite it.
+# Git Bash would mistake a resource id for a file path, and rewrite it.
 export MSYS_NO_PATHCONV=1
 exec "$binary" ${arguments[@]+"${arguments[@]}"}

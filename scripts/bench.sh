@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the static binary beside the real `az resource wait`, against one HTTPS simulator. Takes about 25 minutes.
+# Compares the static binary with the real `az resource wait`, against one HTTPS simulator. Takes about 25 minutes.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/tools.sh
@@ -12,7 +12,7 @@ STATIC_BINARY=$(scripts/build.sh)
 export STATIC_BINARY
 cargo fetch --locked --quiet
 
-# The harness only serves and times, so it need not wait for an optimised build.
+# The harness only serves responses and measures time, so it does not need a slow optimised build.
 isolated cargo bench --locked --offline --quiet --profile dev --bench compare
 isolated cargo test --locked --offline --quiet --lib mean_delay -- --nocapture | grep -o 'mean delay.*'
 printf '\n| | statecheck | sleep 60 | sleep 600 |\n|---|---|---|---|\n'

@@ -22,7 +22,7 @@ for library in "$dotnet"/packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll \
   "$bicep"/{Azure.Deployments.{Core,Expression,Templates},Microsoft.WindowsAzure.ResourceStack,Newtonsoft.Json}.dll; do
   references+=("-reference:$library")
 done
-# 1701 and 1702 say only that the libraries were built for an older .NET.
+# Warnings 1701 and 1702 only say that the libraries were built for an older .NET.
 "$dotnet/dotnet" "$dotnet"/sdk/*/Roslyn/bincore/csc.dll -nologo -warnaserror -nowarn:1701,1702 \
   "${references[@]}" "-out:$out/engine.dll" tests/deployment/engine/*.cs >&2
 

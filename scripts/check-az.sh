@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gives every az command in the hints, scripts, templates and docs to az's own parser. No command is run.
-# It is not part of scripts/check.sh, as az is large.
+# This check is not part of scripts/check.sh, because az is large.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/tools.sh
@@ -10,7 +10,7 @@ need_apt ip=iproute2
 need_conda shfmt=go-shfmt
 need_az
 
-# Empty settings, so that your own defaults and extensions cannot make up for what a command lacks.
+# Use empty settings, so that your own defaults and extensions cannot hide a missing argument or an unknown command.
 settings=$(mktemp -d)
 trap 'rm -rf "$settings"' EXIT
 isolated env -i PATH="$PATH" HOME="$settings" AZURE_CONFIG_DIR="$settings" \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every check of the project: linters, tests, the static build and a rehearsal of a deployment.
+# Runs all of the project's checks: linters, tests, the static build and a simulated deployment.
 # It needs x86-64 Linux with apt. Plain `cargo test` needs only Rust.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -37,7 +37,7 @@ step "Tests"
 isolated cargo test --locked --offline
 
 step "The static binary"
-# Most of the link uses one core, so the tools that only the last step needs are installed meanwhile.
+# Linking mostly uses one core, so the tools for the last step are installed in the background meanwhile.
 {
   need_wheel_tools
   need_azurite

@@ -9,7 +9,8 @@ if ! command -v cargo-fuzz >/dev/null; then
   cargo install --locked --root "$tools" cargo-fuzz
 fi
 
-# Kept under another name, since `cargo install --git` refuses a repository in which two packages have binaries.
+# The manifest is stored under another name, because `cargo install --git` rejects a repository in which two packages
+# have binaries.
 cp fuzz/manifest.toml fuzz/Cargo.toml
 cp Cargo.lock fuzz/Cargo.lock
 
@@ -17,7 +18,7 @@ seconds=${1:-180}
 targets=("${@:2}")
 ((${#targets[@]})) || mapfile -t targets < <(cargo fuzz list)
 for target in "${targets[@]}"; do
-  # A whole rule or state is too long for the fuzzer to find by itself.
+  # Seed the corpus, because a whole rule or state is too long for the fuzzer to generate by itself.
   mkdir -p "fuzz/corpus/$target"
   if [[ -d fuzz/seeds/$target ]]; then cp "fuzz/seeds/$target"/* "fuzz/corpus/$target/"; fi
   if [[ $target == trace ]]; then cp tests/traces/*.jsonl fuzz/corpus/trace/; fi

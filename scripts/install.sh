@@ -39,12 +39,12 @@ done
 [[ -n $repository ]] || { usage >&2 && exit 2; }
 folder=${folder:-$HOME/.local/bin}
 
-# Both end up in a URL and in messages.
+# Validate the repository and the tag, because both end up in a URL and in messages.
 [[ $repository == *://* ]] || repository=${GITHUB_SERVER_URL:-https://github.com}/$repository
 repository=${repository%/}
 repository=${repository%.git}
-repository_shape='^(https://[A-Za-z0-9.-]+|http://(localhost|127\.0\.0\.1))(:[0-9]+)?(/[A-Za-z0-9_][A-Za-z0-9._-]*){2}$'
-[[ $repository =~ $repository_shape ]] || fail "the repository must be OWNER/NAME, or an https URL that ends in that" 2
+repository_pattern='^(https://[A-Za-z0-9.-]+|http://(localhost|127\.0\.0\.1))(:[0-9]+)?(/[A-Za-z0-9_][A-Za-z0-9._-]*){2}$'
+[[ $repository =~ $repository_pattern ]] || fail "the repository must be OWNER/NAME, or an https URL that ends in that" 2
 [[ $tag =~ ^[A-Za-z0-9][A-Za-z0-9._+-]*$ ]] || fail "--version takes a tag, such as v0.4.0" 2
 [[ $tag != [0-9]* ]] || tag=v$tag
 
@@ -59,7 +59,8 @@ esac
 
 mkdir -p -- "$folder" || fail "the folder cannot be made; choose another with --to"
 folder=$(cd -- "$folder" && pwd)
-# In the same folder, so that the last step is a rename, and a failure leaves any older binary as it was.
+# Download inside the destination folder, so that the last step is a rename and a failure leaves any older binary
+# intact.
 work=$(mktemp -d "$folder/.statecheck.XXXXXX") || fail "$folder cannot be written to; choose another with --to"
 trap 'rm -rf "$work"' EXIT
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Packs released binaries as the registries of Terraform and OpenTofu want a provider. Nothing is compiled or signed.
+# Packs released binaries in the provider format of the Terraform and OpenTofu registries. Nothing is compiled or
+# signed.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

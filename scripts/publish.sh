@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Publishes the image or packs the binary, and writes Bicep modules that are pinned to it.
-# It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
+# This script runs on laptops, so it uses only the features of bash 3.2 and of the BSD tools.
 set -euo pipefail
 
 usage() {
@@ -80,26 +80,27 @@ while (($#)); do
   shift
 done
 
-# Suggests the method that works on every machine, in messages that would otherwise be a dead end.
-with_only_az="publish to an Azure registry, which needs only az: scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure"
+# Error messages that have no other fix to offer end with this advice, which works on every machine.
+az_only_advice="publish to an Azure registry, which needs only az: scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure"
 
-# These end up inside a Bicep string or a build's command line, so none may hold a quote, a backslash or a $.
-repository_shape='^([a-z0-9-]+(\.[a-z0-9-]+)+|localhost|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+$'
-group_shape='^[[:alnum:]._()-]+$'
-url_shape='^https?://[][A-Za-z0-9._~:/%+-]+$'
+# The values end up in a Bicep string or on a build's command line, so they must not contain a quote, a backslash or a
+# $.
+repository_pattern='^([a-z0-9-]+(\.[a-z0-9-]+)+|localhost|[a-z0-9-]+:[0-9]+)(:[0-9]+)?(/[a-z0-9][a-z0-9._-]*)+$'
+group_pattern='^[[:alnum:]._()-]+$'
+url_pattern='^https?://[][A-Za-z0-9._~:/%+-]+$'
 if [[ -n $url ]]; then
   [[ -z $repository ]] || fail "give a repository or a URL, not both" 2
-  [[ $url =~ $url_shape ]] || fail "give a plain URL with no query; a SAS goes in the module's sasUrl parameter" 2
+  [[ $url =~ $url_pattern ]] || fail "give a plain URL with no query; a SAS goes in the module's sasUrl parameter" 2
 else
   [[ -n $repository ]] || { usage >&2 && exit 2; }
   repository=$(lower "$repository")
-  [[ $repository =~ $repository_shape ]] ||
+  [[ $repository =~ $repository_pattern ]] ||
     fail "\"$repository\" is not REGISTRY/REPOSITORY, with no scheme, tag or digest; write it like NAME.azurecr.io/statecheck" 2
 fi
-refuse_odd_image_names
-[[ -z $group || $group =~ $group_shape ]] || fail "--resource-group takes a group's name, not its id" 2
+validate_image_names
+[[ -z $group || $group =~ $group_pattern ]] || fail "--resource-group takes a group's name, not its id" 2
 [[ -z $group || -z $registry_id ]] || fail "--registry-id names the group already; leave out --resource-group" 2
-[[ -z $registry_id ]] || take_place_from_id "$registry_id"
+[[ -z $registry_id ]] || parse_registry_id "$registry_id"
 [[ $is_release == false || -n $binary ]] || fail "--release-url needs --binary, with the file that the release serves there" 2
 
 host=${repository%%/*}
@@ -114,7 +115,7 @@ if [[ -n $released && (-n $binary || -n $builder || $builds_in_azure == true) ]]
   fail "--import builds nothing; leave out --binary, --builder and --build-in-azure" 2
 fi
 [[ -z $builder || (-z $binary && -z $url) ]] || fail "--builder has no use beside --binary or --url; leave it out" 2
-[[ -z $binary ]] || refuse_unless_it_runs_in_azure "$binary"
+[[ -z $binary ]] || validate_binary "$binary"
 [[ ! $out/bicep -ef $root/bicep ]] || fail "--out would overwrite the project's own modules; choose another folder" 2
 if [[ -e $out/bicep && ! -e $out/bicep/PINNED ]]; then
   fail "$out/bicep exists and was not written by this script; move it, or choose another --out" 2
@@ -148,7 +149,7 @@ fi
 
 write_pinned_modules "$pinned"
 echo "The modules in $out/bicep use it by default."
-write_one_files
+write_compiled_modules
 [[ $publishes_modules == false ]] || publish_modules
-[[ -z $url || $is_release == true ]] || say_how_to_upload
-[[ -z $registry_id ]] || say_where_the_pull_roles_stay
+[[ -z $url || $is_release == true ]] || print_upload_instructions
+[[ -z $registry_id ]] || print_pull_role_note

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. Installs missing tools, into the git-ignored .tools where it can, and says so.
+# Sourced by the other scripts. Installs missing tools, into the git-ignored .tools if possible, and reports each one.
 
 tools="$PWD/.tools"
 mkdir -p "$tools/bin"
@@ -33,7 +33,7 @@ need_conda() {
   done
 }
 
-# Always installs our own pinned Bicep: warnings are errors here, and each new Bicep brings new ones.
+# Always uses our own pinned Bicep, because warnings are errors here and each Bicep release adds new warnings.
 need_bicep() {
   "$tools/bin/bicep" --version >/dev/null 2>&1 && return
   from_conda bicep bicep=0.29.47
@@ -54,14 +54,14 @@ need_azurerm() {
 launcher() {
   echo '#!/usr/bin/env bash'
   if [[ $1 == bicep ]]; then
-    # The package brings a newer .NET than Bicep asks for.
+    # The conda package includes a newer .NET than Bicep requires.
     printf 'export CONDA_PREFIX=%q DOTNET_ROOT=%q\n' "$tools/bicep" "$tools/bicep/lib/dotnet"
     echo 'export DOTNET_ROLL_FORWARD=Major DOTNET_CLI_TELEMETRY_OPTOUT=true DOTNET_LTTNG=0'
   fi
   printf 'exec %q "$@"\n' "$tools/$1/bin/$1"
 }
 
-# need_apt COMMAND=PACKAGE... for what needs the system's libraries and settings.
+# need_apt COMMAND=PACKAGE... installs the tools that depend on the system's libraries and settings.
 need_apt() {
   local wanted
   for wanted in "$@"; do
@@ -75,7 +75,7 @@ from_apt() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$1" >/dev/null
 }
 
-# The packer of wheels, and the two installers that the manual names.
+# Installs wheel, which packs the wheels, and uv and pipx, the two installers that the manual names.
 need_wheel_tools() {
   "$tools/bin/wheel" version >/dev/null 2>&1 && return
   # Debian's Python cannot make an environment without this package.
@@ -88,7 +88,7 @@ need_wheel_tools() {
   hash -r
 }
 
-# Azurite asks for Node 22 or later.
+# Azurite requires Node 22 or later.
 need_node() {
   local version
   version=$(node --print 'parseInt(process.versions.node)' 2>/dev/null) || version=0
@@ -98,7 +98,7 @@ need_node() {
   hash -r
 }
 
-# Microsoft's storage emulator. The date pins the packages that it depends on.
+# Installs Azurite, Microsoft's storage emulator. The --before date pins the versions of its dependencies.
 need_azurite() {
   need_node
   [[ -x $tools/bin/azurite ]] && return
@@ -108,7 +108,7 @@ need_azurite() {
   ln -sf "$tools/azurite/node_modules/.bin/azurite" "$tools/bin/"
 }
 
-# Unpacked rather than installed, since the package would start a service.
+# The package is unpacked instead of installed, because installing it would start a service.
 need_registry() {
   command -v docker-registry >/dev/null && return
   echo "unpacking Debian's docker-registry into .tools/registry"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Tests the runners, or roles and teardown, on real Azure. It says which of the project's assumptions hold, and removes
-# what it created. It runs on laptops, so it keeps to bash 3.2 and to what BSD's tools have.
+# Tests the two runners (the deployment script and the registry task), or roles and teardown, on real Azure. It reports
+# which of the project's assumptions hold, and removes what it created. This script runs on laptops, so it uses only the
+# features of bash 3.2 and of the BSD tools.
 set -euo pipefail
 
 usage() {
@@ -81,28 +82,28 @@ while (($#)); do
   shift
 done
 [[ -n $group ]] || { usage >&2 && exit 2; }
-group_shape='^[[:alnum:]._()-]+$'
-[[ $group =~ $group_shape ]] || fail "GROUP must be a resource group's name, not its id; 'az group list --output table' shows them"
+group_pattern='^[[:alnum:]._()-]+$'
+[[ $group =~ $group_pattern ]] || fail "GROUP must be a resource group's name, not its id; 'az group list --output table' shows them"
 [[ -z $released || -z $binary$builder$engine ]] || fail "--import builds nothing; leave out --binary, --builder and --build-here"
 [[ -z $builder || -z $binary ]] || fail "--builder has no use beside --binary; leave it out"
-refuse_odd_image_names
+validate_image_names
 if [[ $is_for_roles == true ]]; then
   [[ -z $released$builder$engine ]] || fail "--roles needs no image; leave out --import, --builder and --build-here"
   find_statecheck
-  use_the_assumptions_of_roles
+  define_role_assumptions
 elif [[ -n $binary ]]; then
   [[ -f $binary ]] || fail "--binary $binary is not a file; check the path"
-  flaw=$(flaw_of "$binary")
+  flaw=$(binary_problem "$binary")
   [[ -z $flaw ]] || fail "$binary $flaw, and Azure needs a static x86-64 Linux binary; leave out --binary to have one compiled"
 fi
 
-# Git Bash would take a resource id for a path, and rewrite it.
+# Git Bash would mistake a resource id for a file path, and rewrite it.
 export MSYS2_ARG_CONV_EXCL=/subscriptions/
 
 has az || fail "az was not found. Install the Azure CLI (https://aka.ms/azure-cli), and run 'az login'"
 subscription=$(az account show --query id --output tsv | tr -d '\r') || fail "az is not signed in; run 'az login'"
 
-# Always in the subscription that was agreed to, even if another terminal changes az's default meanwhile.
+# Runs az in the subscription that the user agreed to, even if another terminal changes az's default meanwhile.
 azure() { az "$@" --subscription "$subscription" </dev/null; }
 ask_azure() { azure "$@" --output tsv | tr -d '\r'; }
 
@@ -114,7 +115,7 @@ if [[ $is_for_roles == true ]]; then
   find_caller
   providers=(Microsoft.KeyVault Microsoft.ManagedIdentity Microsoft.Storage)
 else
-  # Without these, Azure lets a deployment script hang and gives no error.
+  # If these providers are not registered, a deployment script hangs and Azure gives no error.
   providers=(Microsoft.ContainerInstance Microsoft.Storage)
 fi
 
@@ -127,7 +128,8 @@ for provider in "${providers[@]}"; do
 done
 [[ -z $registrations ]] || fail "the trial needs providers that are not registered. Run this first:$registrations"
 
-# Names the resources and the deployments, and tags every resource, so that nothing of yours is taken for the trial's.
+# This random name is used for the resources, the deployments and every resource's tag, so that the clean-up never
+# mistakes one of the user's resources for the trial's.
 trial=statecheck$(od -A n -N 5 -t x1 /dev/urandom | tr -d ' \n')
 tag=statecheckTrial=$trial
 
@@ -148,7 +150,7 @@ if [[ $group_exists != true ]]; then
     fail "the group could not be created; name one that exists, or another --location"
 fi
 
-# A signal can come while the output goes to a log, so the original stdout and stderr are kept.
+# A signal can arrive while output is redirected to a log, so save the original stdout and stderr.
 exec 3>&1 4>&2
 
 finish() {
@@ -172,7 +174,7 @@ if [[ $is_for_roles == true ]]; then
   try_creating
   try_roles
   try_teardown
-  settle replay traces_replay || true
+  verify replay traces_replay || true
 else
   try_the_runners
 fi

@@ -17,7 +17,7 @@ from_manifest() {
   sed -n "s/^$1 = \"\(.*\)\"$/\1/p" "$root/Cargo.toml" | head -n 1
 }
 
-# Python spells 1.2.3-rc.1 as 1.2.3rc1.
+# Python writes the version 1.2.3-rc.1 as 1.2.3rc1.
 python_version() {
   local version
   version=$(from_manifest version | sed -E 's/-alpha\.?/a/; s/-beta\.?/b/; s/-rc\.?/rc/')
@@ -69,7 +69,7 @@ pack() {
   local tree=$work/${binary##*/}
   local scripts=$tree/statecheck-$version.data/scripts info=$tree/statecheck-$version.dist-info
   mkdir -p "$scripts" "$info/licenses"
-  # Installers put what is in this folder on PATH. A downloaded binary has lost its mode.
+  # Installers put this folder's files on PATH. A downloaded binary has lost its executable bit.
   cp "$binary" "$scripts/$command"
   chmod 755 "$scripts/$command"
   cp "$root/LICENSE" "$info/licenses/"

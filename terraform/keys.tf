@@ -1,4 +1,4 @@
-# The keys of a spec, so that a misspelt one stops the plan. A test keeps them equal to `statecheck schema`.
+# Lists the keys of a spec, so that a misspelt key fails the plan. A test keeps the list equal to `statecheck schema`.
 
 locals {
   known_keys = [
@@ -20,8 +20,8 @@ locals {
     options = setsubtract(keys(merge(var.options, {})), local.known_keys)
   }
 
-  # A sensitive value marks its keys too, and Terraform warns of a message that holds one. Older versions refuse to
-  # unmark what is not marked.
+  # The keys of a sensitive value are sensitive too, and Terraform warns about an error message that contains one. try()
+  # is needed because older versions reject nonsensitive() on a value that is not sensitive.
   unknown_check_keys  = try(nonsensitive(local.unknown_keys.checks), local.unknown_keys.checks)
   unknown_option_keys = try(nonsensitive(local.unknown_keys.options), local.unknown_keys.options)
 }

@@ -1,4 +1,5 @@
-# Waits until resources are really ready, without the provider. Whatever needs them should depend on this module.
+# Waits until resources are really ready, without the statecheck provider. Anything that needs those resources should
+# depend on this module.
 
 terraform {
   required_version = ">= 1.4"
@@ -6,7 +7,7 @@ terraform {
 
 variable "checks" {
   description = "The checks of a statecheck spec, such as [{ resourceId = azurerm_virtual_hub.main.id }]."
-  # Not an object type: Terraform would drop a misspelt key, and keys.tf could not report it.
+  # This is not an object type, because Terraform would then drop a misspelt key before keys.tf could report it.
   type = any
 }
 
@@ -60,7 +61,7 @@ resource "terraform_data" "wait" {
     }
   }
 
-  # No shell is involved, and the values travel in the environment, so they stay text.
+  # No shell is involved, and the values are passed in the environment, so nothing in them is expanded or run.
   provisioner "local-exec" {
     interpreter = [var.executable]
     command     = "--output=text"
@@ -69,6 +70,6 @@ resource "terraform_data" "wait" {
 }
 
 output "id" {
-  description = "Known once the wait has succeeded."
+  description = "An id that is known only after the wait has succeeded."
   value       = terraform_data.wait.id
 }

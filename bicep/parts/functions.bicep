@@ -1,7 +1,7 @@
 // Functions that the modules share. Other templates should not import them.
 
 @export()
-@description('Builds the spec that statecheck runs. The `resourceId` check is included if any of its parameters is set, so that statecheck reports an incomplete one.')
+@description('Builds the spec that statecheck runs. The `resourceId` check is included if any of its parameters is set, so that statecheck can report an incomplete check.')
 func specOf(given object) object => {
   ...toObject(filter(items(given.defaults), item => item.value != null), item => item.key, item => item.value)
   version: 1
@@ -49,7 +49,7 @@ func managementGroupNameOf(nameOrId string) string =>
   replace(toLower(nameOrId), '/providers/microsoft.management/managementgroups/', '')
 
 @export()
-@description('Says what is wrong with a grant. Returns an empty string for a valid one.')
+@description('Says what is wrong with a grant. Returns an empty string for a valid grant.')
 func mistakeIn(grant object) string =>
   grant.?managementGroupId == null
     ? ''

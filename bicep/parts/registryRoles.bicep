@@ -1,4 +1,5 @@
-// The assignments are named after the principal: they outlive the identity, and Azure cannot point them at a new one.
+// The assignments are named after the principal, because they outlive the identity and Azure cannot move them to a new
+// principal.
 
 param principalId string
 param registryName string

@@ -1,4 +1,5 @@
-// The assignment is named after the principal: it outlives the identity, and Azure cannot point it at a new one.
+// The assignment is named after the principal, because it outlives the identity and Azure cannot move it to a new
+// principal.
 
 targetScope = 'subscription'
 

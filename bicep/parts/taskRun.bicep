@@ -65,7 +65,7 @@ var task = [
   '    timeout: ${stepSeconds}'
 ]
 
-var asTheIdentity = { identity: identity.properties.clientId }
+var identityLogin = { identity: identity.properties.clientId }
 
 // Bicep 0.29 has types only for 2019-06-01-preview, which cannot name an identity for the registry itself.
 #disable-next-line BCP081
@@ -85,8 +85,8 @@ resource run 'Microsoft.ContainerRegistry/registries/taskRuns@2025-03-01-preview
       timeout: runSeconds
       agentPoolName: agentPoolName
       credentials: {
-        sourceRegistry: isAttributeBased ? asTheIdentity : { loginMode: 'Default' }
-        customRegistries: isImageInAnotherRegistry ? { '${toLower(first(split(image, '/')))}': asTheIdentity } : null
+        sourceRegistry: isAttributeBased ? identityLogin : { loginMode: 'Default' }
+        customRegistries: isImageInAnotherRegistry ? { '${toLower(first(split(image, '/')))}': identityLogin } : null
       }
     }
   }
@@ -95,8 +95,8 @@ resource run 'Microsoft.ContainerRegistry/registries/taskRuns@2025-03-01-preview
 var result = run.properties.runResult.properties
 // Parentheses are the only characters in a resource group's name that are special to a shell.
 var group = resourceGroup().name
-var groupForAShell = contains(group, '(') || contains(group, ')') ? '"${group}"' : group
+var shellSafeGroup = contains(group, '(') || contains(group, ')') ? '"${group}"' : group
 
 output status string = result.status
 output runId string = result.runId
-output logCommand string = 'az acr task logs --subscription ${subscription().subscriptionId} --resource-group ${groupForAShell} --registry ${registryName} --run-id ${result.runId}'
+output logCommand string = 'az acr task logs --subscription ${subscription().subscriptionId} --resource-group ${shellSafeGroup} --registry ${registryName} --run-id ${result.runId}'

@@ -1,5 +1,5 @@
-// Azure does not let a resource group's deployment start one at a management group. It can start one at the tenant,
-// and the tenant's can start one at any management group.
+// Azure does not let a resource group deployment start a management group deployment. It can start a tenant deployment,
+// though, and that can start a deployment at any management group.
 
 targetScope = 'tenant'
 

@@ -13,13 +13,13 @@ type checkType = {
   @description('Several resources, each checked with these options.')
   ids: string[]?
 
-  @description('A URL that must answer 2xx.')
+  @description('A URL that must respond with a 2xx status.')
   url: string?
 
   @description('A DNS name that must resolve.')
   dns: string?
 
-  @description('HOST:PORT, which must accept a connection.')
+  @description('A HOST:PORT that must accept a TCP connection.')
   tcp: string?
 
   @description('Another deployment or stack, and everything that it deployed. Never name the deployment that contains this module.')
@@ -28,7 +28,7 @@ type checkType = {
   @description('Keep waiting if `deployment` ended before this time. Give a timestamp, or a duration ago such as 30m.')
   since: string?
 
-  @description('The id of a resource group or a subscription. Every resource in it is checked, except the one that runs this wait.')
+  @description('The id of a resource group or a subscription. Every resource in it is checked, except the resources that run this wait.')
   scope: string?
 
   @description('Narrows `scope` to the resources with all of these tags, each NAME or NAME=VALUE.')
@@ -77,7 +77,7 @@ type checkType = {
   @description('Ready when no write, lock or dependent resource blocks deleting the resource.')
   deletable: bool?
 
-  @description('Ready when no write is in progress on the resource, or on a child or parent that would block one.')
+  @description('Ready when no write is in progress on the resource, or on a child or parent whose writes block it.')
   idle: bool?
 
   @description('What to do about a stopped, paused or disabled resource. Default: the module\'s setting.')
@@ -86,13 +86,13 @@ type checkType = {
   @description('How much to check. shallow reads only the resource, normal also checks related resources and sends harmless probes, and deep also probes your application. Default: the module\'s setting.')
   depth: ('shallow' | 'normal' | 'deep')?
 
-  @description('Fail instead of warning if something is skipped or cannot be checked. Default: the module\'s setting.')
+  @description('Fail, instead of warning, if something is skipped or cannot be checked. Default: the module\'s setting.')
   strict: bool?
 
   @description('Keep waiting while the resource is in a failed state.')
   tolerateFailure: bool?
 
-  @description('How long after its last write the resource counts as new and gets extra checks, or \'off\'. Default: the module\'s setting.')
+  @description('How long after its last write the resource counts as new and gets extra checks. \'off\' disables the extra checks. Default: the module\'s setting.')
   settle: string?
 
   @description('The resource must stay ready for this long. This replaces the consecutive polls that its rule requires.')
@@ -110,13 +110,13 @@ type checkType = {
   @description('The HTTP method. POST is for read-like actions such as listkeys.')
   method: ('GET' | 'POST')?
 
-  @description('The body of a POST, such as string({ name: \'x\' }). Put a secret body in the script\'s secretBodies.')
+  @description('The body of a POST, such as string({ name: \'x\' }). Put a secret body in main.bicep\'s secretBodies parameter.')
   body: string?
 
-  @description('Request headers for `url`. Put secret headers in the script\'s secretHeaders.')
+  @description('Request headers for `url`. Put secret headers in main.bicep\'s secretHeaders parameter.')
   headers: { *: string }?
 
-  @description('Send `url` a token for this audience.')
+  @description('Send an access token for this audience with each request to `url`.')
   audience: string?
 
   @description('The record type for `dns`. Default: A.')
@@ -141,7 +141,7 @@ type checkType = {
   @description('How long to retry 401 and 403 while a new role takes effect. Default: 15m.')
   accessGrace: string?
 
-  @description('Before the wait ends, read the resource again if it was last seen ready longer ago than this, or \'off\'. Default: 1m.')
+  @description('Before the wait ends, read the resource again if it was last seen ready longer ago than this. \'off\' disables the extra read. Default: 1m.')
   recheckAfter: string?
 
   @description('Names and paths of values to copy into the script\'s `values` output, or into the task\'s log.')
@@ -152,7 +152,7 @@ type checkType = {
 type imageSourceType = {
   kind: 'image'
 
-  @description('registry/repository@sha256:DIGEST. A tag without a digest is rejected.')
+  @description('The image, as registry/repository@sha256:DIGEST. A tag without a digest is rejected.')
   reference: string
 
   @description('The resource id of a private Azure Container Registry, so that the module can assign the roles to pull from it.')
@@ -166,7 +166,7 @@ type urlSourceType = {
   @description('A public URL of the binary, raw or gzipped. Leave it out when giving sasUrl.')
   url: string?
 
-  @description('The SHA-256 of the file as it is served.')
+  @description('The SHA-256 of the file as it is served, before any decompression.')
   @minLength(64)
   @maxLength(64)
   sha256: string

@@ -1,4 +1,4 @@
-"""An az command as it was found, and how its text becomes arguments."""
+"""Represents an az command that was found in the project, and splits its text into arguments."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 PLACEHOLDER = re.compile(r"\$\{\{[^{}]*\}\}|\$?\{[^{}]*\}|\$\w+|\$\([^()]*\)")
 BLANK = "@BLANK@"
 
-# The parser validates the values of these flags. Any other gets "1", which is both a name and a number.
+# az's parser validates the values of these flags. Any other flag gets "1", which is valid as a name and as a number.
 SAMPLES = {
     "--ids": "/subscriptions/s/resourceGroups/g/providers/Contoso.Things/a/1/b/2/c/3",
     "--query": "name",
@@ -22,16 +22,16 @@ SAMPLES = {
 @dataclass(frozen=True)
 class Command:
     place: str
-    # What follows "az". Where the source leaves a choice there are several texts, and az must take one of them.
+    # The text after "az". If the source can produce several variants, all are listed, and az must accept at least one.
     texts: tuple[str, ...]
     # Prose may name a command without its arguments. Then only the name is checked.
-    is_only_named: bool = False
+    is_name_only: bool = False
     # Arguments that are known only when a script runs.
-    unseen: tuple[str, ...] = ()
+    runtime_arguments: tuple[str, ...] = ()
 
 
 def arguments_of(text: str) -> list[str]:
-    """Splits as the shell does, up to a pipe or the like, and fills each placeholder with a sample."""
+    """Splits the text as a shell does, up to the first shell operator, and fills each placeholder with a sample."""
     text = PLACEHOLDER.sub(BLANK, text.replace("\\\n", " "))
     words = shlex.shlex(re.sub(r" \d>", " >", text), posix=True, punctuation_chars=True)
     words.whitespace_split = True

@@ -1,4 +1,4 @@
-"""Asks az's parser about each az command of the project. scripts/check-az.sh runs this."""
+"""Checks every az command in the project with az's own parser. scripts/check-az.sh runs this."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from in_scripts import Script, in_scripts
 from in_text import in_rules, in_text
 from real_parser import command_names, complaint_about
 
-# Commands that come with an extension, which az would have to download. Any other that az lacks is a mistake.
+# These commands belong to extensions, which az would have to download. Any other unknown command is a mistake.
 EXTENSIONS = {
     "communication email domain initiate-verification": "communication",
     "connectedk8s connect": "connectedk8s",
@@ -27,12 +27,12 @@ RULES = ["src/catalogue/**/*.json"]
 CASES = ["tests/rules/**/*.json"]
 SCRIPTS = ["scripts/**/*.sh", "bicep/**/*.sh"]
 TEXTS = ["src/**/*.rs", "bicep/**/*.bicep", "bicep/**/*.py", "terraform/**/*.tf", "README.md", "docs/**/*.md"]
-# This check's own files, the page that is made from the rules, and a file that has only tests.
-LEFT_OUT = ("scripts/check-az.sh", "scripts/az/", "docs/catalogue.md", "src/mentioned_options.rs")
-# Unit tests make up commands, which no user is shown.
+# Excludes this check's own files, the page that is generated from the rules, and a file that contains only tests.
+EXCLUDED = ("scripts/check-az.sh", "scripts/az/", "docs/catalogue.md", "src/mentioned_options.rs")
+# Unit tests contain invented commands that no user sees, so everything after this marker is skipped.
 UNIT_TESTS = "#[cfg(test)]\nmod tests {"
 
-# Each mistake, with the words in which az must refuse it.
+# Deliberately wrong commands, each with the text that az's error must contain. They show that the check can fail.
 MISTAKES = {
     "vm strat --ids {id}": "misspelled",
     "vm start --ids {id} --colour red": "unrecognized arguments",
@@ -43,13 +43,13 @@ MISTAKES = {
 
 def files(patterns: list[str]) -> list[Path]:
     paths = [path for pattern in patterns for path in sorted(Path().glob(pattern))]
-    return [path for path in paths if not str(path).startswith(LEFT_OUT)]
+    return [path for path in paths if not str(path).startswith(EXCLUDED)]
 
 
 def all_commands(groups: set[str]) -> dict[str, list[Command]]:
     scripts = [Script(path) for path in files(SCRIPTS)]
     texts = {path: path.read_text(encoding="utf-8").partition(UNIT_TESTS)[0] for path in files(TEXTS)}
-    texts.update({script.path: script.without_its_calls() for script in scripts})
+    texts.update({script.path: script.without_az_calls() for script in scripts})
     return {
         "in the rules": [each for path in files(RULES) for each in in_rules(path, groups)],
         "in the rules' cases": [each for path in files(CASES) for each in in_rules(path, groups)],
@@ -58,14 +58,14 @@ def all_commands(groups: set[str]) -> dict[str, list[Command]]:
     }
 
 
-def beginnings_of(text: str) -> Iterator[str]:
+def word_prefixes(text: str) -> Iterator[str]:
     words = text.split()
     for count in range(1, len(words) + 1):
         yield " ".join(words[:count])
 
 
 def extension_command(command: Command) -> str | None:
-    return next((name for name in beginnings_of(command.texts[0]) if name in EXTENSIONS), None)
+    return next((name for name in word_prefixes(command.texts[0]) if name in EXTENSIONS), None)
 
 
 def complaint_about_text(text: str) -> str | None:
@@ -77,17 +77,17 @@ def complaint_about_text(text: str) -> str | None:
 
 
 def mistake_in(command: Command, names: set[str]) -> str | None:
-    if command.is_only_named:
+    if command.is_name_only:
         # The sentence may go on after the name, or name a whole group of commands.
         text = command.texts[0]
-        is_known = any(name in names for name in beginnings_of(text))
+        is_known = any(name in names for name in word_prefixes(text))
         is_a_group = any(name.startswith(f"{text} ") for name in names)
         return None if is_known or is_a_group else "az has no such command"
     complaints = [complaint_about_text(text) for text in command.texts]
     return None if None in complaints else complaints[0]
 
 
-def prove_that_it_can_fail() -> None:
+def check_known_mistakes() -> None:
     for text, expected in MISTAKES.items():
         complaint = complaint_about_text(text)
         if expected not in (complaint or ""):
@@ -95,7 +95,7 @@ def prove_that_it_can_fail() -> None:
 
 
 def check(commands: list[Command], names: set[str]) -> int:
-    """Prints what az makes of the commands, and returns how many it refuses."""
+    """Prints the parser's findings for the commands, and returns how many of them az rejects."""
     parsed = named = wrong = 0
     unchecked: Counter[str] = Counter()
     for command in commands:
@@ -104,12 +104,12 @@ def check(commands: list[Command], names: set[str]) -> int:
         elif mistake := mistake_in(command, names):
             wrong += 1
             print(f"WRONG: {command.place}: az {command.texts[0]}\n  {mistake}")
-        elif command.is_only_named:
+        elif command.is_name_only:
             named += 1
         else:
             parsed += 1
-            if command.unseen:
-                print(f"parsed without {' '.join(command.unseen)}: {command.place}: az {command.texts[0]:.40}")
+            if omitted := command.runtime_arguments:
+                print(f"parsed without {' '.join(omitted)}: {command.place}: az {command.texts[0]:.40}")
     for name, count in unchecked.items():
         print(f"not checked ({count}): `az {name}` needs the extension {EXTENSIONS[name]}")
     print(f"{parsed} parsed, {named} only named and known to az, {sum(unchecked.values())} not checked, {wrong} wrong")
@@ -118,7 +118,7 @@ def check(commands: list[Command], names: set[str]) -> int:
 
 def main() -> None:
     names = command_names()
-    prove_that_it_can_fail()
+    check_known_mistakes()
     wrong = 0
     for where, commands in all_commands({name.split()[0] for name in names}).items():
         if not commands:

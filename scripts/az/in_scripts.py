@@ -1,4 +1,4 @@
-"""Finds the az commands that shell scripts run, also through functions of their own. shfmt parses the shell."""
+"""Finds the az commands that shell scripts run, directly or through wrapper functions. shfmt parses the scripts."""
 
 from __future__ import annotations
 
@@ -51,8 +51,8 @@ class Script:
             words = [self.text_of(word) for word in node.get("Args", [])]
             yield Call(self, node, functions.get(id(node)), words)
 
-    def without_its_calls(self) -> str:
-        """The source, where "az" is left only in messages and comments."""
+    def without_az_calls(self) -> str:
+        """Returns the source with its calls to az blanked out, so "az" remains only in messages and comments."""
         source = bytearray(self.source)
         for call in self.calls():
             for word in call.node.get("Args", []):
@@ -61,7 +61,7 @@ class Script:
         return source.decode()
 
     def assigned_to(self, array: str, within: Node) -> Iterator[str]:
-        """The elements of each assignment to the array."""
+        """Yields the elements of each assignment to the array."""
         for statement in [*nodes_in(within, "CallExpr"), *nodes_in(within, "DeclClause")]:
             for assignment in statement.get("Assigns", []) + statement.get("Args", []):
                 if assignment.get("Name", {}).get("Value") == array and "Array" in assignment:
@@ -75,8 +75,8 @@ class Call:
     function: Node | None
     words: list[str]
 
-    def to_az(self, wrappers: dict[str, list[list[str]]]) -> list[list[str]]:
-        """The words that reach az, for each way there. az need not come first, as in `retry az ...`."""
+    def az_arguments(self, wrappers: dict[str, list[list[str]]]) -> list[list[str]]:
+        """Returns the arguments of each az call that this call leads to. az need not be first: `retry az ...`."""
         for index, word in enumerate(self.words[:-1]):
             if word in wrappers:
                 return [with_replaced(way, ALL_ARGUMENTS, self.words[index + 1 :]) for way in wrappers[word]]
@@ -98,19 +98,19 @@ def name_in(words: list[str]) -> list[str]:
     return list(takewhile(lambda word: not word.startswith("-"), words))
 
 
-def only_hands_on(words: list[str]) -> bool:
+def forwards_arguments(words: list[str]) -> bool:
     return ALL_ARGUMENTS in name_in(words)
 
 
 def find_wrappers(calls: list[Call]) -> dict[str, list[list[str]]]:
-    """az and the functions that hand their arguments on to it, each with the words that az then gets."""
+    """Maps az, and each function that forwards its arguments to az, to the arguments that az then receives."""
     wrappers = {"az": [[ALL_ARGUMENTS]]}
     # One wrapper may call another, so repeat until no new wrapper is found.
     while True:
         new: dict[str, list[list[str]]] = {}
         for call in calls:
             if call.function and call.function["Name"]["Value"] not in wrappers:
-                for words in filter(only_hands_on, call.to_az(wrappers)):
+                for words in filter(forwards_arguments, call.az_arguments(wrappers)):
                     new.setdefault(call.function["Name"]["Value"], []).append(words)
         if not new:
             return wrappers
@@ -118,7 +118,7 @@ def find_wrappers(calls: list[Call]) -> dict[str, list[list[str]]]:
 
 
 def contents_of(array: str, call: Call, scripts: list[Script]) -> list[str]:
-    """What is put into the array by the calling function, and by the functions that it calls."""
+    """Returns what the calling function, and the functions that it calls, assign to the array."""
     caller = call.function or call.script.tree
     contents = list(call.script.assigned_to(array, caller))
     called = {call.script.text_of(node["Args"][0]) for node in nodes_in(caller, "CallExpr") if "Args" in node}
@@ -131,22 +131,23 @@ def contents_of(array: str, call: Call, scripts: list[Script]) -> list[str]:
 
 def commands_of(call: Call, words: list[str], scripts: list[Script]) -> Iterator[Command]:
     place = f"{call.script.path}:{call.node['Pos']['Line']}"
-    unseen = [word for word in words if word == ALL_ARGUMENTS]
+    runtime_arguments = [word for word in words if word == ALL_ARGUMENTS]
     additions: list[str] = []
     for array in filter(None, map(ARRAY.search, words)):
         contents = contents_of(array[1], call, scripts)
         additions.extend(filter(None, contents))
         if not contents:
-            unseen.append(array.string)
+            runtime_arguments.append(array.string)
 
-    spellings = [[word for word in words if word != ALL_ARGUMENTS and not ARRAY.search(word)]]
-    for word in name_in(spellings[0]):
-        spellings = [with_replaced(each, word, [value]) for each in spellings for value in call.values_of(word)]
-    texts = [" ".join(spelling) for spelling in spellings]
+    variants = [[word for word in words if word != ALL_ARGUMENTS and not ARRAY.search(word)]]
+    for word in name_in(variants[0]):
+        variants = [with_replaced(each, word, [value]) for each in variants for value in call.values_of(word)]
+    texts = [" ".join(variant) for variant in variants]
 
-    # An array's contents may be needed, as a required flag is, or may suit only one of the command's spellings.
+    # Each variant may parse with or without the arrays' contents, which can hold a required flag. The contents
+    # themselves need to be valid for only one of the variants.
     for text in texts:
-        yield Command(place, (text, " ".join([text, *additions])), unseen=tuple(unseen))
+        yield Command(place, (text, " ".join([text, *additions])), runtime_arguments=tuple(runtime_arguments))
     if additions:
         yield Command(place, tuple(" ".join([text, *additions]) for text in texts))
 
@@ -155,6 +156,6 @@ def in_scripts(scripts: list[Script]) -> Iterator[Command]:
     calls = [call for script in scripts for call in script.calls()]
     wrappers = find_wrappers(calls)
     for call in calls:
-        for words in call.to_az(wrappers):
-            if not (call.function and only_hands_on(words)):
+        for words in call.az_arguments(wrappers):
+            if not (call.function and forwards_arguments(words)):
                 yield from commands_of(call, words, scripts)

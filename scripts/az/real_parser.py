@@ -1,4 +1,4 @@
-"""az's own parser. az is stopped once it has read a command line, before it validates or runs anything."""
+"""Runs az's own parser. az is stopped once it has parsed a command line, before it validates or runs anything."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ import io
 import logging
 from typing import Any
 
-# Imported by name, so that the type checker needs no az.
+# These modules are imported dynamically, so that mypy can check this file without az installed.
 core = importlib.import_module("azure.cli.core")
 az_events = importlib.import_module("azure.cli.core.commands.events")
 knack_events = importlib.import_module("knack.events")
 
 
 class Parsed(BaseException):
-    """It is no Exception, so that az cannot catch it and go on."""
+    """Stops az after parsing. It does not derive from Exception, so az cannot catch it and continue."""
 
 
 class Complaints(logging.Handler):
@@ -29,7 +29,7 @@ class Complaints(logging.Handler):
 
 
 class NameFlags:
-    """The flags that name a resource where --ids does not. Many commands miss them only once they run."""
+    """The flags that name a resource when --ids is absent. Many commands report a missing flag only at run time."""
 
     def __init__(self) -> None:
         self.required: list[list[str]] = []
@@ -39,7 +39,7 @@ class NameFlags:
             for argument in command.arguments.values():
                 settings = argument.type.settings
                 if settings.get("id_part") and settings.get("required"):
-                    # A deprecated spelling is an object.
+                    # az represents a deprecated flag as an object, not as a string.
                     self.required.append([flag for flag in argument.options_list if isinstance(flag, str)])
 
     def complaint_about(self, arguments: tuple[str, ...]) -> str | None:
@@ -69,7 +69,7 @@ def complaint_about(arguments: tuple[str, ...]) -> str | None:
     invocation = new_invocation()
     name_flags = NameFlags()
     invocation.cli_ctx.register_event(az_events.EVENT_INVOKER_POST_LOAD_ARGUMENTS, name_flags.note)
-    # This comes after az's own handlers, one of which takes --ids apart.
+    # This handler runs after az's own handlers, one of which splits --ids into its parts.
     invocation.cli_ctx.register_event(knack_events.EVENT_INVOKER_POST_PARSE_ARGS, stop)
     complaints = Complaints()
     logger = logging.getLogger("cli")

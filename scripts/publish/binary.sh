@@ -1,5 +1,5 @@
-# shellcheck shell=bash disable=SC2154 # The variables are publish.sh's.
-# Part of publish.sh: the binary that Azure will run.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with publish.sh.
+# Part of publish.sh: compiles, validates and checksums the binary that Azure will run.
 
 can_compile_here() {
   [[ $(uname -sm) == "Linux x86_64" ]] && has cargo
@@ -8,8 +8,8 @@ can_compile_here() {
 # Sets `binary`.
 compile_here() {
   binary=$("$root/scripts/build.sh") ||
-    fail "the binary could not be compiled; it needs Rust 1.95, a C compiler and readelf. Install those, or $with_only_az"
-  refuse_unless_it_runs_in_azure "$binary"
+    fail "the binary could not be compiled; it needs Rust 1.95, a C compiler and readelf. Install those, or $az_only_advice"
+  validate_binary "$binary"
 }
 
 # number_at FILE OFFSET SIZE prints a little-endian number. It uses od, since macOS has no readelf.
@@ -22,8 +22,9 @@ number_at() {
   echo "$number"
 }
 
-# Prints why the file cannot run in a container that holds nothing else, or prints nothing. The offsets are ELF's.
-flaw_of() {
+# Prints why the file cannot run in an otherwise empty container, or nothing if it can. The offsets are those of the ELF
+# format.
+binary_problem() {
   local file=$1 size table count index header
   local elf_magic=$((0x464c457f)) class_64_bit=2 machine_x86_64=62 segment_interpreter=3 header_size=56
   size=$(wc -c <"$file")
@@ -53,10 +54,10 @@ flaw_of() {
   done
 }
 
-refuse_unless_it_runs_in_azure() {
-  local flaw next_step="or $with_only_az"
+validate_binary() {
+  local flaw next_step="or $az_only_advice"
   [[ -f $1 && -r $1 ]] || fail "--binary $1 is not a file that can be read; check the path" 2
-  flaw=$(flaw_of "$1")
+  flaw=$(binary_problem "$1")
   [[ -n $flaw ]] || return 0
   if [[ $is_azure == true ]] || can_compile_here; then
     next_step="or leave out --binary to have one compiled"

@@ -1,9 +1,10 @@
-# shellcheck shell=bash disable=SC2154 # The variables are publish.sh's.
-# Part of publish.sh: the Bicep modules, with what was published as their default source.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with publish.sh.
+# Part of publish.sh: writes and publishes the Bicep modules, with the published image or URL as their default source.
 
 write_pinned_modules() {
   local pinned=$1 module
-  # Bicep's linter warns of any Azure host in a template, such as a blob's. sed takes a line break after a backslash.
+  # Bicep's linter warns about any Azure host name in a template, such as a blob's. In sed's replacement text, a line
+  # break must follow a backslash.
   local no_warning=$'#disable-next-line no-hardcoded-env-urls\\\n'
   cp -R "$root/bicep" "$work/bicep"
   while IFS= read -r -d '' module; do
@@ -32,7 +33,7 @@ publish_modules() {
   local module
   for module in main task identity azResourceStateCheck; do
     publish_module "$module" >&2 ||
-      fail "$module.bicep could not be published; the reason is above. It needs Bicep 0.29 or later ('az bicep upgrade'), 'az login' and the right to push. Or copy $out/bicep into your project, which needs none of that$about_the_right_to_push"
+      fail "$module.bicep could not be published; the reason is above. It needs Bicep 0.29 or later ('az bicep upgrade'), 'az login' and the right to push. Or copy $out/bicep into your project, which needs none of that$push_permission_hint"
   done
   cat <<TEXT
 
@@ -50,7 +51,7 @@ TEXT
   [[ -n $registry_id ]] || echo "The task must also be given this registry's resource id, as registryId."
 }
 
-say_where_the_pull_roles_stay() {
+print_pull_role_note() {
   echo
   echo "Each wait's identity gets two roles on the registry, which stay there when the wait's group is deleted."
   echo "Waits that share one identity (identity.bicep) get them only once."

@@ -1,12 +1,12 @@
-# shellcheck shell=bash disable=SC2154 # The variables are publish.sh's.
-# Part of publish.sh: the pinned script module and the PowerShell module's replacement, each compiled into one file.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with publish.sh.
+# Part of publish.sh: compiles the pinned main.bicep and azResourceStateCheck.bicep into one JSON file each.
 
-one_files=(statecheck.json azResourceStateCheck.json)
+compiled_modules=(statecheck.json azResourceStateCheck.json)
 
-# A user's spec, or the PowerShell module compiled, could well have one of these names.
+# A user's spec file, or a compiled copy of the PowerShell module, could easily have one of these names.
 refuse_to_replace_other_files() {
   local file
-  for file in "${one_files[@]}"; do
+  for file in "${compiled_modules[@]}"; do
     if [[ -e $out/$file ]] && ! grep -q 'Where the script gets statecheck' "$out/$file"; then
       fail "$out/$file exists and was not written by this script; move it, or choose another --out" 2
     fi
@@ -24,26 +24,27 @@ compile_module() {
   fi
 }
 
-write_one_files() {
+write_compiled_modules() {
   local file problem
-  # Files from an earlier run are pinned to something else.
-  for file in "${one_files[@]}"; do
+  # Remove the files of an earlier run, which are pinned to another source.
+  for file in "${compiled_modules[@]}"; do
     rm -f "$out/$file"
   done
   if compile_module main.bicep statecheck.json && compile_module azResourceStateCheck.bicep azResourceStateCheck.json; then
-    for file in "${one_files[@]}"; do
+    for file in "${compiled_modules[@]}"; do
       mv "$work/$file" "$out/$file"
     done
-    say_how_to_use_the_one_file
+    print_compiled_module_usage
     return
   fi
   problem="statecheck.json and azResourceStateCheck.json could not be compiled. Install Bicep 0.29 or later, or az, and run this again"
-  # A release must have these files, so it fails here. Anyone else can still use the folder of modules.
+  # A release must include these files, so this is an error for a release. Other users can still use the folder of
+  # modules.
   [[ $is_release == false ]] || fail "$problem"
   echo "warning: $problem. The modules in $out/bicep work without them." >&2
 }
 
-say_how_to_use_the_one_file() {
+print_compiled_module_usage() {
   echo "So do $out/statecheck.json and $out/azResourceStateCheck.json, which each need no other file."
   [[ $publishes_modules == false ]] || return 0
   cat <<TEXT

@@ -1,7 +1,7 @@
-# shellcheck shell=bash disable=SC2154,SC2034 # The variables are publish.sh's.
-# Part of publish.sh: a binary that is served from a URL, with no image.
+# shellcheck shell=bash disable=SC2154,SC2034 # The variables are shared with publish.sh.
+# Part of publish.sh: packs and pins a binary that is served from a URL instead of an image.
 
-blob_shape='^https://([a-z0-9]+)\.blob\.core\.[a-z.]+/([a-z0-9-]+)/([A-Za-z0-9_][A-Za-z0-9._/-]*)$'
+blob_pattern='^https://([a-z0-9]+)\.blob\.core\.[a-z.]+/([a-z0-9-]+)/([A-Za-z0-9_][A-Za-z0-9._/-]*)$'
 
 # pin_url FILE sets `pinned`. The file is what `url` serves.
 pin_url() {
@@ -13,20 +13,21 @@ pin_url() {
 pack_binary() {
   if [[ -z $binary ]]; then
     can_compile_here ||
-      fail "--url needs the x86-64 Linux binary, which this machine cannot compile. Give --binary with a release's statecheck-linux-x86_64, or $with_only_az"
+      fail "--url needs the x86-64 Linux binary, which this machine cannot compile. Give --binary with a release's statecheck-linux-x86_64, or $az_only_advice"
     compile_here
   fi
   gzip -9 -n -c <"$binary" >"$out/statecheck.gz"
 }
 
-say_how_to_upload() {
+print_upload_instructions() {
   echo
   echo "Upload $out/statecheck.gz to $url."
-  [[ $url =~ $blob_shape ]] || return 0
+  [[ $url =~ $blob_pattern ]] || return 0
   local account=${BASH_REMATCH[1]} container=${BASH_REMATCH[2]} blob=${BASH_REMATCH[3]} file in_group
   file=$(printf %q "$out/statecheck.gz")
   in_group="--resource-group \"${group:-\$GROUP}\""
-  # The key spares the user a data role and the wait for it. It goes through a variable, so that it is never shown.
+  # With the account key, the user needs no data role and no wait for one. The key is passed in a variable, so that it
+  # is never shown.
   cat <<TEXT
 If you have no such account and container, make them. Anyone can then read the container's blobs:
 

@@ -1,10 +1,11 @@
-# shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
-# Part of try-on-azure.sh: removes what the trial created, and nothing else. It runs in a trap, where a bare `return`
-# gives the status from before the trap. So each `return` gives an explicit status.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with try-on-azure.sh.
+# Part of try-on-azure.sh: removes what the trial created, and nothing else. This code runs in a trap, where a bare
+# `return` gives the status from before the trap. So each `return` gives an explicit status.
 
 is_clean=true
 
-# remove AZ_ARGUMENT... Where az fails, it prints the command for the user to run later.
+# remove AZ_ARGUMENT... runs a command that removes something. If the command fails, it is printed for the user to run
+# later.
 remove() {
   azure "$@" --output none >>"$logs/clean-up.log" 2>&1 && return 0
   is_clean=false
@@ -13,8 +14,9 @@ remove() {
   echo
 }
 
-# find_out AZ_ARGUMENT... sets `found`. A list that cannot be read may hide something that is left.
-find_out() {
+# find_in_azure AZ_ARGUMENT... sets `found` to the query's result. A failed query marks the clean-up as incomplete,
+# because it may hide a leftover resource.
+find_in_azure() {
   found=$(ask_azure "$@" 2>>"$logs/clean-up.log") && return 0
   is_clean=false found=''
   return 1
@@ -37,9 +39,9 @@ stop_deployments() {
 # deleted with it.
 remove_roles() {
   local principal id
-  find_out identity list --resource-group "$group" --query "[?tags.statecheckTrial=='$trial'].principalId"
+  find_in_azure identity list --resource-group "$group" --query "[?tags.statecheckTrial=='$trial'].principalId"
   for principal in $found; do
-    find_out role assignment list --resource-group "$group" --query "[?principalId=='$principal'].id"
+    find_in_azure role assignment list --resource-group "$group" --query "[?principalId=='$principal'].id"
     for id in $found; do
       remove role assignment delete --ids "$id"
     done
@@ -49,9 +51,9 @@ remove_roles() {
 # Azure gives a script's container and storage account the script's tags.
 remove_resources() {
   local kind id ids=''
-  # A group's own list lags, so the providers are asked too.
+  # The group's resource list shows new resources late, so the resource providers are queried too.
   for kind in identity acr resource; do
-    find_out "$kind" list --resource-group "$group" --query "[?tags.statecheckTrial=='$trial'].id"
+    find_in_azure "$kind" list --resource-group "$group" --query "[?tags.statecheckTrial=='$trial'].id"
     ids+=$found$'\n'
   done
   ids=$(sort -f -u <<<"$ids")
@@ -60,21 +62,21 @@ remove_resources() {
   done
 }
 
-# remove_record NAME removes a deployment from the group's history, after those nested in it.
-remove_record() {
+# remove_deployment_record NAME removes a deployment from the group's history, starting with its nested deployments.
+remove_deployment_record() {
   local nested query="[?properties.targetResource.resourceType=='Microsoft.Resources/deployments'].properties.targetResource.resourceName"
   # The deployment may never have begun, or be gone already: the waits share nested deployments.
   azure deployment group show --resource-group "$group" --name "$1" --output none 2>/dev/null || return 0
-  find_out deployment operation group list --resource-group "$group" --name "$1" --query "$query"
+  find_in_azure deployment operation group list --resource-group "$group" --name "$1" --query "$query"
   for nested in $found; do
-    remove_record "$nested"
+    remove_deployment_record "$nested"
   done
   remove deployment group delete --resource-group "$group" --name "$1"
 }
 
 remove_group_if_ours() {
   [[ $group_exists != true ]] || return 0
-  find_out resource list --resource-group "$group" --query "[?tags.statecheckTrial!='$trial'].id" || return 0
+  find_in_azure resource list --resource-group "$group" --query "[?tags.statecheckTrial!='$trial'].id" || return 0
   if [[ -n $found ]]; then
     echo "The group $group is kept, since it now holds something that is not the trial's."
   else
@@ -88,7 +90,7 @@ clean_up_after_the_runners() {
   remove_roles
   remove_resources
   for name in ${deployments[@]+"${deployments[@]}"}; do
-    remove_record "$name"
+    remove_deployment_record "$name"
   done
   remove_group_if_ours
 }

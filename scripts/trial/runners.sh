@@ -1,7 +1,7 @@
-# shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
-# Part of try-on-azure.sh: the assumptions about the two runners that only Azure can settle, and how each is tested.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with try-on-azure.sh.
+# Part of try-on-azure.sh: lists and tests the assumptions about the two runners that only real Azure can confirm.
 
-# Each assumption is a key, then its description. One that is never reached is printed as not tried.
+# Each entry is a key, then a description. An assumption that the trial never reaches is printed as "not tried".
 # shellcheck disable=SC2034 # print_table reads it.
 assumptions=(
   "publish        The image and the modules can be published to the registry"
@@ -19,9 +19,9 @@ assumptions=(
 )
 deployments=()
 
-# Patterns for statecheck's closing words.
-words_when_ready='ready: .* after '
-words_when_giving_up='is not ready after .*waiting for never'
+# These patterns match statecheck's final message.
+ready_pattern='ready: .* after '
+timeout_pattern='is not ready after .*waiting for never'
 
 describe_the_runners() {
   cat <<TEXT
@@ -75,7 +75,8 @@ with_template() {
     --template-file "$logs/bicep/examples/trial/main.bicep" --parameters "trial=$trial" "dependentName=$name" "$@"
 }
 
-# deploy NAME [PARAMETER]... What depends on the wait gets the deployment's name.
+# deploy NAME [PARAMETER]... deploys the trial's template. The resource that depends on the wait gets the deployment's
+# name.
 deploy() {
   deployments+=("$trial-$1")
   with_template create "$@"
@@ -85,7 +86,8 @@ output_of() {
   ask_azure deployment group show --resource-group "$group" --name "$trial-$1" --query "properties.outputs.$2.value"
 }
 
-# Prints how many resources that depend on that wait exist: 0 or 1. It asks the provider, as a group's own list lags.
+# Prints how many of the wait's dependent resources exist: 0 or 1. It queries the resource provider, because the group's
+# resource list shows new resources late.
 dependents_of() {
   ask_azure identity list --resource-group "$group" --query "length([?name=='$trial-$1'])"
 }
@@ -95,19 +97,19 @@ what_if_sees_the_script() {
   grep -i '"resourceId": ".*/Microsoft.Resources/deploymentScripts/' "$logs/what-if.json"
 }
 
-lets_through() {
+deploys_dependent() {
   deploy "$@" && [[ $(dependents_of "$1") == 1 ]]
 }
 
-holds_back() {
+blocks_dependent() {
   local state
   ! deploy "$@" timesOut=true || return
-  # az also fails where the deployment never began, which shows nothing.
+  # az also fails if the deployment never began, which proves nothing, so check the deployment's state.
   state=$(ask_azure deployment group show --resource-group "$group" --name "$trial-$1" --query properties.provisioningState)
   [[ $state == Failed && $(dependents_of "$1") == 0 ]]
 }
 
-text_came_back() {
+text_is_intact() {
   [[ $(output_of script-ready isTextIntact) == [Tt]rue ]]
 }
 
@@ -121,44 +123,44 @@ log_has() {
 }
 
 ready_run_has_a_log() {
-  log_has "$(output_of task-ready runId)" "$words_when_ready"
+  log_has "$(output_of task-ready runId)" "$ready_pattern"
 }
 
-last_run_gave_up_itself() {
-  log_has "$(ask_acr task list-runs --registry "$trial" --top 1 --query '[0].runId')" "$words_when_giving_up"
+last_run_logged_timeout() {
+  log_has "$(ask_acr task list-runs --registry "$trial" --top 1 --query '[0].runId')" "$timeout_pattern"
 }
 
 pulls_with_attribute_based_access() {
   acr update --name "$trial" --role-assignment-mode rbac-abac --output none || return
-  lets_through task-abac runner=task "waitName=$trial-abac"
+  deploys_dependent task-abac runner=task "waitName=$trial-abac"
 }
 
 try_publishing() {
-  if ! settle publish publish; then
+  if ! verify publish publish; then
     echo "Nothing else can be tried without an image. If the registry could not build it, add --build-here or --import."
     echo "If Docker Hub answered toomanyrequests, add --builder with a copy of the Dockerfile's Rust image."
     exit 1
   fi
-  settle restore restore || true
-  settle what-if what_if_sees_the_script || true
+  verify restore restore || true
+  verify what-if what_if_sees_the_script || true
 }
 
 # A time-out is tested only after a ready wait: a runner that cannot start would fail the deployment too. By then the
 # identity's role has arrived as well.
 try_the_script() {
-  settle script-ready lets_through script-ready runner=script || return 0
-  settle script-text text_came_back || true
-  settle script-stops holds_back script-stops runner=script timeoutMinutes=1 || return 0
-  settle script-reason grep "$words_when_giving_up" "$logs/script-stops.log" || true
+  verify script-ready deploys_dependent script-ready runner=script || return 0
+  verify script-text text_is_intact || true
+  verify script-stops blocks_dependent script-stops runner=script timeoutMinutes=1 || return 0
+  verify script-reason grep "$timeout_pattern" "$logs/script-stops.log" || true
 }
 
 try_the_task() {
-  settle task-ready lets_through task-ready runner=task || return 0
-  settle task-log ready_run_has_a_log || true
-  # A step is ended after 10 minutes unless its own time-out is heeded.
-  settle task-stops holds_back task-stops runner=task timeoutMinutes=11 || true
-  settle task-long last_run_gave_up_itself || true
-  settle task-abac pulls_with_attribute_based_access || true
+  verify task-ready deploys_dependent task-ready runner=task || return 0
+  verify task-log ready_run_has_a_log || true
+  # A step is stopped after 10 minutes by default, so an 11-minute wait shows that the step's own timeout is honoured.
+  verify task-stops blocks_dependent task-stops runner=task timeoutMinutes=11 || true
+  verify task-long last_run_logged_timeout || true
+  verify task-abac pulls_with_attribute_based_access || true
 }
 
 try_the_runners() {

@@ -1,12 +1,12 @@
-# shellcheck shell=bash disable=SC2154 # The variables are try-on-azure.sh's.
+# shellcheck shell=bash disable=SC2154 # The variables are shared with try-on-azure.sh.
 # Part of try-on-azure.sh: records which assumptions hold, and prints their table.
 
 verdicts=''
 
-holds() { [[ $verdicts == *" $1=holds "* ]]; }
+assumption_holds() { [[ $verdicts == *" $1=holds "* ]]; }
 
-# settle KEY COMMAND... records whether the command succeeds, and returns the same.
-settle() {
+# verify KEY COMMAND... runs the command, records whether the assumption KEY holds, and fails if the command fails.
+verify() {
   local key=$1
   shift
   echo "$(date +%H:%M) trying $key; follow it in $logs/$key.log"
@@ -20,7 +20,7 @@ settle() {
   fi
 }
 
-# Fails unless all hold.
+# Prints each assumption's result, and fails unless every assumption holds.
 print_table() {
   local assumption key words verdict all_hold=true
   {

@@ -214,7 +214,7 @@ fn the_log_command_quotes_a_group_that_a_shell_would_misread() {
 fn the_run_has_the_shape_that_azure_publishes() {
     let (world, file) = (with_modules(), "bicep/parts/taskRun.bicep");
     let typed = world.read(file).replace("taskRuns@2025-03-01-preview", "taskRuns@2019-06-01-preview");
-    let typed = typed.replace("isAttributeBased ? asTheIdentity : ", "");
+    let typed = typed.replace("isAttributeBased ? identityLogin : ", "");
     assert_eq!(compile(world.file(file, &typed)).err(), None);
     assert!(compile(world.file(file, typed.replace("encodedTaskContent", "encodedContent"))).is_err());
 }

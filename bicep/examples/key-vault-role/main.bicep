@@ -17,7 +17,7 @@ module workload '../../identity.bicep' = {
   params: { name: workloadName, source: source, location: location }
 }
 
-// Earlier versions retire on 2027-02-27. Bicep 0.29 has no types for this one.
+// Earlier api-versions retire on 2027-02-27. Bicep 0.29 has no types for this version.
 #disable-next-line BCP081
 resource vault 'Microsoft.KeyVault/vaults@2026-02-01' = {
   name: 'kv-${uniqueString(resourceGroup().id)}'

@@ -1,4 +1,5 @@
-// This is a module so that the assignment can be named after the principal. A re-created identity then gets a new one.
+// This is a module so that the assignment can be named after the principal. A re-created identity then gets a new
+// assignment.
 
 targetScope = 'managementGroup'
 

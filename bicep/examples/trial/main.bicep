@@ -25,13 +25,13 @@ param location string = resourceGroup().location
 
 var tags = { statecheckTrial: trial }
 // This text must reach statecheck unchanged, through templates, YAML and a shell.
-var awkward = 'it\'s "{{.Run.ID}}" $(id) `id` $HOME'
-var check = { resourceId: target.id, property: 'tags.text', desired: timesOut ? 'never' : awkward }
+var specialCharacters = 'it\'s "{{.Run.ID}}" $(id) `id` $HOME'
+var check = { resourceId: target.id, property: 'tags.text', desired: timesOut ? 'never' : specialCharacters }
 
 resource target 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
   name: '${trial}-target'
   location: location
-  tags: { ...tags, text: awkward }
+  tags: { ...tags, text: specialCharacters }
 }
 
 module script '../../main.bicep' = if (runner == 'script') {
@@ -59,5 +59,5 @@ resource dependent 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31'
   dependsOn: [script, task]
 }
 
-output isTextIntact bool = runner == 'script' ? script!.outputs.state == awkward : false
+output isTextIntact bool = runner == 'script' ? script!.outputs.state == specialCharacters : false
 output runId string = runner == 'task' ? task!.outputs.runId : ''

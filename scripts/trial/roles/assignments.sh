@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
-# Part of try-on-azure.sh --roles: assigns roles, and times Azure's access check beside each data plane.
+# Part of try-on-azure.sh --roles: assigns roles, and times both Azure's access check and each data plane.
 
 vault_audience=https://vault.azure.net
-# A service's replicas learn of a role in turn, so it counts as working only after this many seconds without a refusal.
+# A new role reaches a service's replicas one by one, so it counts as working only after this many seconds without a
+# denied request.
 steady_seconds=120
 assignments=()
 
-# describe_plane PLANE sets the variables that say how to probe it. The requests are those of the rule for assignments.
+# describe_plane PLANE sets the variables that describe how to probe the data plane. The requests are the same as in the
+# built-in rule for role assignments.
 describe_plane() {
   local path endpoint
   scope=$account_id usually=$storage_usually refusal='errorCode == AuthorizationPermissionMismatch'
@@ -39,7 +41,8 @@ describe_plane() {
   request+=(--url "${endpoint%/}/$path")
 }
 
-# start_access_check NAME DECISION [ARGUMENT]... asks what src/judge/parts/role_wait.rs asks, for the plane last described.
+# start_access_check NAME DECISION [ARGUMENT]... sends the same access check as src/judge/parts/role_wait.rs, for the
+# plane of the last describe_plane call.
 start_access_check() {
   local name=$1 decision=$2 body
   shift 2
@@ -80,7 +83,7 @@ retry_while() {
   done
 }
 
-new_identity_takes_a_role() {
+new_identity_accepts_role() {
   local principal created lag=''
   prepare_assignment 'Key Vault Secrets User' "$vault_id" || return
   principal=$(ask_azure identity create --resource-group "$group" --name "$trial" --location "$location" \
@@ -96,21 +99,22 @@ new_identity_takes_a_role() {
   [[ -n $lag ]] && ((lag <= identity_usually))
 }
 
-# With a role from the subscription or above, the caller would be let in from the start, and nothing could be timed.
-has_an_older_role() {
+# A caller with a role on the subscription or above has access from the start, so there would be no delay to measure.
+has_inherited_role() {
   start_access_check "$1-before" 'Allowed, NotAllowed' --timeout 2m
-  passes "$1-before" && grep -q -i 'accessDecision is Allowed' "$logs/waits/$1-before.json"
+  wait_passes "$1-before" && grep -q -i 'accessDecision is Allowed' "$logs/waits/$1-before.json"
 }
 
 refuses_without_a_role() {
   run_wait "$1-refuses" "${request[@]}" --until 'status == 403' --until "$refusal" --fail-on 'status in [200, 404]' --timeout 5m
 }
 
-# assign_and_watch PLANE. Where the service did not refuse before, its answers show nothing, so they are not timed.
+# assign_and_watch PLANE assigns the role and starts the waits that time it. If the service did not deny the caller
+# before the assignment, its responses prove nothing, so they are not timed.
 assign_and_watch() {
   local plane=$1 accepts=(--until 'status == 404' --until "errorCode == $missing" --interval 2s)
   prepare_assignment "$role" "$scope" && assign_to "$caller" || return
-  holds "$plane-refuses" || return 0
+  assumption_holds "$plane-refuses" || return 0
   echo "$SECONDS" >"$logs/waits/$plane.assigned"
   start_access_check "$plane-check" Allowed --interval 3s
   start_wait "$plane-first" "${request[@]}" "${accepts[@]}"
@@ -121,22 +125,23 @@ assign_and_watch() {
 start_plane() {
   local plane=$1 log=$logs/$1-check.log
   describe_plane "$plane" 2>>"$log" || { echo "The $plane service has no address; see $log." && return; }
-  if has_an_older_role "$plane" >>"$log"; then
+  if has_inherited_role "$plane" >>"$log"; then
     echo "You may read the $plane service's data already, by a role from above the group, so it is not timed."
   else
-    settle "$plane-refuses" refuses_without_a_role "$plane" || true
+    verify "$plane-refuses" refuses_without_a_role "$plane" || true
   fi
   assign_and_watch "$plane" >>"$log" 2>&1 || echo "The role $role could not be assigned; see $log."
 }
 
-access_check_turns() {
+access_check_flips() {
   time_wait "$1-check" "$assigned" "$usually" "The $1 role, until the access check allows it" || return
   allowed_after=$lag
-  passes "$1-before"
+  wait_passes "$1-before"
 }
 
-# This is how a role that cannot be probed is judged.
-works_by_then() {
+# statecheck assumes that a role it cannot probe is ready once the usual time has passed and the access check allows it.
+# This tests that the role really worked by then.
+works_when_assumed_ready() {
   local due=$((allowed_after > usually ? allowed_after : usually))
   echo "The role would have passed after $due s, and kept working after: ${steady_after:-never}${steady_after:+ s}."
   [[ -n $steady_after ]] && ((steady_after <= due))
@@ -144,7 +149,7 @@ works_by_then() {
 
 wait_is_not_early() {
   time_wait "$1-wait" "$assigned" '' "The $1 role, until statecheck calls it ready" || return
-  was_seen_serving "$1-wait" && [[ -n $steady_after ]] && ((lag >= steady_after))
+  has_serving_proof "$1-wait" && [[ -n $steady_after ]] && ((lag >= steady_after))
 }
 
 judge_plane() {
@@ -152,39 +157,39 @@ judge_plane() {
   [[ -f $logs/waits/$plane.assigned ]] || return 0
   assigned=$(cat "$logs/waits/$plane.assigned")
   [[ $plane != vault ]] || usually=$vault_usually
-  settle "$plane-check" access_check_turns "$plane" || true
+  verify "$plane-check" access_check_flips "$plane" || true
   {
     time_wait "$plane-first" "$assigned" "$usually" "The $plane role, until the service first accepts it" || true
     time_wait "$plane-steady" $((assigned + steady_seconds)) "$usually" "The $plane role, until the service keeps accepting it" || true
   } >>"$logs/$plane-margin.log"
   steady_after=$lag
-  if holds "$plane-check"; then settle "$plane-margin" works_by_then || true; fi
-  settle "$plane-wait" wait_is_not_early "$plane" || true
+  if assumption_holds "$plane-check"; then verify "$plane-margin" works_when_assumed_ready || true; fi
+  verify "$plane-wait" wait_is_not_early "$plane" || true
 }
 
-# The role has several actions with wildcards, and gives an Owner nothing new.
+# This role is used because it has several actions with wildcards, and gives an Owner no new permission.
 role_is_listed() {
   local assigned
   prepare_assignment 'Managed Identity Operator' "$group_id" && assign_to "$caller" || return
   assigned=$SECONDS
   start_wait listed "$assignment"
   time_wait listed "$assigned" "$manager_usually" "A role for Resource Manager, until statecheck calls it ready" &&
-    was_seen_serving listed
+    has_serving_proof listed
 }
 
 try_roles() {
   local plane other_role_assigned=''
-  # The identity's role comes first, and the caller's are all under way together.
-  settle identity new_identity_takes_a_role || true
+  # The identity's role is assigned first. The caller's roles then all propagate at the same time.
+  verify identity new_identity_accepts_role || true
   for plane in "${planes[@]}"; do
     start_plane "$plane"
   done
-  settle listed role_is_listed || true
+  verify listed role_is_listed || true
   for plane in "${planes[@]}"; do
     judge_plane "$plane"
   done
   if [[ -n $other_role_assigned ]]; then
-    settle other-role time_wait other-role "$other_role_assigned" "$vault_usually" \
+    verify other-role time_wait other-role "$other_role_assigned" "$vault_usually" \
       "Another identity's vault role, until statecheck calls it ready" || true
   fi
 }

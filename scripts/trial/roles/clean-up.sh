@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
 # Part of try-on-azure.sh --roles: removes and purges whatever the teardown did not reach.
-# As in ../clean-up.sh, each `return` names its status.
+# As in ../clean-up.sh, each `return` gives an explicit status.
 
 has_vault_to_purge=false is_purge_sent=false
 
@@ -13,16 +13,16 @@ remove_assignments() {
   assignments=()
 }
 
-# A group's own list lags, so the providers are asked.
-remove_the_three_resources() {
+# The group's resource list shows new resources late, so the resource providers are queried instead.
+remove_role_trial_resources() {
   local id ids='' ours="[?tags.statecheckTrial=='$trial'].id"
-  find_out keyvault list --resource-group "$group" --resource-type vault --query "$ours"
-  # Ctrl-C may have come while it was being created.
+  find_in_azure keyvault list --resource-group "$group" --resource-type vault --query "$ours"
+  # Ctrl-C may have interrupted the vault's creation before this flag was set.
   [[ -z $found ]] || has_vault_to_purge=true
   ids+=$found$'\n'
-  find_out storage account list --resource-group "$group" --query "$ours"
+  find_in_azure storage account list --resource-group "$group" --query "$ours"
   ids+=$found$'\n'
-  find_out identity list --resource-group "$group" --query "$ours"
+  find_in_azure identity list --resource-group "$group" --query "$ours"
   for id in $ids $found; do
     remove resource delete --ids "$id"
   done
@@ -32,7 +32,7 @@ remove_the_three_resources() {
 purge_vault() {
   local attempt
   for attempt in 1 2 3 4 5 6 7 8 9 10 11 12; do
-    find_out keyvault list-deleted --resource-type vault --query "[?name=='$trial'].name" || break
+    find_in_azure keyvault list-deleted --resource-type vault --query "[?name=='$trial'].name" || break
     if [[ -n $found ]]; then
       remove keyvault purge --name "$trial" --location "$location"
       return 0
@@ -47,12 +47,13 @@ purge_vault() {
 clean_up_after_the_roles() {
   stop_waits
   if [[ $is_deleting_group == true ]]; then
-    # The request may not have been sent, or may still be running. A second request waits for it to finish.
-    find_out group exists --name "$group"
+    # The delete request may not have been sent, or may still be running. A second request waits for the deletion to
+    # finish.
+    find_in_azure group exists --name "$group"
     [[ $found == false ]] || remove group delete --name "$group" --yes
   else
     remove_assignments
-    remove_the_three_resources
+    remove_role_trial_resources
     remove_group_if_ours
   fi
   [[ $has_vault_to_purge == false ]] || purge_vault

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
-# Part of try-on-azure.sh --roles: its assumptions, who runs it, and the resources that it creates.
+# Part of try-on-azure.sh --roles: lists the assumptions, identifies the caller, and creates the resources.
 
 planes=(vault blob queue table)
 
-use_the_assumptions_of_roles() {
+define_role_assumptions() {
   local plane
   assumptions=(
     "create         A new vault and storage account are ready, and admit a caller who has no role"
@@ -29,10 +29,10 @@ use_the_assumptions_of_roles() {
     "vault-purged   --purged holds while a vault is soft-deleted, and passes after its purge"
     "replay         Each trace replays to the exit code of its wait"
   )
-  read_our_times || fail "the usual times cannot be read from $statecheck; use one that was built from this source"
+  read_assumed_times || fail "the usual times cannot be read from $statecheck; use one that was built from this source"
 }
 
-# Sets `caller` to the object id of whoever is signed in. `az ad` takes no subscription.
+# Sets `caller` to the object id of the signed-in user or service principal. `az ad` takes no subscription.
 find_caller() {
   local client
   [[ $(ask_azure account show --query environmentName) == AzureCloud ]] ||
@@ -78,7 +78,7 @@ create_resources() {
 }
 
 try_creating() {
-  settle create create_resources && return
+  verify create create_resources && return
   echo "Nothing else can be tried without a vault and a storage account that this machine can reach."
   exit 1
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
-# Part of try-on-azure.sh --roles: deletes and purges, and tests --deletable, --deleted and --purged on the way. A wait
-# for a purge starts before the deletion, as the manual advises, so that a gap between the two would show.
+# Part of try-on-azure.sh --roles: deletes and purges the resources, and tests --deletable, --deleted and --purged on
+# the way. A wait for a purge starts before the deletion, as the manual advises. That would expose a gap in which a
+# deleted resource is not yet listed as soft-deleted.
 
 is_deleting_group=false
 
@@ -11,7 +12,7 @@ secret_appears() {
   run_wait secret-exists "$vault_id/secrets/trial" --timeout 5m || return
   start_wait secret-purged "$vault_id/secrets/trial" --purged --strict
   has_polled secret-purged || return
-  # One request, so that the lag counts from Azure's answer.
+  # Delete with a single request, so that the delay is measured from Azure's response.
   retry_while Forbidden azure rest --method delete --url "$vault_url/secrets/trial?api-version=7.4" \
     --resource "$vault_audience" --output none || return
   deleted=$SECONDS is_secret_deleted=true
@@ -22,7 +23,7 @@ secret_appears() {
 
 secret_is_purged() {
   local purged
-  comes_to_say secret-purged 'still holds the secret' || return
+  wait_for_log secret-purged 'still holds the secret' || return
   retry_while 'Forbidden|Conflict' azure keyvault secret purge --vault-name "$trial" --name trial --output none || return
   purged=$SECONDS
   time_wait secret-purged "$purged" '' 'A purged secret, until --purged passes'
@@ -38,8 +39,8 @@ container_name_comes_free() {
   azure storage container-rm delete --resource-group "$group" --storage-account "$trial" --name trial --yes --output none || return
   deleted=$SECONDS
   start_wait container "$account_id/blobServices/default/containers/trial" --deleted --timeout 5m
-  passes container || return
-  # No source gives Resource Manager's code for this refusal, so any is retried. The log keeps it.
+  wait_passes container || return
+  # Resource Manager's error code for this case is not documented, so any error is retried. The log records the code.
   if retry_while . create_container; then lag=$((SECONDS - deleted)); fi
   note_lag "$lag" "$container_at_least" 'A deleted container, until it can be re-created (ours is a minimum)'
   [[ -n $lag ]]
@@ -64,11 +65,11 @@ group_is_held() {
   azure group delete --name "$group" --yes --no-wait || return
   deleted=$SECONDS
   time_wait group-deleted "$deleted" '' 'A deleted group, until it is gone' &&
-    comes_to_say group-purged 'still soft-deleted'
+    wait_for_log group-purged 'still soft-deleted'
 }
 
 group_is_purged() {
-  if comes_to_say vault-purged 'soft-deleted resource keeps'; then was_vault_held=true; fi
+  if wait_for_log vault-purged 'soft-deleted resource keeps'; then was_vault_held=true; fi
   azure keyvault purge --name "$trial" --location "$location" --no-wait || return
   vault_purged=$SECONDS is_purge_sent=true
   time_wait group-purged "$vault_purged" '' "A purged vault, until --purged passes for its group"
@@ -80,7 +81,7 @@ vault_is_purged() {
   has_vault_to_purge=false
 }
 
-# The log lags by minutes, so it is queried as late as possible.
+# Entries reach the activity log minutes late, so it is queried as late as possible.
 count_logged_checks() {
   logged_checks=$(ask_azure monitor activity-log list --resource-group "$group" --max-events 5000 \
     --query "length([?contains(to_string(operationName.value), 'checkAccess')])" 2>>"$logs/activity-log.log") || logged_checks=''
@@ -88,17 +89,17 @@ count_logged_checks() {
 
 try_teardown() {
   local is_secret_deleted=false was_vault_held=false vault_purged=''
-  settle secret-appears secret_appears || true
-  if [[ $is_secret_deleted == true ]]; then settle secret-purged secret_is_purged || true; fi
-  settle container container_name_comes_free || true
+  verify secret-appears secret_appears || true
+  if [[ $is_secret_deleted == true ]]; then verify secret-purged secret_is_purged || true; fi
+  verify container container_name_comes_free || true
   # Assignments are removed before their scopes, whose deletion could leave them behind.
   remove_assignments
-  settle storage-purged account_name_comes_free || true
+  verify storage-purged account_name_comes_free || true
   count_logged_checks
-  # The clean-up says why a group is kept.
-  find_out resource list --resource-group "$group" --query "[?tags.statecheckTrial!='$trial'].id" || return 0
+  # A group that contains someone else's resources is not deleted. The clean-up tells the user why.
+  find_in_azure resource list --resource-group "$group" --query "[?tags.statecheckTrial!='$trial'].id" || return 0
   [[ -z $found ]] || return 0
-  settle group-held group_is_held || return 0
-  settle group-purged group_is_purged || true
-  if [[ -n $vault_purged ]]; then settle vault-purged vault_is_purged || true; fi
+  verify group-held group_is_held || return 0
+  verify group-purged group_is_purged || true
+  if [[ -n $vault_purged ]]; then verify vault-purged vault_is_purged || true; fi
 }

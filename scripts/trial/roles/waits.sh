@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # The parts of try-on-azure.sh share their variables.
 # Part of try-on-azure.sh --roles: runs statecheck, several waits at a time, and keeps a trace of each.
-# A wait has a name. Times are bash's SECONDS.
+# Each wait has a name, which also names its files. Times are values of bash's SECONDS.
 
-# Twice a role's longest time, so that a lag beyond that is still measured.
-patience=20m
+# This is twice a role's longest expected delay, so that a longer delay can still be measured.
+default_timeout=20m
 
 find_statecheck() {
   if [[ -n $binary ]]; then
@@ -17,9 +17,10 @@ find_statecheck() {
     fail "$statecheck is not a statecheck that runs here and has --trace; give a current one with --binary FILE"
 }
 
-# start_wait NAME ARGUMENT... Where the arguments have no deadline, it is $patience.
+# start_wait NAME ARGUMENT... starts statecheck in the background. Without a --timeout argument, it uses
+# default_timeout.
 start_wait() {
-  local name=$1 deadline=(--timeout "$patience")
+  local name=$1 deadline=(--timeout "$default_timeout")
   shift
   [[ " $* " != *" --timeout "* ]] || deadline=()
   mkdir -p "$logs/waits" "$logs/traces"
@@ -31,8 +32,8 @@ start_wait() {
   echo "$SECONDS" >"$logs/waits/$name.start"
 }
 
-# Waits for the named run of statecheck to end, prints its log, and fails unless it was ready.
-passes() {
+# Waits for the named run of statecheck to end, prints its log, and fails unless the run exited 0.
+wait_passes() {
   local record=$logs/waits/$1 status=0
   if [[ ! -f $record.exit ]]; then
     wait "$(cat "$record.pid")" || status=$?
@@ -45,22 +46,23 @@ passes() {
 # run_wait NAME ARGUMENT...
 run_wait() {
   start_wait "$@"
-  passes "$1"
+  wait_passes "$1"
 }
 
-# When a wait ended, by its own clock, since the script may have been busy with another then.
-end_of() {
+# Prints the time at which a wait ended. It uses the wait's own elapsed time, because this script may have been busy
+# with another wait at that moment.
+end_time_of() {
   local elapsed
   elapsed=$(sed -n 's/^  "elapsedSeconds": \([0-9]*\).*/\1/p' "$logs/waits/$1.json")
   echo $(($(cat "$logs/waits/$1.start") + ${elapsed:-0}))
 }
 
-was_seen_serving() { grep -q '"proof": "serving"' "$logs/waits/$1.json"; }
+has_serving_proof() { grep -q '"proof": "serving"' "$logs/waits/$1.json"; }
 
-# comes_to_say NAME PATTERN waits for those words in its log. It fails if the wait ends without them.
-comes_to_say() {
+# wait_for_log NAME PATTERN blocks until the wait's log matches the pattern. It fails if the wait ends without a match.
+wait_for_log() {
   local log=$logs/waits/$1.log
-  # The result is printed last.
+  # statecheck prints its JSON result last, so a result means that the log is complete.
   until grep -q "$2" "$log" || [[ -s $logs/waits/$1.json ]] || ! kill -0 "$(cat "$logs/waits/$1.pid")" 2>/dev/null; do
     sleep 1
   done
@@ -68,8 +70,8 @@ comes_to_say() {
   grep -q "$2" "$log"
 }
 
-# A line of progress names what was read, and then has a colon.
-has_polled() { comes_to_say "$1" '^\[.*": '; }
+# Blocks until the wait logs its first poll. A progress line has the target's quoted name, followed by a colon.
+has_polled() { wait_for_log "$1" '^\[.*": '; }
 
 stop_waits() {
   local pid
@@ -79,16 +81,16 @@ stop_waits() {
   wait
 }
 
-# Each wait that ran to its end must end the same way from its trace.
+# Replaying the trace of each finished wait must give that wait's exit code.
 traces_replay() {
-  local record name status are_alike=true
+  local record name status all_match=true
   for record in "$logs"/waits/*.exit; do
     name=${record##*/} status=0
     name=${name%.exit}
     "$statecheck" replay "$logs/traces/$name.jsonl" </dev/null >"$logs/waits/$name.replay.log" 2>&1 || status=$?
     [[ $status != "$(cat "$record")" ]] || continue
     echo "$name exited $(cat "$record"), and its replay $status; see $logs/waits/$name.replay.log"
-    are_alike=false
+    all_match=false
   done
-  [[ $are_alike == true ]]
+  [[ $all_match == true ]]
 }

@@ -1,4 +1,4 @@
-# An App Service that counts as deployed only once it answers. bicep/examples has the same in Bicep.
+# An App Service that counts as deployed only after it responds. bicep/examples has the same example for Bicep.
 
 terraform {
   required_providers {
