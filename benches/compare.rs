@@ -1,4 +1,4 @@
-//! The static binary beside `az resource wait`, against one HTTPS simulator. `scripts/bench.sh` runs this.
+//! Compares the static binary with `az resource wait`, against one HTTPS simulator. `scripts/bench.sh` runs this.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -24,7 +24,8 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The whole process, under GNU time for its peak memory. With several runs, one more warms the caches first.
+/// Measures the whole process, under GNU time to get its peak memory. If there are several runs, an extra first run
+/// warms the caches.
 fn measure(world: &World, runs: usize, program: &str, arguments: &[&str]) -> Figures {
     let once = |_| {
         world.azure().buckets.clear();
@@ -46,7 +47,7 @@ fn ids(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{}-{number}", HUB.replace("/s/", &format!("/{SUBSCRIPTION}/")))).collect()
 }
 
-/// Points `az` at the simulator, with its telemetry and its look for updates off.
+/// Points `az` at the simulator, with its telemetry and its update check turned off.
 fn sign_az_in(world: &mut World, az: &str, endpoint: &str) {
     let header = azure_core::base64::encode_url_safe(r#"{"alg":"RS256"}"#);
     let claims = azure_core::base64::encode_url_safe(json!({"tid": SUBSCRIPTION}).to_string());
@@ -85,7 +86,7 @@ fn sign_az_in(world: &mut World, az: &str, endpoint: &str) {
     Run::of(world.command(az).args(["login", "--identity"])).exits(0);
 }
 
-/// Lists the ids as Resource Manager does: a thousand to a page, with the fields that it gives each.
+/// Lists the ids as Resource Manager does: a thousand to a page, with the usual fields of each resource.
 fn serve_group(world: &World, endpoint: &str, ids: &[String]) {
     let path = |page: usize| match page {
         0 => format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/g/resources"),
@@ -158,7 +159,7 @@ fn main() {
     // With several ids, --custom crashes az.
     row("50 resources at 100 ms latency", "s", az_wait(50, &["--exists"]).seconds, wait_for(50, 5).seconds);
     application::serve(&world);
-    // Only here is there a server with a certificate for the registry's try to go to.
+    // Only the benchmark has a TLS server that the registry's probe can reach, so the probe is set up here.
     let registry = json!({"provisioningState": "Succeeded", "loginServer": endpoint.trim_start_matches("https://")});
     world.serve(&id("Microsoft.ContainerRegistry/registries/images"), [properties(registry)]);
     world.serve("/v2/", [text(401, "")]);

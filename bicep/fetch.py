@@ -1,6 +1,6 @@
 """Downloads statecheck, verifies it, and saves it at the path given as the only argument.
 
-This file is part of run.sh, and must run on Python 3.9 with only the standard library. A failure prints one stderr line.
+This file is part of run.sh, and must run on Python 3.9 with only the standard library. Failures print one stderr line.
 """
 
 from __future__ import annotations

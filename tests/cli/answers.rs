@@ -1,4 +1,4 @@
-//! What each kind of answer from Resource Manager leads to.
+//! How statecheck handles each kind of response from Resource Manager.
 
 use serde_json::json;
 
@@ -7,26 +7,26 @@ use crate::support::*;
 
 const WATCH: [&str; 2] = ["--resource-id", HUB];
 
-fn polls_ready(status: u16) -> Reply {
+fn ready_hub_with_status(status: u16) -> Reply {
     Reply { status: Some(status), ..hub("Provisioned") }
 }
 
 #[test]
-fn passing_faults_are_retried_and_never_judged() {
+fn transient_faults_are_retried_and_never_judged() {
     let faults = [
-        polls_ready(500),
-        polls_ready(429),
-        polls_ready(408),
-        polls_ready(403),
+        ready_hub_with_status(500),
+        ready_hub_with_status(429),
+        ready_hub_with_status(408),
+        ready_hub_with_status(403),
         text(200, "<html>"),
         text(200, ""),
         fault(Fault::Reset),
         fault(Fault::Cut),
     ];
-    for passing in faults {
+    for transient in faults {
         let world = World::new();
         world
-            .serve(HUB, [passing, hub("Provisioned")])
+            .serve(HUB, [transient, hub("Provisioned")])
             .wait(&[&WATCH[..], &["--max-iterations", "1"]].concat())
             .exits(0);
         assert_eq!(world.requests(HUB).len(), 2);
@@ -34,7 +34,7 @@ fn passing_faults_are_retried_and_never_judged() {
 }
 
 #[test]
-fn lasting_errors_end_the_run_at_once_unless_they_are_to_be_retried() {
+fn permanent_errors_end_the_run_at_once_unless_retry_on_lists_them() {
     for (status, code) in [
         (400, "BadRequest"),
         (404, "InvalidResourceType"),
@@ -106,7 +106,7 @@ fn resource_manager_is_reached_through_a_proxy_and_the_token_service_is_not() {
     assert_eq!(world.requests(METADATA)[0].query["resource"], "https://arm.invalid");
 }
 
-fn picky(supported: &str) -> Reply {
+fn unsupported_api_version(supported: &str) -> Reply {
     let message = format!("Nothing for this version. The supported api-versions are '{supported}'.");
     Reply::json(400, &json!({"error": {"code": "NoRegisteredProviderFound", "message": message}}))
 }
@@ -114,7 +114,11 @@ fn picky(supported: &str) -> Reply {
 #[test]
 fn a_refused_api_version_is_replaced_unless_the_user_chose_it() {
     let world = World::new();
-    let replies = [picky("2020-01-01, 2022-02-02, 2030-01-01-preview"), hub("Provisioning"), hub("Provisioned")];
+    let replies = [
+        unsupported_api_version("2020-01-01, 2022-02-02, 2030-01-01-preview"),
+        hub("Provisioning"),
+        hub("Provisioned"),
+    ];
     world.serve(HUB, replies.clone()).wait(&WATCH).exits(0);
     let versions: Vec<String> =
         world.requests(HUB).iter().map(|request| request.query["api-version"].clone()).collect();
@@ -124,11 +128,11 @@ fn a_refused_api_version_is_replaced_unless_the_user_chose_it() {
         .wait(&["--resource-id", &format!("{HUB}?api-version=2019-09-09")])
         .exits(3)
         .says("--api-version 2022-02-02");
-    world.serve(HUB, [picky("2020-01-01, 2022-02-02")]).wait(&WATCH).exits(3);
+    world.serve(HUB, [unsupported_api_version("2020-01-01, 2022-02-02")]).wait(&WATCH).exits(3);
 }
 
 #[test]
-fn discovery_asks_each_namespace_once_and_gives_way_when_denied() {
+fn api_version_discovery_asks_each_namespace_once_and_falls_back_when_denied() {
     let provider = "/subscriptions/s/providers/Contoso.Things";
     let (part, bolt) = (id("Contoso.Things/widgets/w/parts/p"), id("Contoso.Things/widgets/w/bolts/b"));
     let listing = json!({"resourceTypes": [
@@ -171,7 +175,7 @@ fn a_collection_is_judged_on_all_of_its_pages() {
 }
 
 #[test]
-fn a_name_and_a_query_reach_azure_as_they_were_meant() {
+fn a_name_and_a_query_reach_azure_unchanged() {
     let (world, machine) = (World::new(), id("Microsoft.Compute/virtualMachines/vm é#1'"));
     world
         .serve(&machine, [hub("x")])
@@ -197,7 +201,7 @@ fn a_name_and_a_query_reach_azure_as_they_were_meant() {
 }
 
 #[test]
-fn an_unregistered_provider_is_to_be_registered_in_the_resources_subscription() {
+fn the_hint_for_an_unregistered_provider_names_the_resources_subscription() {
     let world = World::new();
     world.serve(HUB, [Reply::error(409, "MissingSubscriptionRegistration")]);
     let run = world.run(&["--resource-id", HUB, "--once"]);

@@ -1,4 +1,4 @@
-//! One gate for a whole application.
+//! Waits for everything in an application's deployment with one command.
 
 use serde_json::json;
 
@@ -17,20 +17,20 @@ fn every_resource_of_a_healthy_application_is_read() {
 }
 
 #[test]
-fn each_of_five_troubles_is_named_with_its_cause() {
+fn each_of_five_failures_is_named_with_its_cause() {
     let world = World::new();
     serve(&world);
     let mut crashed = revision("ActivationFailed", "None");
     crashed["runningStateDetails"] = "The port 3100 is closed.".into();
     let unvalidated = json!({"provisioningState": "Succeeded", "domainValidationState": "TimedOut"});
-    let troubles = [
+    let failures = [
         ("App/containerApps/api/revisions/api--7", crashed),
         ("Network/privateEndpoints/to-db", endpoint("Rejected")),
         ("Sql/servers/db/databases/orders", json!({"status": "Suspect"})),
         ("Cdn/profiles/door/customDomains/shop", unvalidated),
         ("ContainerRegistry/registries/images", json!({"provisioningState": "Failed"})),
     ];
-    for (path, answer) in troubles {
+    for (path, answer) in failures {
         world.serve(&id(&format!("Microsoft.{path}")), [properties(answer)]);
     }
     let run = world.wait(&["--deployment", &id(DEPLOYMENT), "--keep-going", "-o", "json"]).exits(1);
@@ -43,12 +43,12 @@ fn each_of_five_troubles_is_named_with_its_cause() {
         ("shop", "domainValidationState is TimedOut"),
         ("images", "provisioningState is Failed"),
     ] {
-        let is_it = |check: &&serde_json::Value| {
+        let is_this_failure = |check: &&serde_json::Value| {
             check["status"] == "failed" && check["target"].as_str().unwrap().ends_with(&format!("/{name}"))
         };
-        let check = result["checks"].as_array().unwrap().iter().find(is_it).unwrap();
+        let check = result["checks"].as_array().unwrap().iter().find(is_this_failure).unwrap();
         assert!(check["reason"].as_str().unwrap().contains(cause), "{check}");
-        let closing_words = run.stderr.split_once("\n  failed ").unwrap().1;
-        assert!(closing_words.contains(cause), "{cause} is not in {closing_words}");
+        let final_report = run.stderr.split_once("\n  failed ").unwrap().1;
+        assert!(final_report.contains(cause), "{cause} is not in {final_report}");
     }
 }

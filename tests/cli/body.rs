@@ -1,4 +1,4 @@
-//! `--body`: it is sent as it is, and never printed.
+//! The value of `--body` is sent unchanged, and never printed.
 
 use serde_json::json;
 
@@ -7,7 +7,7 @@ use crate::support::*;
 const BODY: &str = r#"{"key": "s3cr3t-é"}"#;
 
 #[test]
-fn it_is_sent_as_json_unless_a_header_says_otherwise() {
+fn the_body_is_sent_as_json_unless_a_header_says_otherwise() {
     let world = World::new();
     let (url, file) =
         (format!("{}/ask", world.url), format!("@{}", world.file("body.json", format!("\u{feff}{BODY}"))));
@@ -20,7 +20,7 @@ fn it_is_sent_as_json_unless_a_header_says_otherwise() {
 }
 
 #[test]
-fn it_is_in_no_output_even_where_azure_repeats_it() {
+fn the_body_is_in_no_output_even_if_azure_echoes_it() {
     let (world, action) = (World::new(), format!("{HUB}/checkThings"));
     world.serve(&action, [Reply::json(400, &json!({"error": {"code": "BadBody", "message": format!("Not {BODY}")}}))]);
     let arguments = [&action, "--method", "POST", "--body", BODY, "--api-version", "2024-05-01", "--exists", "-v"];
@@ -30,10 +30,10 @@ fn it_is_in_no_output_even_where_azure_repeats_it() {
 }
 
 #[test]
-fn no_error_repeats_it_whatever_its_status_or_shape() {
+fn no_error_echoes_the_body_whatever_its_status_or_shape() {
     let (world, action) = (World::new(), format!("{HUB}/checkThings"));
     let post = ["--method", "POST", "--body", r#"{"key": "s3cr3t"}"#, "--until", "status == Succeeded"];
-    let of_the_action = [&[&action, "--api-version", "2024-05-01"], &post[..]].concat();
+    let action_arguments = [&[&action, "--api-version", "2024-05-01"], &post[..]].concat();
     let url = format!("{}/ask", world.url);
     let accepted = text(202, "").header("Location", &format!("{}/operation", world.url)).header("Retry-After", "0");
     for (error, shown) in [
@@ -46,7 +46,7 @@ fn no_error_repeats_it_whatever_its_status_or_shape() {
         let failed = |status| Reply::json(status, &json!({"status": "Failed", "error": error}));
         world.serve("/operation", [failed(200)]).serve("/ask", [failed(400)]);
         for (first, code) in [(accepted.clone(), 1), (failed(200), 1), (failed(400), 3)] {
-            world.serve(&action, [first]).wait(&of_the_action).exits(code).says(shown).hides("s3cr3t");
+            world.serve(&action, [first]).wait(&action_arguments).exits(code).says(shown).hides("s3cr3t");
         }
         world.run(&[&["--url", &url, "--once"], &post[..4]].concat()).exits(124).says(shown).hides("s3cr3t");
     }
@@ -62,7 +62,7 @@ fn a_condition_still_sees_the_message_that_is_not_shown() {
 }
 
 #[test]
-fn a_secret_one_comes_by_the_checks_name() {
+fn a_secret_body_is_looked_up_by_the_checks_name() {
     let mut world = World::new();
     world.serve("/ask", [text(200, "")]);
     let spec = json!({"name": "ask", "url": format!("{}/ask", world.url), "method": "POST"});
@@ -74,7 +74,7 @@ fn a_secret_one_comes_by_the_checks_name() {
 }
 
 #[test]
-fn a_mistake_is_refused_without_quoting_it() {
+fn a_bad_body_is_refused_without_being_quoted() {
     let world = World::new();
     let url = format!("{}/ask", world.url);
     for (arguments, words) in [

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn the_page_and_the_readme_count_only_the_types_of_which_more_is_known() {
+fn the_page_and_the_readme_count_only_types_whose_rule_goes_beyond_provisioning_state() {
     let world = World::new();
     let page = world.run(&["rules", "--markdown"]).exits(0).stdout;
     let figures =
@@ -17,9 +17,10 @@ fn the_page_and_the_readme_count_only_the_types_of_which_more_is_known() {
     assert!(crate::docs::page("README.md").contains(&format!("{known} types")));
 }
 
-/// The exit code when it is named, when a gate finds it, and under `--strict`, with what the first then says.
+/// Each case has three exit codes: when the user names the resource, when a gate finds it, and when a gate finds it
+/// under `--strict`. The text must be in the first run's output.
 #[test]
-fn a_type_without_a_rule_is_judged_by_what_it_shows() {
+fn a_type_without_a_rule_is_judged_by_its_state_properties() {
     let beside = |more: serde_json::Value| json!({"provisioningState": "Succeeded", "health": more});
     for (answer, codes, words) in [
         (json!({"provisioningState": "MoveFailed"}), [1, 1, 1], "MoveFailed"),
@@ -56,7 +57,7 @@ fn a_body_that_is_no_resource_does_not_count_as_a_poll() {
 }
 
 #[test]
-fn a_family_serves_any_provider() {
+fn a_family_rule_applies_to_any_provider() {
     let (world, connection) = (World::new(), id("Contoso.Things/widgets/w/privateEndpointConnections/c"));
     for (status, code) in [("Approved", 0), ("Pending", 124), ("Rejected", 1)] {
         let answer = json!({"provisioningState": "Succeeded", "privateLinkServiceConnectionState": {"status": status}});

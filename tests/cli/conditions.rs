@@ -1,23 +1,23 @@
-//! Own conditions, specs and many checks.
+//! User-written conditions, specs, and runs with many checks.
 
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
-fn when_own_conditions_fail_by_themselves() {
+fn custom_conditions_fail_on_a_failed_state_unless_they_allow_for_it() {
     let failed = json!({"provisioningState": "Failed", "state": "Up", "pools": ["Up", "Canceled", "Busy"], "error": {"code": "Quota"}});
     let world = World::new();
     world.serve(HUB, [properties(failed)]);
-    let watches_it = ["--until", "provisioningState exists"];
+    let on_provisioning_state = ["--until", "provisioningState exists"];
     for (flags, code) in [
         (&["--until", "state == Up"][..], 1),
         (&["--until", "state == Up", "--tolerate-failure"], 124),
         (&["--until", "provisioningState in [Succeeded, Failed]"], 0),
         (&["--until", "state == Up", "--fail-on", "provisioningState == Canceled"], 1),
-        (&[watches_it, ["--until", "pools == Up"]].concat(), 1),
-        (&[watches_it, ["--until", "pools in [Up, Canceled]"]].concat(), 124),
-        (&[watches_it, ["--until", "any pools == Done"]].concat(), 124),
+        (&[on_provisioning_state, ["--until", "pools == Up"]].concat(), 1),
+        (&[on_provisioning_state, ["--until", "pools in [Up, Canceled]"]].concat(), 124),
+        (&[on_provisioning_state, ["--until", "any pools == Done"]].concat(), 124),
         (&["--exists"], 0),
         (&["--exists", "--fail-on", "pools == Busy"], 1),
     ] {
@@ -79,7 +79,7 @@ fn a_costly_condition_is_an_error_and_not_a_hang() {
 }
 
 #[test]
-fn a_checks_option_beats_a_flag_which_beats_the_top_level() {
+fn a_checks_option_overrides_a_flag_which_overrides_the_top_level() {
     let world = World::new();
     let spec = json!({"maxIterations": 1, "desired": "Never", "property": "routingState", "checks": [
         {"resourceId": HUB}, {"resourceId": HUB, "maxIterations": "3", "name": "hub"}, {"resourceId": HUB, "exists": true},
@@ -108,7 +108,7 @@ fn the_first_failure_ends_the_run_unless_told_to_keep_going() {
 }
 
 #[test]
-fn a_dry_run_sends_nothing_and_is_its_own_fixed_point() {
+fn a_dry_run_sends_nothing_and_its_spec_round_trips() {
     let world = World::new();
     let flags = [
         "--resource-id",
@@ -159,7 +159,7 @@ fn a_saved_answer_is_judged_offline() {
 }
 
 #[test]
-fn a_spec_of_the_first_format_still_runs_whole() {
+fn a_version_1_spec_still_runs_every_check() {
     let world = World::new();
     let saved = std::fs::read_to_string(in_project("tests/fixtures/spec-version-1.jsonc")).unwrap();
     let resolver = world.serve_dns(&[&["app.test. proof"]]);

@@ -8,13 +8,13 @@ pub const CALLER: &str = "11111111-1111-1111-1111-111111111111";
 pub const SECRETS_USER: &str = "4633458b-17de-408a-b874-0445c86b69e6";
 const BLOB_READER: &str = "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1";
 
-/// A token that names [`CALLER`], and that the simulator accepts.
+/// Returns a token for [`CALLER`] that the simulator accepts.
 fn callers_token() -> String {
     let claims = azure_core::base64::encode_url_safe(json!({"oid": CALLER}).to_string());
     format!("x.{claims}.{TOKEN_PREFIX}")
 }
 
-/// Returns the assignment's id.
+/// Serves a role assignment, signs in as [`CALLER`], and returns the assignment's id.
 pub fn grant(world: &World, role: &str, principal: &str, scope: &str) -> String {
     let assignment = format!("{scope}/providers/Microsoft.Authorization/roleAssignments/a");
     let role = format!("/subscriptions/s/providers/Microsoft.Authorization/roleDefinitions/{role}");
@@ -75,7 +75,7 @@ fn a_storage_role_is_probed_on_blobs_and_never_on_the_list_of_containers() {
 }
 
 #[test]
-fn no_token_goes_to_a_strange_host_or_is_used_for_another() {
+fn no_token_goes_to_an_unknown_host_or_probes_another_principals_role() {
     let vault = id("Microsoft.KeyVault/vaults/keys");
     for (principal, uri, is_token_given, why) in [
         (CALLER, "https://keys.vault.azure.net.example.invalid/", false, "not the service's own address"),
@@ -121,7 +121,7 @@ fn a_site_is_probed_on_its_health_path_without_the_users_headers() {
 }
 
 #[test]
-fn a_refused_action_is_a_denial_that_names_the_right() {
+fn a_refused_action_is_a_denial_that_names_the_permission() {
     let (world, gateway) = (World::new(), id("Microsoft.Network/applicationGateways/front"));
     world
         .serve(&gateway, [properties(json!({"provisioningState": "Succeeded", "operationalState": "Running"}))])

@@ -39,7 +39,7 @@ fn a_deployment_that_lists_itself_or_a_resource_twice_ends() {
 }
 
 #[test]
-fn stacks_and_every_scope_are_opened() {
+fn stacks_and_deployments_at_every_scope_are_expanded() {
     let stack =
         properties(json!({"provisioningState": "succeeded", "resources": [{"id": HUB}, {"symbolicName": "graphApp"}]}));
     for (path, reply) in [
@@ -61,7 +61,7 @@ fn stacks_and_every_scope_are_opened() {
 }
 
 #[test]
-fn a_deployment_that_cannot_be_opened_is_never_ready() {
+fn a_deployment_that_cannot_be_expanded_is_never_ready() {
     let (world, main) = (World::new(), id("Microsoft.Resources/deployments/main"));
     let failed = properties(
         json!({"provisioningState": "Failed", "error": {"code": "DeploymentFailed", "details": [{"code": "QuotaExceeded"}]}}),
@@ -80,7 +80,7 @@ fn a_deployment_that_cannot_be_opened_is_never_ready() {
 }
 
 #[test]
-fn a_dry_run_opens_the_deployment_and_polls_nothing() {
+fn a_dry_run_expands_the_deployment_and_polls_nothing() {
     let (world, main) = (World::new(), id("Microsoft.Resources/deployments/main"));
     world.serve(&main, [deployed(&[HUB, &id("A.B/c/d")])]).serve(HUB, [hub("Provisioned")]);
     world.serve(&id("A.B/c/d"), [Reply::error(405, "MethodNotAllowed")]);
@@ -118,7 +118,7 @@ fn a_what_if_waits_for_changes_and_deletions_and_reports_the_rest() {
 }
 
 #[test]
-fn an_incomplete_what_if_is_never_ready_or_unchanged_by_itself() {
+fn an_incomplete_what_if_is_an_error_unless_allow_incomplete_is_set() {
     for code in ["NestedDeploymentShortCircuited", "NestedDeploymentSkippedFromInternalExpansion"] {
         let (mut world, result) =
             (World::new(), what_if(&[("Create", HUB), ("Delete", &format!("{HUB}2"))], Some(code)));
@@ -138,7 +138,7 @@ fn an_incomplete_what_if_is_never_ready_or_unchanged_by_itself() {
 }
 
 #[test]
-fn changes_lists_what_is_not_noise() {
+fn the_changes_command_lists_changes_that_are_not_ignored() {
     let world = World::new();
     let delta = json!([{"path": "tags.stamp", "propertyChangeType": "Modify"}]);
     let noisy =

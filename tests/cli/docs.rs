@@ -1,4 +1,4 @@
-//! Keeps the manual, the schema and the binary in step.
+//! Checks that the manual, the schema and the binary agree.
 
 use std::collections::BTreeSet;
 
@@ -80,16 +80,16 @@ fn the_reference_has_every_flag_and_variable_and_the_manual_invents_none() {
     for name in flags.iter().chain(&variables) {
         assert!(reference.contains(&format!("`{name}")), "the reference pages lack {name}");
     }
-    let of_our_scripts = matches(r"(--[a-z-]+)", &(page("scripts/publish.sh") + &page("scripts/install.sh")));
+    let script_flags = matches(r"(--[a-z-]+)", &(page("scripts/publish.sh") + &page("scripts/install.sh")));
     for (path, text) in pages() {
         for flag in matches(r"`(--[a-z-]+)", &text) {
-            assert!(flags.contains(&flag) || of_our_scripts.contains(&flag), "{path} names {flag}");
+            assert!(flags.contains(&flag) || script_flags.contains(&flag), "{path} names {flag}");
         }
     }
 }
 
 #[test]
-fn each_default_in_the_help_can_be_typed() {
+fn each_default_in_the_help_is_accepted_as_a_value() {
     let (world, help) = (World::new(), World::new().run(&["--help"]).stdout);
     let mut typed = 0;
     for entry in Regex::new(r"(?m)^ +(?:-\w, )?--").unwrap().split(&help).skip(1) {
@@ -148,7 +148,7 @@ fn every_command_and_spec_in_the_manual_is_accepted() {
 }
 
 #[test]
-fn every_recipe_gives_the_endings_that_it_shows() {
+fn every_recipe_gives_the_outcomes_that_it_shows() {
     let (text, pattern) =
         (page("docs/your-own-conditions.md"), Regex::new(r"(?s)```sh\n([^`]*)```\s*```text\n(.*?)```").unwrap());
     assert!(pattern.captures_iter(&text).count() >= 8);
@@ -178,7 +178,7 @@ fn the_readme_shows_what_the_demo_prints_and_names_this_version() {
 }
 
 #[test]
-fn links_between_pages_lead_somewhere() {
+fn links_between_pages_are_not_broken() {
     let anchors_in = |text: &str| -> BTreeSet<String> {
         let anchor =
             |title: &String| title.to_lowercase().replace(' ', "-").replace(['.', '/', '*', ',', '`', '\''], "");
@@ -205,9 +205,9 @@ fn the_schema_has_the_keys_that_a_spec_takes() {
     let world = World::new();
     let schema = world.run(&["schema"]).exits(0).json();
     let keys = |object: &Value| object["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>();
-    let (of_the_run, of_a_check) = (keys(&schema), keys(&schema["definitions"]["check"]));
-    let mut spec: Value = of_the_run.iter().map(|key| (key.as_str(), Value::Null)).collect();
-    spec["checks"] = json!([of_a_check
+    let (run_keys, check_keys) = (keys(&schema), keys(&schema["definitions"]["check"]));
+    let mut spec: Value = run_keys.iter().map(|key| (key.as_str(), Value::Null)).collect();
+    spec["checks"] = json!([check_keys
         .iter()
         .map(|key| (key.as_str(), if key == "resourceId" { HUB.into() } else { Value::Null }))
         .collect::<Value>()]);
@@ -219,7 +219,7 @@ fn the_schema_has_the_keys_that_a_spec_takes() {
         )
     };
     let without_a_key: BTreeSet<String> = &matches(r"(?m)^ +(?:-\w, )?(--[a-z-]+)", &world.run(&["--help"]).stdout)
-        - &of_the_run.iter().map(as_flag).collect();
+        - &run_keys.iter().map(as_flag).collect();
     assert_eq!(without_a_key, ["--help", "--spec"].map(str::to_owned).into());
-    assert!(of_a_check.contains("until") && !of_a_check.contains("timeout"));
+    assert!(check_keys.contains("until") && !check_keys.contains("timeout"));
 }

@@ -26,7 +26,7 @@ fn each_way_of_writing_an_object_is_read_from_graph_in_five_consecutive_polls() 
 }
 
 #[test]
-fn a_service_principal_is_seen_in_a_group_though_v1_leaves_it_out() {
+fn a_service_principal_is_seen_in_a_group_though_graph_v1_omits_it() {
     let world = World::new();
     world.serve("/v1.0/*", [Reply::error(404, "Request_ResourceNotFound")]).serve("/beta/*", [object()]);
     for list in ["members", "owners"] {
@@ -76,7 +76,7 @@ fn an_object_in_a_state_is_required_unless_graph_refuses_the_caller() {
 }
 
 #[test]
-fn a_refusal_to_sign_in_that_may_be_lag_can_be_retried() {
+fn a_sign_in_error_that_may_be_a_propagation_delay_can_be_retried() {
     let mut world = World::new();
     let authority = format!("https://{}", world.serve_trusted_tls("127.0.0.1"));
     let assertion = world.file("assertion", "made-up");
@@ -103,7 +103,7 @@ fn a_missing_object_gets_a_hint_about_its_tenant() {
 }
 
 #[test]
-fn a_new_identity_is_not_waited_for_where_its_principal_is_no_id() {
+fn a_new_identity_is_not_waited_for_if_its_principal_id_is_not_a_guid() {
     let (world, identity) = (World::new(), id("Microsoft.ManagedIdentity/userAssignedIdentities/app"));
     world.serve(&identity, [Reply::error(404, "NotFound"), properties(json!({"principalId": "p"}))]);
     world.wait(&[&identity, "--max-iterations", "3"]).exits(0).says("only seen to exist");

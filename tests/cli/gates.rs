@@ -1,4 +1,4 @@
-//! What every gate shares, and scopes.
+//! Behaviour that all gates share, and `--scope`. A gate waits for everything that a deployment, group or file lists.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ fn main_deployment() -> String {
     id("Microsoft.Resources/deployments/main")
 }
 
-/// A world in which each kind of gate finds these resources, and the flags of each.
+/// Returns a world in which each kind of gate finds these resources, and the flag and value that run each gate.
 fn gates_over(ids: &[&str]) -> (World, [[String; 2]; 4]) {
     let world = World::new();
     world.serve(&main_deployment(), [deployed(ids)]).serve(LIST, [listing(ids)]);
@@ -54,7 +54,7 @@ fn every_gate_reads_a_type_that_has_no_rule() {
 }
 
 #[test]
-fn every_gate_passes_over_what_is_dormant_and_holds_on_what_is_switched_off() {
+fn every_gate_skips_a_disabled_site_and_waits_for_a_stopped_site() {
     let site = id("Microsoft.Web/sites/shop");
     let (world, gates) = gates_over(&[HUB, &site]);
     world.serve(HUB, [hub("Provisioned")]);
@@ -69,7 +69,7 @@ fn every_gate_passes_over_what_is_dormant_and_holds_on_what_is_switched_off() {
 }
 
 #[test]
-fn every_gate_skips_only_what_azure_offers_no_read_of() {
+fn every_gate_skips_only_resources_that_azure_has_no_read_for() {
     let policy = id("Microsoft.KeyVault/vaults/keys/accessPolicies/add");
     let (world, gates) = gates_over(&[HUB, &policy]);
     for [flag, target] in &gates {
@@ -85,7 +85,7 @@ fn every_gate_skips_only_what_azure_offers_no_read_of() {
 }
 
 #[test]
-fn a_deployments_id_is_a_gate_unless_it_is_judged_otherwise() {
+fn a_deployments_id_is_a_gate_unless_options_ask_about_the_deployment_itself() {
     let ((world, _), main) = (gates_over(&[HUB]), main_deployment());
     world.serve(HUB, [hub("Failed")]);
     for (flags, code) in [
@@ -105,7 +105,7 @@ fn a_deployments_id_is_a_gate_unless_it_is_judged_otherwise() {
 }
 
 #[test]
-fn a_whole_group_takes_in_what_was_lately_deployed_into_it() {
+fn a_whole_group_includes_resources_that_were_recently_deployed_into_it() {
     let (world, elsewhere) = (World::new(), HUB.replace("/g/", "/other/"));
     let (old, listed) = (format!("{HUB}-old"), format!("{HUB}-listed"));
     let deployment = |minutes_ago: i64, ids: &[&str]| {
@@ -124,7 +124,7 @@ fn a_whole_group_takes_in_what_was_lately_deployed_into_it() {
 }
 
 #[test]
-fn a_check_of_ones_own_replaces_the_found_one() {
+fn an_explicit_check_replaces_the_discovered_check() {
     let (world, _) = gates_over(&[HUB]);
     world.serve(HUB, [hub("None")]);
     let checks = json!([{"deployment": main_deployment()}, {"resourceId": HUB.to_lowercase(), "exists": true}]);
@@ -168,7 +168,7 @@ fn a_scope_is_narrowed_by_tag_and_type_and_judged_by_each_resources_own_answer()
 }
 
 #[test]
-fn a_scope_is_pending_until_it_holds_enough() {
+fn a_scope_is_pending_until_it_has_enough_resources() {
     let (world, second) = (World::new(), format!("{HUB}-2"));
     world.serve(&id("*"), [hub("Provisioned")]).serve(LIST, [listing(&[])]);
     world.run(&["--scope", GROUP, "--once"]).exits(124).says("it holds 0 resources, waiting for at least 1");
@@ -177,14 +177,14 @@ fn a_scope_is_pending_until_it_holds_enough() {
 }
 
 #[test]
-fn what_a_scope_still_lists_after_its_deletion_is_skipped() {
+fn a_deleted_resource_that_a_scope_still_lists_is_skipped() {
     let (world, gone) = (World::new(), format!("{HUB}-gone"));
     world.serve(LIST, [listing(&[HUB, &gone])]).serve(HUB, [hub("Provisioned")]);
     assert_eq!(world.wait(&["--scope", GROUP, "-o", "json"]).exits(0).json()["skipped"], json!([gone]));
 }
 
 #[test]
-fn a_mistyped_path_and_a_condition_for_unlike_targets_are_warned_about() {
+fn a_mistyped_path_and_one_condition_for_different_types_get_warnings() {
     let (world, vault) = (World::new(), id("Microsoft.KeyVault/vaults/keys"));
     world.serve(&id("*"), [hub("Provisioned")]);
     world.wait(&[HUB, "--capture", "state=routngState"]).exits(0).says("gives null; did you mean `routingState`?");
@@ -219,7 +219,8 @@ fn a_listed_resource_with_no_rule_is_judged_by_its_only_state() {
 
 #[test]
 fn the_exclude_in_a_hint_leaves_out_that_one_resource() {
-    // The hub has the same name, and the listed id is not written as it is read.
+    // The tunnel has the same name as the hub, and its id is listed with a trailing slash that the request does not
+    // have.
     let tunnel = id("Microsoft.Network/connections/hub");
     let (world, gates) = gates_over(&[HUB, &format!("{tunnel}/")]);
     world.serve(HUB, [hub("Provisioned")]);
@@ -245,7 +246,7 @@ fn an_exclude_that_matches_nothing_is_mentioned_once_all_is_listed() {
     world.run(&[&main_deployment(), "--exclude", "hubb", "--once"]).exits(124).hides("matched nothing");
 }
 
-/// A group with a ready hub, whose deployment came into this state some seconds ago.
+/// A group with a ready hub, and a deployment that entered `state` `age` seconds ago.
 fn group_with_a_deployment(state: &str, age: i64) -> World {
     let (world, _) = gates_over(&[HUB]);
     let time = Timestamp::now() - SignedDuration::from_secs(age);
@@ -265,10 +266,10 @@ fn a_group_waits_for_a_running_deployment_unless_it_is_checked_from_inside_one()
 }
 
 #[test]
-fn a_groups_failed_deployment_fails_it_at_first_and_is_mentioned_later() {
+fn a_recently_failed_deployment_fails_its_group_and_an_older_failure_is_only_mentioned() {
     let world = group_with_a_deployment("Failed", 5);
-    let way_on = format!("add --exclude {}", main_deployment());
-    world.wait(&["--scope", GROUP]).exits(1).says("QuotaExceeded").says(&way_on);
+    let exclude_hint = format!("add --exclude {}", main_deployment());
+    world.wait(&["--scope", GROUP]).exits(1).says("QuotaExceeded").says(&exclude_hint);
     world.wait(&["--scope", GROUP, "--exclude", &main_deployment()]).exits(0);
     let run = group_with_a_deployment("Failed", 600).wait(&["--scope", GROUP, "--strict"]).exits(0);
     run.says("deployment \"main\" of").says("failed 10").hides("warning");
@@ -276,7 +277,7 @@ fn a_groups_failed_deployment_fails_it_at_first_and_is_mentioned_later() {
 }
 
 #[test]
-fn a_probe_that_its_rule_rules_out_is_mentioned_and_is_a_warning_only_when_deep() {
+fn a_probe_that_does_not_apply_is_mentioned_and_is_a_warning_only_when_deep() {
     let (world, model) = (World::new(), id("Microsoft.CognitiveServices/accounts/ai/deployments/m"));
     let answer = json!({
         "properties": {"provisioningState": "Succeeded", "model": {"format": "Meta"}},

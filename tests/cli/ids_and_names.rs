@@ -23,7 +23,7 @@ fn with_two_subscriptions() -> World {
 }
 
 #[test]
-fn ids_come_bare_after_a_flag_or_through_a_pipe() {
+fn ids_can_be_positional_follow_a_flag_or_be_piped() {
     let (world, second) = (World::new(), format!("{HUB}-2"));
     world.serve(&id("*"), [hub("Provisioned")]);
     let (lines, as_json) = (format!("\u{feff}{HUB}\r\n\r\n{second}\r\n"), json!([HUB, second]).to_string());
@@ -68,7 +68,7 @@ fn a_subscription_is_found_by_its_name() {
 
 #[cfg(unix)]
 #[test]
-fn the_subscription_is_the_flags_else_a_variables_else_that_of_az() {
+fn the_subscription_comes_from_the_flag_then_a_variable_then_az() {
     let mut world = with_two_subscriptions();
     let found = |world: &World, flags: &[&str]| {
         column(&world.wait(&[&["-g", "g", "-n", "hub", "-o", "json"], flags].concat()).exits(0).json(), "target")

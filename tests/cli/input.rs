@@ -84,11 +84,11 @@ fn an_id_that_git_bash_mangled_still_works() {
         .exits(0);
 }
 
-/// Under a cap on memory and on processor time, so that a late refusal fails.
+/// Runs with limits on memory and processor time, so that the test fails if the input is refused too late.
 #[cfg(target_os = "linux")]
 #[cfg(target_os = "linux")] // macOS has no cap on memory.
 #[test]
-fn each_limit_is_refused_within_a_cap() {
+fn input_over_each_limit_is_refused_within_bounded_memory_and_time() {
     let world = World::new();
     let many = |item: &str, count: usize| format!(r#"{{"checks": [{}{item}]}}"#, format!("{item},").repeat(count));
     for (flag, file, words) in [

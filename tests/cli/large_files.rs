@@ -14,7 +14,7 @@ fn a_dense_file_is_refused_by_name() {
 }
 
 #[test]
-fn saved_answers_share_one_budget() {
+fn saved_answers_share_one_memory_budget() {
     let world = World::new();
     let path = world.file("half.json", format!(r#"{{"a": [{}{{}}]}}"#, "{},".repeat(200_000)));
     let spec = |count| json!({"exists": true, "checks": vec![json!({"fromFile": path}); count]}).to_string();
@@ -23,7 +23,7 @@ fn saved_answers_share_one_budget() {
 }
 
 #[test]
-fn what_would_multiply_is_refused() {
+fn input_that_would_expand_too_much_is_refused() {
     let world = World::new();
     let delta = json!([{"path": "a".repeat(1000), "children": vec![json!({"path": "b"}); 40_000]}]);
     let what_if = json!({"changes": [{"resourceId": HUB, "changeType": "Modify", "delta": delta}]}).to_string();

@@ -1,4 +1,4 @@
-//! Keeps the direction of imports.
+//! Checks that each module imports only from the layers below it.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use crate::support::in_project;
 
-/// Each module, with those that it may use.
+/// Each module, with the modules that it may use.
 const LAYERS: [(&str, &[&str]); 14] = [
     ("text", &[]),
     ("sim", &[]),
@@ -23,7 +23,7 @@ const LAYERS: [(&str, &[&str]); 14] = [
     ("trace", &["text", "condition", "catalogue", "model", "input", "run"]),
     ("wait", &["model", "run", "observe", "report", "trace"]),
 ];
-/// These may use all the others, and the provider may use `command` too.
+/// These modules may use all the others, and the provider may use `command` too.
 const ON_TOP: [&str; 3] = ["command", "provider", "rule_cases"];
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
@@ -58,7 +58,7 @@ fn a_module_uses_only_those_below_it() {
 }
 
 #[test]
-fn every_module_has_its_place() {
+fn every_module_is_assigned_to_a_layer() {
     for entry in std::fs::read_dir(in_project("src")).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_dir())
     {
         let name = entry.file_name().into_string().unwrap();
@@ -76,7 +76,7 @@ fn the_judge_and_the_run_have_no_clock_and_no_io() {
 }
 
 #[test]
-fn no_two_files_of_the_judge_use_each_other_however_indirectly() {
+fn the_judges_files_have_no_import_cycle() {
     let files = sources("judge");
     let name = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
     let imports = Regex::new(r"use (?:super|crate::judge)::([^;]*);").unwrap();
@@ -84,7 +84,8 @@ fn no_two_files_of_the_judge_use_each_other_however_indirectly() {
         .iter()
         .map(|(path, text)| (name(path), imports.captures_iter(text).map(|used| used[1].to_owned() + " ").collect()))
         .collect();
-    // A file can go once all that it uses has gone, so only a circle and what leads to it would stay.
+    // Repeatedly remove the files that import none of the remaining files. Only a cycle, and the files that depend on
+    // it, can be left.
     loop {
         let names: Vec<String> = left.iter().map(|(name, _)| name.clone()).collect();
         left.retain(|(_, used)| {

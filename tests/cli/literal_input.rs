@@ -1,4 +1,4 @@
-//! What was sent or written as text compares as text, and no option is dropped or turned around.
+//! Values that were sent or written as text are compared as text, and no option is silently dropped or inverted.
 
 use serde_json::json;
 
@@ -55,7 +55,7 @@ fn a_failure_condition_never_lets_a_failed_write_pass() {
 }
 
 #[test]
-fn a_warning_names_the_targets_that_deleted_passes_over() {
+fn a_warning_names_the_targets_that_deleted_does_not_apply_to() {
     let (world, stack) = (World::new(), id("Microsoft.Resources/deploymentStacks/stack"));
     let url = format!("{}/up", world.url);
     world.serve("/up", [text(200, "")]);

@@ -1,4 +1,4 @@
-//! A failure of ours is never taken for the target's state.
+//! A failure on statecheck's side is never mistaken for the target's state.
 
 use crate::support::*;
 
@@ -26,7 +26,7 @@ fn a_name_without_an_address_is_neither_private_nor_public() {
 
 #[cfg(unix)]
 #[test]
-fn having_no_socket_left_does_not_show_a_port_closed() {
+fn running_out_of_sockets_does_not_count_as_a_closed_port() {
     let world = World::new();
     let open_port = world.url.trim_start_matches("http://");
     let spec = serde_json::json!({"tcp": vec![open_port; 60], "until": "connected == false", "once": true});
@@ -39,7 +39,7 @@ fn having_no_socket_left_does_not_show_a_port_closed() {
 /// Linux refuses to route a connection to a multicast address.
 #[cfg(target_os = "linux")]
 #[test]
-fn having_no_route_does_not_show_a_port_closed() {
+fn a_missing_route_does_not_count_as_a_closed_port() {
     let run = World::new().run(&["--tcp", "224.0.0.1:9", "--until", "connected == false", "--once"]);
     run.exits(124).says("cannot connect to 224.0.0.1");
 }

@@ -1,4 +1,4 @@
-//! The binary, by behaviour, against loopback servers. What needs a shell or signals is for Unix only.
+//! Tests the binary's behaviour against loopback servers. Tests that need a shell or signals run only on Unix.
 
 mod absence;
 mod answers;

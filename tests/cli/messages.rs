@@ -1,11 +1,11 @@
-//! Whole commands, as a user reads them. `INSTA_UPDATE=always cargo test` rewrites the snapshots.
+//! Snapshots of the complete output of commands. `INSTA_UPDATE=always cargo test` rewrites them.
 
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
-fn each_ending_says_what_was_watched_what_was_seen_and_what_to_do() {
+fn each_outcome_says_what_was_watched_what_was_seen_and_what_to_do() {
     let failed = properties(
         json!({"provisioningState": "Failed", "error": {"code": "Conflict", "message": "Busy.", "details": [{"code": "InUse"}]}}),
     );

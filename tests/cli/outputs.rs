@@ -10,7 +10,7 @@ use crate::support::*;
 const WATCH: [&str; 6] = ["--resource-id", HUB, "--interval", "10ms", "--timeout", "60s"];
 
 /// Starts a run, and returns once it has logged its first poll.
-fn started(world: &World) -> Child {
+fn start_and_await_first_poll(world: &World) -> Child {
     let mut child = world.serve(HUB, [hub("Provisioning")]).command(BINARY).args(WATCH).spawn().unwrap();
     assert!(BufReader::new(child.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap().contains("Provisioning")));
     child
@@ -40,7 +40,7 @@ fn quiet_prints_only_failures() {
 }
 
 #[test]
-fn azures_text_cannot_command_a_terminal_or_a_pipeline() {
+fn azures_text_cannot_inject_terminal_or_pipeline_commands() {
     let (world, hostile) = (World::new(), "\u{1b}[2J\u{9b}\n::error::x ##vso[task.complete]");
     world.serve(HUB, [hub(hostile)]);
     for format in ["text", "json"] {
@@ -63,7 +63,7 @@ fn azures_text_cannot_command_a_terminal_or_a_pipeline() {
 fn a_signal_still_writes_the_outputs() {
     for (signal, code) in [("-TERM", 143), ("-INT", 130), ("-HUP", 129)] {
         let mut world = World::new();
-        let child = started(world.in_a_deployment_script());
+        let child = start_and_await_first_poll(world.in_a_deployment_script());
         Run::of(world.command("/bin/sh").args(["-c", &format!("kill {signal} {}", child.id())])).exits(0);
         Run::from(child.wait_with_output().unwrap()).exits(code).fails_in_one_line("Provisioning");
         assert_eq!(
@@ -96,7 +96,7 @@ fn under_nohup_a_hang_up_changes_nothing() {
 #[test]
 fn a_closed_stdout_loses_nothing() {
     let mut world = World::new();
-    let mut child = started(world.in_a_deployment_script());
+    let mut child = start_and_await_first_poll(world.in_a_deployment_script());
     drop(child.stdout.take());
     world.serve(HUB, [hub("None"), hub("Provisioned")]);
     Run::from(child.wait_with_output().unwrap()).exits(0);
@@ -109,7 +109,7 @@ fn serve_a_large_value(world: &World) -> [&'static str; 5] {
 }
 
 #[test]
-fn a_stdout_that_nobody_reads_does_not_hold_the_process() {
+fn an_unread_stdout_does_not_block_the_exit() {
     let world = World::new();
     let mut child = world
         .command(BINARY)

@@ -1,4 +1,4 @@
-//! Text that we did not write shows no secret, and commands nothing.
+//! Text from Azure or from the user never exposes a secret, and cannot inject a pipeline command.
 
 use serde_json::json;
 
@@ -7,7 +7,7 @@ use crate::support::*;
 const SECRET: &str = "s3cr3t";
 
 #[test]
-fn azures_messages_lose_their_secrets_in_every_report() {
+fn secrets_in_azures_messages_are_hidden_in_every_report() {
     let (mut world, deployment) = (World::new(), id("Microsoft.Resources/deployments/main"));
     let (summary, junit) = (world.path("summary.md"), world.path("junit.xml"));
     world.set("GITHUB_ACTIONS", "true").set("GITHUB_STEP_SUMMARY", &summary).set("TF_BUILD", "True");
@@ -48,7 +48,7 @@ fn a_refused_argument_is_quoted_without_its_secret() {
 }
 
 #[test]
-fn a_captured_secret_is_handed_over_whole_but_a_watched_one_is_not_shown() {
+fn a_captured_secret_is_output_unchanged_but_a_watched_secret_is_not_shown() {
     let (world, address) = (World::new(), format!("https://st.test/a?sig={SECRET}"));
     world.serve(HUB, [properties(json!({"link": address}))]);
     world.run(&[HUB, "--until", "link == other", "--once", "--output", "json"]).exits(124).hides(SECRET);

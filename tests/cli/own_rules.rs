@@ -1,4 +1,4 @@
-//! `--rules`.
+//! User-written rules, given with `--rules`.
 
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ fn a_saved_file_of_rules_keeps_its_meaning() {
 }
 
 #[test]
-fn a_saved_state_of_rest_is_dormant_in_every_gate_unless_it_has_a_default() {
+fn a_gate_skips_a_version_1_rules_stopped_state_unless_the_rule_sets_a_default() {
     let (world, target) = (World::new(), id("Contoso.Things/widgets/w"));
     let file = in_project("tests/fixtures/rules-version-1.jsonc");
     world.serve(&format!("{GROUP}/resources"), [listing(&[&target])]);
@@ -62,7 +62,7 @@ fn a_saved_state_of_rest_is_dormant_in_every_gate_unless_it_has_a_default() {
 }
 
 #[test]
-fn a_rule_that_never_mentions_the_last_write_fails_with_it() {
+fn a_rule_that_never_mentions_provisioning_state_still_fails_on_a_failed_write() {
     let (world, target) = (World::new(), id("Contoso.Things/widgets/w"));
     world.serve(&target, [widget(json!({"provisioningState": "Failed"}))]);
     for (ready, code) in
@@ -96,7 +96,7 @@ fn the_later_rule_replaces_the_earlier_and_a_dry_run_keeps_it() {
     world.serve(HUB, [hub("InFile")]).pipe(spec.as_bytes(), &["--spec", "-"]).exits(124).says("waiting for InSpec");
     let saved = world.pipe(spec.as_bytes(), &["--spec", "-", "--rules", &file, "--dry-run"]).exits(0).stdout;
     world.pipe(saved.as_bytes(), &["--spec", "-"]).exits(0);
-    // With no version of its own it takes the built-in rule's, and asks no provider.
+    // A rule without an api-version uses the built-in rule's, so the resource provider is not asked for its versions.
     assert_eq!(
         world.azure().log.iter().filter(|request| request.is_for_resource_manager() && request.path != HUB).count(),
         0
@@ -104,7 +104,7 @@ fn the_later_rule_replaces_the_earlier_and_a_dry_run_keeps_it() {
 }
 
 #[test]
-fn a_rule_that_cannot_be_meant_is_refused_by_name() {
+fn an_invalid_rule_is_refused_by_name() {
     let world = World::new();
     let link = |link: Value| json!({"type": "A.B/c", "base": "provisioning", "links": [link]});
     for (rule, words) in [
@@ -130,7 +130,7 @@ fn a_rule_that_cannot_be_meant_is_refused_by_name() {
 }
 
 #[test]
-fn a_key_without_effect_is_warned_of_and_the_rule_still_serves() {
+fn a_key_without_effect_gets_a_warning_and_the_rule_still_applies() {
     let (world, target) = (World::new(), id("A.B/c/d"));
     world.serve(&target, [widget(json!({}))]);
     let rule = json!({
@@ -154,8 +154,8 @@ fn a_key_without_effect_is_warned_of_and_the_rule_still_serves() {
 fn faults_and_durations_are_explained_and_a_bad_duration_is_refused() {
     let world = World::new();
     let explain = |usually: Value| {
-        let of_the_probe = json!({"faults": ["status == 422"], "reachableWithin": 120});
-        let link = json!({"called": "endpoint", "try": true, "probe": "{endpoint}/", "rule": of_the_probe});
+        let probe_rule = json!({"faults": ["status == 422"], "reachableWithin": 120});
+        let link = json!({"called": "endpoint", "try": true, "probe": "{endpoint}/", "rule": probe_rule});
         let rule = json!({"type": "A.B/c", "proof": "exists", "usually": usually, "links": [link]});
         world.run(&["rules", "A.B/c", "--rules", &world.file("rules.json", rule.to_string())])
     };
@@ -165,7 +165,7 @@ fn faults_and_durations_are_explained_and_a_bad_duration_is_refused() {
 }
 
 #[test]
-fn links_that_lead_round_or_on_for_ever_end() {
+fn cyclic_and_endless_links_terminate() {
     let (world, target) = (World::new(), id("A.B/c/d"));
     world.serve(&format!("{target}*"), [properties(json!({"provisioningState": "Succeeded"}))]);
     for (path, code) in [("{id}", 0), ("{id}/providers/A.B/c/d", 3)] {

@@ -1,4 +1,4 @@
-//! An answer is read whole or does not count as a poll, and an answer that cannot fit in memory is refused.
+//! A response counts as a poll only if it is read completely, and a response that cannot fit in memory is refused.
 
 use std::io::Write;
 
@@ -46,7 +46,7 @@ fn every_way_of_paging_is_followed() {
 }
 
 #[test]
-fn a_page_is_judged_by_its_text_however_it_travels() {
+fn a_page_is_judged_by_its_text_in_any_compression_or_charset() {
     let world = World::new();
     let utf_16: Vec<u8> = "Wartung läuft".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for reply in [
@@ -61,7 +61,7 @@ fn a_page_is_judged_by_its_text_however_it_travels() {
 }
 
 #[test]
-fn a_body_that_cannot_be_read_does_not_count_as_a_poll_for_whatever_needs_it() {
+fn an_unreadable_body_is_an_error_only_for_conditions_that_need_it() {
     let world = World::new();
     for (reply, words) in [
         (text(200, "???").header("Content-Encoding", "br"), "compressed as br"),
@@ -87,7 +87,7 @@ fn a_dense_answer_is_refused_and_the_outputs_are_written() {
 }
 
 #[test]
-fn captured_values_share_one_budget() {
+fn captured_values_share_one_memory_budget() {
     let world = World::new();
     world.serve(HUB, [properties(json!({"all": vec![json!({"a": 0}); 50_000]}))]);
     let check = |name: &str| json!({"resourceId": HUB, "exists": true, "capture": {name: "all"}});

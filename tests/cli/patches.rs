@@ -51,7 +51,7 @@ fn a_patch_adds_lines_hints_and_variants_beside_the_built_in_ones() {
 }
 
 #[test]
-fn a_line_of_a_base_can_go_and_a_failed_write_still_fails() {
+fn a_base_condition_can_be_removed_and_a_failed_write_still_fails() {
     let world = World::new();
     let keys = json!({"without": "provisioningState == Succeeded", "ready": ["provisioningState != Deleting"]});
     let file = patch(&world, HUBS, keys);
@@ -65,7 +65,7 @@ fn a_line_of_a_base_can_go_and_a_failed_write_still_fails() {
 }
 
 #[test]
-fn a_line_goes_from_the_rule_of_a_link_and_from_its_base() {
+fn a_condition_can_be_removed_from_a_links_rule_and_from_its_base() {
     let world = World::new();
     for (kind, condition) in [
         (REVISIONS, "containers[*].ready == true"),
@@ -95,7 +95,7 @@ fn a_condition_that_matches_no_line_is_a_warning_that_helps() {
 }
 
 #[test]
-fn a_patch_that_cannot_be_meant_is_refused() {
+fn an_invalid_patch_is_refused() {
     let world = World::new();
     let all = json!(["provisioningState == Provisioned", "healthState == Healthy"]);
     for (rule, words) in [
@@ -148,7 +148,7 @@ fn a_patch_in_a_spec_survives_a_dry_run() {
 }
 
 #[test]
-fn a_whole_rule_that_loses_the_failures_is_told_of_extends() {
+fn a_replacement_rule_that_drops_the_failure_conditions_gets_a_hint_about_extends() {
     let world = World::new();
     let mut rule = json!({"type": REVISIONS, "ready": ["runningState == Running"]});
     let explain = |rule: &Value| world.run(&["rules", REVISIONS, "--rules", &world.file("r.json", rule.to_string())]);
@@ -158,7 +158,7 @@ fn a_whole_rule_that_loses_the_failures_is_told_of_extends() {
 }
 
 #[test]
-fn printed_rules_are_taken_back_unchanged() {
+fn printed_rules_are_accepted_as_input() {
     let world = World::new();
     assert_eq!(printed(&world, &[&HUBS.to_uppercase()])["type"], HUBS);
     assert_eq!(printed(&world, &[HUB])["type"], HUBS);

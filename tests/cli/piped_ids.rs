@@ -38,7 +38,7 @@ fn each_resources_own_id_is_taken_and_none_that_it_refers_to() {
 }
 
 #[test]
-fn what_pulumi_has_of_azure_without_an_id_is_skipped_aloud() {
+fn a_pulumi_azure_resource_without_an_id_is_skipped_with_a_warning() {
     let secret =
         json!({"urn": "urn::secret", "type": "azure:keyvault/secret:Secret", "id": "https://v.test/secrets/a"});
     let stack = json!({"version": 3, "deployment": {"resources": [secret, {"type": "azure:network:Hub", "id": HUB}]}});
@@ -46,7 +46,7 @@ fn what_pulumi_has_of_azure_without_an_id_is_skipped_aloud() {
 }
 
 #[test]
-fn what_is_no_id_is_refused_by_its_place_and_never_quoted() {
+fn an_invalid_id_is_reported_by_position_and_never_quoted() {
     for (input, said) in [
         (format!("{HUB}\r\n\r\ncorrect-horse\r\n"), "line 3 is not a resource id"),
         (json!([HUB, "correct-horse"]).to_string(), "entry 2 is not a resource id"),
@@ -60,7 +60,7 @@ fn what_is_no_id_is_refused_by_its_place_and_never_quoted() {
 }
 
 #[test]
-fn one_page_of_a_longer_list_is_refused_whoever_cut_it() {
+fn one_page_of_a_longer_list_is_refused_in_every_paging_format() {
     for (list, key, value) in [
         ("value", "@odata.nextLink", json!("https://example.test/next")),
         ("data", "skip_token", json!("next")),

@@ -1,4 +1,4 @@
-//! Outputs on `--ids -`. The fixtures are what OpenTofu printed.
+//! Other tools' outputs, piped to `--ids -`. The fixtures are what OpenTofu printed.
 
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ fn opentofus_outputs_give_each_id_at_any_depth() {
     let all = json!([wan("west"), wan("hidden"), HUB, wan("a"), wan("b")]);
     assert_eq!(ids_in(as_json), all);
     assert_eq!(ids_in(&format!("{as_json}{{}}\n{as_json}")), all);
-    // The text hides a sensitive output.
+    // OpenTofu's text format hides sensitive outputs.
     let as_text = include_str!("../fixtures/listings/tofu-output.txt");
     assert_eq!(ids_in(as_text), json!([wan("west"), HUB, wan("a"), wan("b")]));
 }
@@ -60,7 +60,7 @@ fn values_that_powershell_saved_give_the_same_ids() {
 }
 
 #[test]
-fn a_value_that_only_holds_an_id_is_never_printed() {
+fn a_value_that_merely_contains_an_id_is_never_printed() {
     for value in [
         format!("https://example.test{HUB}/{SECRET}/a"),
         format!("subscriptions/{SECRET}"),

@@ -1,4 +1,4 @@
-//! What GitHub, Azure Pipelines and a reader of JUnit get, to the letter.
+//! The exact reports for GitHub, Azure Pipelines and JUnit.
 
 use insta::assert_snapshot;
 use serde_json::json;
@@ -7,7 +7,8 @@ use crate::support::*;
 
 const FORGED: &str = "x%0A\n::warning::a ##vso[task.complete] ##[error] <b>|[a](https://a.example)]]>\u{ffff}\u{1}";
 
-/// One hub is ready, one has failed, one is slow with a state that tries to forge, and one is left out.
+/// One hub is ready, one has failed, and one is pending with a state that tries to inject pipeline commands. A fourth
+/// resource is skipped.
 fn mixed_run(world: &World, more: &[&str]) -> Run {
     let (failed, slow) = (format!("{HUB}-failed"), format!("{HUB}-slow"));
     world.serve(
@@ -80,7 +81,7 @@ fn many_failures_stay_within_the_limits_and_the_worst_comes_first() {
         (0..20).map(|number| json!({"code": format!("C{number}"), "message": "<".repeat(5000)})).collect();
     let failed = properties(json!({"provisioningState": "Failed", "error": {"code": "Wrapper", "details": causes}}));
     let deployment = id("Microsoft.Resources/deployments/main");
-    // Each has a trouble of its own, or they would be told as one.
+    // Each hub has a different state, because hubs with the same problem would be reported together.
     world.serve(&format!("{HUB}*"), (0..400).map(|number| hub(&format!("Step{number}")))).serve(&deployment, [failed]);
     let ids: String = (0..400).map(|number| format!("{HUB}{number}\n")).collect();
     let run = world.pipe((ids + &deployment).as_bytes(), &["-", "--once", "--keep-going", "-q"]).exits(1);
@@ -93,7 +94,7 @@ fn many_failures_stay_within_the_limits_and_the_worst_comes_first() {
 }
 
 #[test]
-fn like_troubles_are_one_annotation() {
+fn similar_problems_are_one_annotation() {
     let world = on_github();
     let ids: String = (0..40).map(|number| format!("{HUB}{number}\n")).collect();
     let run =
@@ -114,7 +115,7 @@ fn a_quiet_run_that_is_ready_and_ci_none_add_nothing_to_stderr() {
 }
 
 #[test]
-fn only_a_report_that_was_asked_for_fails_the_run() {
+fn an_unwritable_report_fails_the_run_only_if_it_was_requested() {
     let mut world = on_github();
     world.serve(HUB, [hub("Provisioned")]);
     world.set("GITHUB_OUTPUT", "absent/output").set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", "absent");
@@ -151,7 +152,7 @@ fn bad_input_leaves_no_earlier_green_report() {
 }
 
 #[test]
-fn a_gap_is_a_warning_everywhere_unless_it_leaves_no_doubt() {
+fn a_skipped_resource_is_a_warning_in_every_report_unless_the_skip_leaves_no_doubt() {
     let (mut world, main, disk) =
         (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Compute/disks/d"));
     world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
@@ -164,7 +165,7 @@ fn a_gap_is_a_warning_everywhere_unless_it_leaves_no_doubt() {
 }
 
 #[test]
-fn what_awaits_someone_else_is_annotated_once_while_the_wait_goes_on() {
+fn a_resource_that_awaits_someone_else_is_annotated_once_while_the_wait_continues() {
     let (mut world, main, tunnel) =
         (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Network/connections/branch"));
     world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
@@ -179,7 +180,7 @@ fn what_awaits_someone_else_is_annotated_once_while_the_wait_goes_on() {
 }
 
 #[test]
-fn a_failed_gate_fails_in_the_scripts_one_output_too() {
+fn a_failed_gate_shows_in_the_deployment_scripts_state_output_too() {
     let (mut world, main) = (World::new(), id("Microsoft.Resources/deployments/main"));
     world.in_a_deployment_script().serve(&main, [deployed(&[HUB])]).serve(HUB, [hub("Failed")]);
     world.run(&["--deployment", &main]).exits(1);

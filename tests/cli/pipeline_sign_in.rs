@@ -37,7 +37,7 @@ fn working_az() -> String {
     format!("echo '{}'", json!({"accessToken": token, "expires_on": 4_000_000_000_u64, "tokenType": "Bearer"}))
 }
 
-/// The client and its proof, from the last request to Microsoft Entra.
+/// Returns the client id and its assertion or secret, from the last request to Microsoft Entra.
 fn signed_in_as(world: &World) -> String {
     let request = world.requests(ENTRA).pop().unwrap();
     let form: HashMap<_, _> = url::form_urlencoded::parse(request.body.as_bytes()).collect();
@@ -45,7 +45,7 @@ fn signed_in_as(world: &World) -> String {
 }
 
 #[test]
-fn the_first_complete_row_serves_in_terraforms_own_order() {
+fn the_first_complete_credential_is_used_in_terraforms_own_order() {
     const OIDC: Variables = &[("ARM_USE_OIDC", "TRUE")];
     const CONNECTION: Variables = &[("ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "c")];
     let cases: [(&[Variables], &str); 11] = [
@@ -84,14 +84,14 @@ fn each_issuer_is_asked_in_its_own_way() {
 }
 
 #[test]
-fn terraforms_managed_identity_is_its_own_client_at_its_own_address() {
+fn terraforms_managed_identity_uses_its_own_client_id_and_endpoint() {
     let world = world_with(&[&TERRAFORM, &[("ARM_USE_MSI", "1"), ("ARM_MSI_ENDPOINT", "{}/own/token")]]);
     world.wait(&WATCH).exits(0);
     assert_eq!(world.requests("/own/token")[0].query["client_id"], "of-terraform");
 }
 
 #[test]
-fn az_comes_first_and_the_pipeline_takes_over_when_it_stops() {
+fn az_is_used_first_and_the_pipelines_credential_takes_over_when_az_expires() {
     let world = world_with(&[&GITHUB]);
     world.script(
         "az",
@@ -99,13 +99,13 @@ fn az_comes_first_and_the_pipeline_takes_over_when_it_stops() {
     );
     world.serve(HUB, [hub("Provisioning"), Reply::error(401, "ExpiredAuthenticationToken"), hub("Provisioned")]);
     world.wait(&WATCH).exits(0);
-    let is_of_az = |request: &Received| request.headers["authorization"].ends_with(".x");
-    assert_eq!(world.requests(HUB).iter().map(is_of_az).collect::<Vec<_>>(), [true, true, false]);
+    let has_az_token = |request: &Received| request.headers["authorization"].ends_with(".x");
+    assert_eq!(world.requests(HUB).iter().map(has_az_token).collect::<Vec<_>>(), [true, true, false]);
     world.wait(&["--resource-id", HUB, "--auth", "cli"]).exits(3).says("AADSTS700024").says("--auth oidc");
 }
 
 #[test]
-fn a_host_that_has_no_identity_to_give_makes_way_for_the_jobs_own_sign_in() {
+fn a_host_without_an_identity_falls_back_to_the_jobs_own_sign_in() {
     let host = [("IDENTITY_ENDPOINT", "{}/host/token"), ("IDENTITY_HEADER", "host-s3cret")];
     let refusal = Reply::json(400, &json!({"statusCode": 400, "message": "No identity is assigned."}));
     let world = world_with(&[&host, &AZURE_PIPELINES]);
@@ -123,7 +123,7 @@ fn a_host_that_has_no_identity_to_give_makes_way_for_the_jobs_own_sign_in() {
 }
 
 #[test]
-fn a_hiccup_of_az_does_not_change_the_identity() {
+fn a_transient_az_failure_does_not_change_the_identity() {
     let world = world_with(&[&GITHUB]);
     let hiccup = ": >\"$HOME/asked\"; echo 'Connection aborted' >&2; exit 1";
     world.script("az", &format!("if [ ! -e \"$HOME/asked\" ]; then {hiccup}; fi; {}", working_az()));
@@ -132,7 +132,7 @@ fn a_hiccup_of_az_does_not_change_the_identity() {
 }
 
 #[test]
-fn an_incomplete_row_is_named_with_what_it_lacks() {
+fn an_incomplete_credential_is_named_with_what_it_lacks() {
     let cases: [(&[Variables], &str, &str); 7] = [
         (&[&GITHUB, &[("AZURE_TENANT_ID", " ")]], "oidc", "GitHub's OIDC needs AZURE_TENANT_ID"),
         (&[&[("GITHUB_ACTIONS", "true")]], "oidc", "id-token: write"),
@@ -167,7 +167,7 @@ fn an_issuers_fault_is_retried_and_its_refusal_explained() {
 }
 
 #[test]
-fn a_refusal_says_who_and_how_and_names_the_other_ways() {
+fn a_denial_names_the_identity_the_sign_in_method_and_the_alternatives() {
     let mut world = world_with(&[&TERRAFORM, &[("ARM_CLIENT_SECRET", "s3cret")]]);
     world.script("az", &working_az());
     world.serve(HUB, [Reply::error(403, "AuthorizationFailed")]);
@@ -197,7 +197,7 @@ fn few_az_processes_run_at_once() {
     }
 }
 
-/// The stand-in's own child holds a pipe open for ten minutes, so the pipe ends only if that child is ended.
+/// The stand-in's child process holds a pipe open for ten minutes, so the pipe closes only if that child is killed.
 #[test]
 fn nothing_that_az_started_outlives_the_run() {
     let world = world_with(&[]);
@@ -207,7 +207,7 @@ fn nothing_that_az_started_outlives_the_run() {
 }
 
 #[test]
-fn azs_bundle_adds_roots_and_a_broken_one_is_only_a_warning() {
+fn requests_ca_bundle_adds_roots_and_a_broken_bundle_is_only_a_warning() {
     let mut world = World::new();
     let url = format!("https://{}/up", world.serve_trusted_tls("127.0.0.1"));
     world.unset("SSL_CERT_FILE").serve("/up", [text(200, "")]).run(&["--url", &url, "--once"]).exits(124);

@@ -25,7 +25,7 @@ fn a_certificate_is_pending_until_it_is_fixed() {
 }
 
 #[test]
-fn no_kept_connection_hides_a_changed_certificate() {
+fn connection_reuse_does_not_hide_a_changed_certificate() {
     let (mut world, authority) = (World::new(), Authority::new());
     let url = format!(
         "https://{}/",
@@ -110,7 +110,7 @@ fn no_header_query_or_body_is_shown_at_the_highest_verbosity() {
 }
 
 #[test]
-fn own_conditions_still_need_a_2xx_unless_one_is_on_the_status() {
+fn custom_conditions_still_need_a_2xx_unless_one_tests_the_status() {
     let world = World::new();
     world.serve("/", [Reply::json(503, &json!({"status": "Failed"})).header("X-Build", "12")]);
     for (flag, condition, code) in [

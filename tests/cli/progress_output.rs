@@ -1,4 +1,4 @@
-//! What a person reads while a run waits, and at its end.
+//! The progress lines that a run prints while it waits, and its final report.
 
 use serde_json::{Value, json};
 
@@ -86,7 +86,7 @@ fn the_closing_table_has_what_is_not_ready_and_the_slowest_in_80_columns() {
 }
 
 #[test]
-fn what_a_terraform_state_lists_goes_by_its_address_everywhere() {
+fn a_resource_from_a_terraform_state_is_named_by_its_address_everywhere() {
     let world = World::new();
     let instance = |key: Value, id: &str| json!({"index_key": key, "attributes": {"id": id}});
     let instances = [instance(json!("west"), HUB), instance(json!("east"), &format!("{HUB}-2"))];

@@ -1,4 +1,4 @@
-//! Each command of docs/replacing-a-sleep.md holds while its thing is not ready, and passes once it is.
+//! Each command in docs/replacing-a-sleep.md keeps waiting while its target is not ready, and passes once it is.
 
 use regex_lite::Regex;
 use serde_json::json;
@@ -7,7 +7,7 @@ use crate::deep::{CALLER, SECRETS_USER, grant, not_honoured};
 use crate::docs::{page, run_line};
 use crate::support::*;
 
-/// Serves the recipe's subject, not ready at the first poll and ready at the second. Returns flags to add.
+/// Serves the recipe's target, which is pending at the first poll and ready at the second. Returns the flags to add.
 fn stage(title: &str, world: &World) -> String {
     world.serve(HUB, [hub("Provisioning"), hub("Provisioned")]).serve(&format!("{GROUP}/resources"), [listing(&[HUB])]);
     match title {

@@ -67,7 +67,7 @@ fn a_failed_deployment_names_what_failed() {
 }
 
 #[test]
-fn a_name_from_azure_cannot_leave_its_segment_or_its_argument() {
+fn a_name_from_azure_cannot_escape_its_path_segment_or_shell_argument() {
     let world = World::new();
     for name in ["../../other", "a?x=1", "a%2Fb", "..", "a\\b"] {
         world.serve(APP, [app(name)]).wait(&["--resource-id", APP]).exits(3).says("cannot go into a path");
@@ -134,7 +134,7 @@ fn an_actions_result_is_fetched_from_resource_manager_alone() {
 }
 
 #[test]
-fn a_dry_run_keeps_the_options_for_following() {
+fn a_dry_run_keeps_the_options_for_related_reads() {
     let flags = ["--resource-id", APP, "--depth", "shallow", "--strict", "--recheck-after", "off", "--dry-run"];
     let expected = json!({"name": "api", "resourceId": APP, "depth": "shallow", "strict": true, "recheckAfter": "off"});
     assert_eq!(World::new().run(&flags).exits(0).json()["checks"][0], expected);
@@ -158,7 +158,7 @@ fn also_adds_to_the_rule_where_until_replaces_it() {
 }
 
 #[test]
-fn deep_is_not_dropped_beside_own_conditions() {
+fn depth_deep_is_not_silently_dropped_beside_custom_conditions() {
     let world = World::new();
     world.serve(HUB, [hub("Provisioned")]);
     for own in [&["--until", "routingState exists"][..], &["--desired", "Succeeded"], &["--exists"]] {

@@ -1,4 +1,4 @@
-//! What is said while roles are waited for by time alone.
+//! The messages that are printed while roles are waited for by time alone.
 
 use serde_json::json;
 
@@ -7,7 +7,7 @@ use crate::support::*;
 const PRINCIPAL: &str = "33333333-3333-3333-3333-333333333333";
 const DEFINITION: &str = "/providers/Microsoft.Authorization/roleDefinitions/4633458b-17de-408a-b874-0445c86b69e6";
 
-/// The ids of this many roles of another identity, which were all made just now.
+/// Serves `count` role assignments that were just created for another identity, and returns their ids.
 fn new_roles(world: &World, count: usize) -> Vec<String> {
     let vault = id("Microsoft.KeyVault/vaults/keys");
     let assignments = format!("{vault}/providers/Microsoft.Authorization/roleAssignments/");
@@ -24,7 +24,7 @@ fn lines_about_waiting_by_time(run: &Run) -> Vec<&str> {
 }
 
 #[test]
-fn a_role_is_told_by_its_name_principal_and_scope_with_the_end_of_its_wait() {
+fn a_role_is_described_by_its_name_principal_scope_and_the_end_of_its_wait() {
     let world = World::new();
     let run = world.run(&[&new_roles(&world, 1)[0], "--once"]).exits(124);
     let label = format!(r#"role "Key Vault Secrets User" of {PRINCIPAL} on key vault "keys""#);

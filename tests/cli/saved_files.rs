@@ -26,7 +26,7 @@ fn powershells_resource_is_judged_by_its_rule() {
 }
 
 #[test]
-fn an_answer_without_its_wrappers_is_judged_as_a_whole_one() {
+fn a_flattened_answer_is_judged_like_a_complete_answer() {
     let endpoint = |status: &str| -> Value {
         let state = json!({"status": status});
         json!({
@@ -42,7 +42,7 @@ fn an_answer_without_its_wrappers_is_judged_as_a_whole_one() {
 }
 
 #[test]
-fn a_tools_notices_above_the_json_are_passed_over() {
+fn a_tools_notices_above_the_json_are_ignored() {
     let saved = json!({"id": HUB, "properties": {"provisioningState": "Succeeded", "routingState": "Provisioned"}});
     judged(&World::new(), &format!("WARNING: A new release is there.\n[Preview] This command\n{saved:#}")).exits(0);
 }

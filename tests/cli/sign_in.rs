@@ -69,7 +69,7 @@ fn app_service_takes_a_resource_id_too() {
 }
 
 #[test]
-fn the_token_services_faults_are_retried_and_its_refusals_repeated() {
+fn the_token_services_faults_are_retried_and_its_refusals_are_reported() {
     let world = ready();
     world.serve(METADATA, [text(410, ""), text(200, "<html>"), Reply::default()]).wait(&WATCH).exits(0);
     let refusal = Reply::json(400, &json!({"error": "invalid_request", "error_description": "Identity not found"}));
@@ -154,7 +154,7 @@ fn az_is_asked_once_for_each_subscription() {
 }
 
 #[test]
-fn azd_stands_in_for_az_and_with_neither_the_cure_is_named() {
+fn azd_is_the_fallback_for_az_and_without_either_the_fix_is_named() {
     let world = outside_azure();
     world.wait(&WATCH).exits(3).says("az not found").says("run `az login`");
     world.script("az", &format!("echo '\"{TOKEN_PREFIX}misshapen\"'"));

@@ -1,4 +1,4 @@
-//! A deployment stack's what-if result. The fixture is what az's serialiser made of a result with each kind of change.
+//! A deployment stack's what-if result. The fixture is az's serialisation of a result with each kind of change.
 
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ fn the_wait_covers_what_is_created_changed_or_deleted() {
 }
 
 #[test]
-fn changes_also_lists_what_only_the_stack_does() {
+fn the_changes_command_also_lists_the_stacks_manage_and_detach_actions() {
     let run = World::new().pipe(RESULT.as_bytes(), &["changes", "-", "--ignore", "tags", "--exit-code"]).exits(1);
     let lines = [
         format!("Create {HUB}"),

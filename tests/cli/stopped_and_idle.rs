@@ -16,7 +16,7 @@ fn children(state: &str) -> Reply {
 }
 
 #[test]
-fn what_stopped_means_depends_on_the_flag_the_rule_and_who_named_it() {
+fn handling_of_a_stopped_resource_depends_on_the_flag_the_rule_and_whether_it_was_named() {
     let (database, server) =
         (id("Microsoft.Sql/servers/s/databases/d"), id("Microsoft.DBforPostgreSQL/flexibleServers/p"));
     for (target, answer, when_named, when_found) in [
@@ -41,14 +41,14 @@ fn what_stopped_means_depends_on_the_flag_the_rule_and_who_named_it() {
 }
 
 #[test]
-fn a_write_under_way_is_no_rest() {
+fn a_resource_with_a_write_in_progress_is_not_stopped() {
     let world = World::new();
     world.serve(MAIN, [deployed(&[DISK])]).serve(DISK, [disk("Updating", "ReadyToUpload")]);
     world.run(&["--deployment", MAIN, "--once", "--on-stopped", "fail"]).exits(124);
 }
 
 #[test]
-fn a_stopped_element_is_skipped_by_itself() {
+fn only_the_stopped_element_of_a_collection_is_skipped() {
     let (world, disks) = (World::new(), id("Microsoft.Compute/disks"));
     let element = |name: &str, state: &str| json!({"id": format!("{disks}/{name}"), "properties": {"provisioningState": "Succeeded", "diskState": state}});
     world.serve(
@@ -60,7 +60,7 @@ fn a_stopped_element_is_skipped_by_itself() {
 }
 
 #[test]
-fn what_was_seen_or_only_faults_is_not_taken_for_hidden() {
+fn a_resource_that_was_seen_or_only_returns_faults_is_not_skipped_as_hidden() {
     let world = World::new();
     for replies in
         [vec![disk("Updating", "Unattached"), Reply::error(404, "ResourceNotFound")], vec![Reply::error(500, "Down")]]
@@ -88,13 +88,13 @@ fn a_hub_is_idle_when_its_children_and_gateways_are() {
     let (world, gateway) = (World::new(), id("Microsoft.Network/vpnGateways/vpn"));
     let hub = json!({"provisioningState": "Failed", "routingState": "Provisioned", "vpnGateway": {"id": gateway}});
     world.serve(HUB, [properties(hub)]).serve(&format!("{HUB}/*"), [Reply::json(200, &json!({"value": []}))]);
-    for (connection, of_the_gateway, code, words) in [
+    for (connection, gateway_state, code, words) in [
         ("Updating", "Succeeded", 124, "spoke is busy"),
         ("Failed", "Updating", 124, "vpn is busy"),
         ("Failed", "Succeeded", 0, "no write is under way"),
     ] {
         world.serve(&format!("{HUB}/hubVirtualNetworkConnections"), [children(connection)]);
-        world.serve(&gateway, [properties(json!({"provisioningState": of_the_gateway}))]);
+        world.serve(&gateway, [properties(json!({"provisioningState": gateway_state}))]);
         world.run(&["--resource-id", HUB, "--idle", "--once", "--strict"]).exits(code).says(words);
     }
 }

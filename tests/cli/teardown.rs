@@ -22,7 +22,7 @@ fn cosmos_db_is_asked_for_its_name_with_a_head() {
 }
 
 #[test]
-fn redis_calls_a_name_free_with_an_empty_answer() {
+fn redis_reports_a_free_name_with_an_empty_response() {
     let (world, check) = (World::new(), in_the_subscription("Cache/checkNameAvailability"));
     world.serve(&check, [Reply::error(409, "NameNotAvailable"), text(200, "")]);
     world.wait(&[&id("Microsoft.Cache/redis/sessions"), "--purged"]).exits(0).says("name: it is still taken");
@@ -57,14 +57,14 @@ fn purged_says_when_it_was_the_same_as_deleted() {
 }
 
 #[test]
-fn a_name_that_is_kept_out_of_sight_is_an_error() {
+fn purged_is_an_error_if_the_soft_deleted_resource_cannot_be_read() {
     let (world, workspace) = (World::new(), id("Microsoft.MachineLearningServices/workspaces/ml"));
     world.wait(&[&workspace, "--purged"]).exits(3).says("keeps its name for 14 days").says("use --deleted");
     world.wait(&[&workspace, "--deleted"]).exits(0);
 }
 
 #[test]
-fn what_no_read_shows_is_told_only_of_a_resource_that_was_seen_to_go() {
+fn a_delay_after_deletion_is_mentioned_only_if_the_deletion_was_observed() {
     for (kind, words) in [
         ("Microsoft.Storage/storageAccounts/files/blobServices/default/containers/in", "at least 30 seconds"),
         ("Microsoft.Network/networkInterfaces/web", "180 seconds"),

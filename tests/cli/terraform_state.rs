@@ -1,4 +1,4 @@
-//! `--terraform-state`.
+//! Waiting for the resources in a Terraform state, with `--terraform-state`.
 
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ fn gate(world: &World, state: &str) -> Run {
 }
 
 #[test]
-fn joined_and_invented_ids_lead_to_the_resource_that_they_change() {
+fn composite_and_terraform_only_ids_map_to_the_resource_that_they_change() {
     let (world, vault) = (World::new(), id("Microsoft.KeyVault/vaults/keys"));
     let (card, secret) = (id("Microsoft.Network/networkInterfaces/card"), format!("{vault}/secrets/s"));
     let mut vault_secret = managed("azurerm_key_vault_secret", "https://keys.vault.example/secrets/s/1");
@@ -42,7 +42,7 @@ fn joined_and_invented_ids_lead_to_the_resource_that_they_change() {
 }
 
 #[test]
-fn what_is_never_read_is_listed_and_no_invented_id_is_asked_for() {
+fn unreadable_resources_are_listed_as_skipped_and_no_terraform_only_id_is_requested() {
     let (world, account) = (World::new(), id("Microsoft.Storage/storageAccounts/files"));
     let (policy, synapse) = (format!("{account}/objectReplicationPolicies/p"), id("Microsoft.Synapse/workspaces/w"));
     let (role, api) =
@@ -72,7 +72,7 @@ fn what_is_never_read_is_listed_and_no_invented_id_is_asked_for() {
 }
 
 #[test]
-fn azapi_brings_its_api_version_and_a_state_file_serves_too() {
+fn azapis_api_version_is_used_and_a_raw_state_file_is_accepted() {
     let (world, widget) = (World::new(), id("Example.Things/widgets/one"));
     let instance = json!({"attributes": {"id": widget, "type": "Example.Things/widgets@2031-01-01", "body": SECRET}});
     let resource = json!({"mode": "managed", "type": "azapi_resource", "name": "one", "instances": [instance]});
@@ -82,7 +82,7 @@ fn azapi_brings_its_api_version_and_a_state_file_serves_too() {
 }
 
 #[test]
-fn what_is_no_state_is_refused_without_being_quoted() {
+fn input_that_is_not_a_state_is_refused_without_being_quoted() {
     let (world, whole) = (World::new(), state(&[managed("azurerm_virtual_hub", HUB)]).to_string());
     for (text, words) in [
         (json!({"format_version": "1.2", "planned_values": {}}).to_string(), "it is a plan"),

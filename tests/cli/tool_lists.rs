@@ -20,13 +20,13 @@ fn pipe(world: &World, input: &Value, flags: &[&str]) -> Run {
 }
 
 #[test]
-fn every_tool_leads_from_the_same_ids_to_the_same_resources() {
+fn every_tool_maps_the_same_ids_to_the_same_resources() {
     let (vault, card) = (id("Microsoft.KeyVault/vaults/keys"), id("Microsoft.Network/networkInterfaces/card"));
     let (shares, role) = (
         id("Microsoft.Storage/storageAccounts/a/fileServices/default"),
         id("Microsoft.Authorization/roleAssignments/r"),
     );
-    // The type in Terraform and in Pulumi, the provider's id, and Azure's.
+    // Each row has the type in Terraform, the type in Pulumi, the provider's id, and Azure's id.
     let table = [
         (
             "azurerm_key_vault_access_policy",
@@ -99,7 +99,7 @@ fn pulumis_own_ids_are_translated_or_skipped() {
 }
 
 #[test]
-fn what_was_deployed_switched_off_passes_unless_it_is_named() {
+fn a_resource_deployed_as_disabled_passes_unless_a_condition_says_otherwise() {
     let (world, workflow) = (World::new(), id("Microsoft.Logic/workflows/off"));
     world.serve(&workflow, [properties(json!({"provisioningState": "Succeeded", "state": "Disabled"}))]);
     let file = stack(&[resource("azure-native:logic:Workflow", "off", &workflow)]);
@@ -108,7 +108,7 @@ fn what_was_deployed_switched_off_passes_unless_it_is_named() {
 }
 
 #[test]
-fn exclude_works_on_what_is_listed_and_on_what_stays_named() {
+fn exclude_applies_to_a_tools_list_with_or_without_conditions() {
     let (world, wan) = (World::new(), id("Microsoft.Network/virtualWans/wan"));
     world.serve(HUB, [hub("Provisioned")]);
     let file = stack(&[
@@ -142,14 +142,14 @@ fn what_a_tool_left_unfinished_is_a_warning() {
         (the_hub.clone(), resource("azure-native:web:WebApp", "web", &id("Microsoft.Web/sites/web")));
     with_errors["initErrors"] = json!([SECRET]);
     deleted["pendingReplacement"] = true.into();
-    let of_azd =
+    let azd_services =
         json!({"services": {"api": {"target": {"resourceIds": [HUB]}}, "web": {"project": {"language": "node"}}}});
     for (file, words) in [
         (&creating, "warning: skipped urn::web: the tool that lists it has not finished creating it"),
         (&stack(&[the_hub.clone(), deleted]), "warning: skipped urn::web"),
         (&with_pending("updating", &the_hub), r#"warning: Pulumi did not finish its last change to "urn::hub""#),
         (&stack(&[with_errors]), "warning: Pulumi did not finish"),
-        (&of_azd, "warning: skipped service web"),
+        (&azd_services, "warning: skipped service web"),
     ] {
         pipe(&world, file, &["--once"]).exits(0).says(words);
     }

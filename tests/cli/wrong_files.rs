@@ -1,4 +1,4 @@
-//! A file of the wrong kind is refused with what it looks like, and none of its values.
+//! A file of the wrong kind is refused. The error says what the file looks like, and quotes none of its values.
 
 use serde_json::json;
 
@@ -10,7 +10,7 @@ const SECRET: &str = "correct-horse";
 fn each_flag_says_what_another_flags_file_looks_like() {
     let state =
         json!({"format_version": "1.0", "values": {"outputs": {"hub": {"value": HUB}, "key": {"value": SECRET}}}});
-    // The file, the flag that takes it, and what the others call it.
+    // Each row has the file, the flag that accepts it, and how the other flags' errors describe it.
     let files = [
         (state.to_string(), "--terraform-state", "a Terraform state"),
         (

@@ -1,4 +1,5 @@
-//! Deploys a compiled template. Resource Manager's own engine evaluates it, and this file plays the providers.
+//! Deploys a compiled template. Resource Manager's own engine evaluates it, and this file simulates the resource
+//! providers.
 
 use std::io::{BufRead, BufReader, Write};
 
@@ -13,7 +14,7 @@ pub const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
 pub const REGISTRY_ID: &str = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/tools/providers/Microsoft.ContainerRegistry/registries/simulated";
 pub const IMAGE: &str =
     "simulated.azurecr.io/statecheck@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
-/// The id of every identity's principal, and that of its client.
+/// Every simulated identity has this principal id, and the client id below.
 pub const PRINCIPAL: &str = "11111111-1111-1111-1111-111111111111";
 pub const CLIENT: &str = "22222222-2222-2222-2222-222222222222";
 
@@ -23,7 +24,7 @@ pub const MANAGEMENT_GROUP: &str = "/providers/Microsoft.Management/managementGr
 pub const SCRIPT: &str = "/deploymentScripts/";
 pub const TASK_RUN: &str = "/taskRuns/";
 
-/// What becomes of a deployment script or a task run.
+/// How deployment scripts and task runs are simulated.
 #[derive(Clone, Copy)]
 pub enum Waits<'a> {
     /// Nothing is run. A script succeeds, and a task run ends with the given status.
@@ -41,7 +42,7 @@ pub struct Azure<'a> {
 }
 
 pub struct Deployed {
-    /// In the order of their deployment.
+    /// The resources, in the order in which they were deployed.
     pub resources: Vec<Resource>,
     /// The outputs, or why the deployment failed.
     pub ending: Result<Value, String>,
@@ -55,7 +56,7 @@ pub struct Resource {
     pub body: Value,
     /// The ids of everything that the template guarantees is done before this resource begins.
     after: Vec<String>,
-    /// The scopes of the nested deployments that lead to this resource, outermost first. The tenant's is empty.
+    /// The scopes of the nested deployments that lead to this resource, outermost first. The tenant's scope is empty.
     pub through: Vec<String>,
 }
 
@@ -142,7 +143,8 @@ impl<'a> Azure<'a> {
             }
             Waits::Run(registry) if id.contains(TASK_RUN) => {
                 let run = task_engine::run_task(self, body, registry);
-                // The worst case: the resource deploys without an error, whatever became of its run.
+                // Simulate the worst case, in which the task run resource deploys without an error even if its run
+                // failed.
                 let answer = task_result(if run.code == Some(0) { "Succeeded" } else { "Failed" });
                 logs.push(run);
                 answer
@@ -151,7 +153,7 @@ impl<'a> Azure<'a> {
         }
     }
 
-    /// Only registries and the user's own identity are there before the deployment.
+    /// Only registries and the user's own identity exist before the deployment.
     fn get(&self, id: &str, deployed: &[Resource]) -> Value {
         let is_there = id.contains("/registries/") || id == IDENTITY || deployed.iter().any(|made| made.id == id);
         if is_there { self.answer() } else { json!({"error": format!("ResourceNotFound: {id}")}) }

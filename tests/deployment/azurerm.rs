@@ -1,4 +1,4 @@
-//! The real azurerm provider, applying to the simulator beside ours.
+//! Applies the real azurerm provider together with statecheck's provider, against the simulator.
 
 use serde_json::json;
 
@@ -14,7 +14,8 @@ fn in_the_group(path: &str) -> String {
     format!("/subscriptions/{SUBSCRIPTION}/resourceGroups/g/providers/{path}")
 }
 
-/// Both providers sign in with the same variables. azurerm learns the simulator's addresses as a private cloud's.
+/// Both providers sign in with the same variables. azurerm discovers the simulator's endpoints as if it were a private
+/// cloud.
 fn with_both_providers() -> World {
     let mut world = with_the_provider();
     let host = world.serve_trusted_tls("localhost").replace("127.0.0.1", "localhost");

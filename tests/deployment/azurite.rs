@@ -44,7 +44,7 @@ const TABLE: Service = Service {
 
 struct Azurite {
     process: Child,
-    /// As a storage account's `primaryEndpoints`.
+    /// The endpoints, in the format of a storage account's `primaryEndpoints`.
     endpoints: Value,
 }
 
@@ -127,7 +127,7 @@ fn poll_once(world: &World, service: &Service, scope: &str, audience: &str) -> R
     run
 }
 
-/// Reads the status from the verbose log, where only Azurite's address has TLS.
+/// Reads the probe's status from the verbose log, in which only Azurite's URLs start with https.
 fn status_of_the_probe(run: &Run) -> u16 {
     let probe = Regex::new(r"GET https://\S+: (\d+),").unwrap();
     probe.captures(&run.stderr).expect(&run.stderr)[1].parse().unwrap()

@@ -1,4 +1,4 @@
-//! Asks the real Bicep to compile.
+//! Compiles templates with the real Bicep.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -18,13 +18,14 @@ pub fn compile(path: impl AsRef<Path>) -> Result<Value, String> {
     compile_in(&World::new(), path)
 }
 
-/// `bicep build` runs the linter too. It exits 0 on a warning, so its silence is what counts.
+/// `bicep build` runs the linter too. It exits 0 on a warning, so success also requires an empty stderr.
 pub fn compile_in(world: &World, path: impl AsRef<Path>) -> Result<Value, String> {
     let run = Run::of(tool(world, "bicep").args(["build", "--stdout"]).arg(path.as_ref()));
     if run.code == Some(0) && run.stderr.trim().is_empty() { Ok(run.json()) } else { Err(run.stderr) }
 }
 
-/// The modules and examples, by their paths below `bicep/`. None has a warning, in itself or in a file that it uses.
+/// The compiled modules and examples, by their paths below `bicep/`. A warning in any of them, or in a file that they
+/// use, fails the test.
 pub static TEMPLATES: LazyLock<HashMap<String, Value>> = LazyLock::new(|| {
     let root = in_project("bicep");
     let takes_a_source = |path: &PathBuf| std::fs::read_to_string(path).unwrap().contains("\nparam source ");
@@ -53,7 +54,7 @@ pub fn with_modules() -> World {
     world
 }
 
-/// Bicep has a real YAML parser, which saves the tests one of their own.
+/// Uses Bicep's YAML parser, so that the tests need no parser of their own.
 pub fn parse_yaml(text: &str) -> Value {
     let world = World::new();
     world.file("text.yaml", text);
@@ -61,7 +62,7 @@ pub fn parse_yaml(text: &str) -> Value {
     template["variables"].as_object().unwrap().values().next().unwrap().clone()
 }
 
-/// A template's resources, whether it lists them or names them.
+/// Returns a template's resources, whether they are in an array or keyed by symbolic name.
 pub fn resources(template: &Value) -> Vec<&Value> {
     let listed = template["resources"].as_array().into_iter().flatten();
     listed.chain(template["resources"].as_object().into_iter().flat_map(|named| named.values())).collect()

@@ -59,7 +59,7 @@ fn challenge(realm: &str) -> Reply {
     text(401, "").header("WWW-Authenticate", &format!(r#"Bearer realm="{realm}",service="registry""#))
 }
 
-/// A registry of this name, reached through a loopback proxy that leads only to the simulator.
+/// Serves a private registry at `host`, through a loopback proxy that leads only to the simulator.
 fn private_registry(host: &str, refusals: usize) -> World {
     let mut world = World::new();
     let (proxy, (image, path, index)) = (world.serve_trusted_tls(host), serve_image(&world));
@@ -96,7 +96,7 @@ fn an_azure_registry_gets_the_identitys_token_and_time_for_its_role() {
 }
 
 #[test]
-fn a_role_that_never_comes_is_named() {
+fn a_pull_role_that_never_takes_effect_is_named() {
     run(private_registry("simulated.azurecr.io", 99).set("STATECHECK_ROLE_WAIT_SECONDS", "1"))
         .fails_in_one_line("AcrPull");
 }
@@ -148,7 +148,7 @@ fn run_download(world: &mut World, content: &[u8]) -> Run {
 }
 
 #[test]
-fn what_is_not_a_program_is_refused_though_its_checksum_is_right() {
+fn a_file_that_is_not_a_program_is_refused_though_its_checksum_is_right() {
     let (mut world, real) = (World::new(), std::fs::read(static_binary()).unwrap());
     let for_another_processor = [&real[..18], &[0xff], &real[19..]].concat();
     for content in [&b""[..], b"\n", b"exit 0\n", b"<html>Sign in</html>", &real[..4096], &for_another_processor] {

@@ -1,4 +1,4 @@
-//! The static binary among real certificates and name settings, which it must take as curl and glibc do.
+//! Tests that the static binary handles real certificates and name resolution settings as curl and glibc do.
 
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
@@ -21,7 +21,7 @@ impl Drop for Server {
     }
 }
 
-/// Runs `openssl req`, which makes an authority unless told otherwise.
+/// Runs `openssl req`, which creates a CA certificate unless `more` says otherwise.
 fn certify(world: &World, name: &str, curve: &str, more: &str) {
     let line = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:{curve} -nodes -days 2 -keyout {name}.key -out {name}.pem -subj /CN={name} {more}"
@@ -41,7 +41,7 @@ fn probe(world: &World, trusted: &str) -> Run {
 }
 
 #[test]
-fn a_self_signed_authority_serves_only_if_it_is_itself_trusted_and_has_the_name() {
+fn a_self_signed_certificate_is_accepted_only_if_it_is_trusted_and_has_the_name() {
     let world = World::new();
     certify(&world, "other", "P-256", "-addext subjectAltName=IP:127.0.0.1");
     for curve in ["P-256", "P-521"] {
@@ -73,7 +73,7 @@ fn a_chain_under_a_p521_authority_is_verified() {
         certify(&world, "server", "P-256", &format!("{hash} {issued}"));
         probe(&world, "ca.pem").exits(0);
     }
-    // Another key, under the same name.
+    // Replace the CA with one that has the same name but another key.
     certify(&world, "ca", "P-521", "-addext keyUsage=keyCertSign");
     probe(&world, "ca.pem").exits(124).says("from an issuer that is not trusted");
 }
@@ -101,9 +101,10 @@ fn serve_names() {
     });
 }
 
-/// glibc would find no name at all here, so nothing that the host's nsswitch.conf names is loaded.
+/// glibc would resolve no name with this nsswitch.conf, so success shows that the binary loads none of the host's NSS
+/// modules.
 #[test]
-fn names_are_found_without_the_hosts_modules() {
+fn names_resolve_without_the_hosts_nss_modules() {
     let mut world = World::new();
     serve_names();
     std::fs::create_dir(world.path("etc")).unwrap();

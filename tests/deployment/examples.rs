@@ -1,4 +1,5 @@
-//! The examples, evaluated by Resource Manager's engine: their order of work, and their checks against the simulator.
+//! Evaluates the examples with Resource Manager's engine, checks their deployment order, and runs their checks against
+//! the simulator.
 
 use serde_json::{Value, json};
 
@@ -12,7 +13,7 @@ fn example(name: &str, parameters: Value) -> Deployed {
     deployed
 }
 
-/// Runs a wait's spec with its holds shortened, and returns how many polls each check took.
+/// Runs a wait's spec with each `stableFor` shortened, and returns how many polls each check took.
 fn count_polls(world: &mut World, mut spec: Value, flags: &[&str]) -> Vec<u64> {
     for hold in spec["checks"].as_array_mut().unwrap().iter_mut().filter_map(|check| check.get_mut("stableFor")) {
         *hold = "30ms".into();
@@ -70,7 +71,7 @@ fn the_wan_connects_its_spokes_one_by_one_after_the_router_is_up() {
 #[test]
 fn the_firewall_closes_after_the_host_runs_and_never_reopens() {
     let firewall = |account: &&Resource| account.properties()["networkAcls"]["defaultAction"].clone();
-    // Also in an empty group, where the app's key must not be asked of an account that is not there.
+    // This must also work in an empty group, where the app's key cannot be read until the account is deployed.
     let again = example("function-app-firewall/main", json!({}));
     assert_eq!(again.all("/storageAccounts/").iter().map(firewall).collect::<Value>(), json!(["Deny", "Deny"]));
 
@@ -78,7 +79,7 @@ fn the_firewall_closes_after_the_host_runs_and_never_reopens() {
     let (accounts, waits, site) = (first.all("/storageAccounts/"), first.all(SCRIPT), first.one("/sites/"));
     assert_eq!(accounts.iter().map(firewall).collect::<Value>(), json!(["Allow", "Deny"]));
     assert!(site.is_after(accounts[0]) && waits[0].is_after(site) && accounts[1].is_after(waits[0]));
-    // Both deployments of the account have one id, so only the template tells which of them this follows.
+    // Both deployments of the account have the same id, so only the template shows which one the last wait depends on.
     let last = &TEMPLATES["examples/function-app-firewall/main.bicep"]["resources"]["hostStillRuns"];
     assert_eq!(last["dependsOn"], json!(["app", "storageClosed"]));
     assert_eq!(first.one("/serverfarms/").body["sku"]["name"], "P0v3");

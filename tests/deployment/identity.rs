@@ -10,7 +10,7 @@ const READER: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 const OTHER_GROUP: &str = "/subscriptions/s/resourceGroups/other";
 const ACCOUNT: &str = "/subscriptions/s/resourceGroups/net/providers/Microsoft.Storage/storageAccounts/st";
 
-/// Each assignment as its scope and role.
+/// Returns the scope and the role of each assignment.
 fn assignments(deployed: &Deployed) -> Vec<(&str, &str)> {
     let mut all: Vec<_> = (deployed.all("/roleAssignments/").into_iter())
         .map(|assignment| {
@@ -174,7 +174,7 @@ fn assignments_that_outlive_the_identity_are_named_from_its_principal() {
 }
 
 #[test]
-fn any_name_gives_a_valid_one_of_its_own() {
+fn any_name_gives_a_valid_and_distinct_resource_name() {
     let valid = regex_lite::Regex::new("^statecheck-[a-z0-9-]{14,79}$").unwrap();
     let mut names = std::collections::BTreeSet::new();
     for name in ["hub", "Hub", "h.u b", "(é)", &"x".repeat(90)] {

@@ -89,7 +89,7 @@ fn a_wrong_or_missing_checksum_leaves_the_older_binary_alone() {
 }
 
 #[test]
-fn bad_arguments_and_other_machines_are_told_what_to_do() {
+fn bad_arguments_and_unsupported_platforms_get_a_next_step() {
     let world = on_github();
     for arguments in [&[][..], &["name"], &["http://a.example/o/n"], &["o/n", "--version", "../x"], &["o/n", "--to"]] {
         install(&world, arguments).exits(2);
@@ -100,7 +100,7 @@ fn bad_arguments_and_other_machines_are_told_what_to_do() {
 }
 
 #[test]
-fn a_private_release_comes_through_gh() {
+fn a_private_release_is_downloaded_with_gh() {
     let world = on_github();
     let download = format!(r#"curl -sfL -o "$9/$7" {}/owner/name/releases/download/$3/$7"#, world.url);
     world.script("gh", &format!(r#"[ "$1 $2 $4 $6 $8" = "release download --repo --pattern --dir" ] && {download}"#));

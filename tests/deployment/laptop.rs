@@ -1,4 +1,4 @@
-//! A machine that calls itself a Mac. It has a shell's usual tools, but no Rust, readelf or container engine.
+//! Simulates a Mac laptop. It has the usual shell tools, but no Rust, readelf or container engine.
 
 use serde_json::Value;
 
@@ -48,7 +48,7 @@ pub fn laptop_with_az() -> World {
     world
 }
 
-/// Runs one of the project's scripts there.
+/// Runs one of the project's scripts on the laptop.
 pub fn run_script(world: &World, script: &str, arguments: &[&str]) -> Run {
     Run::of(world.command(in_project("scripts").join(script)).args(arguments))
 }

@@ -41,7 +41,8 @@ fn static_binary() -> String {
     std::env::var("STATIC_BINARY").expect("run these tests through scripts/check.sh")
 }
 
-/// A real tool from this machine's PATH. These tools know Azure's addresses, so there must be no route to any.
+/// Returns a command for a real tool on this machine's PATH. These tools know Azure's addresses, so this asserts that
+/// there is no network route.
 fn tool(world: &World, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
     assert!(routes.lines().count() <= 1, "run these tests through scripts/check.sh, which leaves only loopback");

@@ -45,7 +45,7 @@ fn serve_as(world: &mut World, hosts: &[&str]) {
     world.trust(&authority).set("HTTPS_PROXY", &format!("http://{proxy}"));
 }
 
-/// The first module in a page or in what a script printed.
+/// Returns the first Bicep module declaration in a page or in a script's output.
 fn module_in(text: &str) -> String {
     let lines: Vec<&str> = text.lines().map(str::trim).skip_while(|line| !line.starts_with("module ")).collect();
     lines[..=lines.iter().position(|line| *line == "}").unwrap()].join("\n")
@@ -83,7 +83,7 @@ fn the_readmes_module_gates_a_deployment_with_a_releases_binary() {
     world.serve(HUB, [hub("Failed")]);
     assert!(azure.deploy(&template, json!({})).fails_with("routingState is Failed").all("/later").is_empty());
 
-    // The changed binary would still run, so only the checksum can tell.
+    // The changed binary would still run, so only the checksum can detect the change.
     let replaced = [std::fs::read(static_binary()).unwrap(), vec![0]].concat();
     let polls = world.serve("/stored", [text(200, replaced)]).requests(HUB).len();
     assert!(azure.deploy(&template, json!({})).fails_with("so nothing was run").all("/later").is_empty());
@@ -91,7 +91,7 @@ fn the_readmes_module_gates_a_deployment_with_a_releases_binary() {
 }
 
 #[test]
-fn it_takes_also_beside_the_rule_and_exports_its_types() {
+fn the_compiled_module_takes_also_beside_the_rule_and_exports_its_types() {
     let world = user_with("statecheck.json");
     let module = "import { checkType } from 'statecheck.json'\nparam more checkType[] = []\n".to_owned()
         + &ready_with("statecheck.json", "name: 'ready', resourceId: hub.id, also: ['sku == Standard'], checks: more");
@@ -104,7 +104,7 @@ fn it_takes_also_beside_the_rule_and_exports_its_types() {
 }
 
 #[test]
-fn mistakes_in_its_parameters_do_not_compile() {
+fn mistakes_in_the_compiled_modules_parameters_do_not_compile() {
     let mistakes = "name: 'ready', depth: 'deeper', also: [1], checks: [{ resourceId: hub.id, failsOn: [] }]";
     let said = users_template(&user_with("statecheck.json"), &ready_with("statecheck.json", mistakes)).unwrap_err();
     for words in ["'deeper'", "an item of type \"string\"", "\"failsOn\" is not allowed"] {

@@ -7,7 +7,7 @@ use crate::tofu::*;
 use crate::{static_binary, tool};
 
 #[test]
-fn it_waits_hands_values_on_and_then_plans_nothing() {
+fn a_wait_outputs_its_values_and_then_plans_nothing() {
     let world = with_the_provider();
     configure(&world, &wait_with("resource_id = \"HUB\"\n capture = { state = \"routingState\", ips = \"ips\" }"));
     let ready =
@@ -68,7 +68,7 @@ fn a_change_waits_again_in_place_and_a_new_timeout_does_not() {
 }
 
 #[test]
-fn on_destroy_it_waits_between_the_dependant_and_the_target() {
+fn destroy_checks_run_between_destroying_the_dependant_and_the_target() {
     let world = with_the_provider();
     let subnet = id("Microsoft.Network/virtualNetworks/net/subnets/apps");
     let wait = r#"resource "statecheck_wait" "it" {
@@ -98,7 +98,7 @@ fn on_destroy_it_waits_between_the_dependant_and_the_target() {
 }
 
 #[test]
-fn what_is_skipped_is_a_result_and_a_warning_where_it_leaves_doubt() {
+fn skipped_resources_are_an_output_and_also_a_warning_if_they_leave_doubt() {
     let world = with_the_provider();
     let (main, policy) =
         (id("Microsoft.Resources/deployments/main"), id("Microsoft.KeyVault/vaults/v/accessPolicies/add"));
@@ -178,7 +178,7 @@ fn idle_and_access_grace_are_arguments() {
 }
 
 #[test]
-fn the_ids_that_azurerm_gives_are_translated_and_handed_on_as_given() {
+fn azurerm_ids_are_translated_for_reading_and_output_unchanged() {
     const PRINCIPAL: &str = "33333333-3333-3333-3333-333333333333";
     let (world, vault) = (with_the_provider(), id("Microsoft.KeyVault/vaults/keys"));
     let policy = format!("{vault}/objectId/{PRINCIPAL}");
@@ -196,7 +196,7 @@ fn the_ids_that_azurerm_gives_are_translated_and_handed_on_as_given() {
 
     configure(&world, &wait_with(r#"resource_id = "https://keys.vault.azure.net/secrets/a/0123""#));
     tofu(&world, &["plan"]).exits(1).says("resource_id: ").says("resource_versionless_id");
-    // The vault will never go, so this would hang.
+    // This id maps to the vault, which is never deleted, so the wait would hang.
     configure(&world, &wait_with(&format!("destroy_checks = [{{ resourceId = \"{policy}\", deleted = true }}]")));
     tofu(&world, &["plan"]).exits(1).says("destroy_checks[0].resourceId: ");
 }
@@ -225,7 +225,7 @@ fn a_diagnostic_gives_an_argument_its_value_and_leaves_azures_words_alone() {
 }
 
 #[test]
-fn the_data_source_retries_a_fault_and_no_state() {
+fn the_data_source_retries_a_fault_but_not_a_pending_state() {
     let world = with_the_provider();
     let source = "data \"statecheck_ready\" \"hub\" {\n resource_id = \"HUB\"\n interval = \"10ms\"\n }";
     configure(&world, &format!("{source}\noutput \"is\" {{ value = data.statecheck_ready.hub.ready }}"));
@@ -277,7 +277,7 @@ fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
     let world = with_the_provider();
     configure(&world, &wait_with("resource_id = \"HUB\""));
     world.serve(HUB, [fault(Fault::Hang)]);
-    // A terminal signals the whole group. A kill reaches OpenTofu alone.
+    // A terminal signals the whole process group. A kill reaches only OpenTofu.
     for (signal, sign) in [("-INT", "-"), ("-KILL", "")] {
         let polls = world.requests(HUB).len();
         let mut apply = start(&world, &APPLY);
@@ -293,7 +293,7 @@ fn ctrl_c_ends_the_wait_and_not_even_a_kill_leaves_a_process() {
 }
 
 #[test]
-fn it_signs_in_as_azurerm_does_with_az_last() {
+fn the_provider_signs_in_as_azurerm_does_with_az_last() {
     let mut world = with_the_provider();
     let entra = world.serve_trusted_tls("127.0.0.1");
     world

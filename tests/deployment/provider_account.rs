@@ -30,14 +30,14 @@ fn plan(world: &World, settings: &str, target: &str) -> Run {
     Run::of(tool(world, "tofu").env("PATH", path).args(["plan", "-no-color"]))
 }
 
-/// What follows the scope, in each call for a token.
+/// Returns the arguments that follow the scope in each of az's token requests.
 fn accounts_asked_for(world: &World) -> Vec<String> {
     let log = world.read("az.log");
     log.lines().filter_map(|line| Some(line.split_once("/.default")?.1.trim().to_owned())).collect()
 }
 
 #[test]
-fn az_gets_the_ids_subscription_or_else_the_providers_or_else_its_tenant() {
+fn az_gets_the_targets_subscription_or_else_the_providers_subscription_or_tenant() {
     let world = with_az("");
     world.serve("/v1.0/*", [Reply::json(200, &json!({"id": TENANT}))]).serve("/health", [text(200, "ok")]);
     let tenant = format!("tenant_id = \"{TENANT}\"");
@@ -59,7 +59,7 @@ fn az_gets_the_ids_subscription_or_else_the_providers_or_else_its_tenant() {
 }
 
 #[test]
-fn an_account_that_is_no_id_is_refused_and_reaches_no_shell() {
+fn an_invalid_tenant_or_subscription_id_is_refused_and_reaches_no_shell() {
     let world = with_az("");
     for (argument, value) in [("tenant_id", "a;b"), ("subscription_id", "My Subscription"), ("tenant_id", "--debug")] {
         let run = plan(&world, &format!("{argument} = \"{value}\""), &format!("resource_id = \"{MANAGEMENT_GROUP}\""));
@@ -69,7 +69,7 @@ fn an_account_that_is_no_id_is_refused_and_reaches_no_shell() {
 }
 
 #[test]
-fn only_an_az_that_takes_no_tenant_is_asked_again_without_one() {
+fn az_is_retried_without_the_tenant_only_if_it_rejects_that_option() {
     let world = with_az(r#"case "$*" in *--tenant*) cat "$HOME/refusal" >&2; exit 1;; esac"#);
     let (settings, target) = (format!("tenant_id = \"{TENANT}\""), format!("resource_id = \"{MANAGEMENT_GROUP}\""));
     world.file("refusal", "ERROR: Tenant shouldn't be specified for managed identity account");

@@ -12,7 +12,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 const A_WAIT: &str = "resource \"statecheck_wait\" \"hub\" { resource_id = \"HUB\" }";
 
-/// Every block of code under a heading. The count is fixed, so that a new block cannot go untested.
+/// Returns every code block under a heading. The count is fixed, so that a new block cannot go untested.
 fn blocks<const N: usize>(heading: &str) -> [String; N] {
     let page = fs::read_to_string(in_project("docs/terraform-in-a-team.md")).unwrap();
     let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
@@ -28,7 +28,7 @@ fn shell(world: &World, commands: &str) -> Run {
     Run::of(bash.args(["-e", "-c", &format!("{prelude}\n{commands}")]))
 }
 
-/// Packs a release as the workflow does, and gives the same archives a later version's names too.
+/// Packs a release as the workflow does, and also publishes the same archives as the version `later`.
 fn publish_releases(world: &World, later: &str) {
     let commands = format!(
         r#"ln -s "$BINARY" statecheck-linux-x86_64
@@ -88,8 +88,8 @@ fn a_committed_provider_serves_a_runner_and_can_be_upgraded() {
 fn another_binarys_checksum_can_be_added_to_the_lock_file() {
     let [add] = blocks("Where it is installed");
     let world = with_the_provider();
-    let of_another_binary = format!("\"h1:{}=\"", "A".repeat(43));
-    let lock_file = Regex::new("\"h1:.*\"").unwrap().replace(&world.read(LOCK_FILE), of_another_binary).into_owned();
+    let other_checksum = format!("\"h1:{}=\"", "A".repeat(43));
+    let lock_file = Regex::new("\"h1:.*\"").unwrap().replace(&world.read(LOCK_FILE), other_checksum).into_owned();
     world.file(LOCK_FILE, lock_file);
     fs::remove_dir_all(world.path(".terraform")).unwrap();
     tofu(&world, &["init"]).exits(1).says("checksums");

@@ -27,7 +27,7 @@ fn opentofu_still_reads_its_own_configuration_folder() {
     fs::create_dir_all(world.path("config/opentofu")).unwrap();
     // OpenTofu names a file that it cannot parse, which shows that it read the folder.
     world.file("config/opentofu/broken.tfrc", "credentials {{");
-    // The shell that installs has none of the variables.
+    // Install before the variable is set, as a user might do from another shell.
     install(&world);
     let config = world.path("config");
     world.set("XDG_CONFIG_HOME", &config);
@@ -38,7 +38,7 @@ fn opentofu_still_reads_its_own_configuration_folder() {
 }
 
 #[test]
-fn it_is_found_in_shells_with_and_without_xdg_data_home() {
+fn the_provider_is_found_in_shells_with_and_without_xdg_data_home() {
     for data in ["HOME/data", "HOME/.local/share/", "relative"] {
         let mut world = World::new();
         let folder = data.replace("HOME/", &world.path(""));
@@ -51,7 +51,7 @@ fn it_is_found_in_shells_with_and_without_xdg_data_home() {
 }
 
 #[test]
-fn a_home_that_cannot_take_the_second_copy_is_no_failure() {
+fn failing_to_write_the_second_copy_in_home_is_not_an_error() {
     let mut world = World::new();
     world.file(".local", "a file, where a folder is needed");
     world.run(&["terraform", "install"]).says("cannot write").hides("required_providers");

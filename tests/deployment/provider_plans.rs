@@ -1,11 +1,11 @@
-//! What the Terraform provider plans for an estate that exists, and for a state that was saved before.
+//! What the Terraform provider plans for existing infrastructure, and for a state that an earlier version saved.
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 use crate::tofu::*;
 
-/// Stands for a resource of Azure, whose id is unknown while it is replaced and the same afterwards.
+/// Stands in for an Azure resource, whose id is unknown while it is replaced and the same afterwards.
 const TARGET: &str = r#"resource "terraform_data" "hub" { input = "HUB" }"#;
 const REPLACE_THE_TARGET: [&str; 3] = ["apply", "-auto-approve", "-replace=terraform_data.hub"];
 const ON_DESTROY: &str = r#"destroy_checks = [{ url = "SIMULATOR/gone" }]"#;
@@ -51,7 +51,7 @@ fn a_re_created_target_is_waited_for_until_that_succeeds_and_runs_no_destroy_che
 }
 
 #[test]
-fn a_wait_of_their_own_runs_destroy_checks_when_the_target_is_replaced() {
+fn a_wait_with_only_destroy_checks_runs_them_on_replacement_given_replace_triggered_by() {
     let world = with_the_provider();
     let checks = r#"destroy_checks = [{ resourceId = terraform_data.hub.output, exists = true }]"#;
     let configure_with = |more: &str| {

@@ -67,7 +67,7 @@ fn a_secret_in_an_ordinary_argument_is_refused() {
 }
 
 #[test]
-fn a_secret_of_the_provider_goes_to_its_host_alone_and_none_is_keyed_by_a_name() {
+fn a_provider_level_secret_goes_only_to_its_host_and_cannot_be_keyed_by_check_name() {
     let mut world = with_the_provider();
     let port = world.url.rsplit(':').next().unwrap().to_owned();
     let waits = format!(

@@ -8,7 +8,7 @@ use crate::registry::{AZURE_HOST, Registry};
 use crate::static_binary;
 use crate::support::*;
 
-/// As a user would guess it from the registry's name.
+/// The repository as a user would guess it from the registry's name, without the login server's suffix.
 const REPOSITORY: &str = "simulated.azurecr.io/statecheck";
 const ONLY_AZ: &str = "scripts/publish.sh NAME.azurecr.io/statecheck --build-in-azure";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -30,7 +30,7 @@ fn with_no_engine_the_registry_builds_and_a_release_is_imported() {
     let mut world = laptop_with_az();
     let registry = Registry::start(&mut world);
     registry.pose_as_azure(&mut world);
-    // podman is installed, but has no machine behind it.
+    // podman is installed, but its virtual machine is not running.
     world.script("podman", "exit 125");
 
     publish(&world, &[REPOSITORY, "--binary", &static_binary()]).exits(0);
@@ -101,7 +101,7 @@ fn the_login_server_is_pinned_however_the_registry_is_named() {
 }
 
 #[test]
-fn where_az_cannot_see_the_registry_only_an_engines_push_vouches_for_the_host() {
+fn if_az_cannot_find_the_registry_only_a_local_engine_can_publish() {
     let (mut world, repository) = (laptop_with_az(), format!("{AZURE_HOST}/statecheck"));
     world.set("STAND_IN_REFUSES", "acr show");
     publish(&world, &[&repository, "--public"]).exits(1).says("az cannot see the registry");
@@ -111,7 +111,7 @@ fn where_az_cannot_see_the_registry_only_an_engines_push_vouches_for_the_host() 
 }
 
 #[test]
-fn a_list_that_lags_is_asked_again_for_a_minute() {
+fn a_registry_missing_from_the_subscriptions_list_is_retried_for_a_minute() {
     let mut world = laptop_with_az();
     publish(world.set("STAND_IN_LIST_LAG", "2"), &[REPOSITORY]).exits(0);
     assert_eq!(world.read("sleep.log"), "10\n10\n");
@@ -134,7 +134,7 @@ fn with_its_group_a_registry_is_found_whatever_the_list_and_the_default_group() 
 }
 
 #[test]
-fn it_says_that_the_pull_roles_outlive_a_waits_group() {
+fn the_script_says_that_the_pull_roles_outlive_a_waits_group() {
     let world = laptop_with_az();
     publish(&world, &[REPOSITORY]).exits(0).says("stay there when the wait's group is deleted").says("identity.bicep");
     publish(&world, &[REPOSITORY, "--public"]).exits(0).hides("stay there");
@@ -195,7 +195,7 @@ fn a_binary_that_cannot_run_in_azure_is_refused_on_every_path() {
 }
 
 #[test]
-fn a_machine_that_cannot_build_is_sent_to_az() {
+fn a_machine_that_cannot_build_is_advised_to_use_az() {
     let world = laptop();
     publish(&world, &["registry.test/statecheck"]).exits(1).fails_in_one_line(ONLY_AZ);
     publish(&world, &["--url", "https://a.test/x"]).exits(1).fails_in_one_line(ONLY_AZ);
@@ -231,7 +231,7 @@ fn each_refusal_by_azure_has_a_next_step() {
 }
 
 #[test]
-fn what_could_not_be_pinned_is_refused() {
+fn invalid_arguments_are_refused_before_az_is_called() {
     let world = laptop_with_az();
     for (arguments, words) in [
         (&["statecheck", "--public"][..], "REGISTRY/REPOSITORY"),

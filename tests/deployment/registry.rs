@@ -12,7 +12,7 @@ use crate::support::tls::Authority;
 use crate::support::*;
 use crate::tool;
 
-/// The login server of the registry `simulated`. Its suffix cannot be told from the name.
+/// The login server of the registry `simulated`. Its suffix cannot be derived from the registry's name.
 pub const AZURE_HOST: &str = "simulated-e7g4abcd.azurecr.io";
 
 pub struct Registry {
@@ -82,7 +82,7 @@ impl Registry {
         serde_json::from_slice(&std::fs::read(self.blob_path(name)).unwrap()).unwrap()
     }
 
-    /// What the image says about running it: its entry point, user and labels.
+    /// Returns the image's runtime configuration: its entry point, user and labels.
     pub fn settings_of(&self, image: &str) -> Value {
         self.json(self.json(image)["config"]["digest"].as_str().unwrap())["config"].clone()
     }

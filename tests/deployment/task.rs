@@ -23,7 +23,7 @@ fn request(deployed: &Deployed) -> &Value {
 }
 
 #[test]
-fn it_has_the_scripts_parameters_wherever_they_apply_and_takes_no_secret() {
+fn the_task_has_the_scripts_parameters_wherever_they_apply_and_takes_no_secret() {
     let [script, task] = ["main.bicep", "task.bicep"].map(|file| TEMPLATES[file]["parameters"].as_object().unwrap());
     let only_in = |one: &serde_json::Map<_, _>, other: &serde_json::Map<_, _>| -> BTreeSet<String> {
         one.keys().filter(|name| !other.contains_key(*name)).cloned().collect()
@@ -51,7 +51,7 @@ fn it_has_the_scripts_parameters_wherever_they_apply_and_takes_no_secret() {
 }
 
 #[test]
-fn changing_the_path_keeps_the_identity_its_roles_and_the_spec() {
+fn switching_between_script_and_task_keeps_the_identity_its_roles_and_the_spec() {
     let parameters = for_the_hub(json!({
         "until": ["routingState == Provisioned"], "failOn": ["routingState == None"], "apiVersion": "2023-11-01",
         "checks": [{"tcp": "db.test:5432"}], "timeoutMinutes": 45, "depth": "deep", "idle": false, "onStopped": "fail",
@@ -68,7 +68,7 @@ fn changing_the_path_keeps_the_identity_its_roles_and_the_spec() {
 }
 
 #[test]
-fn the_run_follows_its_roles_and_lives_with_its_registry() {
+fn the_run_comes_after_its_roles_and_is_deployed_beside_its_registry() {
     let deployed = evaluate("task.bicep", for_the_hub(json!({"agentPoolName": "pool"})));
     let (run, identity) = (deployed.one(TASK_RUN), deployed.one("/userAssignedIdentities/"));
     let roles = deployed.all("/roleAssignments/");
@@ -83,7 +83,7 @@ fn the_run_follows_its_roles_and_lives_with_its_registry() {
 }
 
 #[test]
-fn our_deadline_comes_before_the_steps_and_that_before_the_runs() {
+fn statecheck_times_out_before_the_step_and_the_step_before_the_run() {
     for minutes in [1, 60, 460] {
         let deployed = evaluate("task.bicep", for_the_hub(json!({"timeoutMinutes": minutes})));
         let run = deployed.one(TASK_RUN);
@@ -125,7 +125,7 @@ fn awkward_text_stays_text_and_the_identity_is_chosen_by_client_id() {
     let asked = &world.requests(METADATA)[0].query;
     assert!(asked["client_id"] == CLIENT && !asked.contains_key("msi_res_id"));
 
-    // What a shell would have made of it must not count.
+    // The text as a shell would have expanded it must not match.
     world.serve(HUB, [hub(&AWKWARD.replace("$(touch pwned)", ""))]);
     let mut late = azure.deploy_file("task.bicep", parameters);
     late.fails_with("az acr task logs");
@@ -209,7 +209,8 @@ fn the_log_command_quotes_a_group_that_a_shell_would_misread() {
     assert!(deployed.outputs()["logCommand"].as_str().unwrap().contains(r#" --resource-group "tools(eu)" "#));
 }
 
-/// Our Bicep has no types for the version in use. The older one that it has differs only in the registry's identity.
+/// The pinned Bicep has no types for the api-version in use. The older version that it does know differs only in the
+/// registry's identity.
 #[test]
 fn the_run_has_the_shape_that_azure_publishes() {
     let (world, file) = (with_modules(), "bicep/parts/taskRun.bicep");

@@ -1,4 +1,4 @@
-//! Runs an evaluated task run as Azure Container Registry's engine does, by its source: Azure/acr-builder at 90b22f3.
+//! Simulates Azure Container Registry's task engine, following its source code: Azure/acr-builder at 90b22f3.
 
 use serde_json::Value;
 
@@ -33,7 +33,7 @@ pub fn steps_of(run: &Value) -> Vec<Value> {
     steps
 }
 
-/// Runs the steps in turn until one fails. Returns the last one's ending, with all that they printed.
+/// Runs the steps in order until one fails. Returns the last step's exit code, with the output of all the steps.
 pub fn run_task(azure: &Azure, run: &Value, registry: Option<&Registry>) -> Run {
     let mut agent = Agent { azure, run, registry, seconds: 0 };
     let mut whole = Run { code: Some(0), stdout: String::new(), stderr: String::new() };
@@ -59,11 +59,11 @@ impl Agent<'_> {
     fn run_step(&mut self, step: &Value) -> Run {
         let image = step["cmd"].as_str().unwrap().split(' ').next().unwrap();
         let host = image.split('/').next().unwrap();
-        // builder.go, pullImageBeforeRun: its container lacks the volume in which the sign-in is kept.
+        // In builder.go, pullImageBeforeRun uses a container that lacks the volume with the registry credentials.
         if step["pull"] == true && is_private(host) {
             return failure("explicit pull: unauthorized: authentication required");
         }
-        // builder.go, runStep: one time-out is set before the first attempt. Any failure is retried.
+        // In builder.go, runStep sets one timeout before the first attempt, and retries any failure.
         let deadline = self.seconds + step["timeout"].as_u64().unwrap_or(DEFAULT_STEP_SECONDS);
         let mut retries_left = step["retries"].as_u64().unwrap_or(0);
         loop {
@@ -83,7 +83,7 @@ impl Agent<'_> {
         }
     }
 
-    /// Whether `docker run` may pull from this host. Its pull uses the sign-ins of the run's request.
+    /// Whether `docker run` may pull from this host. The pull uses the credentials in the run's request.
     fn may_pull_from(&self, host: &str) -> bool {
         let credentials = &self.run["properties"]["runRequest"]["credentials"];
         let own_registry = self.run["name"].as_str().unwrap().split('/').next();
@@ -100,7 +100,7 @@ impl Agent<'_> {
         let world = self.azure.world;
         let mut container = tool(world, "chroot");
         container.env_remove("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY").env_remove("SSL_CERT_FILE");
-        // The step must bring its own endpoint. Nothing listens on this one.
+        // The step must set its own endpoint, because nothing listens on this default.
         container.env("STATECHECK_ENDPOINT", "http://127.0.0.1:9");
         let mut arguments = arguments_for_docker(world, step).into_iter().peekable();
         while arguments.next_if_eq("--env").is_some() {

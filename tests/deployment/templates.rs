@@ -1,4 +1,4 @@
-//! What the compiled modules hold.
+//! Tests the contents of the compiled modules.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ fn keys(object: &Value) -> BTreeSet<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
 }
 
-/// One of main.bicep's types, which are other names for those in parts/types.bicep.
+/// Resolves one of main.bicep's types, which are aliases of the types in parts/types.bicep.
 fn definition(name: &str) -> &'static Value {
     let main = &TEMPLATES["main.bicep"];
     main.pointer(main["definitions"][name]["$ref"].as_str().unwrap().trim_start_matches('#')).unwrap()
@@ -64,7 +64,7 @@ fn a_warning_in_a_part_is_seen_through_its_module() {
 fn the_check_type_is_sealed_and_has_the_specs_keys() {
     let (check, schema) = (definition("checkType"), World::new().run(&["schema"]).json());
     let in_schema = &schema["definitions"]["check"]["properties"];
-    // A deployment script has no files of the user's to read, nor a dry run's spec.
+    // These keys do not apply in a deployment script, which has neither the user's files nor a dry run's spec.
     let need_a_file =
         BTreeSet::from(["allowIncomplete", "found", "foundBy", "fromFile", "ignore", "terraformState", "whatIf"]);
     assert_eq!(keys(&check["properties"]), &keys(in_schema) - &need_a_file);
@@ -112,7 +112,7 @@ fn a_wait_runs_on_every_deployment_unless_that_is_turned_off() {
 }
 
 #[test]
-fn no_target_decides_a_name_scope_condition_or_loop() {
+fn no_name_scope_condition_or_loop_depends_on_a_target() {
     let modules = ["main.bicep", "task.bicep", "identity.bicep"].map(|file| &TEMPLATES[file]);
     for template in modules.into_iter().chain([nested("task.bicep", "run")]) {
         for resource in resources(template) {
@@ -156,7 +156,7 @@ fn until_and_fail_on_judge_the_simple_check() {
 }
 
 #[test]
-fn a_scope_does_not_wait_for_the_script_that_waits_for_it() {
+fn a_scope_check_excludes_the_script_that_runs_it() {
     let deployed = evaluate("main.bicep", json!({"name": "all", "checks": [{"scope": GROUP, "exclude": ["*/slow"]}]}));
     let (mut world, script) = (World::new(), deployed.one(SCRIPT));
     let (container, slow) =

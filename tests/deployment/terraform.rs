@@ -56,7 +56,7 @@ fn a_misspelt_key_stops_the_plan_also_beside_a_value_that_is_not_known_yet() {
 }
 
 #[test]
-fn a_sensitive_value_brings_no_warning_and_a_misspelt_key_beside_it_is_named() {
+fn a_sensitive_value_causes_no_warning_and_a_misspelt_key_beside_it_is_named() {
     for (key, code) in [("headers", 0), ("haeders", 1)] {
         let check = json!({"url": "https://a.example", key: {"x-key": r#"${sensitive("correct-horse")}"#}});
         for checks in [json!([check]), json!(format!(r#"${{sensitive([{{url = "u", {key} = {{}}}}])}}"#))] {

@@ -32,7 +32,7 @@ fn unwrapped(run: Run) -> Run {
     Run { stdout: on_one_line(&run.stdout), stderr: on_one_line(&run.stderr), ..run }
 }
 
-/// Sets the provider up as its user is told to. It signs in as a managed identity, at the simulator.
+/// Installs the provider as the manual describes. The provider signs in to the simulator as a managed identity.
 pub fn with_the_provider() -> World {
     let mut world = World::new();
     let installed = Run::of(world.command(static_binary()).args(["terraform", "install"])).exits(0);
@@ -54,9 +54,9 @@ pub fn output(world: &World, name: &str) -> Value {
 
 /// The limit only keeps a broken test from hanging.
 #[track_caller]
-pub fn wait_until(is_so: impl Fn() -> bool) {
+pub fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
-    while !is_so() {
+    while !condition() {
         assert!(started.elapsed() < Duration::from_secs(180), "it never came to that");
         std::thread::sleep(Duration::from_millis(20));
     }

@@ -11,7 +11,7 @@ use crate::support::*;
 
 const TEMPLATE: &str = "examples/trial/main.bicep";
 
-/// What statecheck really prints for the trial's two waits, so that the script looks for the right words.
+/// statecheck's real output for the trial's two waits, so that the script's patterns are tested against it.
 static WORDS: LazyLock<[String; 2]> = LazyLock::new(|| {
     [(false, 0), (true, 124)].map(|(times_out, code)| {
         let parameters = json!({"trial": "trial", "runner": "task", "dependentName": "later", "timesOut": times_out});
@@ -22,8 +22,8 @@ static WORDS: LazyLock<[String; 2]> = LazyLock::new(|| {
     })
 });
 
-/// What the user has already, with a similarly named resource from another trial.
-fn belongings() -> Value {
+/// What the user's subscription contains before the trial, including a similarly named resource from another trial.
+fn existing_resources() -> Value {
     let identities = "/subscriptions/0/resourceGroups/tools/providers/Microsoft.ManagedIdentity/userAssignedIdentities";
     json!({
         "groups": ["tools"],
@@ -35,7 +35,7 @@ fn belongings() -> Value {
 
 fn azure_with(quirks: &str) -> World {
     let mut world = laptop_with_az();
-    world.set("STAND_IN_QUIRKS", quirks).file("subscription.json", belongings().to_string());
+    world.set("STAND_IN_QUIRKS", quirks).file("subscription.json", existing_resources().to_string());
     world.file("ready.txt", &WORDS[0]);
     world.file("gave-up.txt", &WORDS[1]);
     world
@@ -55,8 +55,8 @@ pub fn keys_with(run: &Run, verdict: &str) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_as_before(world: &World) {
-    for (key, before) in belongings().as_object().unwrap() {
+fn assert_subscription_unchanged(world: &World) {
+    for (key, before) in existing_resources().as_object().unwrap() {
         assert_eq!(&subscription(world)[key], before);
     }
 }
@@ -69,12 +69,12 @@ fn assert_only_reads(world: &World) {
 }
 
 #[test]
-fn a_provider_that_is_not_registered_stops_it_before_anything_is_created() {
+fn an_unregistered_provider_stops_the_trial_before_anything_is_created() {
     let providers = ["Microsoft.ContainerInstance", "Microsoft.Storage"];
     for [missing, registered] in [providers, [providers[1], providers[0]]] {
         let world = azure_with(&format!("no-{missing}"));
-        let cure = format!("az provider register --namespace {missing} --wait --subscription {SUBSCRIPTION}");
-        try_on_azure(&world, &["tools", "--yes"], "").exits(2).says(&cure).hides(registered);
+        let fix = format!("az provider register --namespace {missing} --wait --subscription {SUBSCRIPTION}");
+        try_on_azure(&world, &["tools", "--yes"], "").exits(2).says(&fix).hides(registered);
         assert_only_reads(&world);
     }
 }
@@ -84,11 +84,11 @@ fn where_docker_hub_limits_pulls_another_builder_can_be_given() {
     let world = azure_with("docker-hub-limit");
     try_on_azure(&world, &["tools", "--yes"], "").exits(1).says("add --builder");
     try_on_azure(&world, &["tools", "--yes", "--builder", "mirror.test/rust:1.95"], "").exits(0);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 }
 
 #[test]
-fn it_says_what_it_costs_and_creates_nothing_without_a_yes() {
+fn the_trial_states_its_cost_and_creates_nothing_without_a_yes() {
     let world = azure_with("");
     for answer in ["", "\n", "n\n", "yesterday\n"] {
         let run = try_on_azure(&world, &["tools"], answer).exits(2).fails_in_one_line("nothing was created");
@@ -104,11 +104,11 @@ fn it_says_what_it_costs_and_creates_nothing_without_a_yes() {
 }
 
 #[test]
-fn where_all_holds_it_says_so_and_leaves_the_group_as_it_was() {
+fn the_trial_reports_that_all_assumptions_hold_and_leaves_the_group_as_it_was() {
     let world = azure_with("");
     let run = try_on_azure(&world, &["tools"], "y\n").exits(0).says("All that was created is removed");
     assert_eq!(keys_with(&run, "holds").len(), 12, "{}", run.stdout);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 
     let calls = calls_of_az(&world);
     let deployments: Vec<_> = calls.iter().filter(|call| call.starts_with("deployment group create")).collect();
@@ -135,11 +135,11 @@ fn where_the_registry_cannot_build_this_machine_can() {
 }
 
 #[test]
-fn a_gate_that_lets_a_time_out_through_is_found_out() {
+fn a_task_that_ignores_a_timeout_is_detected() {
     let world = azure_with("open-gate");
     let run = try_on_azure(&world, &["tools", "--yes"], "").exits(1);
     assert_eq!(keys_with(&run, "FAILS"), ["task-stops"]);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 }
 
 #[test]
@@ -148,25 +148,25 @@ fn a_runner_that_cannot_start_proves_nothing_about_time_outs() {
     let run = try_on_azure(&world, &["tools", "--yes"], "").exits(1).says("KeyBasedAuthentication").hides("##vso");
     assert_eq!(keys_with(&run, "FAILS"), ["script-ready"]);
     assert_eq!(keys_with(&run, "not tried"), ["script-text", "script-stops", "script-reason"]);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 }
 
 #[test]
-fn it_cleans_up_after_a_failed_build_and_after_a_signal() {
+fn the_trial_cleans_up_after_a_failed_build_and_after_a_signal() {
     let mut world = azure_with("");
     let run = try_on_azure(world.set("STAND_IN_REFUSES", "acr build"), &["tools", "--yes"], "").exits(1);
     assert_eq!((keys_with(&run, "FAILS"), keys_with(&run, "not tried").len()), (vec!["publish".to_owned()], 11));
     run.says("add --build-here or --import");
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 
     let world = azure_with("interrupted");
     let arguments = ["tools", "--yes", "--import", "releases.test/statecheck:1"];
     try_on_azure(&world, &arguments, "").exits(143).says("All that was created is removed").says("not tried");
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 }
 
 #[test]
-fn a_group_that_it_made_is_removed_unless_something_else_moved_in() {
+fn a_group_that_the_trial_created_is_removed_unless_it_has_other_resources() {
     for (quirks, groups) in [("interrupted", json!([])), ("busy-group", json!(["new"]))] {
         let world = azure_with(quirks);
         world.file("subscription.json", "{}");
@@ -184,7 +184,7 @@ fn what_cannot_be_removed_is_named() {
 }
 
 #[test]
-fn the_template_tags_all_that_it_makes_and_holds_back_its_dependent() {
+fn the_template_tags_all_its_resources_and_deploys_the_dependent_after_the_wait() {
     for (runner, kind) in [("script", SCRIPT), ("task", TASK_RUN)] {
         let deployed = evaluate(TEMPLATE, json!({"trial": "trial", "runner": runner, "dependentName": "later"}));
         assert!(deployed.one("/later").is_after(deployed.one(kind)));

@@ -14,8 +14,9 @@ use crate::trial::keys_with;
 const CALLER: &str = "11111111-1111-1111-1111-111111111111";
 const AGREED: [&str; 4] = ["new", "--location", "westeurope", "--yes"];
 
-/// The real binary with short pauses. The wait that SLOW_WAIT names reports 10 minutes more than it took.
-const HURRIED: &str = r#"case "$*" in *--trace\ *) ;; *) exec "$REAL_BINARY" "$@" ;; esac
+/// A wrapper that runs the real binary with short pauses. The wait that SLOW_WAIT names reports that it took 10
+/// minutes.
+const FAST_STATECHECK: &str = r#"case "$*" in *--trace\ *) ;; *) exec "$REAL_BINARY" "$@" ;; esac
 previous=''
 for word; do
   shift
@@ -28,8 +29,8 @@ case "$*" in *roleAssignments/* | *--depth*) set -- "$@" --stable-for 0 ;; esac
 case "$*" in *"/$SLOW_WAIT.jsonl"*) ;; *) exec "$REAL_BINARY" "$@" ;; esac
 "$REAL_BINARY" "$@" | sed 's/"elapsedSeconds": [0-9]*/"elapsedSeconds": 600/'"#;
 
-/// What the user has already, with a soft-deleted vault from another trial.
-fn belongings() -> Value {
+/// What the user's subscription contains before the trial, including a soft-deleted vault from another trial.
+fn existing_resources() -> Value {
     json!({
         "groups": ["tools"],
         "resources": {"/subscriptions/0/resourceGroups/tools/providers/Microsoft.KeyVault/vaults/mine": ""},
@@ -42,11 +43,11 @@ fn azure_with(quirks: &str) -> World {
     let mut world = laptop();
     let stand_in = in_project("tests/deployment/stand_ins/az_with_roles.py");
     world.script("az", &format!(r#"exec python3 -S '{}' "$@""#, stand_in.display()));
-    world.script("statecheck", HURRIED);
+    world.script("statecheck", FAST_STATECHECK);
     world.script("sleep", "exec /bin/sleep 0.1");
     let claims = azure_core::base64::encode_url_safe(json!({"oid": CALLER}).to_string());
     world.set("STAND_IN_TOKEN", &format!("{TOKEN_PREFIX}az.{claims}.unsigned")).set("STAND_IN_QUIRKS", quirks);
-    world.set("REAL_BINARY", BINARY).file("subscription.json", belongings().to_string());
+    world.set("REAL_BINARY", BINARY).file("subscription.json", existing_resources().to_string());
     world
 }
 
@@ -73,18 +74,18 @@ fn files_in(folder: impl AsRef<std::path::Path>) -> Vec<PathBuf> {
 }
 
 #[track_caller]
-fn assert_as_before(world: &World) {
-    for (key, before) in belongings().as_object().unwrap() {
+fn assert_subscription_unchanged(world: &World) {
+    for (key, before) in existing_resources().as_object().unwrap() {
         assert_eq!(&subscription(world)[key], before);
     }
 }
 
 #[test]
-fn where_all_holds_it_leaves_traces_and_lags_and_nothing_else() {
+fn a_successful_trial_leaves_traces_and_measured_delays_and_nothing_else() {
     let world = azure_with("");
     let run = try_roles(&world, &AGREED[..3], "y\n").exits(0).says("All that was created is removed");
     assert_eq!(keys_with(&run, "holds").len(), 28, "{}", run.stdout);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 
     let logs = files_in(world.path("logs")).remove(0);
     let lags = std::fs::read_to_string(logs.join("lags.txt")).unwrap();
@@ -119,18 +120,18 @@ fn where_all_holds_it_leaves_traces_and_lags_and_nothing_else() {
 }
 
 #[test]
-fn an_azure_that_differs_is_found_out() {
+fn behaviour_that_differs_from_the_assumptions_is_detected() {
     let mut world = azure_with("application careless-queue older-table-role late-list");
     let run = try_roles(world.set("SLOW_WAIT", "blob-steady"), &AGREED, "").exits(1).says("so it is not timed");
     assert_eq!(keys_with(&run, "FAILS"), ["blob-margin", "blob-wait", "queue-refuses", "group-held"], "{run:?}");
     let not_tried = "queue-check queue-margin queue-wait table-refuses table-check table-margin table-wait \
                      group-purged vault-purged";
     assert_eq!(keys_with(&run, "not tried").join(" "), not_tried);
-    assert_as_before(&world);
+    assert_subscription_unchanged(&world);
 }
 
 #[test]
-fn it_creates_nothing_without_a_yes_or_where_it_could_not_finish() {
+fn the_trial_creates_nothing_without_a_yes_or_if_it_could_not_finish() {
     for (quirks, arguments, words) in [
         ("", &AGREED[..3], "nothing was created"),
         ("", &["tools", "--yes"], "name a new one"),
@@ -143,14 +144,14 @@ fn it_creates_nothing_without_a_yes_or_where_it_could_not_finish() {
     ] {
         let world = azure_with(quirks);
         try_roles(&world, arguments, "n\n").exits(2).says(words);
-        assert_as_before(&world);
+        assert_subscription_unchanged(&world);
         assert_eq!(world.request_count(), 0);
     }
     try_roles(&laptop_with_az(), &AGREED, "").exits(2).fails_in_one_line("not on PATH");
 }
 
 #[test]
-fn it_removes_and_purges_after_a_failure_and_after_ctrl_c() {
+fn the_trial_removes_and_purges_after_a_failure_and_after_ctrl_c() {
     for (setting, command, code) in [
         ("STAND_IN_REFUSES", "storage account create", 1),
         ("STAND_IN_SIGNAL", "keyvault create", 130),
@@ -160,7 +161,7 @@ fn it_removes_and_purges_after_a_failure_and_after_ctrl_c() {
         let mut world = azure_with("");
         let run = try_roles(world.set(setting, command), &AGREED, "").exits(code);
         run.says("All that was created is removed").says("not tried").says("MEASURED");
-        assert_as_before(&world);
+        assert_subscription_unchanged(&world);
         let logs = files_in(world.path("logs")).remove(0);
         let records = if logs.join("waits").exists() { files_in(logs.join("waits")) } else { Vec::new() };
         for record in records.iter().filter(|path| path.extension().is_some_and(|kind| kind == "pid")) {
@@ -171,12 +172,12 @@ fn it_removes_and_purges_after_a_failure_and_after_ctrl_c() {
 }
 
 #[test]
-fn a_group_that_something_moved_into_is_kept_and_a_vault_that_cannot_be_purged_is_named() {
+fn a_group_with_other_resources_is_kept_and_a_vault_that_cannot_be_purged_is_named() {
     let mut world = azure_with("busy-group");
     let run = try_roles(world.set("STAND_IN_REFUSES", "keyvault purge"), &AGREED, "").exits(1);
     assert_eq!(keys_with(&run, "not tried"), ["group-held", "group-purged", "vault-purged"], "{run:?}");
     run.says("The group new is kept").says("Run later:  az keyvault purge --name statecheck").hides("All that was");
     let left = subscription(&world);
-    assert_eq!((&left["groups"], &left["roles"]), (&json!(["tools", "new"]), &belongings()["roles"]));
+    assert_eq!((&left["groups"], &left["roles"]), (&json!(["tools", "new"]), &existing_resources()["roles"]));
     assert_eq!(left["resources"].as_object().unwrap().len(), 2, "{left}");
 }

@@ -20,7 +20,8 @@ fn wheels(world: &World) -> BTreeSet<String> {
     entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
-/// Every binary that the workflow releases. Each holds its own name, so that a wheel with the wrong one shows.
+/// Writes a stand-in for every binary that the workflow releases. Each contains its own name, so that a wheel with the
+/// wrong binary is detected.
 fn stand_in_binaries(world: &World) -> Vec<String> {
     let workflow = std::fs::read_to_string(in_project(".github/workflows/ci.yml")).unwrap();
     let names = Regex::new(r"name: (statecheck-[\w.-]+)").unwrap();
@@ -31,7 +32,7 @@ fn pack_all(world: &World, binaries: &[String]) {
     pack(world, &binaries.iter().map(String::as_str).collect::<Vec<_>>()).exits(0);
 }
 
-/// A folder with a release's wheels stands for the index. As after a download, the binary is not executable.
+/// A folder with a release's wheels stands in for the package index. The binary is not executable, as after a download.
 fn with_wheels() -> World {
     let mut world = World::new();
     let binaries = stand_in_binaries(&world);
@@ -133,7 +134,7 @@ fn bad_input_leaves_no_wheel() {
 }
 
 #[test]
-fn a_pre_release_is_spelt_as_python_spells_it() {
+fn a_pre_release_version_is_converted_to_pythons_format() {
     let world = World::new();
     std::fs::create_dir(world.path("scripts")).unwrap();
     for file in ["scripts/wheels.sh", "LICENSE"] {

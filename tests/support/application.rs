@@ -1,4 +1,4 @@
-//! A usual web application, healthy: a container app behind Front Door, with its data behind private endpoints.
+//! A typical, healthy web application: a container app behind Front Door, with its data behind private endpoints.
 
 use serde_json::{Value, json};
 
@@ -32,7 +32,7 @@ fn zone_group() -> Value {
     succeeded(json!({"privateDnsZoneConfigs": [{"name": "zone", "properties": {"recordSets": [record]}}]}))
 }
 
-/// What its deployment lists, by type and name, with the properties of each.
+/// Returns the id and the properties of each resource that the application's deployment lists.
 pub fn resources() -> Vec<(String, Value)> {
     let done = || succeeded(json!({}));
     let linked = || succeeded(json!({"virtualNetworkLinkState": "Completed"}));

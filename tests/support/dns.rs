@@ -7,7 +7,8 @@ use tokio::net::UdpSocket;
 
 use super::World;
 
-/// `NAME VALUE`, where the value is an address, a name that ends in a dot, `NS` for a referral, or `|`-separated text.
+/// Parses `NAME VALUE`. The value is an address, a name that ends in a dot (CNAME), `NS` for a referral, or
+/// `|`-separated text (TXT).
 fn record(line: &str) -> Record {
     let (name, value) = line.split_once(' ').unwrap();
     let data = match value.parse::<std::net::IpAddr>() {
@@ -20,7 +21,7 @@ fn record(line: &str) -> Record {
 }
 
 impl World {
-    /// Each query takes the next answer, and the last repeats. An empty one is NXDOMAIN. Returns `IP:PORT`.
+    /// Each query takes the next answer, and the last answer repeats. An empty answer is NXDOMAIN. Returns `IP:PORT`.
     pub fn serve_dns(&self, answers: &[&[&str]]) -> String {
         let socket = self.runtime.block_on(UdpSocket::bind("127.0.0.1:0")).unwrap();
         let address = socket.local_addr().unwrap().to_string();

@@ -1,4 +1,4 @@
-//! A world of loopback servers, and the one way that tests start a process.
+//! Shared test helpers. Tests start every process through [`World`], which points it at loopback servers only.
 
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
@@ -32,6 +32,7 @@ pub const IDENTITY: &str =
     "/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/me";
 pub const METADATA: &str = "/metadata/identity/oauth2/token";
 
+/// The id of a resource in [`GROUP`].
 pub fn id(type_and_name: &str) -> String {
     format!("{GROUP}/providers/{type_and_name}")
 }
@@ -40,10 +41,12 @@ pub fn properties(properties: Value) -> Reply {
     Reply::json(200, &json!({"properties": properties}))
 }
 
+/// A virtual hub with this `routingState`.
 pub fn hub(state: &str) -> Reply {
     properties(json!({"provisioningState": "Succeeded", "routingState": state}))
 }
 
+/// A deployment that succeeded and created these resources.
 pub fn deployed(ids: &[&str]) -> Reply {
     properties(
         json!({"provisioningState": "Succeeded", "outputResources": ids.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()}),
@@ -71,6 +74,7 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// One test's isolated environment: an Azure simulator, a temporary folder, and the variables that its processes get.
 pub struct World {
     pub runtime: Runtime,
     pub scenario: Shared,
@@ -80,7 +84,8 @@ pub struct World {
 }
 
 impl World {
-    /// Signs in as a deployment script does. Every endpoint, and the proxy for anything else, is on loopback.
+    /// Processes sign in with a managed identity, as a deployment script does. Every endpoint is on loopback, and so is
+    /// the proxy that catches all other requests.
     pub fn new() -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let (scenario, listener) = (Shared::default(), runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap());
@@ -99,7 +104,7 @@ impl World {
             .set("AZ_SCRIPTS_USER_ASSIGNED_IDENTITY", IDENTITY)
             .set("PATH", &folder)
             .set("HOME", &folder);
-        // Windows opens no socket without it.
+        // Windows cannot open a socket without this variable.
         if let Ok(root) = std::env::var("SYSTEMROOT") {
             world.set("SYSTEMROOT", &root);
         }
@@ -125,10 +130,12 @@ impl World {
         serde_json::from_slice(&std::fs::read(self.path("outputs.json")).unwrap()).unwrap()
     }
 
+    /// Locks the simulator's state: its routes, its settings and its log of requests.
     pub fn azure(&self) -> MutexGuard<'_, Scenario> {
         self.scenario.lock().unwrap()
     }
 
+    /// Sets the replies for a path. Each request takes the next reply, and the last reply repeats.
     pub fn serve(&self, path: &str, replies: impl IntoIterator<Item = Reply>) -> &Self {
         self.azure().routes.insert(path.to_lowercase(), replies.into_iter().collect());
         self
@@ -150,12 +157,14 @@ impl World {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Writes a file in the temporary folder, and returns its path.
     pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         std::fs::write(self.path(name), content).unwrap();
         self.path(name)
     }
 
-    /// Written by a child, since a file that this process had open for writing can be "text busy" to others.
+    /// Writes an executable shell script. A child process writes it, because running a file that this process has had
+    /// open for writing can fail with "text file busy".
     pub fn script(&self, name: &str, body: &str) {
         let write = r#"printf '#!/bin/sh\n%s\n' "$2" > "$1" && chmod +x "$1""#;
         Run::of(self.command("/bin/sh").env("PATH", "/usr/bin:/bin").args(["-c", write, "sh", name, body])).exits(0);
@@ -174,7 +183,7 @@ impl World {
         Run::of(self.command(BINARY).args(arguments))
     }
 
-    /// Polls quickly. The deadline only keeps a broken test from hanging.
+    /// Runs statecheck with a short poll interval. The timeout only keeps a broken test from hanging.
     pub fn wait(&self, arguments: &[&str]) -> Run {
         self.run(&[arguments, &["--interval", "10ms", "--timeout", "60s"]].concat())
     }
@@ -186,6 +195,7 @@ impl World {
     }
 }
 
+/// The exit code and output of a finished process, with assertions that can be chained.
 #[derive(Debug)]
 pub struct Run {
     pub code: Option<i32>,
@@ -194,7 +204,7 @@ pub struct Run {
 }
 
 impl From<Output> for Run {
-    /// No run of any test may show a token or a panic.
+    /// Also asserts that the output contains no token and no panic, so every test checks this.
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
@@ -214,6 +224,7 @@ impl Run {
         self
     }
 
+    /// Asserts that stdout or stderr contains the text.
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
         assert!(
@@ -225,6 +236,7 @@ impl Run {
         self
     }
 
+    /// Asserts that neither stdout nor stderr contains the text.
     #[track_caller]
     pub fn hides(self, words: &str) -> Self {
         assert!(
@@ -247,12 +259,12 @@ impl Run {
     }
 }
 
-/// One key of each check in a result.
+/// Returns the value of `key` for each check in a result.
 pub fn column(result: &Value, key: &str) -> Value {
     result["checks"].as_array().unwrap().iter().map(|check| check[key].clone()).collect()
 }
 
-/// All that a run printed, with its times masked.
+/// Returns a run's exit code and output, with its times masked.
 pub fn transcript(run: &Run) -> String {
     without_times(format!("exit {}\n--- stderr\n{}--- stdout\n{}", run.code.unwrap(), run.stderr, run.stdout))
 }

@@ -1,4 +1,4 @@
-//! The simulator behind TLS, with a test CA. It also answers as an HTTPS proxy that leads only to itself.
+//! Serves the simulator over TLS, with a test CA. The server also acts as an HTTPS proxy that leads only to itself.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -45,7 +45,7 @@ impl Authority {
         (certificate.pem(), key.serialize_pem())
     }
 
-    /// macOS accepts only a short life, and a certificate that is meant for servers.
+    /// macOS accepts a certificate only if it has a short validity period and is marked for server authentication.
     fn sign(&self, names: &[&str], days: i64) -> (Certificate, KeyPair) {
         let names: Vec<String> = names.iter().map(ToString::to_string).collect();
         let (mut params, key) = (CertificateParams::new(names).unwrap(), new_key());
@@ -56,7 +56,7 @@ impl Authority {
         (params.signed_by(&key, &self.0).unwrap(), key)
     }
 
-    /// It ends this many days from now.
+    /// The certificate expires this many days from now.
     pub fn certify_for(&self, name: &str, days: i64) -> TlsAcceptor {
         acceptor(self.sign(&[name], days))
     }
@@ -90,21 +90,21 @@ impl World {
                 let acceptor = if left.len() > 1 { left.pop_front().unwrap() } else { left[0].clone() };
                 let scenario = scenario.clone();
                 tokio::spawn(async move {
-                    converse(acceptor.accept(past_any_connect(stream).await?).await?, scenario).await
+                    converse(acceptor.accept(skip_proxy_connect(stream).await?).await?, scenario).await
                 });
             }
         });
         address
     }
 
-    /// Serves TLS as `name`, trusted, and returns the address.
+    /// Serves TLS with a trusted certificate for `name`, and returns the address.
     pub fn serve_trusted_tls(&mut self, name: &str) -> String {
         let authority = Authority::new();
         self.trust(&authority).serve_tls([authority.certify(name)])
     }
 }
 
-async fn past_any_connect(mut stream: TcpStream) -> std::io::Result<TcpStream> {
+async fn skip_proxy_connect(mut stream: TcpStream) -> std::io::Result<TcpStream> {
     stream.set_nodelay(true)?;
     let mut first = [0];
     stream.peek(&mut first).await?;

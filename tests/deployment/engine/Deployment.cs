@@ -18,7 +18,8 @@ class Deployment(string name, Place place, JToken environment, string[] through)
 
     Template template;
     HashSet<string> doneBeforeItBegan;
-    /// By resource: what Azure answered for it, and the ids of all that is sure to be done once it is.
+    /// For each resource: Azure's response, and the ids of all resources that are guaranteed to be done when it is
+    /// done.
     readonly Dictionary<TemplateResource, JObject> answers = [];
     readonly Dictionary<TemplateResource, HashSet<string>> doneWith = [];
 
@@ -55,7 +56,7 @@ class Deployment(string name, Place place, JToken environment, string[] through)
         return lookup;
     }
 
-    /// What functions such as resourceGroup() answer.
+    /// Returns the values of template functions such as resourceGroup().
     JObject Surroundings()
     {
         var surroundings = JObject.FromObject(new
@@ -86,7 +87,7 @@ class Deployment(string name, Place place, JToken environment, string[] through)
         {
             return known;
         }
-        // Azure drops a resource whose condition is false, and with it the order that it would have passed on.
+        // Azure drops a resource whose condition is false. Its dependents then do not wait for its dependencies either.
         if (!resource.IsConditionTrue())
         {
             return [];
@@ -117,7 +118,7 @@ class Deployment(string name, Place place, JToken environment, string[] through)
         return doneWith[resource] = done;
     }
 
-    /// Adds what the nested deployment made to `done`.
+    /// Adds the resources that the nested deployment created to `done`.
     JObject DeployNested(TemplateResource resource, HashSet<string> done)
     {
         var given = (JObject)Evaluate(resource.Properties.Value["parameters"] ?? new JObject(), resource);
@@ -142,17 +143,17 @@ class Deployment(string name, Place place, JToken environment, string[] through)
         ["properties"] = Evaluate(resource.Properties?.Value ?? new JObject(), resource),
     };
 
-    /// Finishes what had to wait for other resources: reference() and the list functions.
+    /// Evaluates the expressions that had to wait for other resources: reference() and the list functions.
     JToken Evaluate(JToken value, TemplateResource within)
     {
         var context = TemplateEngine.GetExpressionEvaluationContext(
             place.ManagementGroup, place.Subscription, place.Group, template, new TemplateMetricsRecorder(), copyContext: within?.CopyContext);
-        var ofTheEngine = context.EvaluateFunction;
+        var evaluateInEngine = context.EvaluateFunction;
         context.EvaluateFunction = (function, arguments, position) =>
         {
             if (!TemplateReference.IsTemplateReferenceFunction(function.Function))
             {
-                return ofTheEngine(function, arguments, position);
+                return evaluateInEngine(function, arguments, position);
             }
             var words = arguments.Select(argument => (string)argument.Token).ToArray();
             if (function.Function != "reference")

@@ -1,9 +1,10 @@
 // Deploys a compiled template with Resource Manager's own template engine, which ships inside Bicep.
 //
-// The engine parses, validates and evaluates. The test plays the resource providers, over one JSON value a line:
+// The engine parses, validates and evaluates. The test simulates the resource providers. Each message is a JSON line:
 //   the test sends   {template, parameters, managementGroup, subscription, group, environment}
-//   this asks        {put: RESOURCE, after: [ID...], through: [SCOPE...]} or {get: ID, action}, and is answered with a resource or {error}
-//   this ends with   {outputs} or {error}
+//   the engine asks  {put: RESOURCE, after: [ID...], through: [SCOPE...]} or {get: ID, action}
+//   the test replies with a resource or {error}
+//   the engine ends  {outputs} or {error}
 using System;
 using System.IO;
 using Azure.Deployments.Core.Configuration;
@@ -29,7 +30,7 @@ static class Program
     }
 }
 
-/// The other end of standard input and output.
+/// The Rust test, at the other end of standard input and output.
 static class Test
 {
     public static JObject Read()

@@ -16,7 +16,8 @@ use crate::tool;
 /// The resource between the target and the wait creates this file when it is ready for a signal.
 const BETWEEN_STARTED: &str = "between-started";
 
-/// One object in the state. Under `create_before_destroy` an address can have deposed ones beside the current one.
+/// One object in the state. Under `create_before_destroy`, an address can have deposed objects beside its current
+/// object.
 pub struct Object {
     pub address: String,
     pub is_tainted: bool,
@@ -25,7 +26,7 @@ pub struct Object {
 }
 
 impl Object {
-    /// The path that its `destroy_checks` request.
+    /// The path that this object's `destroy_checks` request.
     pub fn destroy_path(&self) -> Option<String> {
         let checks = self.attributes["destroy_checks"].to_string();
         Some(Regex::new(&format!(r"{DESTROY_PATH}\d+")).unwrap().find(&checks)?.as_str().to_owned())
@@ -52,12 +53,12 @@ impl Applied {
             .any(|change| actions.iter().any(|action| change["action"] == *action))
     }
 
-    /// The places among the messages at which this action on the address started.
+    /// The indexes of the messages at which this action on the address started.
     pub fn starts(&self, address: &str, action: &str) -> Vec<usize> {
         self.places("apply_start", address, action)
     }
 
-    /// The places among the messages at which this action on the address succeeded.
+    /// The indexes of the messages at which this action on the address succeeded.
     pub fn completions(&self, address: &str, action: &str) -> Vec<usize> {
         self.places("apply_complete", address, action)
     }
@@ -201,7 +202,7 @@ fn plan_and_apply(world: &World, step: &Step, flags: &[String]) -> (bool, Vec<Va
     (applied.code == Some(0), messages)
 }
 
-/// Sends nothing if the apply ends first, as one that has nothing to wait for does.
+/// Sends no signal if the apply ends first, which happens when it has nothing to wait for.
 fn signal_when(world: &World, apply: &mut Child, signal: Signal, is_time: impl Fn() -> bool) {
     while apply.try_wait().unwrap().is_none() {
         if is_time() {

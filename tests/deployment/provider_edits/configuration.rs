@@ -29,7 +29,7 @@ pub enum Through {
     Triggers,
 }
 
-/// The resource that has `create_before_destroy`. OpenTofu extends it to all that this resource depends on.
+/// The resource that has `create_before_destroy`. OpenTofu extends that setting to all of the resource's dependencies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CreateFirst {
     Nothing,
@@ -80,18 +80,18 @@ pub struct Block {
 pub struct Configuration {
     pub target: Block,
     pub target_id: u8,
-    /// A change of it updates the target in place.
+    /// Changing this tag updates the target in place.
     pub target_tag: u8,
     pub wait: Block,
     pub through: Through,
-    /// In the order of `Argument`.
+    /// The settings, indexed by `Argument`.
     pub settings: [Setting; 5],
     /// If there is a resource between the target and the wait, a change of this number replaces it.
     pub between: Option<u8>,
     pub create_first: CreateFirst,
 }
 
-/// The values of all the arguments that say what is ready.
+/// The values of all the arguments that define readiness.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Readiness {
     id: String,
@@ -110,7 +110,7 @@ impl Resource {
 }
 
 impl Argument {
-    /// The resource whose output the argument is, in its computed form.
+    /// The address of the resource whose output supplies the argument in its computed form.
     pub fn source(self) -> String {
         format!("terraform_data.{self:?}")
     }
@@ -251,7 +251,7 @@ impl Configuration {
     }
 }
 
-/// What differs between the first configurations of two sequences.
+/// Shows only the fields that can differ between the first configurations of two sequences.
 impl fmt::Display for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let wait = if self.wait.is_present { "a wait" } else { "no wait yet" };

@@ -8,10 +8,11 @@ mod steps;
 use crate::tofu::with_the_provider;
 use oracle::Oracle;
 
-/// Together, these seeds cover every kind of edit and failure. In 76, an apply dies between a new target and its wait.
+/// Together, these seeds cover every kind of edit and failure. With seed 76, an apply dies between creating a new
+/// target and starting its wait.
 const USUAL_SEEDS: [u64; 7] = [14, 19, 49, 56, 67, 76, 158];
 
-/// `SEEDS=FIRST..END` runs others.
+/// Set `SEEDS=FIRST..END` to run other seeds.
 fn seeds() -> Vec<u64> {
     let Ok(range) = std::env::var("SEEDS") else { return USUAL_SEEDS.to_vec() };
     let (first, end) = range.split_once("..").expect("SEEDS must be FIRST..END");
@@ -43,7 +44,7 @@ fn random_edits_keep_the_providers_promises() {
     assert!(failed.is_empty(), "the seeds {failed:?} failed; search the output for PROBLEM");
 }
 
-/// A change to how steps are drawn changes what each seed stands for.
+/// Changing how steps are generated changes what each seed covers, so the coverage is checked here.
 #[test]
 fn the_usual_seeds_have_every_kind_of_step() {
     let mut descriptions = String::new();

@@ -1,7 +1,7 @@
 //! What the provider promises for each step.
 //!
-//! It is judged by what the step asked for, by what OpenTofu did to the other resources, and by the simulator's
-//! requests.
+//! The oracle compares what the step asked for, what OpenTofu did to the other resources, and the requests that the
+//! simulator received.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use super::apply::{Applied, Object};
 use super::configuration::{Argument, CreateFirst, DESTROY_PATH, DOWNSTREAM, Readiness, Resource, Through};
 use super::steps::{Edit, Failure, Step};
 
-/// Words of the errors with which OpenTofu blames a provider.
+/// Phrases in the errors with which OpenTofu blames a provider.
 const PROVIDER_BUGS: [&str; 4] =
     ["Provider produced", "Provider returned", "bug in the provider", "Plugin did not respond"];
 /// After any of these actions, the output of a `terraform_data` is unknown in the plan.
@@ -30,7 +30,7 @@ enum FailedIn {
 
 #[derive(Default)]
 pub struct Oracle {
-    /// What a wait last saw ready, unless a new wait has become necessary since.
+    /// The arguments with which a wait last succeeded. This is `None` if a new wait has become necessary since.
     seen_ready: Option<Readiness>,
     /// The waits whose last attempt failed, by address.
     failed_waits: BTreeMap<String, FailedIn>,
@@ -76,7 +76,7 @@ impl Oracle {
         let configuration = &step.configuration;
         let target_was_created = !applied.completions(&configuration.address(Resource::Target), "create").is_empty();
         let new_wait_started = !applied.starts(&configuration.address(Resource::Wait), "create").is_empty();
-        // This is the one limit that these sequences can reach. Under `create_before_destroy`, an apply that dies
+        // This is the only known limitation that can occur here. Under `create_before_destroy`, an apply that dies
         // before the new wait starts leaves the old wait in the state. If the id is the same, nothing shows that a new
         // wait is needed.
         let old_wait_outlives_target =
@@ -117,7 +117,8 @@ impl Oracle {
                 continue;
             }
             let expected = self.destroy_checks_of(wait, step, applied);
-            // The messages do not say which object of an address was deleted, so only the deletion of all is certain.
+            // The messages do not say which of an address's objects was deleted, so the checks are required only if all
+            // of them were deleted.
             let objects = applied.before.iter().filter(|object| object.address == wait.address);
             if expected == DestroyChecks::Required && completions.len() == objects.count() {
                 required.insert(path.clone());
@@ -133,7 +134,7 @@ impl Oracle {
         skipped.chain(forbidden).collect()
     }
 
-    /// What is promised when this wait is deleted.
+    /// Returns whether `destroy_checks` must, may or must not run when this wait is deleted.
     fn destroy_checks_of(&self, wait: &Object, step: &Step, applied: &Applied) -> DestroyChecks {
         let new_wait = step.configuration.address(Resource::Wait);
         let has_equal_checks = wait.destroy_path() == step.configuration.destroy_path();
@@ -146,8 +147,8 @@ impl Oracle {
         if has_equal_checks && created_before && wait.address == new_wait {
             return DestroyChecks::Forbidden;
         }
-        // A wait of another name is created in no fixed order with this deletion. A deposed wait is left from an
-        // earlier apply, and nothing tells the provider why.
+        // A wait with another name may be created before or after this deletion. A deposed wait is left over from an
+        // earlier apply, and the provider is not told why it is deleted.
         if (has_equal_checks && started_before) || wait.is_deposed {
             return DestroyChecks::Allowed;
         }
@@ -178,7 +179,7 @@ fn target_is_unknown(step: &Step, applied: &Applied) -> bool {
     applied.plans(&step.configuration.address(Resource::Target), &MAKES_UNKNOWN)
 }
 
-/// Whether the plan has an unknown in an argument that says what is ready. The provider then asks for a replacement.
+/// Whether an argument that defines readiness is unknown in the plan. The provider then asks for a replacement.
 fn readiness_is_unknown(step: &Step, applied: &Applied) -> bool {
     let is_unknown = |argument: Argument| applied.plans(&argument.source(), &MAKES_UNKNOWN);
     target_is_unknown(step, applied) || is_unknown(Argument::Also) || is_unknown(Argument::Triggers)
@@ -187,22 +188,22 @@ fn readiness_is_unknown(step: &Step, applied: &Applied) -> bool {
 fn unexpected_errors(step: &Step, applied: &Applied) -> Vec<String> {
     let mut bugs = applied.errors();
     bugs.retain(|error| PROVIDER_BUGS.iter().any(|words| error.contains(words)));
-    if bugs.is_empty() && !applied.succeeded && step.failure.is_none() && !is_cycle_of_opentofu(step, applied) {
+    if bugs.is_empty() && !applied.succeeded && step.failure.is_none() && !is_opentofu_cycle(step, applied) {
         return vec![format!("the apply failed: {}", applied.errors().join(", "))];
     }
     bugs.iter().map(|bug| format!("OpenTofu blames the provider: {bug}")).collect()
 }
 
-/// OpenTofu finds no order for some removals under `create_before_destroy`, whatever type the removed resource has.
-fn is_cycle_of_opentofu(step: &Step, applied: &Applied) -> bool {
+/// OpenTofu reports a cycle for some removals under `create_before_destroy`, whatever the removed resource's type.
+fn is_opentofu_cycle(step: &Step, applied: &Applied) -> bool {
     let configuration = &step.configuration;
     configuration.create_first != CreateFirst::Nothing
         && !configuration.wait.is_present
         && applied.errors().iter().any(|error| error.contains("Cycle: "))
 }
 
-/// The downstream resource may be replaced only where it would be if it took its id from the same place as the wait
-/// does.
+/// The downstream resource may be replaced only if it would also be replaced without the wait, taking its id directly
+/// from the wait's source.
 fn needless_downstream_replacement(step: &Step, applied: &Applied) -> Option<String> {
     let configuration = &step.configuration;
     let downstream = current_object(applied, DOWNSTREAM)?;

@@ -1,4 +1,4 @@
-//! Draws a sequence of steps from a seed. A step is a few edits and one apply.
+//! Generates a sequence of steps from a seed. A step is a few edits and one apply.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::configuration::{Argument, Block, Configuration, CreateFirst, Form, Resource, Setting, Through};
 
 const STEPS: usize = 6;
-/// An argument has so few values that an edit often brings an earlier one back.
+/// Each argument has only a few values, so that an edit often restores an earlier value.
 const VALUES: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +87,7 @@ pub fn sequence(seed: u64) -> Vec<Step> {
             Some(_) => pick(random, &[1, 2]),
         };
         let edits = draw_edits(random, edit_count, &mut configuration);
-        // The last apply is left to succeed, because only then does a forgotten wait show.
+        // The last apply gets no failure, because only a successful apply reveals a wait that was wrongly skipped.
         let failure_percent = match number {
             STEPS => 0,
             _ if edits.iter().any(|edit| edit.calls_for_a_wait()) => 55,

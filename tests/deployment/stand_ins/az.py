@@ -3,14 +3,14 @@
 In HOME it appends each call to az.log, and keeps what exists in subscription.json. Its settings:
 
   STAND_IN_REGISTRY  A real registry's address. With it, images and modules are really built and pushed there.
-  STAND_IN_TOOLS     A PATH with buildah and Bicep, for that.
+  STAND_IN_TOOLS     A PATH with buildah and Bicep, for those builds.
   STAND_IN_LIST_LAG  How many searches of the subscription's list miss the registry `simulated`.
   STAND_IN_BINARY    What the Dockerfile's first stage would compile.
-  STAND_IN_QUIRKS    How this Azure differs from the one we expect, as words. Search for `quirks` below.
+  STAND_IN_QUIRKS    How this Azure differs from the one we expect, separated by spaces. Search for `quirks` below.
   STAND_IN_REFUSES   A command that starts with this text fails.
 
 How a registry is found follows az 2.91's acr/_utils.py and acr/_docker_utils.py. The user is an Owner. The registry
-`simulated` is in the group `tools` from the start. One that is created never reaches the subscription's list.
+`simulated` is in the group `tools` from the start. A new registry never appears in the subscription's list.
 
 What statecheck prints comes from the files ready.txt and gave-up.txt in HOME.
 """
@@ -98,7 +98,7 @@ def find_registry() -> Any:
     return state["registries"][name]
 
 
-def need_data_rights(found: Any) -> None:
+def require_data_access(found: Any) -> None:
     if found["is_abac"] and "repository-writer" not in quirks:
         fail("unauthorized: authentication required")
 
@@ -131,10 +131,10 @@ def acr_show() -> None:
 
 
 def acr_repository_show() -> None:
-    """It ignores a group. For a registry that the list lacks, it makes up the host."""
+    """As in az, the group is ignored, and the host of an unlisted registry is built from its name and suffix."""
     name, suffix = option("--name"), optional("--suffix")
     made_up = f"{name}-{suffix}.azurecr.io" if suffix else f"{name}.azurecr.io"
-    need_data_rights(need_host(login_server(name) if is_listed(name) else made_up))
+    require_data_access(need_host(login_server(name) if is_listed(name) else made_up))
     answer({"digest": state["images"][option("--image")]})
 
 
@@ -152,7 +152,7 @@ def acr_build() -> None:
     found = find_registry()
     if found["is_abac"] and "[caller]" not in arguments:
         fail("when specifying push, at least one credential is required")
-    need_data_rights(found)
+    require_data_access(found)
     if "docker-hub-limit" in quirks and not any(word.startswith("BUILDER=") for word in arguments):
         fail("toomanyrequests: You have reached your unauthenticated pull rate limit")
     state["images"][option("--image")] = MADE_UP_DIGEST
@@ -190,7 +190,7 @@ def bicep_build() -> None:
 
 
 def bicep_publish() -> None:
-    need_data_rights(need_host(option("--target").removeprefix("br:").split("/")[0]))
+    require_data_access(need_host(option("--target").removeprefix("br:").split("/")[0]))
     if registry:
         real_bicep()
 

@@ -4,7 +4,7 @@ In HOME it appends each call to az.log, and keeps what exists in subscription.js
 Azure would now answer to routes.json, and goes on once the test has given that to the simulator and removed the file.
 
   STAND_IN_TOKEN    The caller's token.
-  STAND_IN_QUIRKS   How this Azure differs from the one we expect, as words. Search for `quirks` below.
+  STAND_IN_QUIRKS   How this Azure differs from the one we expect, separated by spaces. Search for `quirks` below.
   STAND_IN_REFUSES  A command that starts with this text fails.
   STAND_IN_SIGNAL   After a command that starts with this text, the script whose id is in script.pid gets SIGINT.
 """
@@ -31,7 +31,7 @@ IDENTITIES, AUTHORIZATION = "Microsoft.ManagedIdentity/userAssignedIdentities", 
 OPERATOR = {"actions": [f"{IDENTITIES}/*/read", f"{IDENTITIES}/*/assign/action"]}
 GET_SECRET = f"{VAULTS}/secrets/getSecret/action"
 
-# By name: the role's id, the service that it opens, and its data action.
+# Maps each role's name to its id, the service that it gives access to, and its data action.
 ROLES = {
     "Key Vault Secrets Officer": ("b86a8fe4-44ce-4948-aee5-eccb2c155cd7", "vault", GET_SECRET),
     "Key Vault Secrets User": ("4633458b-17de-408a-b874-0445c86b69e6", "vault", GET_SECRET),
@@ -46,7 +46,7 @@ ROLES = {
     ),
     "Managed Identity Operator": ("f1a07417-d97a-45cb-824c-7a7467783830", "manager", ""),
 }
-# By service: the path that is probed, and its code for what is not there.
+# Maps each service to the path that is probed, and to the service's error code for a missing item.
 PROBES = {
     "vault": ("/secrets/statecheck-probe", "SecretNotFound"),
     "blob": ("/blob/statecheck-probe", "ContainerNotFound"),
@@ -225,7 +225,7 @@ def routes_of_resources() -> dict[str, Any]:
     return routes
 
 
-def tell_the_simulator() -> None:
+def publish_routes() -> None:
     routes = {path: [reply] for path, reply in {**routes_of_roles(), **routes_of_resources()}.items()}
     (home / "routes.new").write_text(json.dumps({"routes": routes}))
     (home / "routes.new").rename(home / "routes.json")
@@ -276,13 +276,13 @@ COMMANDS: dict[str, Callable[[], object]] = {
 }
 
 
-def is_named_by(setting: str) -> bool:
+def matches_setting(setting: str) -> bool:
     return setting in os.environ and line.startswith(os.environ[setting])
 
 
 with (home / "az.log").open("a") as log:
     print(line, file=log)
-if is_named_by("STAND_IN_REFUSES"):
+if matches_setting("STAND_IN_REFUSES"):
     fail("refused by the stand-in")
 before = json.dumps(state)
 try:
@@ -290,6 +290,6 @@ try:
 finally:
     saved.write_text(json.dumps(state))
 if json.dumps(state) != before:
-    tell_the_simulator()
-if is_named_by("STAND_IN_SIGNAL"):
+    publish_routes()
+if matches_setting("STAND_IN_SIGNAL"):
     os.kill(int((home / "script.pid").read_text()), signal.SIGINT)
