@@ -1,10 +1,10 @@
-//! A cap on the work spent on one answer, so that no condition can hold a run past its deadline.
+//! A limit on the work spent on one answer, so that no condition can keep a run going past its deadline.
 
 use std::cell::Cell;
 
 use serde_json::Value;
 
-/// Enough to walk the largest allowed answer, and well under a second.
+/// This many steps are enough to walk the largest allowed answer, and take well under a second.
 const STEPS_PER_ANSWER: usize = 12_000_000;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Budget {
         self.spend(1 + text.len() / if text.is_ascii() { 8 } else { 2 })
     }
 
-    /// Judging an element also builds its messages, which the walk does not count.
+    /// Charges for judging one element of a list. Judging also builds messages, which the walk does not count.
     pub fn spend_on_an_element(&self) -> Result<(), TooCostly> {
         self.spend(100)
     }
@@ -38,7 +38,7 @@ impl Budget {
             Value::String(text) => self.read(text),
             Value::Array(elements) => elements.iter().try_for_each(|element| self.spend_on_a_copy(element)),
             Value::Object(members) => {
-                // Even a small object takes 640 bytes, which costs as much as this many steps over text.
+                // Even a small object takes 640 bytes, and 640 bytes of text cost 80 steps.
                 self.spend(80)?;
                 members.iter().try_for_each(|(key, value)| self.read(key).and(self.spend_on_a_copy(value)))
             }

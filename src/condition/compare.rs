@@ -46,7 +46,7 @@ pub fn number(text: &str) -> Option<Number> {
     whole.or_else(|| Number::from_f64(text.parse().ok()?))
 }
 
-/// Whole numbers compare exactly, also past the 53 bits of a float.
+/// Integers are compared exactly, even beyond the 53 bits of a float's precision.
 pub fn order_numbers(left: &Number, right: &Number) -> Option<Ordering> {
     match (left.as_i128(), right.as_i128()) {
         (Some(left), Some(right)) => Some(left.cmp(&right)),

@@ -11,11 +11,11 @@ pub struct Evaluation<'a> {
     pub condition: &'a Condition,
     quantifier: Quantifier,
     pub(super) selection: Selection<'a>,
-    /// What a `$` operand stood for, if it matched exactly once.
+    /// The value that a `$` operand selected, if it selected exactly one.
     pub(super) compared_with: Option<&'a Value>,
 }
 
-/// Whether the value is a word that means failure in any property that a user waits on.
+/// Whether the value is a word that means failure, whichever property the user is waiting on.
 fn is_failure_word(value: &Value) -> bool {
     value
         .as_str()
@@ -23,7 +23,7 @@ fn is_failure_word(value: &Value) -> bool {
 }
 
 impl Condition {
-    /// `default` applies to several matches where the condition has no prefix.
+    /// `default` is the quantifier to use if the condition has no `all` or `any` prefix.
     pub fn evaluate<'a>(
         &'a self,
         document: &'a Value,
@@ -126,8 +126,8 @@ impl<'a> Evaluation<'a> {
         present == 0 || (self.quantifier == Quantifier::Any && is_any_absent)
     }
 
-    /// The matches, with each array replaced by its elements. An empty array is kept, so that it fails every
-    /// comparison.
+    /// Returns the selected values, with each array replaced by its elements. An empty array is kept, so that it fails
+    /// every comparison.
     pub(super) fn elements(&self) -> impl Iterator<Item = &'a Value> {
         self.selection.values.iter().flat_map(|value| match value {
             Value::Array(elements) if !elements.is_empty() => elements.as_slice(),
@@ -143,14 +143,14 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Whether an unmet `==` or `in` found Failed or Canceled instead.
+    /// Whether the condition is an `==` or `in` that does not hold because the value is Failed or Canceled.
     pub fn met_a_failure(&self) -> bool {
         let is_equality = matches!(self.condition.test, Test::Compare(Operator::Equal, _) | Test::In(_));
-        let is_hopeless = match self.quantifier {
+        let has_failed = match self.quantifier {
             Quantifier::All => self.elements().any(|value| is_failure_word(value) && !self.wants(value)),
             Quantifier::Any => !self.selection.values.is_empty() && self.elements().all(is_failure_word),
         };
-        !self.holds && is_equality && is_hopeless
+        !self.holds && is_equality && has_failed
     }
 
     fn wants(&self, value: &Value) -> bool {
@@ -160,7 +160,7 @@ impl<'a> Evaluation<'a> {
             .any(|operand| matches!(operand, Operand::Literal(text) if compare::holds(value, Operator::Equal, text)))
     }
 
-    /// Whether the condition read this very node of the document.
+    /// Whether the condition read this node of the document. Nodes are compared by address, not by value.
     pub fn is_about(&self, node: &Value) -> bool {
         self.selection.values.iter().chain(&self.compared_with).any(|value| std::ptr::eq(*value, node))
     }

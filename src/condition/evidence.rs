@@ -1,4 +1,4 @@
-//! What a condition saw and what it wanted, as values that outlive the answer.
+//! The values that a condition found and expected, copied so that they outlive the answer.
 
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ pub enum Seen {
     Empty,
     /// The value was tested, but may not be shown.
     Private,
-    /// The first few of `total` values, and how many elements have none.
+    /// The first few of `total` values. `gaps` counts the elements that have no value at the path.
     Values {
         first: Vec<Sample>,
         total: usize,
@@ -35,11 +35,11 @@ pub enum Seen {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NearMiss {
     pub key: String,
-    /// The key's value, kept only if it is a state: nobody asked for it, and a neighbouring key may hold a secret.
+    /// The key's value, kept only if it is a state. The user did not ask for this key, and it may hold a secret.
     pub value: Option<Sample>,
 }
 
-/// As much of a value as may be shown. Objects are not, since they may hold keys and passwords.
+/// The part of a value that may be shown. An object's contents are never shown, since they may hold keys and passwords.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sample {
     Text(String),
@@ -62,7 +62,7 @@ pub enum Wanted {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
     Text(String),
-    /// Another path of the answer, with its value if it has exactly one.
+    /// Another path in the answer, with its value if it selects exactly one.
     Path(String, Option<Sample>),
 }
 
@@ -79,7 +79,7 @@ impl Evaluation<'_> {
             (Test::Exists | Test::Absent, _) => Seen::Empty,
             _ if is_private => Seen::Private,
             _ => Seen::Values {
-                first: self.elements().take(FEW).map(Sample::of).collect(),
+                first: self.elements().take(FEW).map(Sample::new).collect(),
                 total: self.elements().count(),
                 gaps: self.selection.gaps,
             },
@@ -90,7 +90,7 @@ impl Evaluation<'_> {
     fn wanted(&self, is_private: bool) -> Wanted {
         let term = |operand: &Operand, value: Option<&Value>| match operand {
             Operand::Literal(text) => Term::Text(text.clone()),
-            Operand::Path(path) => Term::Path(path.brief(), value.filter(|_| !is_private).map(Sample::of)),
+            Operand::Path(path) => Term::Path(path.brief(), value.filter(|_| !is_private).map(Sample::new)),
         };
         match &self.condition.test {
             Test::Exists => Wanted::Presence,
@@ -106,7 +106,7 @@ impl Evaluation<'_> {
     fn near_miss(&self) -> Option<NearMiss> {
         let (_, key, value) = self.selection.near_miss()?;
         let is_a_state = ["state", "status"].iter().any(|end| key.to_ascii_lowercase().ends_with(end));
-        Some(NearMiss { key: cut(key, 80), value: is_a_state.then(|| Sample::of(value)) })
+        Some(NearMiss { key: cut(key, 80), value: is_a_state.then(|| Sample::new(value)) })
     }
 }
 
@@ -124,7 +124,7 @@ impl Evidence {
 }
 
 impl Sample {
-    fn of(value: &Value) -> Self {
+    fn new(value: &Value) -> Self {
         match value {
             Value::String(text) => Self::Text(excerpt(text, VALUE_LENGTH)),
             Value::Array(elements) if elements.is_empty() => Self::EmptyList,

@@ -1,7 +1,7 @@
 //! Turns jsonpath-rust's syntax tree into a query that is known to be well typed.
 //!
-//! That crate's own evaluator is not used: it runs ill-typed queries and bad patterns as
-//! "no match", misses filters applied directly to `@`, and cannot be interrupted.
+//! That crate's own evaluator is not used: it returns "no match" for ill-typed queries and invalid patterns, misses
+//! filters applied directly to `@`, and cannot be interrupted.
 
 use std::num::NonZeroUsize;
 
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::Operator;
 
-/// The grammar backtracks, so nested function calls would take exponential time.
+/// The parser backtracks, so without this limit nested function calls would take exponential time.
 const PARSER_STEPS: Option<NonZeroUsize> = NonZeroUsize::new(300_000);
 
 #[derive(Debug)]
@@ -72,7 +72,7 @@ impl Segment {
     }
 }
 
-/// On failure, the byte offset of the mistake and what it is.
+/// Compiles a JSONPath. An error holds the byte offset of the mistake and its description.
 pub fn compile(text: &str) -> Result<Vec<Segment>, (usize, String)> {
     pest::set_call_limit(PARSER_STEPS);
     let query = parse_json_path(text).map_err(|error| match error {
@@ -215,7 +215,7 @@ fn pattern(parsed: model::FnArg, whole: bool) -> Checked<Regexp> {
         return Err("the pattern of match() or search() must be a quoted string".to_owned());
     };
     let unusable = |error| format!("the pattern cannot be used: {error}");
-    // The pattern is first compiled by itself, since wrapping it could balance a stray parenthesis.
+    // The pattern is first compiled by itself, since wrapping it in a group could hide an unbalanced parenthesis.
     let build = |source: &str, size| RegexBuilder::new(source).crlf(true).size_limit(size).build();
     build(&source, 1 << 17).map_err(unusable)?;
     let source = if whole { format!("^(?:{source})$") } else { source };

@@ -1,4 +1,4 @@
-//! One grammar for users' conditions and the built-in rules.
+//! The condition language, which users' conditions and the built-in rules share.
 
 mod budget;
 mod compare;
@@ -26,7 +26,7 @@ pub struct Condition {
     test: Test,
 }
 
-/// How many of several matches must pass.
+/// How many values must pass when a path selects several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantifier {
     All,
@@ -61,7 +61,7 @@ enum Operand {
 }
 
 impl Condition {
-    /// The condition for `--property` with `--desired`, whose value is never parsed.
+    /// Builds the condition for `--property` with `--desired`. The desired value is literal text, and is never parsed.
     pub fn equality(path: Path, desired: &str) -> Self {
         let test = Test::Compare(Operator::Equal, Operand::Literal(desired.to_owned()));
         Self { quantifier: None, path, test }
@@ -76,23 +76,23 @@ impl Condition {
         self.path.is_member(name)
     }
 
-    /// As [`Self::is_on`], also where its path spells out `properties`.
+    /// Like [`Self::is_on`], but also true if the path starts with an explicit `properties`.
     pub fn is_on_property(&self, name: &str) -> bool {
         self.path.is_property(name)
     }
 
-    /// Whether this can select the top-level member `name` as a whole.
+    /// Whether any of the condition's paths can select the top-level member `name` as a whole.
     fn may_read(&self, name: &str) -> bool {
         self.paths().any(|path| path.may_select(name))
     }
 
-    /// Its own path, and those that it is compared with.
+    /// Returns the condition's own path, and the paths among its operands.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let of_operands = self.operands().iter().filter_map(|operand| match operand {
+        let operand_paths = self.operands().iter().filter_map(|operand| match operand {
             Operand::Path(path) => Some(path),
             Operand::Literal(_) => None,
         });
-        [&self.path].into_iter().chain(of_operands)
+        [&self.path].into_iter().chain(operand_paths)
     }
 
     fn operands(&self) -> &[Operand] {
@@ -108,12 +108,12 @@ impl Condition {
         matches!(self.test, Test::Count(..) | Test::Exists | Test::Absent)
     }
 
-    /// The condition for a message, with a long path shortened.
+    /// Formats the condition for a message, with a long path shortened.
     pub fn brief(&self) -> String {
-        self.written_with(&self.path.brief(), &Operand::to_string)
+        self.format_with(&self.path.brief(), &Operand::to_string)
     }
 
-    /// The texts that it compares with.
+    /// Returns the operands that are literals.
     pub fn literals(&self) -> impl Iterator<Item = &str> {
         self.operands().iter().filter_map(|operand| match operand {
             Operand::Literal(text) => Some(text.as_str()),
@@ -121,15 +121,15 @@ impl Condition {
         })
     }
 
-    /// The condition as text, with each of its literals replaced.
+    /// Formats the condition, with each of its literals replaced.
     pub fn with_literals(&self, replace: impl Fn(&str) -> String) -> String {
-        self.written_with(self.path.text(), &|operand| match operand {
+        self.format_with(self.path.text(), &|operand| match operand {
             Operand::Literal(text) => Operand::Literal(replace(text)).to_string(),
             Operand::Path(path) => path.text().to_owned(),
         })
     }
 
-    fn written_with(&self, path: &str, write: &dyn Fn(&Operand) -> String) -> String {
+    fn format_with(&self, path: &str, write: &dyn Fn(&Operand) -> String) -> String {
         let prefix = match self.quantifier {
             Some(Quantifier::All) => "all ",
             Some(Quantifier::Any) => "any ",
@@ -174,7 +174,7 @@ impl Operator {
         }
     }
 
-    fn orders(self) -> bool {
+    fn is_ordering(self) -> bool {
         matches!(self, Self::AtLeast | Self::AtMost | Self::Greater | Self::Less)
     }
 
@@ -185,7 +185,7 @@ impl Operator {
 
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.written_with(self.path.text(), &Operand::to_string))
+        out.write_str(&self.format_with(self.path.text(), &Operand::to_string))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads a condition, or points at the place where it goes wrong.
+//! Parses a condition, or reports the position of its syntax error.
 
 use super::{Condition, Operand, Operator, Path, Quantifier, Test, compare};
 use crate::text::Problem;
@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
         let unordered =
             self.mistake(format!("`{}` takes a number or an instant such as 2026-01-02T03:04:05Z", operator.symbol()));
         match self.operand("")? {
-            Operand::Literal(text) if operator.orders() && !compare::can_be_ordered(&text) => Err(unordered),
+            Operand::Literal(text) if operator.is_ordering() && !compare::can_be_ordered(&text) => Err(unordered),
             operand => Ok(Test::Compare(operator, operand)),
         }
     }
@@ -136,18 +136,18 @@ impl<'a> Parser<'a> {
         Operator::ALL.into_iter().find(|operator| self.eat(operator.symbol()))
     }
 
-    fn operand(&mut self, enders: &str) -> Result<Operand, Mistake> {
+    fn operand(&mut self, terminators: &str) -> Result<Operand, Mistake> {
         match self.rest.chars().next() {
             Some('$') => self.path().map(Operand::Path),
             Some(quote @ ('\'' | '"')) => self.string(quote).map(Operand::Literal),
-            // Each of these characters would be read as part of the value, and make `!=` always true.
+            // Otherwise these characters would become part of the value, which would make `!=` always true.
             Some('‘' | '’' | '“' | '”' | '„' | '`' | '\\') => {
                 Err(self.mistake("quote a value with plain ' or \""))
             }
             Some('[') => Err(self.mistake("a list goes after `in`")),
-            Some(first) if !"=<>".contains(first) && !enders.contains(first) => {
+            Some(first) if !"=<>".contains(first) && !terminators.contains(first) => {
                 let start = self.offset();
-                let word = self.take_until(|c| c.is_whitespace() || enders.contains(c));
+                let word = self.take_until(|c| c.is_whitespace() || terminators.contains(c));
                 match word.find(['\'', '"', '&', '|']) {
                     Some(at) => Err(Mistake::new(
                         start + at,
@@ -199,7 +199,7 @@ impl<'a> Parser<'a> {
         taken
     }
 
-    /// Takes `token` if it is next, ignoring case; a word must end there.
+    /// Consumes `token` if it comes next, ignoring case. A keyword matches only as a whole word.
     fn eat(&mut self, token: &str) -> bool {
         let is_next = self.rest.split_at_checked(token.len()).is_some_and(|(head, tail)| {
             head.eq_ignore_ascii_case(token)

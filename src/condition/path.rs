@@ -51,7 +51,7 @@ impl Path {
         &self.segments
     }
 
-    /// The path for a message: a long one keeps only its end.
+    /// Formats the path for a message. Of a long path, only the end is kept.
     pub(super) fn brief(&self) -> String {
         const LONG: usize = 90;
         let mut starts = self.text.match_indices('.').map(|(dot, _)| dot + 1);
@@ -87,8 +87,8 @@ impl Path {
         self.segments.first().is_none_or(|first| first.descends || may_match(first, wanted))
     }
 
-    /// If the path matches nothing, returns the key that it is probably a typo for. A path may well be meant to match
-    /// nothing yet, so only a very close key counts.
+    /// If the path matches nothing, returns the key that the user probably meant. A correct path may also match nothing
+    /// yet, so only a very similar key counts.
     pub fn likely_meant(&self, document: &Value, budget: &Budget) -> Result<Option<String>, TooCostly> {
         let is_close = |(name, key, _): &(&str, &str, &Value)| {
             let (name, key) = (cut(name, 80).to_lowercase(), cut(key, 80).to_lowercase());
@@ -101,7 +101,7 @@ impl Path {
         Ok(self.select(document, budget)?.values)
     }
 
-    /// Returns what the path selects, and all that it has read on the way.
+    /// Returns the values that the path selects, and everything that was read to find them.
     pub fn touches<'a>(
         &'a self,
         document: &'a Value,
@@ -112,7 +112,7 @@ impl Path {
         Ok((selection.values, touches.into_inner()))
     }
 
-    /// Where the path matches nothing, the member that a message suggests in its place.
+    /// If the path matches nothing, returns the value of the similarly named member that a message would suggest.
     pub fn nearest_member<'a>(&'a self, document: &'a Value, budget: &Budget) -> Option<&'a Value> {
         Some(self.select(document, budget).ok()?.near_miss()?.2)
     }
@@ -126,7 +126,7 @@ impl Path {
         if !self.is_short() {
             return walker.walk(document, &self.segments);
         }
-        let mut dead_ends = Vec::new();
+        let mut missing_names = Vec::new();
         for start in walker.member(document, "properties").into_iter().chain([document]) {
             if let Some(value) = walker.member(start, &self.text) {
                 return Ok(Selection { values: vec![value], ..Selection::default() });
@@ -135,9 +135,9 @@ impl Path {
             if !selection.missing {
                 return Ok(selection);
             }
-            dead_ends.extend(selection.dead_ends);
+            missing_names.extend(selection.missing_names);
         }
-        Ok(Selection { missing: true, dead_ends, ..Selection::default() })
+        Ok(Selection { missing: true, missing_names, ..Selection::default() })
     }
 }
 

@@ -1,12 +1,12 @@
-//! Tells whether two conditions are one condition, written in two ways.
+//! Decides whether two differently written conditions mean the same.
 
 use super::jsonpath::{Segment, Selector};
 use super::{Condition, Operand, Operator, Path, Quantifier, Test};
 use crate::text::eq_ignoring_case;
 
 impl Condition {
-    /// Spacing, case, quotes, the order of a list and a spelt-out `properties` make no difference. `default` is the
-    /// quantifier of a condition that names none.
+    /// Spacing, case, quotes, the order of a list and an explicit `properties` prefix make no difference. `default` is
+    /// the quantifier to use for a condition that has none.
     pub fn is_same_as(&self, other: &Self, default: Quantifier) -> bool {
         self.quantifier.unwrap_or(default) == other.quantifier.unwrap_or(default)
             && same_path(&self.path, &other.path)
@@ -55,7 +55,7 @@ fn same_segments(left: &[Segment], right: &[Segment]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(left, right)| same_segment(left, right))
 }
 
-/// A filter may hold a compiled pattern, which has no equality, so the printed syntax trees are compared.
+/// A filter may hold a compiled regex, which is not `PartialEq`, so the segments' `Debug` output is compared.
 fn same_segment(left: &Segment, right: &Segment) -> bool {
     eq_ignoring_case(&format!("{left:?}"), &format!("{right:?}"))
 }
@@ -65,7 +65,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_way_of_writing_may_differ() {
+    fn conditions_are_the_same_if_only_their_notation_differs() {
         for (left, right, is_same) in [
             ("a.b == Up", "A['b']=='up'", true),
             ("a == Up", "all $.properties.a in [Up]", true),

@@ -1,4 +1,4 @@
-//! Walks a document along a query, as RFC 9535 says, except that member names ignore case.
+//! Evaluates a JSONPath query on a document as RFC 9535 specifies, except that member names ignore case.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -11,30 +11,30 @@ use super::jsonpath::{Filter, Query, Segment, Selector, Term};
 use super::{Operator, compare};
 use crate::text::{closest, eq_ignoring_case};
 
-/// What a path found, and what it did not.
+/// The values that a path selected, and details of where it selected nothing.
 #[derive(Debug, Default)]
 pub struct Selection<'a> {
     pub values: Vec<&'a Value>,
     /// How many elements lack the rest of the path.
     pub gaps: usize,
-    /// The path does not exist, as opposed to an empty array or a filter that selects nothing.
+    /// True if the path does not exist. False for an empty array, or for a filter that selects nothing.
     pub missing: bool,
     /// Names that were not found, each with the object that lacks it.
-    pub dead_ends: Vec<(&'a str, &'a Value)>,
+    pub missing_names: Vec<(&'a str, &'a Value)>,
 }
 
-/// An object's member by name, ignoring case; an exact match wins.
+/// Finds an object's member by name, ignoring case. An exact match is preferred.
 pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     let members = object.as_object()?;
     members.get(name).or_else(|| members.iter().find(|(key, _)| eq_ignoring_case(key, name)).map(|(_, value)| value))
 }
 
-/// The text of an object's member, which is found as by [`member`].
+/// Like [`member`], but returns the member only if it is a string.
 pub fn text_member<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     member(object, name)?.as_str()
 }
 
-/// The values, with each array replaced by its elements.
+/// Returns the values, with each array replaced by its elements.
 pub fn flatten_arrays(values: Vec<&Value>) -> impl Iterator<Item = &Value> {
     values.into_iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
 }
@@ -42,7 +42,7 @@ pub fn flatten_arrays(values: Vec<&Value>) -> impl Iterator<Item = &Value> {
 impl<'a> Selection<'a> {
     /// If the path does not exist, returns the name that is missing, and the member that is spelt most like it.
     pub fn near_miss(&self) -> Option<(&'a str, &'a str, &'a Value)> {
-        self.dead_ends.iter().filter(|_| self.missing).find_map(|(name, parent)| {
+        self.missing_names.iter().filter(|_| self.missing).find_map(|(name, parent)| {
             let members = parent.as_object()?;
             let key = closest(name, members.keys().map(String::as_str))?;
             Some((*name, key, members.get(key)?))
@@ -50,9 +50,9 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// One thing that a path or a condition has read of a document. A trace keeps no more than these.
+/// One access that a path or a condition made to a document. A trace keeps only what was accessed.
 pub enum Touch<'a> {
-    /// The value was selected, or lies on the way to one that was.
+    /// The value was selected, or is an ancestor of a selected value.
     Reached(&'a Value),
     /// The value has no member of this name.
     Missing(&'a Value, &'a str),
@@ -60,7 +60,7 @@ pub enum Touch<'a> {
     Listed(&'a Value),
     /// The value was compared. If it matched a literal, that literal is given too.
     Compared(&'a Value, Option<&'a str>),
-    /// The text was searched for a pattern, with this result.
+    /// The text was searched for a pattern. The second field is the match, if there was one.
     Searched(&'a Value, Option<&'a str>),
 }
 
@@ -96,7 +96,7 @@ impl<'a> Walker<'a, '_> {
             if selection.values.is_empty() {
                 selection.missing = !parents.iter().any(|parent| enumerates(segment, parent));
                 if let ([Selector::Name(name), ..], Some(parent)) = (&segment.selectors[..], parents.first()) {
-                    selection.dead_ends.push((name, parent));
+                    selection.missing_names.push((name, parent));
                 }
                 break;
             }
@@ -157,8 +157,8 @@ impl<'a> Walker<'a, '_> {
                     _ => None,
                 });
                 let (left, right) = (self.value(left, current)?, self.value(right, current)?);
-                self.note_a_comparison(&left, literal);
-                self.note_a_comparison(&right, literal);
+                self.note_comparison(&left, literal);
+                self.note_comparison(&right, literal);
                 self.compare(left.as_deref(), *operator, right.as_deref())?
             }
             Filter::Matches(term, pattern) => match self.value(term, current)? {
@@ -173,8 +173,9 @@ impl<'a> Walker<'a, '_> {
         })
     }
 
-    /// A count or a length is no part of the document, and so is not noted.
-    fn note_a_comparison(&self, term: &Option<Cow<'a, Value>>, literal: Option<&'a str>) {
+    /// Records that a value was compared. A count or a length is computed, not part of the document, so it is not
+    /// recorded.
+    fn note_comparison(&self, term: &Option<Cow<'a, Value>>, literal: Option<&'a str>) {
         if let Some(Cow::Borrowed(value)) = term {
             self.note(Touch::Compared(value, literal.filter(|text| *value == *text)));
             self.note(Touch::Listed(value));
@@ -205,7 +206,7 @@ impl<'a> Walker<'a, '_> {
             Term::Count(query) => number(self.nodes(query, current)?.len()),
             Term::Length(inner) => {
                 let inner = self.value(inner, current)?;
-                self.note_a_comparison(&inner, None);
+                self.note_comparison(&inner, None);
                 match inner.as_deref() {
                     Some(Value::String(text)) => self.budget.read(text).map(|()| number(text.chars().count()))?,
                     Some(Value::Array(elements)) => number(elements.len()),
@@ -249,7 +250,7 @@ impl<'a> Walker<'a, '_> {
     }
 }
 
-/// Whether finding nothing here means "there are none" rather than "no such thing".
+/// Whether an empty result of this segment means an empty collection, rather than a path that does not exist.
 fn enumerates(segment: &Segment, parent: &Value) -> bool {
     segment.selectors.iter().any(|selector| match selector {
         Selector::Name(_) | Selector::Index(_) => false,

@@ -17,7 +17,7 @@ fn sample() -> Value {
 }
 
 #[test]
-fn what_holds_and_what_does_not() {
+fn conditions_evaluate_as_expected_on_a_sample_document() {
     let document = sample();
     for text in [
         "name == inner",
@@ -99,7 +99,7 @@ fn jsonpath_selects_as_the_rfc_says() {
 }
 
 #[test]
-fn a_mistake_is_pointed_at() {
+fn a_syntax_error_gives_its_position_or_cause() {
     for (text, expected) in [
         ("state = x", "column 7, at `= x`"),
         ("state == a b", "column 12"),
@@ -155,7 +155,7 @@ fn any_test(random: &mut Rng) -> Test {
     };
     match Operator::ALL[random.usize(..8)] {
         _ if random.u8(..4) == 0 => Test::In((0..random.u8(1..4)).map(|_| operand(random)).collect()),
-        operator if operator.orders() => Test::Compare(operator, Operand::Literal(random.i32(..).to_string())),
+        operator if operator.is_ordering() => Test::Compare(operator, Operand::Literal(random.i32(..).to_string())),
         operator => Test::Compare(operator, operand(random)),
     }
 }
@@ -200,7 +200,7 @@ fn a_missing_value_satisfies_no_comparison() {
 }
 
 #[test]
-fn no_text_breaks_a_parser() {
+fn random_text_makes_no_parser_panic() {
     let mut random = Rng::with_seed(3);
     let conditions = [
         "a", "$", ".", "[", "]", "*", "?", "@", "(", ")", " ", "'", "\"", "\\", " == ", ">", " in ", " exists",
