@@ -1,19 +1,24 @@
-//! An answer's body as its sender meant it: decompressed, and for a page decoded from its own character set.
+//! Decodes a response's body: checks that it is not still compressed, and converts text from its character set.
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Response;
 use crate::model::trouble::Trouble;
 
-/// A character set in Content-Encoding is a common mistake, above all in a blob's properties.
-const NOT_PACKED: [&str; 4] = ["", "identity", "utf-8", "utf8"];
+/// The values of Content-Encoding that mean no compression. Putting a character set there is a common mistake,
+/// especially in a blob's properties.
+const UNCOMPRESSED_ENCODINGS: [&str; 4] = ["", "identity", "utf-8", "utf8"];
 
 impl Response {
-    /// reqwest decompresses gzip and deflate, and then removes the header. So a body that still has it is still
-    /// compressed.
+    /// Returns the body, or fails if it is still compressed. reqwest removes Content-Encoding when it decompresses gzip
+    /// or deflate, so a remaining header means that it could not decode the body.
     pub fn unpacked(&self) -> Result<&[u8], Trouble> {
         let coding = self.header("content-encoding").unwrap_or_default().to_ascii_lowercase();
-        if NOT_PACKED.contains(&coding.as_str()) { Ok(&self.body) } else { Err(Trouble::Undecodable(coding)) }
+        if UNCOMPRESSED_ENCODINGS.contains(&coding.as_str()) {
+            Ok(&self.body)
+        } else {
+            Err(Trouble::Undecodable(coding))
+        }
     }
 
     pub fn text(&self) -> Result<String, Trouble> {

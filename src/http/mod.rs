@@ -38,7 +38,7 @@ pub enum Route {
     Pooled,
     /// Bypasses every proxy, as the request carries a secret in plain HTTP.
     Direct,
-    /// Uses a new connection and a full handshake, so that a changed address or certificate shows.
+    /// Uses a new connection and a full handshake, so that a changed address or certificate is noticed.
     Fresh,
 }
 
@@ -99,13 +99,13 @@ impl Response {
         time::http_date(self.header(header)?)
     }
 
-    /// The longest wait that any of Azure's three headers asks for.
+    /// Returns the longest wait that any of Azure's three retry headers asks for.
     pub fn retry_after(&self) -> Option<Duration> {
         let amount = |name, unit: f64| {
             let seconds = self.header(name)?.parse::<f64>().ok()? * unit;
             (seconds >= 0.0).then(|| Duration::try_from_secs_f64(seconds).unwrap_or(duration::LONGEST))
         };
-        // The wait is measured on the server's clock where it gives one, since ours may differ.
+        // A date is compared with the server's Date header if there is one, since the local clock may differ.
         let now = || self.date("date").unwrap_or_else(Timestamp::now);
         let until_date = || self.date("retry-after")?.duration_since(now()).try_into().ok();
         let asked = [
@@ -127,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn each_form_of_retry_after() {
+    fn each_form_of_retry_after_is_parsed() {
         assert_eq!(retry_after(&[("retry-after", "17")]), Some(Duration::from_secs(17)));
         assert_eq!(
             retry_after(&[("retry-after", "1"), ("x-ms-retry-after-ms", "2500")]),

@@ -1,4 +1,4 @@
-//! The real transport.
+//! The `Transport` that sends requests over the network, with reqwest.
 
 use std::error::Error;
 use std::io;
@@ -11,7 +11,7 @@ use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use tokio::sync::Semaphore;
 
-use super::names::Names;
+use super::names::DnsResolver;
 use super::tls;
 use super::{MAX_ANSWER_BYTES, Request, Response, Route, Transport};
 use crate::model::observation::Fault;
@@ -23,11 +23,11 @@ use crate::text::one_line;
 /// A body may grow this far without taking a share of the memory budget.
 const SMALL_BODY_BYTES: usize = 256 << 10;
 /// The memory budget for all larger bodies that are being received. A body that does not fit waits its turn.
-const ROOM_FOR_BODIES: usize = 3 * MAX_ANSWER_BYTES;
+const BODY_BUDGET_BYTES: usize = 3 * MAX_ANSWER_BYTES;
 
 pub struct Network {
-    /// One permit is one byte.
-    room: Semaphore,
+    /// The memory budget for large bodies. One permit is one byte.
+    body_budget: Semaphore,
     tls: ClientConfig,
     /// The clients, indexed by whether they use fresh connections and then by whether they bypass proxies. Each is
     /// built at its first use.
@@ -36,7 +36,11 @@ pub struct Network {
 
 impl Network {
     pub fn new(extra_roots: Vec<CertificateDer<'static>>) -> Result<Self, Problem> {
-        Ok(Self { room: Semaphore::new(ROOM_FOR_BODIES), tls: tls::config(extra_roots)?, clients: Default::default() })
+        Ok(Self {
+            body_budget: Semaphore::new(BODY_BUDGET_BYTES),
+            tls: tls::config(extra_roots)?,
+            clients: Default::default(),
+        })
     }
 
     fn client(&self, fresh: bool, direct: bool) -> reqwest::Result<&Client> {
@@ -47,10 +51,10 @@ impl Network {
         let mut tls = self.tls.clone();
         let mut builder = Client::builder()
             .user_agent(concat!("statecheck/", env!("CARGO_PKG_VERSION")))
-            .dns_resolver(Arc::new(Names))
+            .dns_resolver(Arc::new(DnsResolver))
             .redirect(reqwest::redirect::Policy::none());
         if fresh {
-            // A resumed session shows no certificate.
+            // In a resumed TLS session the server does not present its certificate.
             tls.resumption = rustls::client::Resumption::disabled();
             builder = builder.pool_max_idle_per_host(0);
         }
@@ -75,11 +79,12 @@ impl Transport for Network {
             Method::Head => client.head(request.url.expose().clone()),
             Method::Post => client.post(request.url.expose().clone()).body(request.body),
         };
-        // Some servers compress unasked, and a user's header may ask for it.
+        // The request asks for no compression. The client can still decompress, because some servers compress
+        // regardless, and a user's header may ask for compression.
         let outgoing = outgoing.header(ACCEPT_ENCODING, "identity");
         let mut response = outgoing.headers(request.headers).send().await.map_err(failed)?;
-        let most = response.content_length().unwrap_or(MAX_ANSWER_BYTES as u64);
-        if most > MAX_ANSWER_BYTES as u64 {
+        let max_length = response.content_length().unwrap_or(MAX_ANSWER_BYTES as u64);
+        if max_length > MAX_ANSWER_BYTES as u64 {
             return Err(Fault::lasting(Trouble::TooLarge));
         }
         let (mut body, mut share) = (Vec::new(), None);
@@ -99,18 +104,18 @@ impl Transport for Network {
             }
             // The whole share is taken at once, so that two half-read bodies never wait for each other.
             if body.len() + chunk.len() > SMALL_BODY_BYTES && share.is_none() {
-                share = self.room.acquire_many(most as u32).await.ok();
+                share = self.body_budget.acquire_many(max_length as u32).await.ok();
             }
             body.extend_from_slice(&chunk);
         }
-        // Lets the connection return to the pool, or the next request would open another.
+        // Yielding lets the connection return to the pool. Otherwise the next request would open a new connection.
         tokio::task::yield_now().await;
         Ok(Response { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
     }
 }
 
 fn causes_of(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> + Clone {
-    // An io::Error's `source` skips the error that it wraps, which is where rustls puts its own.
+    // An io::Error's `source` skips the error that it wraps, and rustls's errors are wrapped in that way.
     std::iter::successors(Some(error as &(dyn Error + 'static)), |cause| match cause.downcast_ref::<io::Error>() {
         Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn Error + 'static)),
         None => (*cause).source(),
@@ -125,9 +130,9 @@ fn classify(error: &reqwest::Error, host: String) -> Fault {
     if causes.clone().filter_map(|cause| cause.downcast_ref()).any(is_out_of_files) {
         return Fault::passing(Trouble::OutOfFiles);
     }
-    let is_look_up = causes.clone().any(|cause| cause.to_string().starts_with("dns error"));
+    let is_dns_error = causes.clone().any(|cause| cause.to_string().starts_with("dns error"));
     let cause = causes.last().map(|cause| one_line(&cause.to_string(), 200)).unwrap_or_default();
-    Fault::passing(match (is_look_up, error.is_connect()) {
+    Fault::passing(match (is_dns_error, error.is_connect()) {
         (true, _) => Trouble::NameNotFound { host, cause },
         (_, true) => Trouble::CannotConnect { host, cause },
         _ => Trouble::ConnectionBroke { host, cause },

@@ -1,4 +1,5 @@
-//! Signatures by P-521 keys, which ring lacks. Some inspecting proxies have such an authority, as Cloudflare's does.
+//! Verifies signatures by P-521 keys, which ring does not support. Some TLS-inspecting proxies, such as Cloudflare's,
+//! have a certificate authority with such a key.
 
 use std::sync::LazyLock;
 
@@ -18,14 +19,14 @@ struct P521 {
 static WITH_SHA256: P521 = P521 { hash: &digest::SHA256, id: alg_id::ECDSA_SHA256 };
 static WITH_SHA384: P521 = P521 { hash: &digest::SHA384, id: alg_id::ECDSA_SHA384 };
 static WITH_SHA512: P521 = P521 { hash: &digest::SHA512, id: alg_id::ECDSA_SHA512 };
-static IN_A_HANDSHAKE: [&dyn SignatureVerificationAlgorithm; 1] = [&WITH_SHA512];
+static HANDSHAKE_ALGORITHMS: [&dyn SignatureVerificationAlgorithm; 1] = [&WITH_SHA512];
 
-/// ring's algorithms and ours. rustls needs a `'static` list, so they are put together once.
+/// ring's algorithms, plus P-521. rustls needs a `'static` list, so the list is built once and leaked.
 pub static ALGORITHMS: LazyLock<WebPkiSupportedAlgorithms> = LazyLock::new(|| {
-    let of_ring = super::tls::ring_provider().signature_verification_algorithms;
-    let (mut all, mut mapping) = (of_ring.all.to_vec(), of_ring.mapping.to_vec());
+    let ring_algorithms = super::tls::ring_provider().signature_verification_algorithms;
+    let (mut all, mut mapping) = (ring_algorithms.all.to_vec(), ring_algorithms.mapping.to_vec());
     all.extend([&WITH_SHA256 as &dyn SignatureVerificationAlgorithm, &WITH_SHA384, &WITH_SHA512]);
-    mapping.push((SignatureScheme::ECDSA_NISTP521_SHA512, &IN_A_HANDSHAKE));
+    mapping.push((SignatureScheme::ECDSA_NISTP521_SHA512, &HANDSHAKE_ALGORITHMS));
     WebPkiSupportedAlgorithms { all: all.leak(), mapping: mapping.leak() }
 });
 

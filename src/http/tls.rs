@@ -1,4 +1,4 @@
-//! Whom to trust, and what is wrong with a certificate that is refused.
+//! Configures which certificates are trusted, and classifies why a certificate was rejected.
 
 use std::sync::Arc;
 
@@ -16,11 +16,11 @@ use crate::text::file;
 use crate::text::quoted;
 use crate::text::{Message, Problem, message};
 
-/// On Windows and macOS, companies put their own roots into the system's store. On Linux the binary must run with no
-/// other file.
-const TRUSTS_THE_SYSTEM: bool = cfg!(any(windows, target_os = "macos"));
+/// Windows and macOS use the system's trust store, where companies put their own roots. Linux uses bundled roots, since
+/// the binary must run there with no other file.
+const USES_SYSTEM_TRUST_STORE: bool = cfg!(any(windows, target_os = "macos"));
 
-/// The usable certificates in the file that `variable` names.
+/// Returns the usable certificates in the file at `path`, which is the value of the environment variable `variable`.
 pub fn read_roots(variable: &str, path: &str) -> Result<Vec<CertificateDer<'static>>, Problem> {
     let unusable = |why: Message| {
         Problem::new(message!("{} {} {}", variable, quoted(path), why)).hint("point it at a PEM file, or unset it")
@@ -41,14 +41,14 @@ pub fn ring_provider() -> CryptoProvider {
 
 pub fn config(extra_roots: Vec<CertificateDer<'static>>) -> Result<ClientConfig, Problem> {
     let mut provider = CryptoProvider { signature_verification_algorithms: *p521::ALGORITHMS, ..ring_provider() };
-    // A key for the first group is computed for every connection. By default that is P-384, which costs milliseconds
-    // each time.
+    // X25519 goes first, because a key for the first group is computed for every connection. By default that group is
+    // P-384, which costs milliseconds each time.
     provider.kx_groups.sort_by_key(|group| group.name() != NamedGroup::X25519);
     let provider = Arc::new(provider);
     let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
         .with_safe_default_protocol_versions()
         .map_err(cannot_set_up)?;
-    let verifier: Arc<dyn ServerCertVerifier> = if TRUSTS_THE_SYSTEM {
+    let verifier: Arc<dyn ServerCertVerifier> = if USES_SYSTEM_TRUST_STORE {
         Arc::new(
             rustls_platform_verifier::Verifier::new_with_extra_roots(extra_roots, provider).map_err(cannot_set_up)?,
         )
@@ -66,8 +66,8 @@ fn cannot_set_up(error: impl std::fmt::Display) -> Problem {
     Problem::new(format!("TLS cannot be set up: {error}"))
 }
 
-/// Verifies as rustls does, except that a server may also present one of the user's roots itself. `openssl req -x509`
-/// marks a self-signed certificate as an authority, and rustls lets no server present one of those.
+/// Verifies as rustls does, except that a server may also present one of the user's roots as its own certificate.
+/// `openssl req -x509` marks a self-signed certificate as a CA, and rustls rejects a CA certificate from a server.
 #[derive(Debug)]
 struct Verifier {
     usual: Arc<WebPkiServerVerifier>,
@@ -87,7 +87,7 @@ impl ServerCertVerifier for Verifier {
             // rustls has already checked the dates when it gives this error, which a test confirms. It has not checked
             // the name.
             Err(rustls::Error::InvalidCertificate(error))
-                if is_an_authority(&error) && self.extra_roots.contains(certificate) =>
+                if is_ca_used_as_end_entity(&error) && self.extra_roots.contains(certificate) =>
             {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
                 Ok(ServerCertVerified::assertion())
@@ -119,7 +119,7 @@ impl ServerCertVerifier for Verifier {
     }
 }
 
-fn is_an_authority(error: &CertificateError) -> bool {
+fn is_ca_used_as_end_entity(error: &CertificateError) -> bool {
     matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
@@ -134,7 +134,7 @@ pub fn flaw(error: &CertificateError) -> CertificateFlaw {
             CertificateFlaw::UnknownAlgorithm
         }
         E::InvalidPurpose | E::InvalidPurposeContext { .. } => CertificateFlaw::NotForServers,
-        _ if is_an_authority(error) => CertificateFlaw::UntrustedIssuer,
+        _ if is_ca_used_as_end_entity(error) => CertificateFlaw::UntrustedIssuer,
         E::Other(other) => CertificateFlaw::Other(other.0.to_string()),
         other => CertificateFlaw::Other(other.to_string()),
     }
