@@ -1,4 +1,4 @@
-//! The main job: plan, wait, report.
+//! The default command: it runs a job's checks and reports the result.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -28,11 +28,11 @@ use crate::trace::Recorder;
 use crate::wait::wait;
 
 // The process ends within 5 s of its deadline or of a signal, even if nothing reads its output.
-const RESULT_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4000);
-const RESULT_AFTER_A_SIGNAL: Duration = Duration::from_millis(1500);
-const LAST_WORDS_AFTER_THE_DEADLINE: Duration = Duration::from_millis(4600);
-/// Even past the deadline, a reader that keeps up gets this long.
-const LEAST_PATIENCE: Duration = Duration::from_millis(200);
+const RESULT_TIMEOUT_AFTER_DEADLINE: Duration = Duration::from_millis(4000);
+const RESULT_TIMEOUT_AFTER_SIGNAL: Duration = Duration::from_millis(1500);
+const EXIT_TIMEOUT_AFTER_DEADLINE: Duration = Duration::from_millis(4600);
+/// Even after the deadline, the program that reads the output gets at least this long.
+const MIN_FLUSH_TIMEOUT: Duration = Duration::from_millis(200);
 
 pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Problem> {
     let Job { started, plan, catalogue, own_rules, cloud, sign_in, output, spec_writer } = match job {
@@ -58,31 +58,31 @@ pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Probl
     if let Err(problem) = reporters.begin() {
         run.call_off(RunError::Unsaved(problem));
     }
-    let (mut outcome, is_a_spec, printed) = block_on(async {
+    let (mut outcome, prints_a_spec, printed) = block_on(async {
         let signal = signals::first().map_err(cannot("listen for signals"))?;
         let mut outcome = wait(run, started.into(), &observer, &mut reporters, recorder.as_mut(), signal.clone()).await;
         if let Some(Err(problem)) = recorder.map(|recorder| recorder.finish(&outcome)) {
             session.console.warning(problem.reason);
         }
-        reporters.hand_over(&mut outcome);
+        reporters.write_result(&mut outcome);
         // A dry run's checks are not expected to be ready.
         let spec_writer = spec_writer.filter(|_| outcome.status() <= Status::TimedOut);
-        let is_a_spec = spec_writer.is_some();
+        let prints_a_spec = spec_writer.is_some();
         if let Some(writer) = spec_writer {
             session.console.data(to_json(&writer.write(&outcome)));
         }
-        Ok::<_, Problem>((outcome, is_a_spec, deliver(&session.console, deadline, signal).await))
+        Ok::<_, Problem>((outcome, prints_a_spec, deliver(&session.console, deadline, signal).await))
     })??;
-    let last_words_by = deadline + LAST_WORDS_AFTER_THE_DEADLINE;
-    session.patience = last_words_by.saturating_duration_since(Instant::now()).max(LEAST_PATIENCE);
-    if is_a_spec {
+    let exit_by = deadline + EXIT_TIMEOUT_AFTER_DEADLINE;
+    session.flush_timeout = exit_by.saturating_duration_since(Instant::now()).max(MIN_FLUSH_TIMEOUT);
+    if prints_a_spec {
         return Ok(printed.map_or_else(|lost| session.fail(lost), |()| 0));
     }
     reporters.finish(&mut outcome, printed);
     Ok(outcome.exit_code())
 }
 
-/// `output` has the reports that must say so too.
+/// Reports bad input on the console, and also in the reports that `output` asks for.
 fn refuse(session: &Session, output: Option<&Output>, problems: Vec<Problem>) -> u8 {
     let code = session.refuse(&problems);
     if let Some(output) = output {
@@ -91,20 +91,21 @@ fn refuse(session: &Session, output: Option<&Output>, problems: Vec<Problem>) ->
     code
 }
 
-/// Waits for stdout to take the result. A pager may be slow to, so it has until the deadline, or until a signal.
+/// Waits until the result has been written to stdout. A pager may read slowly, so the wait lasts until shortly after
+/// the deadline or a signal.
 async fn deliver(console: &Console, deadline: Instant, signal: impl Future<Output = Signal>) -> Result<(), Problem> {
     console.catch_up();
-    let taken = async {
+    let written = async {
         while console.has_data_left() {
-            sleep(LEAST_PATIENCE / 4).await;
+            sleep(MIN_FLUSH_TIMEOUT / 4).await;
         }
     };
     tokio::select! {
-        () = taken => {}
-        () = sleep_until((deadline + RESULT_AFTER_THE_DEADLINE).into()) => {}
-        () = signal.then(|_| sleep(RESULT_AFTER_A_SIGNAL)) => {}
+        () = written => {}
+        () = sleep_until((deadline + RESULT_TIMEOUT_AFTER_DEADLINE).into()) => {}
+        () = signal.then(|_| sleep(RESULT_TIMEOUT_AFTER_SIGNAL)) => {}
     }
-    console.deliver(LEAST_PATIENCE)
+    console.deliver(MIN_FLUSH_TIMEOUT)
 }
 
 pub fn observer(
@@ -117,7 +118,7 @@ pub fn observer(
     let mut roots = roots_in("SSL_CERT_FILE")?;
     match roots_in("REQUESTS_CA_BUNDLE") {
         Ok(more) => roots.extend(more),
-        // It is set for Python's sake, so a mistake in it is no reason to stop.
+        // This variable is meant for Python programs, so a mistake in it is only a warning.
         Err(problem) => console.warning(problem.reason),
     }
     let network = Arc::new(Network::new(roots)?);
@@ -125,7 +126,8 @@ pub fn observer(
     Ok(Observer::new(cloud, network, tokens))
 }
 
-/// Only this crate's events are shown: a dependency's could hold a header or a query.
+/// Logs each request to the console. Only this crate's events are shown, since a dependency's events could hold a
+/// header or a query string.
 pub fn log_requests(console: Console) -> tracing::subscriber::DefaultGuard {
     let lines = tracing_subscriber::fmt::layer()
         .without_time()

@@ -29,17 +29,17 @@ use crate::report::console::Console;
 use crate::report::result::to_json;
 use crate::text::Problem;
 
-/// How long a stalled log may hold the process once its result is out.
-const PATIENCE_WITH_A_LOG: Duration = Duration::from_secs(2);
+/// How long a stalled stderr may delay the exit once the result has been written.
+const LOG_FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What every command works with.
+/// The state that all commands share.
 struct Session {
     arguments: Vec<OsString>,
     environment: Environment,
     catalogue: Catalogue,
     console: Console,
-    /// How much longer a stalled stream may hold the process. A wait shortens it to keep its deadline.
-    patience: Duration,
+    /// How long a stalled stdout or stderr may delay the exit. A wait shortens this time to meet its deadline.
+    flush_timeout: Duration,
 }
 
 pub fn dispatch(arguments: &[OsString]) -> u8 {
@@ -50,7 +50,7 @@ pub fn dispatch(arguments: &[OsString]) -> u8 {
             environment,
             catalogue: Catalogue::built_in(),
             console,
-            patience: crate::text::duration::LONGEST,
+            flush_timeout: crate::text::duration::LONGEST,
         },
         Err(error) => {
             let _ = writeln!(std::io::stderr(), "error: cannot start a thread: {error}");
@@ -60,19 +60,19 @@ pub fn dispatch(arguments: &[OsString]) -> u8 {
     session.console.option_names = option_names::for_this_run(arguments, &session.environment);
     let script_parameters = script_parameters(arguments);
     let ran = match &script_parameters {
-        Some(parameters) => session.run_as_the_script(parameters),
+        Some(parameters) => session.run_legacy(parameters),
         None => session.run(arguments),
     };
     let code = match ran {
-        Ok(code) => session.console.deliver(session.patience).map_or_else(|lost| session.fail(lost), |()| code),
+        Ok(code) => session.console.deliver(session.flush_timeout).map_or_else(|lost| session.fail(lost), |()| code),
         Err(problem) => session.fail(problem),
     };
-    session.console.drain(session.patience.min(PATIENCE_WITH_A_LOG));
-    // The script knows only 0 and 1. A signal is not its failure.
+    session.console.drain(session.flush_timeout.min(LOG_FLUSH_TIMEOUT));
+    // The legacy script exits only with 0 or 1, so every failure becomes 1. The exit code of a signal is kept.
     if script_parameters.is_some() && !matches!(code, 0 | 129 | 130 | 143) { 1 } else { code }
 }
 
-/// The arguments, where they are meant for Invoke-AzResourceStateCheck.ps1.
+/// Returns the arguments if they are parameters of the legacy script, Invoke-AzResourceStateCheck.ps1.
 fn script_parameters(arguments: &[OsString]) -> Option<Vec<String>> {
     let words: Vec<String> = arguments.iter().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect();
     match &words[..] {
@@ -83,7 +83,7 @@ fn script_parameters(arguments: &[OsString]) -> Option<Vec<String>> {
     }
 }
 
-/// A command's own help is short enough as it is.
+/// Whether `-h` was given with no subcommand. A subcommand's own help is short enough as it is.
 fn asks_for_short_help(arguments: &[OsString]) -> bool {
     !names_a_command(arguments) && arguments.iter().any(|argument| argument == "-h")
 }
@@ -93,7 +93,7 @@ fn names_a_command(arguments: &[OsString]) -> bool {
 }
 
 impl Session {
-    fn run_as_the_script(&mut self, parameters: &[String]) -> Result<u8, Problem> {
+    fn run_legacy(&mut self, parameters: &[String]) -> Result<u8, Problem> {
         check::run(self, legacy::job(parameters, &self.environment, &self.catalogue))
     }
 
@@ -113,7 +113,7 @@ impl Session {
             None => check::run(self, flags.job(&self.environment, &self.catalogue))?,
             Some(Command::Show(flags)) => show::run(self, flags.job(&self.environment, &self.catalogue))?,
             Some(Command::Replay { file, rules, output, verbose }) => replay::run(self, &file, &rules, output, verbose),
-            Some(Command::Legacy { parameters }) => self.run_as_the_script(&parameters)?,
+            Some(Command::Legacy { parameters }) => self.run_legacy(&parameters)?,
             Some(Command::Demo { scene, trace }) => demo::run(self, scene, trace.as_deref(), arguments.first())?,
             Some(Command::Rules(flags)) => rules::run(self, &flags),
             Some(Command::Changes { file, ignore, exit_code }) => changes::run(self, &file, &ignore, exit_code),
@@ -144,12 +144,12 @@ impl Session {
     }
 }
 
-/// For a failure of the system, such as having no more sockets.
+/// Returns a `map_err` function for a failure of the operating system, such as running out of sockets.
 pub fn cannot<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Problem {
     move |error| Problem::new(format!("cannot {what}: {error}"))
 }
 
-/// Runs a future to its end, and leaves behind any name lookup that still hangs.
+/// Runs a future to completion, and abandons any name lookup that is still blocked.
 pub fn block_on<T>(future: impl Future<Output = T>) -> Result<T, Problem> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -6,7 +6,7 @@ use crate::model::environment::Environment;
 use crate::model::output::{Ci, Format, Output};
 use crate::report::Reporters;
 use crate::text::{file, printable};
-use crate::trace::{News, Replay};
+use crate::trace::{Replay, ReplayProgress};
 
 pub fn run(session: &mut Session, path: &str, rule_files: &[String], format: Format, is_verbose: bool) -> u8 {
     let text = Files::without_a_deadline().read(path);
@@ -18,15 +18,15 @@ pub fn run(session: &mut Session, path: &str, rule_files: &[String], format: For
     let console = &mut session.console;
     console.configure(&output);
     console.has_a_trace = true;
-    // A replay must not write a deployment script's outputs, or a pipeline's, as if it had seen Azure.
+    // A replay has not read Azure, so it must not write a deployment script's or a pipeline's outputs.
     let mut reporters = Reporters::for_a_wait(console, &output, &Environment::default());
     let recorded = replay.recorded_exit_code();
-    let mut outcome = replay.play(|news, outcome| match news {
-        News::Event(event) => reporters.notice(event, outcome),
-        News::Read(line) if is_verbose => console.progress(&printable(&line())),
-        News::Read(_) => {}
+    let mut outcome = replay.play(|update, outcome| match update {
+        ReplayProgress::Event(event) => reporters.notice(event, outcome),
+        ReplayProgress::Read(line) if is_verbose => console.progress(&printable(&line())),
+        ReplayProgress::Read(_) => {}
     });
-    reporters.hand_over(&mut outcome);
+    reporters.write_result(&mut outcome);
     reporters.finish(&mut outcome, Ok(()));
     if let Some(recorded) = recorded.filter(|recorded| *recorded != outcome.exit_code()) {
         console.progress(&format!(

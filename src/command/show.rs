@@ -31,8 +31,8 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
     let timeout = plan.settings.timeout;
     let mut run = Run::new(plan, catalogue, 0)?;
     let document = block_on(poll_once(&mut run, started.into(), &observer, &session.console))?;
-    session.patience = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
-    // A finished run no longer has a check that it skipped.
+    session.flush_timeout = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
+    // `finish` removes skipped checks from the outcome, so the check is copied first.
     let unfinished = shown_check(run.outcome()).cloned();
     let outcome = run.finish();
     let state =
@@ -46,12 +46,12 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
     }
 }
 
-/// The resource, or the lookup of its name if that lookup has not found the resource.
+/// Returns the resource's check, or the check that looks up its name if that lookup has not found the resource.
 fn shown_check(outcome: &Outcome) -> Option<&CheckOutcome> {
     outcome.checks.iter().find(|state| state.check.finder().is_none()).or(outcome.checks.first())
 }
 
-/// Performs the run as a wait does, and keeps the resource's own answer, which a wait drops.
+/// Drives the run as `wait` does, but also returns the resource's own document, which `wait` discards.
 async fn poll_once(run: &mut Run, start: Instant, observer: &Observer, console: &Console) -> Option<Rc<Value>> {
     let perform = |order: Order| async move {
         sleep_until(start + order.not_before).await;

@@ -10,9 +10,9 @@ use crate::input::ProviderUse::{EveryCheck, ResourceCheck, Waiting};
 use crate::input::azure_id_of;
 use crate::text::{Problem, camel_case};
 
-/// What one wait is asked for.
+/// The arguments of one wait, grouped as in a spec.
 pub struct Arguments<'a> {
-    /// The spec's own keys.
+    /// The spec's top-level keys, as opposed to those of one check.
     pub shared: Vec<WrittenKey<'a>>,
     pub checks: Vec<WrittenCheck<'a>>,
 }
@@ -34,7 +34,8 @@ pub struct WrittenKey<'a> {
 }
 
 impl WrittenKey<'_> {
-    /// The key's value or an element of it, with Azure's own ids in place of those of Terraform's providers.
+    /// Replaces the ids that Terraform's providers invent with Azure's own ids. `value` is the key's value, or one
+    /// element of it.
     pub fn with_azure_ids(&self, value: Json) -> Result<Json, Problem> {
         match value {
             _ if !matches!(self.name.as_str(), "resourceId" | "ids") => Ok(value),
@@ -62,12 +63,14 @@ impl<'a> Arguments<'a> {
         Self { shared: keys_of(block, shared), checks: written_checks(block, DESTROY_CHECKS) }
     }
 
-    /// `value_of` gives a key's value, or None if it is not available.
+    /// Builds the spec. `value_of` returns a key's value, or None if the value is not available, in which case there is
+    /// no spec.
     pub fn spec(&self, value_of: impl Fn(&WrittenKey<'_>) -> Option<Json>) -> Option<Json> {
         let object = |keys: &[WrittenKey<'_>]| -> Option<Map<String, Json>> {
             let entry = |key: &WrittenKey<'_>| {
                 let value = value_of(key)?;
-                // The plan has refused an id that cannot be translated, unless it comes from an earlier state.
+                // Validation has already refused any id that cannot be translated, unless the id comes from an earlier
+                // state.
                 Some((key.name.clone(), key.with_azure_ids(value.clone()).unwrap_or(value)))
             };
             keys.iter().map(entry).collect()

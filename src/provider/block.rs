@@ -1,4 +1,4 @@
-//! A block's attributes, as Terraform sends them: in msgpack, and some perhaps not known yet.
+//! A block's attributes as Terraform sends them, in msgpack. Some values may not be known yet.
 
 use std::collections::BTreeMap;
 
@@ -20,15 +20,15 @@ impl Block {
     }
 
     pub fn write(block: Option<Self>) -> Option<DynamicValue> {
-        let as_a_map = |block: Self| block.0.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        let to_map = |block: Self| block.0.into_iter().map(|(name, value)| (name.into(), value)).collect();
         let mut msgpack = Vec::new();
-        rmpv::encode::write_value(&mut msgpack, &block.map_or(Value::Nil, |block| Value::Map(as_a_map(block)))).ok()?;
+        rmpv::encode::write_value(&mut msgpack, &block.map_or(Value::Nil, |block| Value::Map(to_map(block)))).ok()?;
         Some(DynamicValue { msgpack, json: Vec::new() })
     }
 
     /// Returns the attribute's value, which is null if it is not set.
     pub fn get(&self, name: &str) -> &Value {
-        self.0.get(name).map_or(&Value::Nil, without_its_type)
+        self.0.get(name).map_or(&Value::Nil, without_type)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -44,25 +44,25 @@ impl Block {
     }
 }
 
-/// A value whose type the schema leaves open comes as a pair, with that type first.
-fn without_its_type(value: &Value) -> &Value {
+/// Terraform sends the value of a `dynamic` attribute as a pair of its type and its value. Returns the value alone.
+fn without_type(value: &Value) -> &Value {
     match value.as_array().map(Vec::as_slice) {
-        Some([Value::Binary(_), inner]) => without_its_type(inner),
+        Some([Value::Binary(_), inner]) => without_type(inner),
         _ => value,
     }
 }
 
-/// The members of an object or a map. Any other value has none.
+/// Returns the members of an object or a map. Any other value has no members.
 pub fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let pairs = value.as_map().into_iter().flatten();
-    pairs.map(|(name, value)| (name.as_str().unwrap_or_default(), without_its_type(value)))
+    pairs.map(|(name, value)| (name.as_str().unwrap_or_default(), without_type(value)))
 }
 
-/// The elements of a list. Any other value but null counts as a list of one, as in a spec.
+/// Returns the elements of a list. As in a spec, any other value except null counts as a list of one element.
 pub fn elements(value: &Value) -> Vec<&Value> {
     match value {
         Value::Nil => Vec::new(),
-        Value::Array(items) => items.iter().map(without_its_type).collect(),
+        Value::Array(items) => items.iter().map(without_type).collect(),
         lone => vec![lone],
     }
 }
@@ -74,7 +74,7 @@ pub fn is_unknown(value: &Value) -> bool {
 
 /// Converts the value to JSON. Returns None if any part of it is not known yet.
 pub fn known(value: &Value) -> Option<Json> {
-    Some(match without_its_type(value) {
+    Some(match without_type(value) {
         Value::Ext(..) | Value::Binary(_) => return None,
         Value::Nil => Json::Null,
         Value::Boolean(switch) => Json::Bool(*switch),

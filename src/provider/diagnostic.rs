@@ -1,8 +1,8 @@
-//! Problems as Terraform shows them, with arguments in place of flags.
+//! Converts problems to Terraform diagnostics, which name the provider's arguments in place of flags.
 
 use std::fmt;
 
-use super::option_names::IN_THE_PROVIDER;
+use super::option_names::PROVIDER_OPTION_NAMES;
 use super::protocol::{AttributePath, Diagnostic, ERROR, StateResponse, Step, WARNING};
 use crate::text::{Message, Problem, printable};
 
@@ -31,7 +31,7 @@ impl Place {
         AttributePath { steps: self.0.clone() }
     }
 
-    /// Terraform points at the argument's line, and the summary has the rest of the path.
+    /// Builds an error for this place. Terraform shows only the argument's line, so the summary includes the full path.
     pub fn error(&self, problem: Problem) -> Diagnostic {
         Diagnostic { attribute: Some(self.to_path()), ..error(problem.within(self.to_string())) }
     }
@@ -50,10 +50,10 @@ impl fmt::Display for Place {
 }
 
 pub fn error(problem: Problem) -> Diagnostic {
-    let hint = problem.hint.as_ref().map(in_terraforms_words);
-    let details = problem.details.iter().map(in_terraforms_words).collect::<Vec<_>>().join("\n");
+    let hint = problem.hint.as_ref().map(render);
+    let details = problem.details.iter().map(render).collect::<Vec<_>>().join("\n");
     let paragraphs: Vec<String> = hint.into_iter().chain([details]).filter(|text| !text.is_empty()).collect();
-    let summary = in_terraforms_words(&problem.reason);
+    let summary = render(&problem.reason);
     Diagnostic { severity: ERROR, summary, detail: paragraphs.join("\n\n"), attribute: None }
 }
 
@@ -66,6 +66,6 @@ pub fn warning(text: String) -> Diagnostic {
     Diagnostic { severity: WARNING, ..error(Problem::new(text)) }
 }
 
-pub fn in_terraforms_words(message: &Message) -> String {
-    printable(&message.render(IN_THE_PROVIDER))
+pub fn render(message: &Message) -> String {
+    printable(&message.render(PROVIDER_OPTION_NAMES))
 }

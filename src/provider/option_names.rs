@@ -1,10 +1,10 @@
-//! What the user of the provider writes in place of a flag.
+//! How the provider's messages name each option: by the argument, key or variable that replaces its flag.
 
 use super::schema;
 use crate::input::declared_options;
 use crate::text::{DeclaredOption, Language, OptionNames, camel_case};
 
-pub const IN_THE_PROVIDER: OptionNames = OptionNames::Other { declared: declared_options, name };
+pub const PROVIDER_OPTION_NAMES: OptionNames = OptionNames::Other { declared: declared_options, name };
 
 fn name(option: &DeclaredOption, values: &[String]) -> String {
     let assignment = |name: &str| Language::Hcl.assignment(name, option.shape, values);
@@ -19,7 +19,8 @@ fn name(option: &DeclaredOption, values: &[String]) -> String {
         "headers" if values.is_empty() => assignment("secret_headers"),
         "identity" => assignment("client_id"),
         "subscription" => assignment("subscription_id"),
-        // No value is given for these two: `environment` has other names for the clouds, and the endpoint is a variable.
+        // These two are named without a value: `environment` uses different names for the clouds, and the endpoint is
+        // set by an environment variable.
         "cloud" => "`environment`".to_owned(),
         "endpoint" => "`STATECHECK_ENDPOINT`".to_owned(),
         _ if option.applies_to_whole_run => option.on_the_command_line(),
@@ -57,12 +58,12 @@ mod tests {
             ("run again with --verbose", "run again with TF_LOG=DEBUG"),
             ("leave out --junit", "leave out the command line's --junit"),
         ] {
-            assert_eq!(Message::from(hint).render(IN_THE_PROVIDER), expected);
+            assert_eq!(Message::from(hint).render(PROVIDER_OPTION_NAMES), expected);
         }
     }
 
     #[test]
-    fn each_option_is_named_by_what_the_provider_has() {
+    fn each_option_name_refers_to_something_that_the_provider_has() {
         let schemas = schema::all();
         let blocks = [&schemas.provider, &schemas.resources[0].schema].map(|schema| schema.as_ref().unwrap());
         let attributes: Vec<_> = blocks.iter().flat_map(|schema| &schema.block.as_ref().unwrap().attributes).collect();

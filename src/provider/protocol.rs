@@ -1,10 +1,10 @@
 //! The messages of Terraform's plugin protocol 6, with the fields that this provider uses.
 //!
-//! The numbers are those of tfplugin6.proto. A message of the same shape serves several calls.
+//! The tags are those of tfplugin6.proto. Calls whose messages have the same shape share one struct.
 
 use prost::Message;
 
-/// Also stands for any message of which nothing is read.
+/// An empty message. It is also used for any request whose fields the provider does not read.
 #[derive(Clone, PartialEq, Message)]
 pub struct Empty {}
 
@@ -104,7 +104,7 @@ pub struct Schemas {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct ServerCapabilities {
-    /// Without this, Terraform refuses a `moved` block in its own words, which do not say what to do.
+    /// Without this capability, Terraform refuses a `moved` block with its own error, which does not say what to do.
     #[prost(bool, tag = "3")]
     pub answers_moves: bool,
 }
@@ -142,7 +142,8 @@ pub struct Diagnostics {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Without a state, it also answers `ValidateProviderConfig`, `ImportResourceState` and `MoveResourceState`.
+/// A state with diagnostics. With no state, this is also the response to `ValidateProviderConfig`,
+/// `ImportResourceState` and `MoveResourceState`.
 #[derive(Clone, PartialEq, Message)]
 pub struct StateResponse {
     #[prost(message, optional, tag = "1")]
@@ -170,7 +171,7 @@ pub struct RawState {
 pub struct ChangeRequest {
     #[prost(message, optional, tag = "2")]
     pub prior: Option<DynamicValue>,
-    /// What Terraform proposes, or what was planned.
+    /// The proposed state when planning, or the planned state when applying.
     #[prost(message, optional, tag = "3")]
     pub wanted: Option<DynamicValue>,
     #[prost(message, optional, tag = "4")]

@@ -12,7 +12,7 @@ use crate::text::Problem;
 
 pub fn validate(request: &BlockRequest) -> Result<(), Vec<Diagnostic>> {
     let block = Block::read(request.block.as_ref()).unwrap_or_default();
-    validate::has_a_target(&block, &[])?;
+    validate::require_target(&block, &[])?;
     if block.has("stable_for") && !block.has("timeout") {
         let problem = Problem::new("it needs several polls, and a data source polls once").hint("set `timeout`");
         return Err(vec![Place::of("stable_for").error(problem)]);
@@ -38,7 +38,7 @@ async fn answer(mut block: Block, waiter: &Waiter) -> Result<(Block, Vec<Diagnos
         return Err(waited.into_errors());
     }
     block.set("ready", outcome.status() == Status::Ready);
-    block.set("reason", diagnostic::in_terraforms_words(&failures::in_a_sentence(outcome)));
+    block.set("reason", diagnostic::render(&failures::summarize(outcome)));
     results::set_values(&mut block, &waited);
     Ok((block, waited.warnings))
 }

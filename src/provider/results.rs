@@ -1,4 +1,4 @@
-//! What a wait has found, as the attributes that Terraform saves.
+//! Converts a wait's results into the attributes that Terraform saves.
 
 use std::collections::HashSet;
 
@@ -31,7 +31,8 @@ pub fn set_values(state: &mut Block, waited: &Waited) {
     state.set("sensitive_values", Value::Map(sensitive));
 }
 
-/// A harmless path can lead to a secret too, such as a URL with a signature, so the value's own shape counts as well.
+/// A harmless-looking path can also select a secret, such as a URL with a signature, so the value itself is examined
+/// too.
 pub fn is_sensitive(name: &str, value: &Json, secret_captures: &HashSet<String>) -> bool {
     let text = as_text(value);
     secret_captures.contains(name) || without_secrets(&text) != text

@@ -14,7 +14,7 @@ pub const SWITCH: &str = r#""bool""#;
 const NUMBER: &str = r#""number""#;
 const TEXTS: &str = r#"["list","string"]"#;
 const MAP: &str = r#"["map","string"]"#;
-/// This is used in place of an object type, from which Terraform would drop a misspelt key in silence.
+/// This type is used in place of an object type, from which Terraform would silently drop a misspelt key.
 const ANY: &str = r#""dynamic""#;
 
 /// A name, a type and a description.
@@ -44,7 +44,7 @@ const READY_ID: Attribute =
 const VALUES: Attribute = ("values", MAP, "What was captured: text as it is, and anything else as JSON.");
 const SENSITIVE_VALUES: Attribute =
     ("sensitive_values", MAP, "What was captured from a POST, or looks like a secret. It is not in values.");
-/// The results of a wait. They are unknown in the plan of a wait, and null after one that failed.
+/// The results of a wait. They are unknown in a plan that will wait, and null after a wait that failed.
 pub const RESULTS: [Attribute; 5] = [
     ("waited_id", TEXT, "resource_id, for data sources and outputs. It is unknown until the wait has ended."),
     VALUES,
@@ -53,7 +53,7 @@ pub const RESULTS: [Attribute; 5] = [
     ("skipped", TEXTS, "The ids that a check found and left out."),
 ];
 
-/// azurerm's arguments, each with its type and the variable that it takes the place of.
+/// The sign-in arguments, named as in azurerm, each with its type and the environment variable that it overrides.
 pub const SIGN_IN: [(&str, &str, &str); 17] = [
     ("subscription_id", TEXT, "ARM_SUBSCRIPTION_ID"),
     ("tenant_id", TEXT, "ARM_TENANT_ID"),
@@ -90,14 +90,14 @@ pub fn type_of(option: &DeclaredOption) -> &'static str {
     }
 }
 
-/// The arguments that say what ready means.
-pub fn arguments_of_readiness() -> impl Iterator<Item = Attribute> {
+/// The arguments that define when the checks are ready.
+pub fn readiness_arguments() -> impl Iterator<Item = Attribute> {
     arguments_for(ResourceCheck).chain(arguments_for(EveryCheck)).chain([RULES, CHECKS])
 }
 
 /// The arguments that the resource and the data source both have.
 pub fn shared() -> impl Iterator<Item = Attribute> {
-    arguments_of_readiness().chain(arguments_for(Waiting))
+    readiness_arguments().chain(arguments_for(Waiting))
 }
 
 pub fn all() -> Schemas {
@@ -149,7 +149,7 @@ fn result(attribute: Attribute) -> SchemaAttribute {
 mod tests {
     use super::*;
 
-    fn attributes_of_a_wait() -> Vec<SchemaAttribute> {
+    fn wait_attributes() -> Vec<SchemaAttribute> {
         all().resources.remove(0).schema.unwrap().block.unwrap().attributes
     }
 
@@ -157,7 +157,7 @@ mod tests {
     #[test]
     fn each_attribute_of_a_saved_state_keeps_its_type() {
         assert_eq!(STATE_VERSION, 2, "list the attributes of the new version here");
-        let attributes = attributes_of_a_wait();
+        let attributes = wait_attributes();
         for (kind, names) in [
             (TEXT, "resource_id api_version depth settle stable_for on_stopped timeout interval access_grace"),
             (TEXT, "ready_id waited_id proof"),
@@ -174,10 +174,10 @@ mod tests {
     }
 
     #[test]
-    fn a_description_does_not_speak_of_the_command_line() {
-        for SchemaAttribute { name, description, .. } in attributes_of_a_wait() {
-            let speaks_of_flags = description.contains("--") || description.contains("repeatable");
-            assert!(!description.is_empty() && !speaks_of_flags, "{name}: {description}");
+    fn no_description_mentions_the_command_line() {
+        for SchemaAttribute { name, description, .. } in wait_attributes() {
+            let mentions_flags = description.contains("--") || description.contains("repeatable");
+            assert!(!description.is_empty() && !mentions_flags, "{name}: {description}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps secrets out of the state. Terraform saves every ordinary argument there, also one that is marked sensitive.
+//! Keeps secrets out of the state. Terraform saves every ordinary argument there, even one that is marked sensitive.
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -12,7 +12,7 @@ use super::schema::SECRETS;
 use crate::input::Secrets;
 use crate::text::{Problem, is_harmless_parameter, names_a_secret, quoted, without_secrets};
 
-/// A provider is not told which values are sensitive, so any other header is taken for a secret.
+/// Terraform does not tell a provider which values are sensitive, so every header except these is treated as a secret.
 const HARMLESS_HEADERS: [&str; 9] = [
     "accept",
     "accept-encoding",
@@ -25,8 +25,8 @@ const HARMLESS_HEADERS: [&str; 9] = [
     "x-ms-version",
 ];
 
-/// Refuses a key that may hold a secret, without quoting it.
-pub fn would_be_saved(key: &WrittenKey<'_>) -> Option<Problem> {
+/// Returns an error if the key's value may hold a secret. The error does not quote the value.
+pub fn refuse_plain_secret(key: &WrittenKey<'_>) -> Option<Problem> {
     let texts = || block::elements(key.value).into_iter().filter_map(rmpv::Value::as_str);
     let (what, argument) = match key.name.as_str() {
         "headers" if header_names(key.value).iter().any(|name| !HARMLESS_HEADERS.contains(&name.as_str())) => {
@@ -45,11 +45,11 @@ fn url_may_hold_a_secret(text: &str) -> bool {
     Url::parse(text.trim()).is_ok_and(|url| {
         let has_a_user = !url.username().is_empty() || url.password().is_some();
         let has_a_query = url.query_pairs().any(|(name, _)| name.is_empty() || !is_harmless_parameter(&name));
-        has_a_user || has_a_query || has_a_secrets_shape(url.as_str())
+        has_a_user || has_a_query || looks_like_a_secret(url.as_str())
     })
 }
 
-/// Text is judged as the JSON or the form that it holds, so that no way of writing it hides a key.
+/// A string is parsed as JSON or as form data, so that a secret's key is found however the body is written.
 fn body_may_hold_a_secret(body: &Json) -> bool {
     match body {
         Json::Object(members) => {
@@ -60,7 +60,7 @@ fn body_may_hold_a_secret(body: &Json) -> bool {
             Ok(json @ (Json::Object(_) | Json::Array(_))) => body_may_hold_a_secret(&json),
             _ => {
                 let mut form = url::form_urlencoded::parse(text.as_bytes());
-                has_a_secrets_shape(text) || form.any(|(name, value)| names_a_secret(&name) && !value.is_empty())
+                looks_like_a_secret(text) || form.any(|(name, value)| names_a_secret(&name) && !value.is_empty())
             }
         },
         _ => false,
@@ -77,39 +77,40 @@ fn has_text(value: &Json) -> bool {
     }
 }
 
-fn has_a_secrets_shape(text: &str) -> bool {
+fn looks_like_a_secret(text: &str) -> bool {
     without_secrets(text) != text
 }
 
 /// Headers are written as an object, or as a list of `Name: value`.
 fn header_names(headers: &rmpv::Value) -> Vec<String> {
-    let of_an_object = block::members(headers).filter(|(_, value)| !value.is_nil()).map(|(name, _)| name);
-    let of_a_list = block::elements(headers).into_iter().filter_map(|line| line.as_str()?.split(':').next());
-    of_an_object.chain(of_a_list).map(|name| name.trim().to_ascii_lowercase()).collect()
+    let object_names = block::members(headers).filter(|(_, value)| !value.is_nil()).map(|(name, _)| name);
+    let list_names = block::elements(headers).into_iter().filter_map(|line| line.as_str()?.split(':').next());
+    object_names.chain(list_names).map(|name| name.trim().to_ascii_lowercase()).collect()
 }
 
-/// Refuses a resource's secrets if Terraform would save them after all, or if they would go unused.
-pub fn validate_of_a_wait(block: &Block, has_write_only_attributes: bool) -> Result<(), Vec<Diagnostic>> {
-    const IN_THE_PROVIDER: &str = "put it in the provider's block, which is never saved, under the host that it is for";
+/// Refuses a wait's secret arguments if this version of Terraform would save them, or if no check would use them.
+pub fn validate_wait_block(block: &Block, has_write_only_attributes: bool) -> Result<(), Vec<Diagnostic>> {
+    const USE_PROVIDER_BLOCK: &str =
+        "put it in the provider's block, which is never saved, under the host that it is for";
     let arguments = Arguments::for_readiness(block);
     for (attribute, ..) in SECRETS.into_iter().filter(|(name, ..)| block.has(name)) {
         let refuse = |problem| Err(vec![Place::of(attribute).error(problem)]);
         if !has_write_only_attributes {
             return refuse(
-                Problem::new("before version 1.11, Terraform would save it in the state").hint(IN_THE_PROVIDER),
+                Problem::new("before version 1.11, Terraform would save it in the state").hint(USE_PROVIDER_BLOCK),
             );
         }
-        let is_stray = |name: &&str| arguments.names().is_some_and(|names| !names.contains(name));
-        if let Some(name) = block::members(block.get(attribute)).map(|(name, _)| name).find(is_stray) {
+        let names_no_check = |name: &&str| arguments.names().is_some_and(|names| !names.contains(name));
+        if let Some(name) = block::members(block.get(attribute)).map(|(name, _)| name).find(names_no_check) {
             let problem = Problem::new(format!("none of `checks` has the name {}", quoted(name)));
-            return refuse(problem.hint(format!("for one of `destroy_checks`, {IN_THE_PROVIDER}")));
+            return refuse(problem.hint(format!("for one of `destroy_checks`, {USE_PROVIDER_BLOCK}")));
         }
     }
     Ok(())
 }
 
-/// Refuses each key of the provider's secrets that is not a host.
-pub fn mistakes_of_the_provider(block: &Block) -> Vec<Diagnostic> {
+/// Returns an error for each key in the provider block's secret arguments that is not a host.
+pub fn validate_provider_block(block: &Block) -> Vec<Diagnostic> {
     let mut mistakes = Vec::new();
     for (attribute, ..) in SECRETS {
         let problems = block::members(block.get(attribute)).filter_map(|(key, _)| Secrets::require_a_host(key).err());
@@ -118,8 +119,8 @@ pub fn mistakes_of_the_provider(block: &Block) -> Vec<Diagnostic> {
     mistakes
 }
 
-/// Returns None while any of the secrets is unknown.
-pub fn of(block: &Block) -> Option<Secrets> {
+/// Reads the block's secret arguments. Returns None while any of them is unknown.
+pub fn from_block(block: &Block) -> Option<Secrets> {
     let mut given = json!({});
     for (attribute, ..) in SECRETS.into_iter().filter(|(name, ..)| block.has(name)) {
         given[attribute.trim_start_matches("secret_")] = without_nulls(block::known(block.get(attribute))?);

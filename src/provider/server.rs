@@ -1,4 +1,4 @@
-//! The plugin's life: the handshake, the connections, and which call goes where.
+//! The plugin's gRPC server: it performs the handshake, accepts connections and routes each call.
 
 use std::convert::Infallible;
 use std::io::Write;
@@ -18,7 +18,7 @@ use tonic::server::Grpc;
 use tonic_prost::ProstCodec;
 
 use super::block::Block;
-use super::option_names::IN_THE_PROVIDER;
+use super::option_names::PROVIDER_OPTION_NAMES;
 use super::protocol::{BlockRequest, Diagnostic, Diagnostics, Empty, StateResponse, ValidateProviderRequest};
 use super::wait_resource::{self, WaitResource};
 use super::waiter::Waiter;
@@ -29,9 +29,9 @@ use crate::report::console::Console;
 use crate::text::Problem;
 
 /// The same limit as for a spec in a file.
-const LARGEST_REQUEST: usize = 64 << 20;
+const MAX_REQUEST_BYTES: usize = 64 << 20;
 /// Time for the last response and the last lines of the log to be sent.
-const A_MOMENT: Duration = Duration::from_millis(20);
+const FLUSH_TIME: Duration = Duration::from_millis(20);
 
 type Call = hyper::Request<Incoming>;
 type Reply = hyper::Response<tonic::body::Body>;
@@ -43,15 +43,15 @@ struct Provider {
 }
 
 pub async fn serve() -> Result<(), Problem> {
-    // The log is Terraform's, whatever the environment says of a deployment script or a terminal.
+    // Output goes to Terraform's log, so variables that indicate a deployment script or a terminal are ignored.
     let mut console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
-    console.option_names = IN_THE_PROVIDER;
+    console.option_names = PROVIDER_OPTION_NAMES;
     let _log = log_requests(console.in_terraforms_log("debug"));
     let (waiter, resource) = (Waiter::new(console.in_terraforms_log("info")), WaitResource::default());
     let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });
 
-    // Ctrl-C and a cancelled job's SIGTERM reach this process too. It must live to tell Terraform that its waits failed,
-    // so it listens for them and does nothing.
+    // Ctrl-C and a cancelled job's SIGTERM reach this process too. The process must survive them to tell Terraform that
+    // its waits failed, so it catches the signals and ignores them.
     let _signals = signals::first().map_err(cannot("listen for signals"))?;
 
     let (acceptor, certificate) = tls::acceptor(&std::env::var("PLUGIN_CLIENT_CERT").unwrap_or_default())?;
@@ -61,22 +61,24 @@ pub async fn serve() -> Result<(), Problem> {
     writeln!(std::io::stdout(), "1|6|tcp|{address}|grpc|{}", certificate.trim_end_matches('='))
         .map_err(cannot("greet Terraform"))?;
 
-    let mut orphaned = std::pin::pin!(terraform_has_gone());
+    let mut orphaned = std::pin::pin!(wait_for_terraform_exit());
     loop {
         tokio::select! {
-            Ok((stream, _)) = listener.accept() => drop(spawn_local(converse(stream, acceptor.clone(), provider.clone()))),
+            Ok((stream, _)) = listener.accept() => {
+                spawn_local(handle_connection(stream, acceptor.clone(), provider.clone()));
+            }
             () = provider.shutdown.notified() => break,
             () = &mut orphaned => break,
         }
     }
-    sleep(A_MOMENT).await;
-    console.drain(A_MOMENT);
+    sleep(FLUSH_TIME).await;
+    console.drain(FLUSH_TIME);
     Ok(())
 }
 
-/// Returns when Terraform has gone. A killed Terraform sends nothing, but its children get another parent.
+/// Returns when Terraform has exited. A killed Terraform sends nothing, but its child processes get a new parent.
 #[cfg(unix)]
-async fn terraform_has_gone() {
+async fn wait_for_terraform_exit() {
     let terraform = std::os::unix::process::parent_id();
     while std::os::unix::process::parent_id() == terraform {
         sleep(Duration::from_secs(1)).await;
@@ -84,11 +86,11 @@ async fn terraform_has_gone() {
 }
 
 #[cfg(not(unix))]
-async fn terraform_has_gone() {
+async fn wait_for_terraform_exit() {
     std::future::pending().await
 }
 
-async fn converse(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provider>) {
+async fn handle_connection(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provider>) {
     let _ = stream.set_nodelay(true);
     let Ok(stream) = acceptor.accept(stream).await else {
         return;
@@ -98,7 +100,7 @@ async fn converse(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provide
         async move { Ok::<_, Infallible>(provider.answer(request).await) }
     });
     // Terraform runs as many blocks at once as its -parallelism says.
-    let _ = http2::Builder::new(OnThisThread)
+    let _ = http2::Builder::new(LocalExecutor)
         .max_concurrent_streams(None)
         .serve_connection(TokioIo::new(stream), service)
         .await;
@@ -106,9 +108,9 @@ async fn converse(stream: TcpStream, acceptor: TlsAcceptor, provider: Rc<Provide
 
 /// An executor that keeps tasks on this thread, since a run is not `Send`.
 #[derive(Clone)]
-struct OnThisThread;
+struct LocalExecutor;
 
-impl<F: Future + 'static> hyper::rt::Executor<F> for OnThisThread {
+impl<F: Future + 'static> hyper::rt::Executor<F> for LocalExecutor {
     fn execute(&self, call: F) {
         spawn_local(call);
     }
@@ -123,7 +125,7 @@ impl Provider {
             "ValidateProviderConfig" => {
                 let validate = async |sent: ValidateProviderRequest| {
                     let block = Block::read(sent.config.as_ref()).unwrap_or_default();
-                    StateResponse { state: None, diagnostics: secrets::mistakes_of_the_provider(&block) }
+                    StateResponse { state: None, diagnostics: secrets::validate_provider_block(&block) }
                 };
                 call(request, validate).await
             }
@@ -134,10 +136,12 @@ impl Provider {
                 };
                 call(request, configure).await
             }
-            "ValidateResourceConfig" => call(request, async |sent| told(wait_resource::validate(&sent))).await,
+            "ValidateResourceConfig" => {
+                call(request, async |sent| to_diagnostics(wait_resource::validate(&sent))).await
+            }
             "UpgradeResourceState" => call(request, async |sent| upgrade::upgrade(sent)).await,
             "ReadResource" => {
-                // A wait that has ended stays ended, so Azure is not read.
+                // A finished wait's results never change, so a refresh does not read Azure.
                 let unchanged = async |sent: BlockRequest| StateResponse { state: sent.block, diagnostics: Vec::new() };
                 call(request, unchanged).await
             }
@@ -145,7 +149,9 @@ impl Provider {
             "ApplyResourceChange" => call(request, async |sent| resource.apply(&sent, waiter).await).await,
             "ImportResourceState" => call(request, async |Empty {}| wait_resource::refuse_import()).await,
             "MoveResourceState" => call(request, async |Empty {}| wait_resource::refuse_move()).await,
-            "ValidateDataResourceConfig" => call(request, async |sent| told(ready_source::validate(&sent))).await,
+            "ValidateDataResourceConfig" => {
+                call(request, async |sent| to_diagnostics(ready_source::validate(&sent))).await
+            }
             "ReadDataSource" => call(request, async |sent| ready_source::read(&sent, waiter).await).await,
             "StopProvider" => {
                 waiter.stop();
@@ -160,7 +166,7 @@ impl Provider {
     }
 }
 
-fn told(validated: Result<(), Vec<Diagnostic>>) -> Diagnostics {
+fn to_diagnostics(validated: Result<(), Vec<Diagnostic>>) -> Diagnostics {
     Diagnostics { diagnostics: validated.err().unwrap_or_default() }
 }
 
@@ -177,5 +183,5 @@ where
     let service = tower::service_fn(|sent: tonic::Request<In>| async move {
         Ok(tonic::Response::new(handle(sent.into_inner()).await))
     });
-    Grpc::new(ProstCodec::default()).max_decoding_message_size(LARGEST_REQUEST).unary(service, request).await
+    Grpc::new(ProstCodec::default()).max_decoding_message_size(MAX_REQUEST_BYTES).unary(service, request).await
 }

@@ -1,4 +1,5 @@
-//! Lets only the Terraform that started this process call it. Any other caller could have it send a token away.
+//! Mutual TLS, so that only the Terraform process that started the provider can call it. Any other caller could make
+//! the provider send a token to an address of the caller's choice.
 
 use std::sync::Arc;
 
@@ -14,8 +15,8 @@ use crate::command::cannot;
 use crate::http::{ALGORITHMS, ring_provider};
 use crate::text::Problem;
 
-/// Returns the acceptor and the server's own new certificate, which Terraform is to trust. `client` is Terraform's, in
-/// PEM.
+/// Returns the acceptor and the server's newly generated certificate, which Terraform is to trust. `client` is
+/// Terraform's certificate, in PEM.
 pub fn acceptor(client: &str) -> Result<(TlsAcceptor, CertificateDer<'static>), Problem> {
     let client = CertificateDer::from_pem_slice(client.as_bytes()).map_err(|_| {
         Problem::new("Terraform sent no certificate, so any program could call the provider")
@@ -26,18 +27,18 @@ pub fn acceptor(client: &str) -> Result<(TlsAcceptor, CertificateDer<'static>), 
     let mut config = ServerConfig::builder_with_provider(ring_provider().into())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .map_err(cannot("set up TLS"))?
-        .with_client_cert_verifier(Arc::new(OnlyThis(client)))
+        .with_client_cert_verifier(Arc::new(PinnedCertificate(client)))
         .with_single_cert(vec![certificate.clone()], key.into())
         .map_err(cannot("set up TLS"))?;
     config.alpn_protocols = vec![b"h2".to_vec()];
     Ok((Arc::new(config).into(), certificate))
 }
 
-/// The caller must show this very certificate, and sign with its key.
+/// Accepts only a client that presents exactly this certificate and signs with its key.
 #[derive(Debug)]
-struct OnlyThis(CertificateDer<'static>);
+struct PinnedCertificate(CertificateDer<'static>);
 
-impl ClientCertVerifier for OnlyThis {
+impl ClientCertVerifier for PinnedCertificate {
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
         &[]
     }
@@ -69,7 +70,7 @@ impl ClientCertVerifier for OnlyThis {
         verify_tls13_signature(message, certificate, signed, &ALGORITHMS)
     }
 
-    /// Terraform's key is on P-521.
+    /// Terraform's key uses the P-521 curve, which ring lacks and `ALGORITHMS` adds.
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         ALGORITHMS.supported_schemes()
     }

@@ -1,4 +1,4 @@
-//! Opens the state of a `statecheck_wait` that an earlier release saved.
+//! Upgrades the state of a `statecheck_wait` that an earlier release saved.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -8,7 +8,7 @@ use super::{diagnostic, results};
 use crate::input::secret_captures;
 use crate::text::Problem;
 
-/// Terraform itself reads an attribute that a saved state lacks as null, so a new argument needs no step here.
+/// Terraform treats an attribute that is missing from a saved state as null, so a new argument needs no step here.
 pub fn upgrade(request: UpgradeRequest) -> StateResponse {
     let saved = request.saved.unwrap_or_default().json;
     let upgraded = match request.version {
@@ -30,7 +30,7 @@ fn from_version_1(saved: &[u8]) -> Result<Vec<u8>, Problem> {
     let attribute = |name: &str| state.get(name).cloned().unwrap_or_default();
     // A wait that failed has no values, and gets no other results either.
     if let Json::Object(captured) = attribute("values") {
-        // An attribute of no fixed type is saved as its value and its type.
+        // A `dynamic` attribute is saved as an object that holds its value and its type.
         let checks = attribute("checks")["value"].take();
         let mut checks = checks.as_array().cloned().unwrap_or_else(|| vec![checks]);
         checks.push(json!({"capture": attribute("capture")}));

@@ -1,4 +1,4 @@
-//! Checks all that is known while Terraform plans. Nothing is read from Azure.
+//! Validates the arguments that are known while Terraform plans. Nothing is read from Azure.
 
 use serde_json::{Value as Json, json};
 
@@ -14,33 +14,34 @@ use crate::input::{ProviderUse, Secrets, problems_of_one_key};
 use crate::model::environment::Environment;
 use crate::text::Problem;
 
-const A_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
+const PLACEHOLDER_SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000000";
 /// A deployment's id accepts every option that any other id accepts.
-const A_DEPLOYMENT: &str =
+const PLACEHOLDER_DEPLOYMENT: &str =
     "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/g/providers/Microsoft.Resources/deployments/d";
 /// A target that is not known yet is checked as if it were one of these, so that the rest of its check can be
 /// validated.
-const STAND_INS: [(&str, &str); 7] = [
-    ("resourceId", A_DEPLOYMENT),
-    ("ids", A_DEPLOYMENT),
-    ("deployment", A_DEPLOYMENT),
+const PLACEHOLDER_TARGETS: [(&str, &str); 7] = [
+    ("resourceId", PLACEHOLDER_DEPLOYMENT),
+    ("ids", PLACEHOLDER_DEPLOYMENT),
+    ("deployment", PLACEHOLDER_DEPLOYMENT),
     ("scope", "/subscriptions/00000000-0000-0000-0000-000000000000"),
     ("url", "https://later.invalid"),
     ("dns", "later.invalid"),
     ("tcp", "later.invalid:1"),
 ];
 /// Under these keys `-` means standard input, which a provider does not have.
-const READS_A_FILE: [&str; 5] = ["ids", "whatIf", "terraformState", "fromFile", "body"];
+const FILE_KEYS: [&str; 5] = ["ids", "whatIf", "terraformState", "fromFile", "body"];
 
-/// `others` are the arguments, beside `resource_id` and `checks`, that give the block something to do.
-pub fn has_a_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic>> {
+/// Fails if the block has nothing to wait for, or has an argument for `resource_id` without that id. `others` names the
+/// arguments that count as targets besides `resource_id` and `checks`.
+pub fn require_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnostic>> {
     if let Some((name, ..)) = arguments_for(ProviderUse::ResourceCheck).find(|(name, ..)| block.has(name))
         && !block.has("resource_id")
     {
         let problem = Problem::new("it is for `resource_id`, which is not set");
         return Err(vec![Place::of(name).error(problem.hint("set that, or move this into one of `checks`"))]);
     }
-    // An empty list is fine, as it may come from a `for` over nothing.
+    // An empty list is accepted, as it may come from a `for` expression over an empty collection.
     if !["resource_id", "checks"].iter().chain(others).any(|name| block.has(name)) {
         let problem = Problem::new("there is nothing to wait for").hint("set `resource_id` or `checks`");
         return Err(vec![diagnostic::error(problem)]);
@@ -59,18 +60,18 @@ pub fn arguments(arguments: &Arguments<'_>) -> Result<(), Vec<Diagnostic>> {
         }
     }
     if mistakes.is_empty() && !arguments.checks.is_empty() {
-        mistakes = mistakes_in_the_whole(arguments);
+        mistakes = conflicts_between_options(arguments);
     }
     if mistakes.is_empty() { Ok(()) } else { Err(mistakes) }
 }
 
-/// The mistakes in one key that do not depend on the other keys.
+/// Returns the mistakes in one key that do not depend on the other keys.
 fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
-    if let Some(problem) = secrets::would_be_saved(key) {
+    if let Some(problem) = secrets::refuse_plain_secret(key) {
         return vec![key.place.error(problem)];
     }
     let is_standard_input = |value: &&rmpv::Value| matches!(value.as_str().map(str::trim), Some("-" | "@-"));
-    if READS_A_FILE.contains(&key.name.as_str()) && block::elements(key.value).iter().any(is_standard_input) {
+    if FILE_KEYS.contains(&key.name.as_str()) && block::elements(key.value).iter().any(is_standard_input) {
         return vec![key.place.error(Problem::new("a provider has no standard input"))];
     }
     let at = |place: &Place, value: Json| -> Vec<Diagnostic> {
@@ -97,14 +98,15 @@ fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
 
 /// Finds options that conflict. While an option is unknown, this is left until Terraform validates again during the
 /// apply.
-fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
-    let stand_in =
-        |key: &WrittenKey<'_>| STAND_INS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target));
-    let Some(spec) = arguments.spec(|key| block::known(key.value).or_else(|| stand_in(key))) else {
+fn conflicts_between_options(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
+    let placeholder = |key: &WrittenKey<'_>| {
+        PLACEHOLDER_TARGETS.iter().find(|(name, _)| *name == key.name).map(|(_, target)| json!(target))
+    };
+    let Some(spec) = arguments.spec(|key| block::known(key.value).or_else(|| placeholder(key))) else {
         return Vec::new();
     };
-    let of_the_whole = problems_of(&spec);
-    if of_the_whole.is_empty() {
+    let spec_problems = problems_of(&spec);
+    if spec_problems.is_empty() {
         return Vec::new();
     }
     // A problem is attributed to a check if that check has the same problem when validated alone.
@@ -112,14 +114,16 @@ fn mistakes_in_the_whole(arguments: &Arguments<'_>) -> Vec<Diagnostic> {
     for (index, check) in arguments.checks.iter().enumerate() {
         let mut alone = spec.clone();
         alone["checks"] = json!([spec["checks"][index]]);
-        let is_real = |own: &Problem| of_the_whole.iter().any(|problem| problem.reason.ends_with(&own.reason));
-        mistakes.extend(problems_of(&alone).into_iter().filter(is_real).map(|problem| check.place.error(problem)));
+        let is_also_in_spec = |own: &Problem| spec_problems.iter().any(|problem| problem.reason.ends_with(&own.reason));
+        mistakes
+            .extend(problems_of(&alone).into_iter().filter(is_also_in_spec).map(|problem| check.place.error(problem)));
     }
-    if mistakes.is_empty() { of_the_whole.into_iter().map(diagnostic::error).collect() } else { mistakes }
+    if mistakes.is_empty() { spec_problems.into_iter().map(diagnostic::error).collect() } else { mistakes }
 }
 
 fn problems_of(spec: &Json) -> Vec<Problem> {
-    // The provider's own block is not known yet, and az must not be asked in its place.
-    let environment = Environment::from_iter([("ARM_SUBSCRIPTION_ID", A_SUBSCRIPTION.to_owned())]);
+    // The provider's own block is not known yet. A placeholder subscription keeps the validation from asking az for
+    // one.
+    let environment = Environment::from_iter([("ARM_SUBSCRIPTION_ID", PLACEHOLDER_SUBSCRIPTION.to_owned())]);
     Job::of_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
 }

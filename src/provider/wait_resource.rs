@@ -1,4 +1,4 @@
-//! `resource "statecheck_wait"`: what is checked before a plan, and what an apply does.
+//! Validates and applies `resource "statecheck_wait"`.
 
 use std::cell::RefCell;
 
@@ -15,7 +15,7 @@ use super::{diagnostic, results, secrets, validate};
 use crate::model::outcome::Status;
 use crate::text::Problem;
 
-/// The state of the resource type. There is one instance for each run of Terraform.
+/// What the provider remembers across all `statecheck_wait` resources. There is one instance for each run of Terraform.
 #[derive(Default)]
 pub struct WaitResource {
     /// The `destroy_checks` of the waits that this apply has created.
@@ -24,12 +24,12 @@ pub struct WaitResource {
 
 pub fn validate(request: &ValidateResourceRequest) -> Result<(), Vec<Diagnostic>> {
     let block = Block::read(request.config.as_ref()).unwrap_or_default();
-    validate::has_a_target(&block, &[DESTROY_CHECKS.0])?;
+    validate::require_target(&block, &[DESTROY_CHECKS.0])?;
     validate::arguments(&Arguments::for_readiness(&block))?;
     validate::arguments(&Arguments::on_destroy(&block))?;
     let has_write_only_attributes =
         request.capabilities.as_ref().is_some_and(|client| client.has_write_only_attributes);
-    secrets::validate_of_a_wait(&block, has_write_only_attributes)
+    secrets::validate_wait_block(&block, has_write_only_attributes)
 }
 
 pub fn refuse_import() -> StateResponse {
@@ -88,19 +88,19 @@ impl WaitResource {
         }
     }
 
-    /// Whether the wait is destroyed only to be run again. What depends on it then stays, so its `destroy_checks`
-    /// might never pass.
+    /// Whether the wait is destroyed only so that it can run again. The resources that depend on it are then not
+    /// destroyed, so its `destroy_checks` might never pass.
     fn is_only_waiting_again(&self, prior: &Block, private: &[u8]) -> bool {
         match private {
             REPLACED_BY_THE_PROVIDER => true,
             REPLACED_BY_TERRAFORM => results::are_missing(prior),
-            // Under `create_before_destroy` no private data arrives, but the successor has been created by now.
+            // Under `create_before_destroy` no private data arrives, but the replacement has already been created.
             _ => destroy_checks(prior).is_some_and(|checks| self.created.borrow().contains(&checks)),
         }
     }
 }
 
-/// The state to save, and what to tell the user.
+/// The state to save, and the diagnostics to show.
 type Applied = (Option<Block>, Vec<Diagnostic>);
 
 fn destroy_checks(block: &Block) -> Option<Json> {

@@ -29,7 +29,7 @@ use crate::trace::Recorder;
 use crate::wait::wait;
 
 /// With the usual pauses between them, these retries take half a minute.
-const RETRIES_OF_ONE_POLL: usize = 5;
+const SINGLE_POLL_RETRIES: usize = 5;
 
 pub struct Waiter {
     /// Terraform puts what a provider writes to stderr into its own log.
@@ -52,14 +52,14 @@ pub enum Polls {
 #[derive(Default)]
 pub struct Waited {
     pub outcome: Outcome,
-    /// The names of the captures that are taken for secrets.
+    /// The names of the captures that are treated as secrets.
     pub secret_captures: HashSet<String>,
-    /// What was skipped or not seen, and what looks like a mistake.
+    /// Warnings about resources that were skipped or not checked, and about likely mistakes.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Waited {
-    /// For a run that failed: its errors, and then its warnings.
+    /// Returns the errors of a failed run, followed by its warnings.
     pub fn into_errors(self) -> Vec<Diagnostic> {
         failures::each(&self.outcome).into_iter().map(diagnostic::error).chain(self.warnings).collect()
     }
@@ -80,23 +80,23 @@ impl Waiter {
         self.is_stopped.send_replace(true);
     }
 
-    /// `with_secrets` is the block whose secret arguments are used.
+    /// Runs the checks. `secrets_block` is the block whose secret arguments are used.
     pub async fn run(
         &self,
         arguments: &Arguments<'_>,
-        with_secrets: &Block,
+        secrets_block: &Block,
         polls: Polls,
     ) -> Result<Waited, Vec<Diagnostic>> {
         if arguments.checks.is_empty() {
             return Ok(Waited::default());
         }
-        let told = |problems: Vec<Problem>| Vec::from_iter(problems.into_iter().map(diagnostic::error));
-        let spec = arguments.spec(|key| block::known(key.value)).ok_or_else(too_early).map_err(told)?;
+        let to_errors = |problems: Vec<Problem>| Vec::from_iter(problems.into_iter().map(diagnostic::error));
+        let spec = arguments.spec(|key| block::known(key.value)).ok_or_else(too_early).map_err(to_errors)?;
         let secret_captures = secret_captures(spec["checks"].as_array().map_or(&[], Vec::as_slice));
-        let (job, observer) = self.prepare(spec, with_secrets, polls).map_err(told)?;
+        let (job, observer) = self.prepare(spec, secrets_block, polls).map_err(to_errors)?;
         let seed = fastrand::u64(..);
         let mut recorder = self.recorder_for(&job, seed);
-        let run = Run::new(job.plan, job.catalogue, seed).map_err(|problem| told(vec![problem]))?;
+        let run = Run::new(job.plan, job.catalogue, seed).map_err(|problem| to_errors(vec![problem]))?;
         let mut is_stopped = self.is_stopped.subscribe();
         let interruption = async {
             let _ = is_stopped.wait_for(|is_stopped| *is_stopped).await;
@@ -106,28 +106,34 @@ impl Waiter {
         let mut outcome =
             wait(run, job.started.into(), &observer, &mut reporters, recorder.as_mut(), interruption).await;
         let unsaved = recorder.and_then(|recorder| recorder.finish(&outcome).err());
-        reporters.hand_over(&mut outcome);
+        reporters.write_result(&mut outcome);
         let mut warnings = reporters.warnings(&outcome, self.console.option_names);
         warnings.extend(unsaved.into_iter().flat_map(|problem| problem.lines(self.console.option_names)));
         let warnings = warnings.into_iter().map(diagnostic::warning).collect();
         Ok(Waited { outcome, secret_captures, warnings })
     }
 
-    fn prepare(&self, mut spec: Json, with_secrets: &Block, polls: Polls) -> Result<(Job, Rc<Observer>), Vec<Problem>> {
+    fn prepare(
+        &self,
+        mut spec: Json,
+        secrets_block: &Block,
+        polls: Polls,
+    ) -> Result<(Job, Rc<Observer>), Vec<Problem>> {
         let settings = self.settings.get().ok_or_else(too_early)?.as_ref().map_err(|problem| vec![problem.clone()])?;
         if polls == Polls::One {
             (spec["once"], spec["keepGoing"]) = (true.into(), true.into());
         }
-        let secrets = secrets::of(with_secrets).ok_or_else(too_early)?.beside(settings.secrets.clone());
+        let secrets = secrets::from_block(secrets_block).ok_or_else(too_early)?.beside(settings.secrets.clone());
         let mut job = Job::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
         if polls == Polls::One {
-            job.plan.settings.retries_with_once = RETRIES_OF_ONE_POLL;
+            job.plan.settings.retries_with_once = SINGLE_POLL_RETRIES;
         }
         let observer = self.observer_for(&job, &settings.environment).map_err(|problem| vec![problem])?;
         Ok((job, observer))
     }
 
-    /// Terraform does not tell a provider which block it runs, so the file is named for the time and the first check.
+    /// Terraform does not tell a provider which block it runs, so the trace file is named after the time and the first
+    /// check.
     fn recorder_for(&self, job: &Job, seed: u64) -> Option<Recorder> {
         let folder = Path::new(self.settings.get()?.as_ref().ok()?.environment.get("STATECHECK_TRACE")?);
         // If this fails, creating the file fails too, and the recorder reports that.

@@ -1,4 +1,4 @@
-//! Puts a run into words, for each of its readers.
+//! Reports a run's progress and result: to the console, to files, and to CI pipelines.
 
 mod alike;
 mod awaiting;
@@ -44,7 +44,7 @@ trait Reporter {
         duration::LONGEST
     }
 
-    /// Fails if it is plain already that a report cannot be written.
+    /// Fails if it is already clear that the report cannot be written.
     fn begin(&mut self) -> Result<(), Problem> {
         Ok(())
     }
@@ -61,10 +61,10 @@ pub struct Reporters {
     files: Vec<Box<dyn Reporter>>,
     /// The reporters that follow the run, and then print its result.
     streams: Vec<Box<dyn Reporter>>,
-    /// These two finish last, when it is known whether the result reached its reader.
-    last_words: Vec<Box<dyn Reporter>>,
+    /// `closing_lines` and `pipelines` finish last, when it is known whether the result was written to stdout.
+    closing_lines: Vec<Box<dyn Reporter>>,
     pipelines: Vec<Box<dyn Reporter>>,
-    /// Those that the run has told of.
+    /// The warnings that the run has emitted so far.
     warnings: Vec<Message>,
 }
 
@@ -82,7 +82,7 @@ impl Reporters {
             Box::new(progress::Progress::new(console.clone())),
             Box::new(stdout::Stdout { console: console.clone(), format: output.format }),
         ];
-        let last_words: Vec<Box<dyn Reporter>> = vec![Box::new(closing::Closing(console.clone()))];
+        let closing_lines: Vec<Box<dyn Reporter>> = vec![Box::new(closing::Closing(console.clone()))];
         let mut pipelines: Vec<Box<dyn Reporter>> = Vec::new();
         if output.ci == Ci::Auto && environment.is_true("GITHUB_ACTIONS") {
             let (summary_file, output_file) = (variable(github::SUMMARY), variable(github::OUTPUT));
@@ -94,14 +94,14 @@ impl Reporters {
             let (console, is_quiet, awaiting) = (console.clone(), output.is_quiet, Awaiting::default());
             pipelines.push(Box::new(azure_pipelines::AzurePipelines { console, folder, is_quiet, awaiting }));
         }
-        Self { files, streams, last_words, pipelines, warnings: Vec::new() }
+        Self { files, streams, closing_lines, pipelines, warnings: Vec::new() }
     }
 
     pub fn for_a_dry_run(console: &Console) -> Self {
         Self { streams: vec![Box::new(dry_run::Notes(console.clone()))], ..Self::default() }
     }
 
-    /// For a caller that reports the outcome itself.
+    /// Reports only progress, for a caller that reports the outcome itself, such as the Terraform provider.
     pub fn for_a_log(console: &Console) -> Self {
         let streams: Vec<Box<dyn Reporter>> = vec![
             Box::new(progress::Progress::new(console.clone())),
@@ -110,13 +110,13 @@ impl Reporters {
         Self { streams, ..Self::default() }
     }
 
-    /// All that such a caller should warn of.
+    /// Returns all the warnings that a caller of [`Self::for_a_log`] should show.
     pub fn warnings(self, outcome: &Outcome, names: OptionNames) -> Vec<String> {
-        let told = self.warnings.iter().map(|warning| warning.render(names));
-        told.chain(gaps::for_a_pipeline(outcome, names)).collect()
+        let emitted = self.warnings.iter().map(|warning| warning.render(names));
+        emitted.chain(gaps::for_a_pipeline(outcome, names)).collect()
     }
 
-    /// Finds out before the wait whether the reports can be written, and leaves no earlier run's standing.
+    /// Checks before the wait that the reports can be written, and overwrites any report left by an earlier run.
     pub fn begin(&mut self) -> Result<(), Problem> {
         let each: Vec<_> = self.files.iter_mut().chain(&mut self.pipelines).map(|reporter| reporter.begin()).collect();
         each.into_iter().collect()
@@ -140,7 +140,7 @@ impl Reporters {
     }
 
     /// Writes the files, and starts to print the result.
-    pub fn hand_over(&mut self, outcome: &mut Outcome) {
+    pub fn write_result(&mut self, outcome: &mut Outcome) {
         if !finish_all(&mut self.files, outcome) {
             // The run is an error now, so a file that was written before must say so too.
             finish_all(&mut self.files, outcome);
@@ -148,30 +148,31 @@ impl Reporters {
         finish_all(&mut self.streams, outcome);
     }
 
-    /// `printed` says whether stdout took the result.
+    /// Writes the closing lines and the pipelines' reports. `printed` says whether the result was written to stdout.
     pub fn finish(mut self, outcome: &mut Outcome, printed: Result<(), Problem>) {
         if let Err(problem) = printed {
             outcome.error = Some(RunError::Unsaved(problem));
             finish_all(&mut self.files, outcome);
         }
-        finish_all(&mut self.last_words, outcome);
+        finish_all(&mut self.closing_lines, outcome);
         finish_all(&mut self.pipelines, outcome);
     }
 }
 
-/// What a file says until the run has ended. A stream gets only the result, as its output cannot be replaced.
+/// The outcome that a report file holds until the run has ended. A stream gets only the final result, as its output
+/// cannot be replaced.
 fn unfinished() -> Outcome {
     Outcome::of_error(RunError::Unfinished, jiff::Timestamp::now())
 }
 
-/// Whether each report could be written.
+/// Finishes the reporters, and returns whether all of their reports were written.
 fn finish_all(reporters: &mut [Box<dyn Reporter>], outcome: &mut Outcome) -> bool {
-    let mut is_whole = true;
+    let mut all_written = true;
     for reporter in reporters {
         if let Err(problem) = reporter.finish(outcome) {
             outcome.error = Some(RunError::Unsaved(problem));
-            is_whole = false;
+            all_written = false;
         }
     }
-    is_whole
+    all_written
 }

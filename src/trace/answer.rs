@@ -1,4 +1,4 @@
-//! An observation as a trace stores it, and the name under which a replay finds its request.
+//! The stored form of an observation, and the key by which a replay finds its request.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::format::{Exchange, REMOVED, Request, short_digest};
-use super::pruning::{codes_of, first_gap, prune};
+use super::pruning::{first_missing_field, prune, prune_error};
 use super::stand_ins::StandIns;
 use crate::catalogue::Catalogue;
 use crate::model::caller::Caller;
@@ -23,10 +23,10 @@ use crate::run::Order;
 pub struct StoredAnswer {
     #[serde(flatten)]
     content: StoredContent,
-    /// The principal that asked.
+    /// The principal that sent the request.
     #[serde(skip_serializing_if = "Option::is_none")]
     caller: Option<String>,
-    /// The ids of the queries that touch something removed, and were seen to give the same result all the same.
+    /// The ids of the queries that read something removed, but gave the same result on the whole and the pruned answer.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     vouched_for: BTreeSet<String>,
 }
@@ -56,14 +56,16 @@ enum StoredContent {
     },
 }
 
-/// `clean` replaces GUIDs. In a replay they have been replaced already.
+/// Builds the key that identifies a read in a trace. `clean` replaces GUIDs. In a replay they have been replaced
+/// already.
 pub fn request(order: &Order, clean: impl Fn(&str) -> String) -> Request {
     let check = &order.check;
     let (verb, query) = match &*check.read {
         Read::Arm(read) => {
-            // The user's own query is not in the trace, but a rule's can change what the answer holds.
-            let of_a_link = read.id.parameters().filter(|_| check.relation().is_some());
-            (read.method.name(), of_a_link.chain(read.query.as_deref()).collect::<Vec<_>>().join("&"))
+            // The user's own query string is not in the trace, but a rule's query is part of the key, since it can
+            // change what the answer holds.
+            let link_parameters = read.id.parameters().filter(|_| check.relation().is_some());
+            (read.method.name(), link_parameters.chain(read.query.as_deref()).collect::<Vec<_>>().join("&"))
         }
         Read::Url(probe) => (probe.method.name(), String::new()),
         Read::Scope(_) => ("LIST", String::new()),
@@ -76,7 +78,7 @@ pub fn request(order: &Order, clean: impl Fn(&str) -> String) -> Request {
 }
 
 impl StoredAnswer {
-    pub fn of(check: &Check, observation: &Observation, catalogue: &Catalogue, stand_ins: &StandIns) -> Self {
+    pub fn new(check: &Check, observation: &Observation, catalogue: &Catalogue, stand_ins: &StandIns) -> Self {
         let clean = |text: &str| stand_ins.text(text);
         let mut vouched_for = BTreeSet::new();
         let content = match observation.as_ref().map(|answer| &answer.content) {
@@ -87,13 +89,13 @@ impl StoredAnswer {
             }
             Ok(Content::Status(answer)) => {
                 let mut pieces = answer.error.telling_words();
-                for sign in signs_of_absence(check, answer.status) {
-                    pieces.extend(answer.error.message.contains(sign).then(|| sign.clone()));
-                    vouched_for.insert(short_digest(sign, 4));
+                for gone_text in gone_error_texts(check, answer.status) {
+                    pieces.extend(answer.error.message.contains(gone_text).then(|| gone_text.clone()));
+                    vouched_for.insert(short_digest(gone_text, 4));
                 }
                 StoredContent::Status {
                     status: answer.status,
-                    error: codes_of(&answer.error, &pieces, stand_ins),
+                    error: prune_error(&answer.error, &pieces, stand_ins),
                     has_no_body: answer.has_no_body,
                     principal: answer.caller.principal.as_deref().map(clean),
                     tenant: answer.caller.tenant.as_deref().map(clean),
@@ -112,14 +114,15 @@ impl StoredAnswer {
         Self { content, caller, vouched_for }
     }
 
-    /// Names what the check would read of this answer, and the trace does not have.
-    pub fn gap_for(&self, check: &Check, catalogue: &Catalogue) -> Option<String> {
+    /// Returns the path of a field that the check would read in this answer, but that the trace did not keep.
+    pub fn missing_field(&self, check: &Check, catalogue: &Catalogue) -> Option<String> {
         match &self.content {
-            StoredContent::Document { kept, .. } => first_gap(check, kept, &self.vouched_for, catalogue),
+            StoredContent::Document { kept, .. } => first_missing_field(check, kept, &self.vouched_for, catalogue),
             StoredContent::Status { status, error, .. } if !error.message.is_empty() => {
-                let is_untested =
-                    |sign: &&String| !self.vouched_for.contains(&short_digest(sign, 4)) && !error.has_code(sign);
-                signs_of_absence(check, *status).find(is_untested).map(|_| "error.message".to_owned())
+                let is_untested = |gone_text: &&String| {
+                    !self.vouched_for.contains(&short_digest(gone_text, 4)) && !error.has_code(gone_text)
+                };
+                gone_error_texts(check, *status).find(is_untested).map(|_| "error.message".to_owned())
             }
             _ => None,
         }
@@ -163,8 +166,8 @@ impl StoredAnswer {
         Ok(Answer { content, retry_after, request_id: None, caller: self.caller.as_deref().map(Rc::from), time })
     }
 
-    /// For `--verbose`.
-    pub fn in_brief(&self) -> String {
+    /// Summarises the answer in one line, for `--verbose`.
+    pub fn summary(&self) -> String {
         match &self.content {
             StoredContent::Document { kept, .. } => without_digests(kept).to_string(),
             StoredContent::Status { status, error, .. } => format!("HTTP {status} {error}"),
@@ -186,8 +189,8 @@ fn without_digests(value: &Value) -> Value {
     }
 }
 
-/// The texts that the check's rule looks for in an error of this status.
-fn signs_of_absence(check: &Check, status: u16) -> impl Iterator<Item = &String> {
+/// Returns the texts that the check's rule looks for in an error of this status, as signs that the resource is gone.
+fn gone_error_texts(check: &Check, status: u16) -> impl Iterator<Item = &String> {
     let applies = check.policy.goal.is_a_teardown() && matches!(status, 400 | 409);
     check.type_rule.iter().filter(move |_| applies).flat_map(|rule| &rule.gone_errors)
 }
@@ -216,9 +219,9 @@ fn clean_trouble(mut trouble: Trouble, stand_ins: &StandIns) -> Trouble {
         | Trouble::NoTokenFor(text) => {
             clean(text);
         }
-        // This is the value of a header.
+        // The encoding is the value of a header, so it is not kept.
         Trouble::Undecodable(encoding) => REMOVED.clone_into(encoding),
-        Trouble::SavedError(error) => **error = codes_of(error, &[], stand_ins),
+        Trouble::SavedError(error) => **error = prune_error(error, &[], stand_ins),
         Trouble::SignInBlocked { cause, .. } => **cause = clean_trouble(Trouble::clone(cause), stand_ins),
         Trouble::SignInRefused(refusal) => refusal.codes.iter_mut().for_each(clean),
         _ => {}

@@ -1,7 +1,8 @@
-//! Lists what the judge may read of an answer: every line of its rule, the user's conditions, and what code looks for.
+//! Lists the fields of an answer that the judge may read: those in any line of the rule, those in the user's
+//! conditions, and those that the judge's code reads directly.
 //!
-//! Lines that this answer never reaches are listed too, since a patched rule may reach them. The rules' cases are all
-//! replayed from traces, which shows if the code reads a field that is missing here.
+//! Lines of the rule that this answer never reaches are listed too, since a patched rule may reach them. The rules'
+//! test cases are all replayed from traces, which reveals any field that the code reads and that is missing here.
 
 use std::sync::LazyLock;
 
@@ -30,20 +31,21 @@ pub enum Query<'a> {
     Path(&'a Path, Use),
 }
 
-/// What is done with the values that a path selects.
+/// How the judge uses the values that a path selects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
-    /// It only matters that they are there.
+    /// Only the presence of the values matters.
     Presence,
-    /// A verdict or a further read depends on them.
+    /// A verdict or a further read depends on the values.
     Value,
-    /// They only go into a message.
+    /// The values only appear in a message.
     Shown,
-    /// Each is an error, of which only the codes are kept.
+    /// Each value is an error, of which only the codes are kept.
     Error,
 }
 
-/// Paths that code reads, with spaces between them. One that ends in `?` only has to be there.
+/// Paths that the judge's code reads directly, separated by spaces. A trailing `?` means that only the presence of the
+/// value matters.
 struct Paths(LazyLock<Vec<(Path, Use)>>);
 
 macro_rules! paths {
@@ -52,36 +54,36 @@ macro_rules! paths {
     };
 }
 
-static OF_A_RESOURCE: Paths = paths!(
+static RESOURCE_PATHS: Paths = paths!(
     "provisioningState state? status? $.value? $.systemData.lastModifiedAt $.systemData.createdAt \
      $.properties.publicNetworkAccess"
 );
-static OF_AN_ELEMENT: Paths = paths!("$.id $.name $.type");
-static OF_A_DEPLOYMENT: Paths = paths!(
+static ELEMENT_PATHS: Paths = paths!("$.id $.name $.type");
+static DEPLOYMENT_PATHS: Paths = paths!(
     "timestamp duration outputResources[*].id outputResources[*].symbolicName outputResources[*].resourceType \
      outputResources[*].type resources[*].id resources[*].symbolicName resources[*].resourceType resources[*].type"
 );
-static OF_AN_ASSIGNMENT: Paths = paths!("principalId principalType roleDefinitionId scope condition?");
-static OF_A_DEFINITION: Paths = paths!(
+static ROLE_ASSIGNMENT_PATHS: Paths = paths!("principalId principalType roleDefinitionId scope condition?");
+static ROLE_DEFINITION_PATHS: Paths = paths!(
     "roleName $.properties.type permissions[*].actions permissions[*].notActions permissions[*].dataActions \
      permissions[*].notDataActions permissions[*].condition?"
 );
-static OF_A_PERMISSION: Paths = paths!("$.actions $.notActions $.dataActions $.notDataActions");
-static OF_AN_ACCESS_CHECK: Paths =
+static PERMISSION_PATHS: Paths = paths!("$.actions $.notActions $.dataActions $.notDataActions");
+static ACCESS_CHECK_PATHS: Paths =
     paths!("$[*].actionId $[*].accessDecision $[*].denyAssignment.name $[*].denyAssignment.id");
-static OF_A_REGISTRY: Paths = paths!("roleAssignmentMode");
-static OF_A_DENIAL: Paths = paths!(
+static REGISTRY_PATHS: Paths = paths!("roleAssignmentMode");
+static DENY_ASSIGNMENT_PATHS: Paths = paths!(
     "denyAssignmentName denyAssignmentEffect scope doNotApplyToChildScopes condition? permissions[*].actions \
      permissions[*].notActions permissions[*].condition? principals[*].id excludePrincipals[*].id excludePrincipals[*].type"
 );
-static OF_A_CREATION: Paths = paths!("$.createdTime");
-static OF_A_DELETED_RESOURCE: Paths = paths!("$.properties[?search(@,'(?i)^/subscriptions/')]");
-static OF_A_SUBSCRIPTION: Paths = paths!("$.subscriptionId $.displayName");
+static CREATION_TIME_PATHS: Paths = paths!("$.createdTime");
+static SOFT_DELETED_PATHS: Paths = paths!("$.properties[?search(@,'(?i)^/subscriptions/')]");
+static SUBSCRIPTION_PATHS: Paths = paths!("$.subscriptionId $.displayName");
 /// A scope's document is made by the observer, and holds nothing but ids, states and times.
-static OF_A_SCOPE: Paths = paths!("$..*");
-static OF_AN_ENDPOINT: Paths = paths!("$.status $.connected $.records?");
-static OF_A_LINKED_NAME: Paths = paths!("$.records");
-static USUAL_ERROR: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
+static SCOPE_PATHS: Paths = paths!("$..*");
+static ENDPOINT_PATHS: Paths = paths!("$.status $.connected $.records?");
+static LINKED_DNS_PATHS: Paths = paths!("$.records");
+static DEFAULT_ERROR_PATH: LazyLock<Path> = LazyLock::new(|| Path::named("error"));
 
 fn parse_all(texts: &str) -> Vec<(Path, Use)> {
     let parse = |text: &str| {
@@ -93,13 +95,13 @@ fn parse_all(texts: &str) -> Vec<(Path, Use)> {
 
 pub fn readings<'a>(check: &'a Check, document: &'a Value, catalogue: &'a Catalogue) -> Vec<Reading<'a>> {
     let mut found = Collector { readings: Vec::new(), policy: &check.policy, budget: Budget::for_one_answer() };
-    found.conditions(document, own_conditions(&check.policy));
+    found.conditions(document, user_conditions(&check.policy));
     match &*check.read {
-        Read::Scope(_) => found.paths(document, &OF_A_SCOPE),
+        Read::Scope(_) => found.paths(document, &SCOPE_PATHS),
         Read::Url(_) | Read::Dns(_) | Read::Tcp(_) => {
-            found.paths(document, &OF_AN_ENDPOINT);
+            found.paths(document, &ENDPOINT_PATHS);
             if check.relation().is_some() {
-                found.paths(document, &OF_A_LINKED_NAME);
+                found.paths(document, &LINKED_DNS_PATHS);
             }
             check.rule.iter().for_each(|rule| found.rule(document, rule));
         }
@@ -108,7 +110,7 @@ pub fn readings<'a>(check: &'a Check, document: &'a Value, catalogue: &'a Catalo
     found.readings
 }
 
-pub fn own_conditions(policy: &Policy) -> impl Iterator<Item = &Condition> {
+pub fn user_conditions(policy: &Policy) -> impl Iterator<Item = &Condition> {
     policy.goal.conditions().iter().chain(&policy.also).chain(&policy.fail_on).map(|condition| &**condition)
 }
 
@@ -122,21 +124,22 @@ impl<'a> Collector<'a> {
     fn resource_or_list(&mut self, check: &'a Check, document: &'a Value, catalogue: &'a Catalogue) {
         self.resource(document, check.rule.as_deref());
         if matches!(*check.read, Read::Saved(_)) {
-            self.paths(document, &OF_AN_ELEMENT);
+            self.paths(document, &ELEMENT_PATHS);
         }
         if matches!(check.role, Role::Gate(_)) || check.read.id().is_some_and(|id| id.is_deployment()) {
-            self.paths(document, &OF_A_DEPLOYMENT);
+            self.paths(document, &DEPLOYMENT_PATHS);
         }
         match check.question() {
             Some(Question::Role(RoleStep::Endpoint(row) | RoleStep::Item(row))) => self.role_row(document, &row.0),
             Some(Question::Role(RoleStep::Definition(_)) | Question::RoleWait(RoleWaitStep::Definition(_))) => {
-                self.paths(document, &OF_A_DEFINITION);
+                self.paths(document, &ROLE_DEFINITION_PATHS);
             }
-            Some(Question::RoleWait(RoleWaitStep::AccessCheck(_))) => self.paths(document, &OF_AN_ACCESS_CHECK),
-            Some(Question::RoleWait(RoleWaitStep::Registry)) => self.paths(document, &OF_A_REGISTRY),
+            Some(Question::RoleWait(RoleWaitStep::AccessCheck(_))) => self.paths(document, &ACCESS_CHECK_PATHS),
+            Some(Question::RoleWait(RoleWaitStep::Registry)) => self.paths(document, &REGISTRY_PATHS),
             _ => {}
         }
-        // Only a path that ends in a type is judged as a list. Any other `value` may be a list of secrets.
+        // Only an id that ends in a resource type is judged as a list. In any other answer, `value` may be a list of
+        // secrets.
         if check.read.id().is_none_or(|id| id.ends_in_a_type()) {
             let elements = member(document, "value").and_then(Value::as_array).into_iter().flatten();
             elements.for_each(|element| self.element(check, element, catalogue));
@@ -144,35 +147,35 @@ impl<'a> Collector<'a> {
     }
 
     fn element(&mut self, list: &'a Check, element: &'a Value, catalogue: &'a Catalogue) {
-        self.paths(element, &OF_AN_ELEMENT);
+        self.paths(element, &ELEMENT_PATHS);
         let has_own_rule = list.rule.is_some() && list.type_rule.is_none();
         match list.question() {
-            Some(Question::Created(_)) => self.paths(element, &OF_A_CREATION),
-            Some(Question::DenyAssignments(_)) => self.paths(element, &OF_A_DENIAL),
-            Some(Question::Role(RoleStep::Permissions(_))) => self.paths(element, &OF_A_PERMISSION),
+            Some(Question::Created(_)) => self.paths(element, &CREATION_TIME_PATHS),
+            Some(Question::DenyAssignments(_)) => self.paths(element, &DENY_ASSIGNMENT_PATHS),
+            Some(Question::Role(RoleStep::Permissions(_))) => self.paths(element, &PERMISSION_PATHS),
             Some(Question::Role(RoleStep::Choose(row))) => {
                 self.resource(element, None);
                 self.role_row(element, &row.0);
             }
             Some(Question::SoftDeleted(_)) => {
-                self.paths(element, &OF_A_DELETED_RESOURCE);
+                self.paths(element, &SOFT_DELETED_PATHS);
                 self.resource(element, list.rule.as_deref());
             }
             Some(_) => {}
             None if matches!(list.finder(), Some(Finder::Subscription { .. })) => {
-                self.paths(element, &OF_A_SUBSCRIPTION)
+                self.paths(element, &SUBSCRIPTION_PATHS)
             }
             None => {
                 let kind = text_member(element, "type").filter(|_| !has_own_rule);
-                let of_its_type = kind.and_then(|kind| catalogue.find(kind)).map(|rule| &*rule.rule);
-                self.resource(element, of_its_type.or(list.rule.as_deref()));
+                let rule_for_type = kind.and_then(|kind| catalogue.find(kind)).map(|rule| &*rule.rule);
+                self.resource(element, rule_for_type.or(list.rule.as_deref()));
             }
         }
     }
 
     fn resource(&mut self, on: &'a Value, rule: Option<&'a Rule>) {
-        self.paths(on, &OF_A_RESOURCE);
-        self.path(on, &USUAL_ERROR, Use::Error);
+        self.paths(on, &RESOURCE_PATHS);
+        self.path(on, &DEFAULT_ERROR_PATH, Use::Error);
         rule.into_iter().for_each(|rule| self.rule(on, rule));
     }
 
@@ -186,7 +189,7 @@ impl<'a> Collector<'a> {
     }
 
     fn lines(&mut self, on: &'a Value, rule: &'a Lines) {
-        // Naming every field makes the compiler ask about a new one.
+        // The pattern names every field, so that a new field of `Lines` causes a compile error here.
         let Lines {
             base,
             ready,
@@ -239,11 +242,12 @@ impl<'a> Collector<'a> {
     }
 
     fn link(&mut self, on: &'a Value, link: &'a Link) {
-        // A replay has the depth of its run, so such a link only tells whether there was more to check.
-        let is_out_of_reach = link.depth > self.policy.depth && link.deep_unless.is_empty();
+        // A replay uses the same `--depth` as its run, so it never follows a deeper link. Only the link's conditions
+        // are needed, to report whether there was more to check.
+        let is_too_deep = link.depth > self.policy.depth && link.deep_unless.is_empty();
         for on in self.each(on, link.each.as_ref()) {
             self.conditions(on, &link.when);
-            if is_out_of_reach {
+            if is_too_deep {
                 continue;
             }
             link.only_as.iter().chain(&link.tenant).for_each(|path| self.path(on, path, Use::Value));
@@ -260,7 +264,7 @@ impl<'a> Collector<'a> {
                 Address::Resolve { names, to } => {
                     [names, to].into_iter().for_each(|path| self.path(on, path, Use::Value))
                 }
-                Address::Roles(_) => self.paths(on, &OF_AN_ASSIGNMENT),
+                Address::Roles(_) => self.paths(on, &ROLE_ASSIGNMENT_PATHS),
                 Address::Unchecked(words) => self.template(on, words, Use::Shown),
             }
         }
@@ -278,7 +282,7 @@ impl<'a> Collector<'a> {
         probe.body.iter().for_each(|body| self.body(on, body));
     }
 
-    /// A replay sends nothing, so it only matters that a body can be filled.
+    /// A replay sends no requests, so it only matters that the body's placeholders have values.
     fn body(&mut self, on: &'a Value, body: &'a BodyTemplate) {
         match body {
             BodyTemplate::Text(template) => self.template(on, template, Use::Presence),
@@ -296,7 +300,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Returns the values that an `each` goes through, or without one the value itself.
+    /// Returns the values that an `each` path iterates over, or just `on` if there is no path.
     fn each(&mut self, on: &'a Value, path: Option<&'a Path>) -> Vec<&'a Value> {
         let Some(path) = path else {
             return vec![on];

@@ -12,9 +12,9 @@ use crate::model::outcome::Signal;
 use crate::text::duration::LONGEST;
 
 pub const VERSION: u64 = 1;
-/// The key of the first line that has the version.
+/// The key that holds the format's version, in the first line.
 pub const VERSION_KEY: &str = "statecheckTrace";
-/// Stands where a value, a part of one, or some members of an object were left out.
+/// The placeholder for a value, a part of a value, or members of an object that were left out.
 pub const REMOVED: &str = "(removed)";
 
 /// The first line.
@@ -33,7 +33,7 @@ pub struct Header {
 pub enum Line {
     /// A request that is made for the first time. Requests are numbered from 0 in the order of these lines.
     Request(Request),
-    /// The same for an answer.
+    /// An answer that is seen for the first time. Answers are numbered in the same way.
     Answer(Box<StoredAnswer>),
     Read(Exchange),
     /// A trace without this line was cut short.
@@ -46,9 +46,9 @@ pub enum Line {
 
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub struct Request {
-    /// The name of the check that made it.
+    /// The name of the check that made the request.
     pub check: String,
-    /// Such as `GET /subscriptions/…`. A digest stands in for any query.
+    /// The method and target, such as `GET /subscriptions/…`. A query string is replaced by its digest.
     pub read: String,
 }
 
@@ -57,13 +57,13 @@ pub struct Request {
 #[serde(rename_all = "camelCase")]
 pub struct Exchange {
     pub request: usize,
-    /// How often the request had been made before. A number is missing where a read never got an answer.
+    /// How many times the request had been made before. The trace skips a number if that attempt never got an answer.
     pub attempt: u32,
     pub answer: usize,
-    /// When the run asked for it, and when the answer came.
+    /// `asked` is when the run asked for the read, and `at` is when the answer came.
     pub asked: Seconds,
     pub at: Seconds,
-    /// By Azure's clock.
+    /// The time of the answer by Azure's clock.
     pub time: Option<StoredTime>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<Seconds>,
@@ -81,7 +81,7 @@ impl Serialize for Seconds {
 impl<'de> Deserialize<'de> for Seconds {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let time = Duration::try_from_secs_f64(f64::deserialize(deserializer)?).map_err(serde::de::Error::custom)?;
-        // A run never gets that far, and its sums of times must not overflow.
+        // No real run lasts this long. The limit keeps sums of times from overflowing.
         Ok(Self(time.min(LONGEST * 2)))
     }
 }
@@ -101,7 +101,7 @@ impl<'de> Deserialize<'de> for StoredTime {
     }
 }
 
-/// The start of the text's SHA-256, in hex. It is short enough to tell texts apart without giving one away.
+/// Returns the start of the text's SHA-256, in hex. A short digest distinguishes texts without revealing them.
 pub fn short_digest(text: &str, bytes: usize) -> String {
     digest(&SHA256, text.as_bytes()).as_ref().iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,7 +1,7 @@
-//! Records what a run read and what came back, and runs it again from that record.
+//! Records a run's requests and answers, and replays the run from that record.
 //!
-//! A trace must be safe to publish, so it keeps by allow-list: `fields` says what the judge reads of an answer, and
-//! `pruning` drops the rest. `stand_ins` then replaces what identifies a tenant or looks secret.
+//! A trace must be safe to publish, so it keeps only the fields on an allow-list: `fields` lists the fields that the
+//! judge reads, and `pruning` drops the rest. `stand_ins` then replaces values that identify a tenant or look secret.
 
 mod answer;
 mod fields;
@@ -15,4 +15,4 @@ mod stand_ins;
 mod tests;
 
 pub use recorder::{Asked, Recorder};
-pub use replay::{News, Replay};
+pub use replay::{Replay, ReplayProgress};

@@ -1,4 +1,4 @@
-//! A run's plan as a trace stores it: whole, but for queries, headers, bodies and captures.
+//! The stored form of a run's plan. It has everything except query strings, headers, bodies and captures.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use hickory_resolver::proto::rr::Name;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::own_conditions;
+use super::fields::user_conditions;
 use super::format::{REMOVED, Seconds, StoredTime};
 use super::stand_ins::{StandIns, may_answer_with_secrets};
 use crate::catalogue::Catalogue;
@@ -26,8 +26,8 @@ use crate::model::resource_id::ResourceId;
 use crate::model::scope::Scope;
 use crate::text::{Pattern, Problem, SafeUrl, printable};
 
-/// Why the input skips an entry, by the name that a trace gives it.
-const REASONS: [(&str, WhyNotSeen); 10] = [
+/// The reasons why the input may skip an entry, each with its name in a trace.
+const SKIP_REASONS: [(&str, WhyNotSeen); 10] = [
     ("noId", WhyNotSeen::NoId),
     ("leftOut", WhyNotSeen::LeftOut),
     ("excluded", WhyNotSeen::Excluded),
@@ -51,11 +51,11 @@ pub struct StoredPlan {
     is_inside_a_deployment: bool,
     cloud: String,
     is_loopback: bool,
-    /// Why the input did not tell what to wait for.
+    /// The error that kept the input from saying what to wait for.
     error: Option<String>,
-    /// The user's own.
+    /// The user's own rules.
     pub rules: Vec<Value>,
-    /// Checks and listings name these by their place.
+    /// Checks and listings refer to these policies by index.
     policies: Vec<StoredPolicy>,
     checks: Vec<StoredCheck>,
     listings: Vec<(usize, Vec<StoredEntry>)>,
@@ -113,15 +113,15 @@ enum StoredEntry {
 }
 
 impl StoredPlan {
-    pub fn of(plan: &Plan, own_rules: &[Value], stand_ins: &mut StandIns) -> Self {
+    pub fn new(plan: &Plan, own_rules: &[Value], stand_ins: &mut StandIns) -> Self {
         for check in &plan.checks {
-            let conditions = own_conditions(&check.policy).chain(own_conditions(check.policy_as_asked()));
+            let conditions = user_conditions(&check.policy).chain(user_conditions(check.policy_as_asked()));
             conditions.for_each(|condition| stand_ins.note_secrets_in(condition, may_answer_with_secrets(check)));
         }
-        for condition in plan.listings.iter().flat_map(|listing| own_conditions(&listing.policy)) {
+        for condition in plan.listings.iter().flat_map(|listing| user_conditions(&listing.policy)) {
             stand_ins.note_secrets_in(condition, false);
         }
-        let mut writer = Writer { stand_ins, policies: Vec::new(), places: HashMap::new() };
+        let mut writer = Writer { stand_ins, policies: Vec::new(), policy_indexes: HashMap::new() };
         let checks = plan.checks.iter().map(|check| writer.check(check)).collect();
         let listing = |Listing { entries, policy }: &Listing| {
             (writer.policy(policy), entries.iter().map(|entry| writer.entry(entry)).collect())
@@ -185,13 +185,14 @@ fn unknown(what: &str) -> Problem {
     Problem::new(format!("it names a {what} that is not known"))
 }
 
-/// A user's rule, without the headers, bodies and queries of its probes. `key` is the one that the value has.
+/// Returns a user's rule without the headers, bodies and query strings of its probes. `key` is the name of the member
+/// that holds `value`.
 fn without_requests(value: &Value, key: &str, stand_ins: &StandIns) -> Value {
     match (key, value) {
         ("headers", _) => Value::Object(serde_json::Map::new()),
         ("body", _) => REMOVED.into(),
         ("probe", Value::String(url)) => {
-            // A placeholder's filter has a question mark too, but a bracket comes before that.
+            // A JSONPath filter in a placeholder has a question mark too, but there it follows a `[`.
             let query = url.match_indices('?').find(|(at, _)| !url[..*at].ends_with('['));
             stand_ins.text(&url[..query.map_or(url.len(), |(at, _)| at)]).into()
         }
@@ -207,21 +208,21 @@ fn without_requests(value: &Value, key: &str, stand_ins: &StandIns) -> Value {
 struct Writer<'a> {
     stand_ins: &'a StandIns,
     policies: Vec<StoredPolicy>,
-    /// By each policy as it is stored, since thousands of checks may have equal ones.
-    places: HashMap<String, usize>,
+    /// The index of each policy, keyed by its JSON. Thousands of checks may have equal policies, which are stored once.
+    policy_indexes: HashMap<String, usize>,
 }
 
 impl Writer<'_> {
     fn check(&mut self, check: &Check) -> StoredCheck {
         let stand_ins = self.stand_ins;
-        let clean = |text: &str| stand_ins.guids_in(text);
+        let clean = |text: &str| stand_ins.replace_guids(text);
         let target = clean(&check.read.target());
         let read = match &*check.read {
             Read::Arm(read) if read.method == Method::Post => StoredRead::Post(target),
             Read::Arm(_) => StoredRead::Get(target),
             Read::Scope(scope) => StoredRead::Scope {
                 id: target,
-                // The answers have been narrowed already, so a tag's value is not needed.
+                // The recorded answers are already filtered by tag, so a replay does not need a tag's value.
                 tags: scope.tags.iter().map(|(name, _)| (clean(name), None)).collect(),
                 types: scope.types.iter().map(ToString::to_string).collect(),
                 at_least: scope.at_least,
@@ -276,7 +277,7 @@ impl Writer<'_> {
             other => other.clone(),
         };
         let exclude =
-            policy.exclude.iter().flat_map(|each| Pattern::parse(&self.stand_ins.guids_in(&each.to_string())));
+            policy.exclude.iter().flat_map(|each| Pattern::parse(&self.stand_ins.replace_guids(&each.to_string())));
         let (also, fail_on) = (clean_all(&policy.also), clean_all(&policy.fail_on));
         let stored = StoredPolicy {
             options: stored_policy::write(&Policy {
@@ -292,19 +293,19 @@ impl Writer<'_> {
             }),
             fail_if_vanished: policy.timing.fail_if_vanished,
         };
-        *self.places.entry(serde_json::to_string(&stored).unwrap_or_default()).or_insert_with(|| {
+        *self.policy_indexes.entry(serde_json::to_string(&stored).unwrap_or_default()).or_insert_with(|| {
             self.policies.push(stored);
             self.policies.len() - 1
         })
     }
 
     fn entry(&self, entry: &Entry) -> StoredEntry {
-        let id = self.without_a_query(entry.id());
+        let id = self.without_query(entry.id());
         match entry {
             Entry::Deployed { by, .. } => StoredEntry::Deployed {
                 id,
                 by: *by,
-                address: entry.address().map(|text| self.stand_ins.guids_in(text)),
+                address: entry.address().map(|text| self.stand_ins.replace_guids(text)),
             },
             Entry::Deleted { .. } => StoredEntry::Deleted { id },
             Entry::Skipped(skipped) => self.skipped(skipped),
@@ -312,12 +313,12 @@ impl Writer<'_> {
     }
 
     fn skipped(&self, skipped: &NotSeen) -> StoredEntry {
-        let why = REASONS.iter().find(|(_, why)| *why == skipped.why).map_or(REASONS[0].0, |(name, _)| name);
-        let address = skipped.what.name.as_deref().map(|text| self.stand_ins.guids_in(text));
-        StoredEntry::Skipped { id: self.without_a_query(skipped.target()), why: why.to_owned(), address }
+        let why = SKIP_REASONS.iter().find(|(_, why)| *why == skipped.why).map_or(SKIP_REASONS[0].0, |(name, _)| name);
+        let address = skipped.what.name.as_deref().map(|text| self.stand_ins.replace_guids(text));
+        StoredEntry::Skipped { id: self.without_query(skipped.target()), why: why.to_owned(), address }
     }
 
-    fn without_a_query(&self, id: &str) -> String {
+    fn without_query(&self, id: &str) -> String {
         self.stand_ins.text(id.split('?').next().unwrap_or_default())
     }
 }
@@ -338,7 +339,7 @@ impl StoredEntry {
             Self::Deleted { id } => Entry::Deleted { id, api_version: None },
             Self::Skipped { id, why, address } => {
                 let (_, why) =
-                    REASONS.into_iter().find(|(name, _)| *name == why).ok_or_else(|| unknown("reason to skip"))?;
+                    SKIP_REASONS.into_iter().find(|(name, _)| *name == why).ok_or_else(|| unknown("reason to skip"))?;
                 Entry::Skipped(NotSeen::resource(&id, why).at(address))
             }
         })
@@ -351,8 +352,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn policy(&self, place: usize) -> Result<Rc<Policy>, Problem> {
-        self.policies.get(place).cloned().ok_or_else(|| unknown("policy"))
+    fn policy(&self, index: usize) -> Result<Rc<Policy>, Problem> {
+        self.policies.get(index).cloned().ok_or_else(|| unknown("policy"))
     }
 
     fn check(&self, stored: StoredCheck) -> Result<Check, Problem> {
@@ -373,7 +374,7 @@ impl Reader<'_> {
             name: stored.name,
             naming: stored.naming,
             read: Rc::new(read),
-            rule: type_rule.as_ref().map(|of_its_type| Arc::clone(&of_its_type.rule)),
+            rule: type_rule.as_ref().map(|found| Arc::clone(&found.rule)),
             type_rule,
             policy: self.policy(stored.policy)?,
             role,

@@ -1,16 +1,17 @@
-//! Reduces a document to what was read of it, and tells whether a reduced one can answer a query.
+//! Prunes a document to the fields that the judge reads, and decides whether a pruned document can answer a query.
 //!
-//! A value that is left out becomes `(removed)`. An object that loses members gets one of that name, with a digest of
-//! each lost name. So a replay can tell a field that Azure never sent from one that the trace did not keep.
+//! A value that is left out becomes `(removed)`. An object that loses members gets a member named `(removed)`, which
+//! holds a digest of each lost name. A replay can thus distinguish a field that Azure never sent from one that the
+//! trace did not keep.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ptr;
 
 use serde_json::{Map, Value, json};
 
-use super::fields::{Query, Reading, Use, own_conditions, readings};
+use super::fields::{Query, Reading, Use, readings, user_conditions};
 use super::format::{REMOVED, short_digest};
-use super::stand_ins::{StandIns, is_a_secrets_name, may_answer_with_secrets};
+use super::stand_ins::{StandIns, is_secret_name, may_answer_with_secrets};
 use crate::catalogue::Catalogue;
 use crate::condition::{Budget, Condition, Quantifier, TooCostly, Touch, flatten_arrays, member, scalar_text};
 use crate::model::check::Check;
@@ -19,24 +20,24 @@ use crate::model::service_error::{ServiceError, looks_like_a_code};
 use crate::model::states;
 use crate::text::{eq_ignoring_case, json};
 
-/// A key that ends in one of these holds prose, which may quote anything.
+/// A key that ends in one of these words holds free text, which may quote anything, even a secret.
 const FREE_TEXT: [&str; 6] = ["message", "description", "detail", "details", "title", "body"];
 const INNER_ERRORS: [&str; 4] = ["error", "odata.error", "innerError", "details"];
 
-/// How one value of the document was read. Without any of these, it only matters that it is there.
+/// How the judge reads one value of the document. If no field is set, only the value's presence matters.
 #[derive(Default)]
 struct Mark<'a> {
     is_needed: bool,
-    /// A further read depends on it, so it is kept even if it is prose.
-    leads_on: bool,
-    is_an_errors_text: bool,
+    /// A verdict or a further read depends on the value, so it is kept even if it is free text.
+    affects_result: bool,
+    is_error_text: bool,
     is_captured: bool,
-    /// The literals that it met, and the pieces that patterns found in it.
+    /// `literals` has the literals that the value matched, and `found` has the substrings that patterns matched in it.
     literals: Vec<&'a str>,
     found: Vec<&'a str>,
 }
 
-/// Returns the reduced document, and the ids of the queries that it answers although they touch something removed.
+/// Returns the pruned document, and the ids of the queries that read something removed but still give the same result.
 pub fn prune(
     check: &Check,
     document: &Value,
@@ -44,12 +45,12 @@ pub fn prune(
     stand_ins: &StandIns,
 ) -> (Value, BTreeSet<String>) {
     let budget = Budget::for_one_answer();
-    let of_the_whole = readings(check, document, catalogue);
+    let whole_readings = readings(check, document, catalogue);
     let mut pruner = Pruner { marks: HashMap::new(), stand_ins, holds_secrets: may_answer_with_secrets(check) };
     pruner.mark(document);
-    // What is too costly to read is not kept, and a replay then says so.
-    of_the_whole.iter().try_for_each(|reading| pruner.mark_all_of(reading, &budget)).ok();
-    for member in own_conditions(&check.policy).filter_map(|each| each.path().nearest_member(document, &budget)) {
+    // If the budget runs out, the remaining fields are not kept, and a replay reports them as missing.
+    whole_readings.iter().try_for_each(|reading| pruner.mark_reading(reading, &budget)).ok();
+    for member in user_conditions(&check.policy).filter_map(|each| each.path().nearest_member(document, &budget)) {
         pruner.mark(member);
     }
     let captured =
@@ -58,16 +59,17 @@ pub fn prune(
     captured.iter().for_each(|value| pruner.marks.entry(*value).or_default().is_captured = true);
     let pruned = pruner.reduce(document, &mut Vec::new(), false).unwrap_or_default();
 
-    let (of_the_pruned, budget) = (readings(check, &pruned, catalogue), Budget::for_one_answer());
-    let mut in_doubt: Vec<Query<'_>> = Vec::new();
-    for reading in &of_the_pruned {
-        if !in_doubt.iter().any(|query| is_the_same(*query, reading.query)) && is_in_doubt(reading, &budget) == Ok(true)
+    let (pruned_readings, budget) = (readings(check, &pruned, catalogue), Budget::for_one_answer());
+    let mut affected_queries: Vec<Query<'_>> = Vec::new();
+    for reading in &pruned_readings {
+        if !affected_queries.iter().any(|query| is_same_query(*query, reading.query))
+            && reads_removed_data(reading, &budget) == Ok(true)
         {
-            in_doubt.push(reading.query);
+            affected_queries.push(reading.query);
         }
     }
     let mut vouched_for = BTreeSet::new();
-    for query in in_doubt {
+    for query in affected_queries {
         let stored = match query {
             Query::Condition(condition) => Condition::parse(&stand_ins.condition(condition)).ok(),
             Query::Path(..) => None,
@@ -75,12 +77,12 @@ pub fn prune(
         let stored = stored.as_ref().map_or(query, Query::Condition);
         let results = |all: &[Reading<'_>], asked| -> Result<Vec<_>, TooCostly> {
             all.iter()
-                .filter(|each| is_the_same(each.query, query))
+                .filter(|each| is_same_query(each.query, query))
                 .map(|each| result(asked, each.on, &budget))
                 .collect()
         };
-        if let (Ok(of_the_whole), Ok(of_the_pruned)) = (results(&of_the_whole, query), results(&of_the_pruned, stored))
-            && of_the_whole == of_the_pruned
+        if let (Ok(before), Ok(after)) = (results(&whole_readings, query), results(&pruned_readings, stored))
+            && before == after
         {
             vouched_for.insert(id_of(stored));
         }
@@ -88,32 +90,32 @@ pub fn prune(
     (pruned, vouched_for)
 }
 
-/// Returns the path of the first query that this reduced document cannot answer.
-pub fn first_gap(
+/// Returns the path of the first query that this pruned document cannot answer.
+pub fn first_missing_field(
     check: &Check,
     pruned: &Value,
     vouched_for: &BTreeSet<String>,
     catalogue: &Catalogue,
 ) -> Option<String> {
     let budget = Budget::for_one_answer();
-    let is_a_gap = |reading: &Reading<'_>| {
-        is_in_doubt(reading, &budget) == Ok(true) && !vouched_for.contains(&id_of(reading.query))
+    let is_unanswerable = |reading: &Reading<'_>| {
+        reads_removed_data(reading, &budget) == Ok(true) && !vouched_for.contains(&id_of(reading.query))
     };
-    Some(match readings(check, pruned, catalogue).into_iter().find(is_a_gap)?.query {
+    Some(match readings(check, pruned, catalogue).into_iter().find(is_unanswerable)?.query {
         Query::Condition(condition) => condition.path().text().to_owned(),
         Query::Path(path, _) => path.text().to_owned(),
     })
 }
 
-/// Keeps an error's codes, and of its text only these pieces.
-pub fn codes_of(error: &ServiceError, pieces: &[String], stand_ins: &StandIns) -> ServiceError {
+/// Keeps an error's codes, and reduces its message to `pieces`.
+pub fn prune_error(error: &ServiceError, pieces: &[String], stand_ins: &StandIns) -> ServiceError {
     let code = |code: &String| if is_a_code(code) { stand_ins.text(code) } else { REMOVED.to_owned() };
     let text = pieces.iter().map(String::as_str).chain([REMOVED]).collect::<Vec<_>>().join(" ");
     ServiceError {
         code: error.code.as_ref().map(code),
         inner_code: error.inner_code.as_ref().map(code),
         message: if error.message.is_empty() { String::new() } else { text },
-        details: error.details.iter().map(|detail| codes_of(detail, &[], stand_ins)).collect(),
+        details: error.details.iter().map(|detail| prune_error(detail, &[], stand_ins)).collect(),
         target: error.target.as_deref().and_then(|target| Some(stand_ins.text(ResourceId::read(target).ok()?.path()))),
         is_worded: false,
     }
@@ -123,7 +125,7 @@ fn is_a_code(text: &str) -> bool {
     looks_like_a_code(&text.replace(['-', '/'], ""))
 }
 
-fn is_the_same(one: Query<'_>, other: Query<'_>) -> bool {
+fn is_same_query(one: Query<'_>, other: Query<'_>) -> bool {
     match (one, other) {
         (Query::Condition(one), Query::Condition(other)) => ptr::eq(one, other),
         (Query::Path(one, _), Query::Path(other, _)) => ptr::eq(one, other),
@@ -138,7 +140,7 @@ fn id_of(query: Query<'_>) -> String {
     }
 }
 
-/// What a query comes to, as far as that must be the same before and after pruning.
+/// Returns the aspects of a query's result that must be the same before and after pruning.
 fn result(query: Query<'_>, on: &Value, budget: &Budget) -> Result<(usize, bool, bool), TooCostly> {
     Ok(match query {
         Query::Condition(condition) => {
@@ -156,12 +158,13 @@ fn is_removed(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains(REMOVED) || text.contains("[hidden]"))
 }
 
-fn digest_of_a_name(name: &str) -> String {
+fn name_digest(name: &str) -> String {
     short_digest(&name.to_lowercase(), 2)
 }
 
-/// Whether the query touches something that was removed. What only goes into a message changes no verdict.
-fn is_in_doubt(reading: &Reading<'_>, budget: &Budget) -> Result<bool, TooCostly> {
+/// Whether the query reads something that was removed. Values that only appear in a message are ignored, since they
+/// change no verdict.
+fn reads_removed_data(reading: &Reading<'_>, budget: &Budget) -> Result<bool, TooCostly> {
     let touches = match reading.query {
         Query::Condition(condition) => condition.touches(reading.on, budget)?,
         Query::Path(_, Use::Shown | Use::Error) => return Ok(false),
@@ -176,14 +179,14 @@ fn is_in_doubt(reading: &Reading<'_>, budget: &Budget) -> Result<bool, TooCostly
     let lost_names = |object: &Value| object.get(REMOVED).and_then(Value::as_str).map(str::to_owned);
     Ok(touches.into_iter().any(|touch| match touch {
         Touch::Reached(_) => false,
-        Touch::Missing(object, name) => lost_names(object).is_some_and(|lost| lost.contains(&digest_of_a_name(name))),
+        Touch::Missing(object, name) => lost_names(object).is_some_and(|lost| lost.contains(&name_digest(name))),
         Touch::Listed(object) => object.get(REMOVED).is_some(),
         Touch::Compared(value, _) | Touch::Searched(value, _) => is_removed(value),
     }))
 }
 
 struct Pruner<'a> {
-    /// By the address of each value in the document.
+    /// The marks, keyed by the memory address of each value in the document.
     marks: HashMap<*const Value, Mark<'a>>,
     stand_ins: &'a StandIns,
     holds_secrets: bool,
@@ -194,15 +197,15 @@ impl<'a> Pruner<'a> {
         self.marks.entry(ptr::from_ref(value)).or_default()
     }
 
-    fn mark_all_of(&mut self, reading: &Reading<'a>, budget: &Budget) -> Result<(), TooCostly> {
+    fn mark_reading(&mut self, reading: &Reading<'a>, budget: &Budget) -> Result<(), TooCostly> {
         let touches = match reading.query {
             Query::Condition(condition) => condition.touches(reading.on, budget)?,
             Query::Path(path, usage) => {
                 let (values, touches) = path.touches(reading.on, budget)?;
                 for value in flatten_arrays(values) {
                     match usage {
-                        Use::Error => self.mark_an_error(value, path.text()),
-                        Use::Value => self.mark(value).leads_on = true,
+                        Use::Error => self.mark_error(value, path.text()),
+                        Use::Value => self.mark(value).affects_result = true,
                         _ => self.mark(value).is_needed |= usage == Use::Shown,
                     }
                 }
@@ -223,24 +226,24 @@ impl<'a> Pruner<'a> {
         Ok(())
     }
 
-    /// `name` ends in the key that the value has.
-    fn mark_an_error(&mut self, value: &Value, name: &str) {
+    /// Marks the parts of an error that may be kept. `name` is the value's key, or a path that ends in that key.
+    fn mark_error(&mut self, value: &Value, name: &str) {
         self.mark(value);
         let text = scalar_text(value).unwrap_or_default();
         match value {
-            Value::Array(errors) => errors.iter().for_each(|error| self.mark_an_error(error, name)),
+            Value::Array(errors) => errors.iter().for_each(|error| self.mark_error(error, name)),
             Value::Object(_) => {
                 for name in ["code", "target", "message", "error_description"].into_iter().chain(INNER_ERRORS) {
-                    member(value, name).into_iter().for_each(|inner| self.mark_an_error(inner, name));
+                    member(value, name).into_iter().for_each(|inner| self.mark_error(inner, name));
                 }
             }
             _ if name.to_lowercase().ends_with("code") => self.mark(value).is_needed |= is_a_code(&text),
             _ if name == "target" => self.mark(value).is_needed |= ResourceId::read(&text).is_ok(),
-            _ => self.mark(value).is_an_errors_text = true,
+            _ => self.mark(value).is_error_text = true,
         }
     }
 
-    /// Returns None if nothing in the value is kept. `keys` lead to it from the top of the document.
+    /// Returns None if nothing in the value is kept. `keys` is the path from the document's root to the value.
     fn reduce(&self, value: &'a Value, keys: &mut Vec<&'a str>, is_captured: bool) -> Option<Value> {
         let mark = self.marks.get(&ptr::from_ref(value));
         let is_captured = is_captured || mark.is_some_and(|mark| mark.is_captured);
@@ -264,17 +267,11 @@ impl<'a> Pruner<'a> {
                     kept.into_iter().zip(elements).map(|(kept, whole)| kept.unwrap_or_else(|| outline(whole))).collect()
                 })
             }
-            _ => self.reduce_a_scalar(value, mark, keys, is_captured),
+            _ => self.reduce_scalar(value, mark, keys, is_captured),
         }
     }
 
-    fn reduce_a_scalar(
-        &self,
-        value: &Value,
-        mark: Option<&Mark<'_>>,
-        keys: &[&str],
-        is_captured: bool,
-    ) -> Option<Value> {
+    fn reduce_scalar(&self, value: &Value, mark: Option<&Mark<'_>>, keys: &[&str], is_captured: bool) -> Option<Value> {
         let name = keys.last().map(|key| key.to_lowercase()).unwrap_or_default();
         let is_a_state = states::lead_to_one(keys) || name.ends_with("defaultaction");
         let is_plain = value.as_str().is_some_and(states::is_plain_words);
@@ -282,12 +279,12 @@ impl<'a> Pruner<'a> {
         let mark = mark.or(is_a_state.then_some(&unread))?;
         let text = scalar_text(value).unwrap_or_default();
         let is_secret = match value {
-            Value::String(_) => keys.iter().any(|key| is_a_secrets_name(key)) || (self.holds_secrets && !is_plain),
-            Value::Number(_) => is_a_secrets_name(&name),
+            Value::String(_) => keys.iter().any(|key| is_secret_name(key)) || (self.holds_secrets && !is_plain),
+            Value::Number(_) => is_secret_name(&name),
             _ => false,
         };
-        let is_prose = (FREE_TEXT.iter().any(|end| name.ends_with(end)) && !mark.leads_on) || mark.is_an_errors_text;
-        let is_wanted = mark.is_needed || mark.leads_on || (is_plain && !mark.found.is_empty());
+        let is_prose = (FREE_TEXT.iter().any(|end| name.ends_with(end)) && !mark.affects_result) || mark.is_error_text;
+        let is_wanted = mark.is_needed || mark.affects_result || (is_plain && !mark.found.is_empty());
         if (is_a_state && is_plain) || (is_wanted && !is_secret && !is_prose && !is_captured) {
             return Some(if value.is_string() { self.stand_ins.text(&text).into() } else { value.clone() });
         }
@@ -301,8 +298,10 @@ impl<'a> Pruner<'a> {
         pieces.dedup();
         Some(match json::parse(text.as_bytes()) {
             // A deployment gives a provider's error as JSON inside its own message.
-            Ok(inner @ Value::Object(_)) if mark.is_an_errors_text && pieces.is_empty() => {
-                as_azure_writes_it(&codes_of(&ServiceError::from_json(&inner), &[], self.stand_ins)).to_string().into()
+            Ok(inner @ Value::Object(_)) if mark.is_error_text && pieces.is_empty() => {
+                to_azure_error_json(&prune_error(&ServiceError::from_json(&inner), &[], self.stand_ins))
+                    .to_string()
+                    .into()
             }
             _ if pieces.is_empty() => outline(value),
             _ => format!("{} {REMOVED}", pieces.join(" ")).into(),
@@ -310,13 +309,13 @@ impl<'a> Pruner<'a> {
     }
 }
 
-fn as_azure_writes_it(error: &ServiceError) -> Value {
-    let details: Vec<Value> = error.details.iter().map(as_azure_writes_it).collect();
+fn to_azure_error_json(error: &ServiceError) -> Value {
+    let details: Vec<Value> = error.details.iter().map(to_azure_error_json).collect();
     let code = error.inner_code.as_ref().or(error.code.as_ref());
     json!({"code": code, "message": REMOVED, "target": error.target, "details": details})
 }
 
-/// The value's kind, and whether it is empty, and nothing more.
+/// Returns a placeholder that shows only the value's shape, and whether it is empty.
 fn outline(value: &Value) -> Value {
     match value {
         Value::Object(members) => with_lost_names(Map::new(), &members.keys().collect::<Vec<_>>()),
@@ -328,7 +327,7 @@ fn outline(value: &Value) -> Value {
 
 fn with_lost_names(mut kept: Map<String, Value>, lost: &[&String]) -> Value {
     if !lost.is_empty() {
-        let digests: Vec<String> = lost.iter().map(|name| digest_of_a_name(name)).collect();
+        let digests: Vec<String> = lost.iter().map(|name| name_digest(name)).collect();
         kept.insert(REMOVED.to_owned(), digests.join(" ").into());
     }
     Value::Object(kept)

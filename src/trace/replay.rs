@@ -22,9 +22,9 @@ const LEEWAY: Duration = Duration::from_secs(1);
 pub struct Replay {
     run: Run,
     trace: Trace,
-    /// The reads whose answers are still to come, by the time and the place of each in the trace.
-    coming: BTreeMap<(Duration, usize), (Order, Exchange)>,
-    /// Of the reads that the trace has no answer for, the one that the run would give up first.
+    /// The reads whose answers are not yet delivered, ordered by the answer's time and then by its line in the trace.
+    upcoming: BTreeMap<(Duration, usize), (Order, Exchange)>,
+    /// The earliest cutoff among the reads that the trace has no answer for, with the error to report for that read.
     unanswered: Option<(Duration, Problem)>,
 }
 
@@ -34,20 +34,21 @@ struct Trace {
     answers: Vec<StoredAnswer>,
     ended_at: Duration,
     signal: Option<Signal>,
-    /// Unset if the trace was cut short.
+    /// None if the trace was cut short.
     exit_code: Option<u8>,
 }
 
 /// The recorded answers to one request.
 #[derive(Default)]
 struct Exchanges {
-    /// In the order in which they were asked for, each with its place in the trace.
+    /// The answers not yet used, in the order of their requests, each with the index of its line in the trace.
     left: VecDeque<(usize, Exchange)>,
     next_attempt: u32,
 }
 
 impl Exchanges {
-    /// Takes the next answer, or a later one if the traced run had asked again by now.
+    /// Takes the next answer. Skips ahead to a later answer if the traced run had already repeated the request by
+    /// `now`.
     fn take(&mut self, now: Duration) -> Option<(usize, Exchange)> {
         while let Some((_, later)) = self.left.get(1).filter(|(_, later)| later.asked.0 + LEEWAY < now) {
             self.next_attempt = later.attempt;
@@ -59,15 +60,15 @@ impl Exchanges {
     }
 }
 
-/// What a replay tells as it goes.
-pub enum News<'a> {
+/// The progress that a replay reports while it runs.
+pub enum ReplayProgress<'a> {
     Event(&'a Event),
-    /// A read and its answer, in one line.
+    /// Formats a read and its answer as one line.
     Read(&'a dyn Fn() -> String),
 }
 
 impl Replay {
-    /// The rules in `rule_files` come after those that the run had.
+    /// The rules in `rule_files` are applied after the rules that the traced run had.
     pub fn new(text: &str, rule_files: &[String], catalogue: &Catalogue) -> Result<Self, Problem> {
         let mut lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
         let mut header = read_header(lines.next().map_or("", |(_, line)| line))?;
@@ -79,7 +80,7 @@ impl Replay {
         let mut plan = header.plan.into_plan(&catalogue).map_err(|problem| damaged(1, &problem.reason.with_flags()))?;
         plan.warnings = warnings;
         let seed = header.seed.parse().map_err(|_| damaged(1, "its seed is no number"))?;
-        Ok(Self { run: Run::new(plan, catalogue, seed)?, trace, coming: BTreeMap::new(), unanswered: None })
+        Ok(Self { run: Run::new(plan, catalogue, seed)?, trace, upcoming: BTreeMap::new(), unanswered: None })
     }
 
     /// The exit code of the run that was traced, if the trace has its end.
@@ -87,19 +88,19 @@ impl Replay {
         self.trace.exit_code
     }
 
-    pub fn play(mut self, mut tell: impl FnMut(News<'_>, &Outcome)) -> Outcome {
+    pub fn play(mut self, mut report: impl FnMut(ReplayProgress<'_>, &Outcome)) -> Outcome {
         let (mut now, mut input) = (Duration::ZERO, Input::Clock);
         loop {
             for effect in self.run.step(now, input) {
                 match effect {
-                    Effect::Read(order) => self.look_up(order, now),
-                    Effect::Tell(event) => tell(News::Event(&event), self.run.outcome()),
+                    Effect::Read(order) => self.schedule_answer(order, now),
+                    Effect::Tell(event) => report(ReplayProgress::Event(&event), self.run.outcome()),
                 }
             }
             if self.run.is_over() {
                 return self.run.finish();
             }
-            match self.next(now, &mut tell) {
+            match self.next(now, &mut report) {
                 Ok(next) => (now, input) = next,
                 Err(gap) => {
                     self.run.call_off(RunError::Input(gap));
@@ -109,13 +110,13 @@ impl Replay {
         }
     }
 
-    fn look_up(&mut self, order: Order, now: Duration) {
+    fn schedule_answer(&mut self, order: Order, now: Duration) {
         let request = answer::request(&order, str::to_owned);
         let exchanges = self.trace.exchanges.get_mut(&request);
         let was_ever_made = exchanges.is_some();
         match exchanges.and_then(|exchanges| exchanges.take(now)) {
-            Some((place, exchange)) => drop(self.coming.insert((exchange.at.0.max(now), place), (order, exchange))),
-            // The run may have ended while this read was under way, so it is no gap yet.
+            Some((place, exchange)) => drop(self.upcoming.insert((exchange.at.0.max(now), place), (order, exchange))),
+            // The traced run may have ended while this read was under way, so the missing answer is not an error yet.
             None if self.unanswered.as_ref().is_none_or(|(cutoff, _)| order.cutoff < *cutoff) => {
                 let which = if was_ever_made { "no further answer" } else { "no answer" };
                 let problem =
@@ -126,10 +127,14 @@ impl Replay {
         }
     }
 
-    /// Returns the next step, or why the trace cannot tell what comes next.
-    fn next(&mut self, now: Duration, tell: &mut impl FnMut(News<'_>, &Outcome)) -> Result<(Duration, Input), Problem> {
-        let wake = in_whole_milliseconds(self.run.next_wake()).max(now);
-        let answer_at = self.coming.first_key_value().map(|((at, _), _)| *at).filter(|at| *at <= wake);
+    /// Returns the time and input of the next step, or an error if the trace does not have them.
+    fn next(
+        &mut self,
+        now: Duration,
+        report: &mut impl FnMut(ReplayProgress<'_>, &Outcome),
+    ) -> Result<(Duration, Input), Problem> {
+        let wake = round_up_to_milliseconds(self.run.next_wake()).max(now);
+        let answer_at = self.upcoming.first_key_value().map(|((at, _), _)| *at).filter(|at| *at <= wake);
         let at = answer_at.unwrap_or(wake);
         if at >= self.trace.ended_at
             && answer_at.is_none()
@@ -139,25 +144,25 @@ impl Replay {
         }
         let given_up_at = self.unanswered.as_ref().map_or(Duration::MAX, |(cutoff, _)| *cutoff);
         if at > self.trace.ended_at.min(given_up_at) + LEEWAY {
-            return Err(self.why_it_ends_early());
+            return Err(self.early_end_error());
         }
-        let Some((_, (order, exchange))) = answer_at.and_then(|_| self.coming.pop_first()) else {
+        let Some((_, (order, exchange))) = answer_at.and_then(|_| self.upcoming.pop_first()) else {
             return Ok((at, Input::Clock));
         };
         let answer = &self.trace.answers[exchange.answer];
         let read = || answer::request(&order, str::to_owned).read;
-        tell(
-            News::Read(&|| format!("[{:>6}] {}: {}", duration::display(at), read(), answer.in_brief())),
+        report(
+            ReplayProgress::Read(&|| format!("[{:>6}] {}: {}", duration::display(at), read(), answer.summary())),
             self.run.outcome(),
         );
-        match answer.gap_for(&order.check, self.run.catalogue()) {
+        match answer.missing_field(&order.check, self.run.catalogue()) {
             Some(path) => Err(Problem::new(format!("the trace did not keep `{path}` of the answer to {}", read()))
                 .hint("trace the wait again with the same --rules; a value that is captured or looks secret is never kept")),
             None => Ok((at, Input::Observed(order.ticket, answer.observation(&exchange)))),
         }
     }
 
-    fn why_it_ends_early(&mut self) -> Problem {
+    fn early_end_error(&mut self) -> Problem {
         let at = duration::display(self.trace.ended_at);
         match (self.trace.exit_code, self.unanswered.take()) {
             (None, _) => Problem::new(format!("the trace stops after {at}, before its run had ended"))
@@ -173,7 +178,7 @@ impl Replay {
 }
 
 /// The runtime's timers fire on whole milliseconds.
-fn in_whole_milliseconds(time: Duration) -> Duration {
+fn round_up_to_milliseconds(time: Duration) -> Duration {
     Duration::from_millis(u64::try_from(time.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX))
 }
 

@@ -13,16 +13,16 @@ use crate::text::{is_guid, names_a_secret, without_secrets};
 
 const GUID_LENGTH: usize = 36;
 /// Azure uses such GUIDs for "everyone" and for the built-in roles of Cosmos DB.
-const NEARLY_NIL: &str = "00000000-0000-0000-0000-00000000000";
+const NEAR_NIL_GUID_PREFIX: &str = "00000000-0000-0000-0000-00000000000";
 
-/// Rules know built-in roles by these ids, which are the same in every tenant.
+/// The rules identify built-in roles by these ids, which are the same in every tenant.
 static ROLE_IDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let in_text =
         |text: &'static str| guid_starts(text).into_iter().map(move |at| text[at..at + GUID_LENGTH].to_lowercase());
     Catalogue::texts_about_roles().flat_map(in_text).collect()
 });
 
-/// Both maps have lower-case keys.
+/// The numbers of the stand-ins (replacement values) assigned so far. Both maps have lower-case keys.
 #[derive(Default)]
 pub struct StandIns {
     guids: RefCell<HashMap<String, usize>>,
@@ -31,41 +31,44 @@ pub struct StandIns {
 }
 
 impl StandIns {
-    /// Notes the literals that may be secrets. `is_on_secrets` says that the answer is likely to hold some.
-    pub fn note_secrets_in(&mut self, condition: &Condition, is_on_secrets: bool) {
-        let is_named_so = is_a_secrets_name(condition.path().text());
+    /// Records the literals that may be secrets. `answer_may_hold_secrets` describes the answer that the condition
+    /// tests.
+    pub fn note_secrets_in(&mut self, condition: &Condition, answer_may_hold_secrets: bool) {
+        let has_secret_name = is_secret_name(condition.path().text());
         for text in condition.literals() {
             let is_harmless = states::is_plain_words(text) || (text.len() <= 3 && text.parse::<u16>().is_ok());
-            let is_a_switch = text.to_lowercase().parse::<bool>().is_ok() || text.is_empty();
+            let is_boolean_or_empty = text.to_lowercase().parse::<bool>().is_ok() || text.is_empty();
             let is_a_state = is_harmless && states::is_a_name(condition.path().text());
-            let is_secret =
-                (is_named_so && !is_a_state) || (is_on_secrets && !is_harmless) || without_secrets(text) != text;
-            if is_secret && !is_a_switch {
+            let is_secret = (has_secret_name && !is_a_state)
+                || (answer_may_hold_secrets && !is_harmless)
+                || without_secrets(text) != text;
+            if is_secret && !is_boolean_or_empty {
                 let next = self.literals.len() + 1;
                 self.literals.entry(text.to_lowercase()).or_insert(next);
             }
         }
     }
 
-    /// For a value from Azure or from the user.
+    /// Replaces the secrets and GUIDs in a value that came from Azure or from the user.
     pub fn text(&self, text: &str) -> String {
         match self.literals.get(&text.to_lowercase()) {
             Some(number) => format!("secret-{number}"),
-            None => self.guids_in(&without_secrets(text)),
+            None => self.replace_guids(&without_secrets(text)),
         }
     }
 
     pub fn condition(&self, condition: &Condition) -> String {
         let secret = |text: &str| self.literals.get(&text.to_lowercase()).map(|number| format!("secret-{number}"));
-        self.guids_in(&condition.with_literals(|text| secret(text).unwrap_or_else(|| text.to_owned())))
+        self.replace_guids(&condition.with_literals(|text| secret(text).unwrap_or_else(|| text.to_owned())))
     }
 
-    /// Any GUID may be a subscription's, a tenant's or a principal's, so only those that are known to be public stay.
-    pub fn guids_in(&self, text: &str) -> String {
+    /// Replaces each GUID that is not known to be public, since any GUID may identify a subscription, a tenant or a
+    /// principal.
+    pub fn replace_guids(&self, text: &str) -> String {
         let (mut replaced, mut copied) = (String::with_capacity(text.len()), 0);
         for start in guid_starts(text) {
             let guid = text[start..start + GUID_LENGTH].to_lowercase();
-            if !guid.starts_with(NEARLY_NIL) && !ROLE_IDS.contains(&guid) {
+            if !guid.starts_with(NEAR_NIL_GUID_PREFIX) && !ROLE_IDS.contains(&guid) {
                 let mut known = self.guids.borrow_mut();
                 let next = known.len() + 1;
                 replaced += &text[copied..start];
@@ -77,7 +80,7 @@ impl StandIns {
     }
 }
 
-pub fn is_a_secrets_name(path: &str) -> bool {
+pub fn is_secret_name(path: &str) -> bool {
     names_a_secret(path) || path.to_lowercase().contains("cookie")
 }
 

@@ -1,4 +1,4 @@
-//! What a trace must not hold, and what a replay must not guess.
+//! Tests that a trace leaks nothing, and that a replay never guesses at data that the trace lacks.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -17,19 +17,20 @@ use crate::run::{Effect, Input, Run};
 
 const HUB: &str = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualHubs/hub";
 const WIDGET: &str = "/subscriptions/s/resourceGroups/g/providers/A.B/widgets/w";
-/// Neither looks like a secret, so only the allow-list can keep them out.
+/// Neither marker looks like a secret, so only the allow-list can keep them out of a trace.
 const MARKERS: [&str; 2] = ["hushword", "7041952"];
 
 fn document(value: Value) -> Content {
     Content::Document(Rc::new(value), None)
 }
 
-/// Runs one poll in which every read gets this answer. Returns the run's status, and its trace.
-fn traced_with_room(mut spec: Value, answer: &Content, room: usize) -> (Status, String, bool) {
+/// Runs one poll in which every read gets this answer. Returns the run's status, its trace, and whether the trace is
+/// complete.
+fn traced_with_size_limit(mut spec: Value, answer: &Content, size_limit: usize) -> (Status, String, bool) {
     spec["once"] = true.into();
     let job = Job::of(&[("STATECHECK_SPEC", spec.to_string())].into_iter().collect(), &Catalogue::built_in());
     let (file, now) = (tempfile::NamedTempFile::new().unwrap(), Duration::ZERO);
-    let mut recorder = Recorder::with_room(file.path(), &job.plan, &job.own_rules, 0, room);
+    let mut recorder = Recorder::with_size_limit(file.path(), &job.plan, &job.own_rules, 0, size_limit);
     let mut run = Run::new(job.plan, job.catalogue, 0).unwrap();
     let mut effects = VecDeque::from(run.step(now, Input::Clock));
     while let Some(effect) = effects.pop_front() {
@@ -40,13 +41,13 @@ fn traced_with_room(mut spec: Value, answer: &Content, room: usize) -> (Status, 
             effects.extend(run.step(now, Input::Observed(order.ticket, observation)));
         }
     }
-    let is_whole = recorder.finish(run.outcome()).is_ok();
-    (run.finish().status(), std::fs::read_to_string(file.path()).unwrap(), is_whole)
+    let is_complete = recorder.finish(run.outcome()).is_ok();
+    (run.finish().status(), std::fs::read_to_string(file.path()).unwrap(), is_complete)
 }
 
 fn traced(spec: Value, answer: &Content) -> (Status, String) {
-    let (status, trace, is_whole) = traced_with_room(spec, answer, usize::MAX);
-    assert!(is_whole);
+    let (status, trace, is_complete) = traced_with_size_limit(spec, answer, usize::MAX);
+    assert!(is_complete);
     (status, trace)
 }
 
@@ -57,7 +58,8 @@ fn replayed(trace: &str, rules: Option<Value>) -> Status {
     Replay::new(trace, &rules, &Catalogue::built_in()).unwrap().play(|_, _| {}).status()
 }
 
-/// A tree whose leaves are all markers. Its keys are markers too, or names that invite a leak.
+/// Builds a tree whose leaves are all markers. Each key is a marker too, or a common name that might be kept by
+/// mistake.
 fn markers(random: &mut Rng, depth: usize) -> Value {
     const KEYS: [&str; 10] = ["hushword", "value", "name", "id", "code", "message", "tags", "settings", "type", "key"];
     match random.u8(..if depth == 0 { 2 } else { 5 }) {
@@ -68,16 +70,16 @@ fn markers(random: &mut Rng, depth: usize) -> Value {
     }
 }
 
-/// Gives every object some more members, which no rule reads.
-fn plant(value: &mut Value, random: &mut Rng) {
+/// Adds members that no rule reads to every object.
+fn add_markers(value: &mut Value, random: &mut Rng) {
     match value {
         Value::Object(members) => {
-            members.values_mut().for_each(|member| plant(member, random));
+            members.values_mut().for_each(|member| add_markers(member, random));
             for key in ["hushword", "notes", "tags"] {
                 members.insert(key.to_owned(), markers(random, 3));
             }
         }
-        Value::Array(elements) => elements.iter_mut().for_each(|element| plant(element, random)),
+        Value::Array(elements) => elements.iter_mut().for_each(|element| add_markers(element, random)),
         _ => {}
     }
 }
@@ -93,7 +95,7 @@ fn no_marker_in_an_unread_field_a_header_a_query_or_a_body_reaches_the_trace() {
     let own_rule = json!({"type": "A.B/widgets", "apiVersion": "2024-01-01", "proof": "exists", "links": [
         {"called": "api", "try": true, "probe": format!("https://a.test/?k={hush}"), "headers": {"k": hush}, "body": {"k": hush}},
     ]});
-    let scenes = [
+    let cases = [
         (
             json!({"resourceId": HUB}),
             json!({"properties": {"provisioningState": "Succeeded", "routingState": "Provisioned"}}),
@@ -115,8 +117,8 @@ fn no_marker_in_an_unread_field_a_header_a_query_or_a_body_reaches_the_trace() {
         ),
     ];
     for seed in 0..200 {
-        let (spec, mut answer) = scenes[seed % scenes.len()].clone();
-        plant(&mut answer, &mut Rng::with_seed(seed as u64));
+        let (spec, mut answer) = cases[seed % cases.len()].clone();
+        add_markers(&mut answer, &mut Rng::with_seed(seed as u64));
         let (status, trace) = traced(spec, &document(answer));
         assert!(MARKERS.iter().all(|marker| !trace.contains(marker)), "seed {seed}: {trace}");
         assert_eq!(replayed(&trace, None), status, "seed {seed}: {trace}");
@@ -150,7 +152,7 @@ fn a_filter_still_finds_its_element_in_an_answer_that_may_hold_secrets() {
 }
 
 #[test]
-fn of_an_errors_text_only_what_was_matched_is_kept() {
+fn only_the_matched_part_of_an_error_message_is_kept() {
     let message = "The specified container does not exist. Ask hushword.";
     let error = ServiceError {
         code: Some("ContainerOperationFailure".into()),
@@ -167,7 +169,7 @@ fn of_an_errors_text_only_what_was_matched_is_kept() {
 }
 
 #[test]
-fn a_guid_has_one_stand_in_wherever_it_stands_and_in_either_case() {
+fn a_guid_gets_the_same_stand_in_everywhere_regardless_of_case() {
     let (subscription, principal) = ("abcdabcd-1234-4321-abcd-abcdabcdabcd", "12341234-aaaa-4bbb-8ccc-dddddddddddd");
     let spec = json!({
         "resourceId": WIDGET.replace("/s/", &format!("/{subscription}/")),
@@ -181,7 +183,7 @@ fn a_guid_has_one_stand_in_wherever_it_stands_and_in_either_case() {
 }
 
 #[test]
-fn a_patch_may_ask_only_for_what_was_kept_or_was_never_there() {
+fn a_patch_can_read_only_fields_that_were_kept_or_never_sent() {
     let properties = json!({
         "provisioningState": "Succeeded", "routingState": "Provisioned", "colour": "red", "sku": {"tier": "Basic"},
         "routers": [{"state": "Up", "zone": 1}],
@@ -203,13 +205,13 @@ fn a_patch_may_ask_only_for_what_was_kept_or_was_never_there() {
 }
 
 #[test]
-fn a_trace_stops_at_its_limit_and_the_run_does_not() {
+fn the_run_continues_when_its_trace_reaches_the_size_limit() {
     let checks: Vec<Value> = (0..20).map(|number| json!({"resourceId": format!("{WIDGET}{number}")})).collect();
     let answer = document(json!({"properties": {"provisioningState": "Succeeded"}}));
     let (_, whole) = traced(json!({"checks": checks}), &answer);
     assert_eq!(whole.matches("Succeeded").count(), 1, "a repeated answer is stored once");
-    let (status, trace, is_whole) = traced_with_room(json!({"checks": checks}), &answer, whole.len() - 1000);
-    assert_eq!((status, is_whole), (Status::Ready, false));
+    let (status, trace, is_complete) = traced_with_size_limit(json!({"checks": checks}), &answer, whole.len() - 1000);
+    assert_eq!((status, is_complete), (Status::Ready, false));
     assert!(trace.len() <= whole.len() - 1000);
     assert_eq!(replayed(&trace, None), Status::Error);
 }
