@@ -29,10 +29,11 @@ pub use written::{UnusedKey, WrittenRule, is_version};
 /// With fewer consecutive good polls, all the responses could come from one replica.
 pub const FEWEST_CONSECUTIVE_POLLS: u32 = 5;
 
-// `TEXTS` has each built-in rule as JSON, and `INDEX` each lower-case type, in order, with its place there.
+// The generated file defines `TEXTS`, which has each built-in rule as JSON, and `INDEX`, a sorted list of lower-case
+// resource types, each with the index of its rule in `TEXTS`.
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
-/// The rules of one run. A built-in one is parsed when it is first needed, so that starting stays quick.
+/// The rules of one run. A built-in rule is parsed when it is first needed, so that startup stays quick.
 pub struct Catalogue {
     /// The user's rules. They replace the built-in rules for their types.
     own: Vec<Arc<TypeRule>>,
@@ -55,7 +56,8 @@ impl Catalogue {
         self.find(resource_type).cloned()
     }
 
-    /// The user's rule for the type or for its family, else the built-in one for either.
+    /// Finds the user's rule for the type or for its family, or else the built-in rule for either. A type's family is
+    /// `*/` with the type's last segment or, for Microsoft Graph, the top-level object type.
     pub fn find(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
         let family = match resource_type.starts_with("Microsoft.Graph/") {
             // The children of an Entra object are subject to the same replication lag as the object itself.
@@ -63,28 +65,28 @@ impl Catalogue {
             false => format!("*/{}", resource_type.rsplit_once('/')?.1),
         };
         let own = |kind: &str| self.own.iter().rfind(|rule| rule.type_like(kind).is_some());
-        // A patch of a family's rule applies only where that rule does.
+        // A patch of a family's rule applies only to the types that have no built-in rule of their own.
         let applies = |rule: &&Arc<TypeRule>| !rule.is_patched || self.built_in_for(resource_type).is_none();
         let found = own(resource_type).or_else(|| own(&family).filter(applies));
         found.or_else(|| self.built_in_for(resource_type)).or_else(|| self.built_in_for(&family))
     }
 
-    /// A user's rule that names no version takes that of the rule it replaces.
+    /// A user's rule with no API version inherits the version of the built-in rule that it replaces.
     pub fn api_version_for(&self, resource_type: &str) -> Option<String> {
         let version = self.rule_for(resource_type)?.api_version.clone();
         version.or_else(|| self.built_in_for(resource_type)?.api_version.clone())
     }
 
-    /// Every type with its rule, in order.
+    /// Returns every type with its rule, sorted by type.
     pub fn all(&self) -> Vec<(&str, &TypeRule)> {
         let mut by_type = BTreeMap::new();
-        for rule in (0..TEXTS.len()).map(|place| self.built_in_at(place)).chain(&self.own) {
+        for rule in (0..TEXTS.len()).map(|index| self.built_in_at(index)).chain(&self.own) {
             by_type.extend(rule.types().map(|kind| (kind.to_ascii_lowercase(), (kind, rule.as_ref()))));
         }
         by_type.into_values().collect()
     }
 
-    /// The text of all built-in data that names a role by its id.
+    /// Returns the JSON text of all built-in data that refers to a role by its id.
     pub fn texts_about_roles() -> impl Iterator<Item = &'static str> {
         let found = INDEX.binary_search_by_key(&"microsoft.authorization/roleassignments", |(kind, _)| kind).ok();
         found.map(|found| TEXTS[INDEX[found].1]).into_iter().chain([role_facts::TEXT])
@@ -96,10 +98,10 @@ impl Catalogue {
         Some(self.built_in_at(INDEX[found].1))
     }
 
-    fn built_in_at(&self, place: usize) -> &Arc<TypeRule> {
-        self.parsed[place].get_or_init(|| {
-            let rule = serde_json::from_str(TEXTS[place]).expect("the tests parse every built-in rule");
-            Arc::new(TypeRule { json: TEXTS[place].into(), ..rule })
+    fn built_in_at(&self, index: usize) -> &Arc<TypeRule> {
+        self.parsed[index].get_or_init(|| {
+            let rule = serde_json::from_str(TEXTS[index]).expect("the tests parse every built-in rule");
+            Arc::new(TypeRule { json: TEXTS[index].into(), ..rule })
         })
     }
 }

@@ -20,7 +20,7 @@ use crate::text::{closest, one_line};
 const EXIT_CODES: &str =
     "Exit codes: 0 ready, 1 failed, 2 bad input, 3 error, 124 timed out, 129, 130 or 143 interrupted.";
 
-/// What `-h` prints: it fits 80 columns and 24 lines.
+/// The text that `-h` prints. It fits in 80 columns and 24 lines.
 pub const SHORT_HELP: &str = "\
 Waits until an Azure resource is really ready, and says why when it is not.
 
@@ -94,7 +94,7 @@ impl Flags {
     pub fn job(mut self, environment: &Environment, catalogue: &Catalogue) -> Result<Job, Refusal> {
         let sends_secrets = self.options.headers.is_some() || self.options.body.is_some();
         for word in self.bare_ids {
-            refuse_stray(&word, sends_secrets)?;
+            refuse_unless_id(&word, sends_secrets)?;
             self.options.ids.get_or_insert_default().push(word);
         }
         Job::new(self.options, self.spec.as_deref(), environment, catalogue)
@@ -204,8 +204,9 @@ pub enum Scene {
     Deployment,
 }
 
-/// A word with no flag before it must be an id. Any other is more likely a slip than a mistyped id.
-fn refuse_stray(word: &str, sends_secrets: bool) -> Result<(), Problem> {
+/// Refuses a positional argument that is not an id. Such a word is more likely a mistyped command, or a value without
+/// its flag, than a mistyped id.
+fn refuse_unless_id(word: &str, sends_secrets: bool) -> Result<(), Problem> {
     let Err(problem) = ResourceId::parse(word.lines().next().unwrap_or_default()) else {
         return Ok(());
     };
@@ -213,7 +214,7 @@ fn refuse_stray(word: &str, sends_secrets: bool) -> Result<(), Problem> {
     let command = closest(word, commands.get_subcommands().map(clap::Command::get_name));
     match command {
         _ if matches!(word, "-" | "@-") => Ok(()),
-        _ if sends_secrets || word.contains('?') => Err(hidden_stray()),
+        _ if sends_secrets || word.contains('?') => Err(redacted_argument_error()),
         _ if word.contains("://") => Err(problem.hint("give a URL with --url")),
         Some(command) if !word.contains('/') => {
             Err(problem.hint(format!("did you mean `statecheck {command}`? For a name, use -g GROUP -n NAME")))
@@ -223,23 +224,25 @@ fn refuse_stray(word: &str, sends_secrets: bool) -> Result<(), Problem> {
     }
 }
 
-fn hidden_stray() -> Problem {
+fn redacted_argument_error() -> Problem {
     Problem::new("an argument has no flag before it (not shown, as it may hold a secret)")
         .hint("give a URL with --url, and quote a body and each header: --header 'Name: value'")
 }
 
-/// Clap's complaint in our own shape, without any word that may be a secret.
+/// Converts clap's error into a `Problem`, leaving out any argument that may be a secret.
 pub fn explain(error: &clap::Error, arguments: &[OsString]) -> Problem {
     let sends_secrets = arguments
         .iter()
         .map(|argument| argument.to_string_lossy())
         .any(|argument| argument.starts_with("--header") || argument.starts_with("--body"));
-    let stray =
+    let unexpected =
         error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand)).map(ToString::to_string);
-    let is_stray =
+    let is_unexpected_argument =
         matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand | ErrorKind::ArgumentConflict);
-    if is_stray && stray.is_some_and(|word| !word.starts_with("--") && (sends_secrets || word.contains('?'))) {
-        return hidden_stray();
+    if is_unexpected_argument
+        && unexpected.is_some_and(|word| !word.starts_with("--") && (sends_secrets || word.contains('?')))
+    {
+        return redacted_argument_error();
     }
     let rendered = error.to_string();
     let mut paragraphs = rendered.split("\n\n").map(|paragraph| one_line(paragraph, 400));

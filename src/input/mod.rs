@@ -1,4 +1,5 @@
-//! Turns flags, a spec, the script's parameters or another tool's list into a request, or into every problem found.
+//! Turns flags, a spec, the legacy script's parameters or another tool's list into a `Job`, or reports every problem in
+//! them.
 //!
 //! The options as the user wrote them stay in this module. Only typed values leave it.
 

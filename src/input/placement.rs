@@ -19,11 +19,11 @@ pub const BY_NAME: &[Kind] = &[Deployment, InGroup];
 pub const LISTS: &[Kind] = &[Scope, InGroup];
 pub const ARM: &[Kind] = &[Resource, FromFile, Deployment, WhatIf, Scope, TerraformState];
 
-/// Where each option belongs, by its key in a spec.
+/// The checks that each option applies to, by the option's key in a spec.
 static PLACES: LazyLock<HashMap<String, Place>> =
     LazyLock::new(|| Options::default().placed().iter().map(|option| (option.key(), option.place)).collect());
 
-/// What a check reads.
+/// The kind of target that a check reads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Resource,
@@ -35,7 +35,7 @@ pub enum Kind {
     Scope,
     WhatIf,
     TerraformState,
-    /// Outputs, or the resources of azd or Pulumi, on `--ids`.
+    /// Another tool's list, given to `--ids`: outputs, or the resources of azd or Pulumi.
     ToolsList,
     /// A resource group with no other target.
     InGroup,
@@ -43,6 +43,7 @@ pub enum Kind {
     Deep,
 }
 
+/// What an option applies to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     WholeRun,
@@ -53,6 +54,7 @@ pub enum Place {
     Only(&'static [Kind]),
 }
 
+/// One option, with what it applies to and whether the user set it.
 pub struct Placed {
     field: &'static str,
     place: Place,
@@ -112,7 +114,8 @@ impl Options {
         self.placed().into_iter().filter_map(kind).collect()
     }
 
-    /// The kinds of this check's targets, and the kinds that they turn out to be or may lead to.
+    /// Returns the kinds of this check's targets, plus the kinds that they imply. For example, a resource id may be
+    /// that of a deployment.
     pub fn kinds_of_read(&self, shared: &Self) -> Vec<Kind> {
         let mut kinds = self.target_kinds();
         if is_on(self.in_group) {
@@ -148,10 +151,11 @@ impl Options {
 
     /// Refuses an option that a single check of a spec may not have.
     pub fn refuse_misplaced(&self, shared: &Self) -> Result<(), Problem> {
-        // Even `keepGoing: false` is refused, because the run would ignore it if the spec says `keepGoing: true`.
-        let says_something = |option: &Placed| option.is_used || (option.is_set && option.field == "keep_going");
+        // Even `keepGoing: false` is refused in a check, because the run would ignore it if the top level of the spec
+        // says `keepGoing: true`.
+        let is_significant = |option: &Placed| option.is_used || (option.is_set && option.field == "keep_going");
         if let Some(option) =
-            self.placed().iter().find(|option| option.place == Place::WholeRun && says_something(option))
+            self.placed().iter().find(|option| option.place == Place::WholeRun && is_significant(option))
         {
             return Err(Problem::new(format!("`{}` belongs to the whole run, not to one check", option.key()))
                 .hint("move it out of the check, to the level of `checks`"));

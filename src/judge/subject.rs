@@ -1,4 +1,4 @@
-//! A document that is being judged, and the questions that can be put to it.
+//! A document that is being judged, together with its context, and the methods that query it.
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -23,9 +23,9 @@ use crate::model::service_error::ServiceError;
 use crate::model::verdict::{PointInTime, Verdict};
 use crate::text::{cut, time};
 
-/// No name, id or address is longer, and a message needs no more.
-const LONGEST_VALUE: usize = 4096;
-const MOST_VALUES: usize = 1000;
+/// Longer values are truncated. No name, id or address is this long, and a message needs no more.
+const MAX_VALUE_LENGTH: usize = 4096;
+const MAX_VALUES: usize = 1000;
 
 static SYSTEM_DATA: LazyLock<Vec<Path>> = LazyLock::new(|| {
     ["$.systemData.lastModifiedAt", "$.systemData.createdAt"].into_iter().flat_map(Path::parse).collect()
@@ -33,7 +33,7 @@ static SYSTEM_DATA: LazyLock<Vec<Path>> = LazyLock::new(|| {
 
 pub type Judged = Result<Verdict, TooCostly>;
 
-/// What a verdict needs to know of the run.
+/// The information about the run that the judge needs.
 pub struct Context<'a> {
     /// The current time, as an offset from the run's start.
     pub now: Duration,
@@ -50,15 +50,15 @@ pub struct Subject<'a> {
     pub type_rule: Option<&'a TypeRule>,
     /// A top-level member that may be tested, but never shown.
     pub private: Option<&'static str>,
-    /// The body of the request that it answers.
+    /// The body of the request that the document answers.
     pub sent: Option<&'a Body>,
-    /// How a rule led to it, if one did.
+    /// How a rule's link led to this document. None if the document is not a part of another check.
     pub relation: Option<&'a Relation>,
-    /// Whether a gate found it, or the check that it is a part of.
+    /// Whether a gate found this check, or the check that this document is a part of.
     pub is_found: bool,
-    /// The principal that read it.
+    /// The principal that read the document.
     pub caller: Option<&'a str>,
-    /// When its answer came: from the run's start, and by Azure's clock.
+    /// When the answer came. `now` is an offset from the run's start, and `time` is by Azure's clock.
     pub now: Duration,
     pub time: Timestamp,
     /// The run's deadline, as an offset from its start.
@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
         self.rule.is_some() && self.type_rule.is_none()
     }
 
-    /// The id that the document itself gives.
+    /// Returns the id in the document's own `id` member.
     pub fn id_in(document: &Value) -> Option<ResourceId> {
         ResourceId::parse(member(document, "id")?.as_str()?).ok()
     }
@@ -133,9 +133,10 @@ impl<'a> Subject<'a> {
             || settings.filter_map(|(_, group)| group.as_object()).flatten().any(denies)
     }
 
-    /// Whether all of these hold.
+    /// Whether the subject is in all of these circumstances.
     pub fn is_in(&self, circumstances: &[Circumstance]) -> bool {
-        // A probe goes on once its resource is old, so that the result says what it saw last.
+        // A resource that was new earlier in the run still counts as new, so that its probes continue and the result
+        // reports their latest answers.
         let is_new = self.was_new || self.age.is_new();
         circumstances.iter().all(|circumstance| match circumstance {
             Circumstance::New => is_new,
@@ -145,7 +146,7 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// When it was last written, by its own timestamps.
+    /// Returns when the resource was last written, according to its own timestamps.
     pub fn written(&self) -> Result<Option<PointInTime>, TooCostly> {
         let Some(rule) = self.rule else {
             return Ok(None);
@@ -255,10 +256,10 @@ impl<'a> Subject<'a> {
         Ok(Some(Phrase(fragments)))
     }
 
-    /// The values at the path that are not empty, as text.
+    /// Returns the non-empty values at the path, as text.
     pub fn texts(&self, path: &'a Path) -> Result<Vec<String>, TooCostly> {
         let texts = self.elements(path)?.filter_map(scalar_text).filter(|text| !text.is_empty());
-        Ok(texts.take(MOST_VALUES).map(|text| cut(&text, LONGEST_VALUE)).collect())
+        Ok(texts.take(MAX_VALUES).map(|text| cut(&text, MAX_VALUE_LENGTH)).collect())
     }
 
     fn values_of(&self, placeholder: &'a Placeholder) -> Result<Vec<String>, TooCostly> {

@@ -1,4 +1,4 @@
-//! Reading a file as text, however it was saved, and writing one whole.
+//! Reads a file as text in UTF-8 or UTF-16, and writes a file atomically.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -13,8 +13,8 @@ use crate::text::{Problem, quoted};
 const MAX_BYTES: u64 = 64 << 20;
 /// The time limit for reading a file that should be there already, such as a certificate.
 pub const A_MOMENT: Duration = Duration::from_secs(2);
-/// A report is written after the deadline, which leaves little time.
-const TO_WRITE_TO_A_PIPE: Duration = Duration::from_millis(400);
+/// The time limit for writing to a pipe or a device. It is short because a report may be written after the deadline.
+const PIPE_WRITE_TIMEOUT: Duration = Duration::from_millis(400);
 
 pub fn label(path: &str) -> String {
     if path == "-" { "standard input".to_owned() } else { quoted(path) }
@@ -28,7 +28,7 @@ pub fn read_text(path: &str, limit: Duration) -> Result<String, Problem> {
         let mut bytes = Vec::new();
         source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
     };
-    let bytes = within(limit, read).map_err(|error| match error.kind() {
+    let bytes = with_timeout(limit, read).map_err(|error| match error.kind() {
         io::ErrorKind::TimedOut => Problem::new("it had not ended by the deadline")
             .hint("check the command that feeds it, or allow a longer --timeout"),
         _ => Problem::new(format!("cannot be read: {error}")),
@@ -39,34 +39,38 @@ pub fn read_text(path: &str, limit: Duration) -> Result<String, Problem> {
     decode(&bytes)
 }
 
-/// Writes beside the file and renames, so that a reader finds it whole or not at all.
+/// Writes a temporary file in the same folder and renames it, so that a reader never sees a partly written file.
 pub fn write_atomically(path: &Path, text: String) -> io::Result<()> {
     // A rename would replace a link or a device instead of writing to it.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     if fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
-        return within(TO_WRITE_TO_A_PIPE, move || fs::write(path, text));
+        return with_timeout(PIPE_WRITE_TIMEOUT, move || fs::write(path, text));
     }
-    // tempfile's own files are for their owner alone, and another user's agent may have to read this one.
+    // By default only the owner can read a file that tempfile creates, but an agent that runs as another user may have
+    // to read this one.
     let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |name| File::create_new(name))?;
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
     Ok(draft.into_temp_path().persist(path)?)
 }
 
-/// Whether the path is a pipe or a device, or stands for an open file, as `/dev/stdout` does.
+/// Whether the path is a pipe or a device, or refers to an open file descriptor, as `/dev/stdout` does.
 pub fn is_a_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
         || fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
 }
 
-/// A blocked read or write cannot be cancelled, so it runs on a thread that can be left behind.
-fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+/// A blocked read or write cannot be cancelled, so it runs on a thread that is abandoned after `limit`.
+fn with_timeout<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
     let (done, result) = mpsc::channel();
     std::thread::Builder::new().spawn(move || done.send(work()))?;
     result.recv_timeout(limit).map_err(|_| io::Error::from(io::ErrorKind::TimedOut))?
 }
 
-/// UTF-8, or UTF-16 with a byte order mark. A mark is dropped.
+/// Decodes UTF-8, or UTF-16 with a byte order mark. Any byte order mark is dropped.
 pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
     let (text, _, is_broken) = UTF_8.decode(bytes);
     if is_broken {

@@ -22,7 +22,7 @@ fn it_gives_the_verdict_the_states_and_the_other_paths_without_their_values() {
 }
 
 #[test]
-fn it_exits_0_for_a_failed_resource_and_3_for_one_that_it_cannot_read() {
+fn show_exits_0_for_a_failed_resource_and_3_for_an_unreadable_one() {
     let world = World::new();
     world.serve(HUB, [hub("Failed")]).run(&["show", HUB]).exits(0).says("is failed");
     for status in [403, 404, 500] {
@@ -31,7 +31,7 @@ fn it_exits_0_for_a_failed_resource_and_3_for_one_that_it_cannot_read() {
 }
 
 #[test]
-fn it_reads_the_related_resources_and_agrees_with_one_poll() {
+fn show_reads_the_related_resources_and_agrees_with_a_single_poll() {
     let (world, app) = (World::new(), id("Microsoft.App/containerApps/api"));
     let answer = json!({
         "provisioningState": "Succeeded",

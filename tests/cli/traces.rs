@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn ending(run: &Run) -> [Value; 3] {
+fn check_results(run: &Run) -> [Value; 3] {
     ["name", "status", "reason"].map(|key| column(&run.json(), key))
 }
 
-/// A file is named `WHAT.STATUS.jsonl`, after the `status` that its replay must have.
+/// Each file is named `DESCRIPTION.STATUS.jsonl`, where STATUS is the `status` that its replay must end with.
 #[test]
-fn each_kept_trace_ends_as_its_name_says() {
+fn each_saved_trace_replays_to_the_status_in_its_file_name() {
     let mut files: Vec<_> =
         std::fs::read_dir(in_project("tests/traces")).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.push(in_project("tests/fixtures/trace-version-1.ready.jsonl"));
@@ -36,7 +36,7 @@ fn a_replay_sends_nothing_and_ends_as_its_run_did() {
         let flags = ["--deployment", &deployment, "--max-iterations", "3", "--trace", "run.jsonl", "-o", "json"];
         let (first, sent) = (world.wait(&flags).exits(code), world.request_count());
         let again = world.run(&["replay", "run.jsonl", "-o", "json"]).exits(code);
-        assert_eq!((ending(&again), world.request_count()), (ending(&first), sent));
+        assert_eq!((check_results(&again), world.request_count()), (check_results(&first), sent));
         if code == 124 {
             for run in [first, again] {
                 run.says(&format!("attach the trace to a report, or leave it out with --exclude {HUB}"));
@@ -79,15 +79,15 @@ fn each_kind_of_target_replays() {
         let first = world.run(&[target, &["--trace", "run.jsonl", "-o", "json"]].concat()).exits(code);
         let again = world.run(&["replay", "run.jsonl", "-o", "json"]).exits(code);
         assert_eq!(
-            (ending(&again), &again.json()["skipped"]),
-            (ending(&first), &first.json()["skipped"]),
+            (check_results(&again), &again.json()["skipped"]),
+            (check_results(&first), &first.json()["skipped"]),
             "{target:?}"
         );
     }
 }
 
 #[test]
-fn a_patch_is_applied_to_a_trace_and_a_read_that_it_lacks_is_not_guessed() {
+fn a_replay_applies_a_patch_and_fails_on_a_read_that_the_trace_lacks() {
     let world = World::new();
     world.serve(HUB, [hub("Provisioning")]);
     world.wait(&[HUB, "--max-iterations", "2", "--trace", "run.jsonl"]).exits(124).says("--trace").hides("--exclude");
@@ -119,7 +119,7 @@ fn a_trace_that_cannot_be_written_changes_no_result() {
 }
 
 #[test]
-fn a_trace_is_read_as_people_save_it_and_anything_else_is_refused() {
+fn a_replay_accepts_crlf_and_utf16_and_reports_an_invalid_trace() {
     let (world, trace) = (World::new(), std::fs::read_to_string(in_project("tests/traces/hub.ready.jsonl")).unwrap());
     let utf16: Vec<u8> = format!("\u{feff}{trace}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [trace.replace('\n', "\r\n\r\n").into_bytes(), utf16] {

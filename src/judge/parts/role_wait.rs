@@ -1,6 +1,8 @@
-//! The reads that tell how long a new role must be waited for: its definition, and then Azure's access check.
+//! The reads that decide how long to wait for a new role assignment: the role's definition, and then Azure's access
+//! check.
 //!
-//! The access check has no specification, so an answer that is not exactly as expected counts as none.
+//! The access check has no published specification, so an answer that is not exactly as expected is treated as no
+//! answer.
 
 use serde_json::{Value, json};
 
@@ -22,12 +24,12 @@ use crate::model::role::{Access, Assignment, Definition, NewRole, RoleWait};
 use crate::model::verdict::{Clue, Verdict};
 use crate::text::cut;
 
-/// The version that AKS uses, according to the source of kubeguard/guard.
+/// The API version that AKS uses for the access check, according to the source of kubeguard/guard.
 const ACCESS_CHECK_VERSION: &str = "2018-09-01-preview";
 /// Earlier versions leave out a registry's `roleAssignmentMode`.
 const REGISTRY_VERSION: &str = "2025-11-01";
-const OLDER_ROLES_OF_A_REGISTRY: [&str; 3] = ["AcrPull", "AcrPush", "AcrDelete"];
-const LONGEST_NAME: usize = 120;
+const LEGACY_REGISTRY_ROLES: [&str; 3] = ["AcrPull", "AcrPush", "AcrDelete"];
+const MAX_NAME_LENGTH: usize = 120;
 
 /// Returns None unless the document is a role assignment.
 pub fn assignment(subject: &Subject<'_>) -> Option<Assignment> {
@@ -35,10 +37,11 @@ pub fn assignment(subject: &Subject<'_>) -> Option<Assignment> {
     let role_id = ResourceId::read(text("roleDefinitionId")?).ok()?.name().to_owned();
     let scope = text("scope").map(str::to_owned).or_else(|| Some(subject.id?.parent()?.path().to_owned()))?;
     let role_name = ROLE_FACTS.name_of(&role_id).map(str::to_owned);
-    Some(Assignment { role_id, role_name, principal: cut(text("principalId")?, LONGEST_NAME), scope })
+    Some(Assignment { role_id, role_name, principal: cut(text("principalId")?, MAX_NAME_LENGTH), scope })
 }
 
-/// The first reads for an assignment. An old one needs none, unless it is on a registry.
+/// Returns the first reads for a role assignment. An old assignment needs none, unless its scope is a container
+/// registry.
 pub fn first_reads(subject: &Subject<'_>, assignment: &Assignment, history: &mut History) -> Vec<Destination> {
     let timing = &subject.policy.timing;
     let is_known = history.role.as_ref().is_some_and(|role| role.definition.name.is_some());
@@ -50,7 +53,7 @@ pub fn first_reads(subject: &Subject<'_>, assignment: &Assignment, history: &mut
         if is_known || timing.is_settle_given { role.definition.times.longest } else { ROLE_FACTS.longest_of_all() };
     let created =
         history.written.map(|time| time.in_the_run).filter(|time| *time + signed(longest) > signed(subject.now));
-    let of_the_definition = created.and_then(|created| {
+    let definition_read = created.and_then(|created| {
         let new_role = NewRole {
             assignment: assignment.clone(),
             created,
@@ -62,11 +65,13 @@ pub fn first_reads(subject: &Subject<'_>, assignment: &Assignment, history: &mut
         let read = ArmRead { is_shared: true, ..ArmRead::with_version(id, AUTHORIZATION_VERSION) };
         Some(step(read, "definition", RoleWaitStep::Definition(Box::new(new_role))))
     });
-    of_the_definition.into_iter().chain(of_its_registry(assignment)).collect()
+    definition_read.into_iter().chain(registry_read(assignment)).collect()
 }
 
-fn of_its_registry(assignment: &Assignment) -> Option<Destination> {
-    assignment.role_name.as_deref().filter(|name| OLDER_ROLES_OF_A_REGISTRY.contains(name))?;
+/// Returns a read of the container registry that is the assignment's scope, if the role is one that a registry with
+/// attribute-based access ignores.
+fn registry_read(assignment: &Assignment) -> Option<Destination> {
+    assignment.role_name.as_deref().filter(|name| LEGACY_REGISTRY_ROLES.contains(name))?;
     let is_a_registry =
         |id: &ResourceId| id.resource_type().eq_ignore_ascii_case("Microsoft.ContainerRegistry/registries");
     let read = ArmRead::with_version(ResourceId::read(&assignment.scope).ok().filter(is_a_registry)?, REGISTRY_VERSION);
@@ -74,9 +79,9 @@ fn of_its_registry(assignment: &Assignment) -> Option<Destination> {
 }
 
 /// A `--settle` from the user replaces both the usual and the longest time.
-fn times(of_its_service: RoleTimes, timing: &Timing) -> RoleTimes {
+fn times(service_times: RoleTimes, timing: &Timing) -> RoleTimes {
     let given = timing.settle.unwrap_or_default();
-    if timing.is_settle_given { RoleTimes { usually: given, longest: given } } else { of_its_service }
+    if timing.is_settle_given { RoleTimes { usually: given, longest: given } } else { service_times }
 }
 
 fn step(read: ArmRead, called: &str, step: RoleWaitStep) -> Destination {
@@ -85,10 +90,10 @@ fn step(read: ArmRead, called: &str, step: RoleWaitStep) -> Destination {
     Destination { read: Read::Arm(read), relation, rule: None }
 }
 
-/// The verdict on one step, and the next step if one is due.
+/// Returns the verdict on one step, and the next step if one is due.
 pub fn judge(subject: &Subject<'_>, asked: &RoleWaitStep) -> (Verdict, Option<Destination>) {
     let (clues, next) = match asked {
-        RoleWaitStep::Definition(role) => by_its_definition(subject, role),
+        RoleWaitStep::Definition(role) => judge_definition(subject, role),
         RoleWaitStep::AccessCheck(actions) => {
             (vec![Clue::Access(access(subject.document, actions).unwrap_or(Access::Unavailable))], None)
         }
@@ -100,17 +105,18 @@ pub fn judge(subject: &Subject<'_>, asked: &RoleWaitStep) -> (Verdict, Option<De
     (Verdict { clues, ..Verdict::ready(Fact::Exists, Proof::Exists) }, next)
 }
 
-fn by_its_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Option<Destination>) {
+fn judge_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Option<Destination>) {
     let permissions = Permissions(subject.property("permissions").and_then(Value::as_array).map_or(&[], Vec::as_slice));
     let (data_actions, scope) = (permissions.data_actions(), ResourceId::read(&role.assignment.scope).ok());
-    let is_on_many = scope.as_ref().is_none_or(|scope| scope.top_resource().is_none());
+    let covers_many_resources = scope.as_ref().is_none_or(|scope| scope.top_resource().is_none());
     let definition = Definition {
         name: Some(cut(
             subject.property("roleName").and_then(Value::as_str).unwrap_or(&role.assignment.role_id),
-            LONGEST_NAME,
+            MAX_NAME_LENGTH,
         )),
         times: times(ROLE_FACTS.times_for(&data_actions), &subject.policy.timing),
-        is_broad: !data_actions.is_empty() && (is_on_many || !data_actions.iter().all(|action| only_reads(action))),
+        is_broad: !data_actions.is_empty()
+            && (covers_many_resources || !data_actions.iter().all(|action| only_reads(action))),
         is_for_data_of_a_management_group: !data_actions.is_empty()
             && scope.as_ref().is_none_or(|scope| scope.subscription().is_none()),
     };
@@ -118,8 +124,8 @@ fn by_its_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Optio
     // The access check counts against the caller's read limit, so it is sent only once its answer can end the wait.
     let is_due = has_reached(definition.times.usually) || (role.is_the_callers && definition.is_broad);
     let is_due = is_due && !role.is_allowed && !has_reached(definition.times.longest);
-    let may_be_asked = |_: &_| !role.has_a_condition && !permissions.has_a_condition();
-    let request = scope.filter(may_be_asked).and_then(|scope| access_check(role, &scope, permissions));
+    let is_unconditional = |_: &_| !role.has_a_condition && !permissions.has_a_condition();
+    let request = scope.filter(is_unconditional).and_then(|scope| access_check(role, &scope, permissions));
     let mut clues = vec![Clue::RoleDefinition(definition)];
     clues.extend(request.is_none().then_some(Clue::Access(Access::Unavailable)));
     (clues, request.filter(|_| is_due))
@@ -150,9 +156,9 @@ fn access_check(role: &NewRole, scope: &ResourceId, permissions: Permissions<'_>
 fn access(answer: &Value, actions: &[String]) -> Option<Access> {
     let (mut access, mut denied_by) = (None, "");
     for action in actions {
-        let is_for_it =
+        let is_for_action =
             |decision: &&Value| text_member(decision, "actionId").is_some_and(|id| id.eq_ignore_ascii_case(action));
-        let decision = answer.as_array()?.iter().find(is_for_it)?;
+        let decision = answer.as_array()?.iter().find(is_for_action)?;
         let deny_assignment =
             member(decision, "denyAssignment").filter(|deny| deny.as_object().is_some_and(|keys| !keys.is_empty()));
         match (text_member(decision, "accessDecision")?.to_lowercase().as_str(), deny_assignment) {
@@ -164,5 +170,5 @@ fn access(answer: &Value, actions: &[String]) -> Option<Access> {
             _ => return None,
         }
     }
-    Some(access.unwrap_or_else(|| Access::Denied(cut(denied_by, LONGEST_NAME))))
+    Some(access.unwrap_or_else(|| Access::Denied(cut(denied_by, MAX_NAME_LENGTH))))
 }

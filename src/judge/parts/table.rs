@@ -1,4 +1,4 @@
-//! The one table of what a part's verdict means for its parent. Nothing after it changes that.
+//! The decision table that says what a part's verdict means for its parent. No later step overrides it.
 
 use std::time::Duration;
 
@@ -14,11 +14,11 @@ use crate::model::role::{Access, RoleWait};
 use crate::model::trouble::Trouble;
 use crate::model::verdict::{Consecutive, ProbeResult, State, Verdict};
 
-/// The pause while only Azure's access check is awaited. Each one counts against the caller's read limit, and may be
-/// written to the activity log.
+/// The pause between polls while only Azure's access check is awaited. Each access check counts against the caller's
+/// read limit, and may be written to the activity log.
 const PAUSE_BETWEEN_ACCESS_CHECKS: Duration = Duration::from_secs(20);
 
-/// What the table needs to know of the resource that a part belongs to.
+/// The information that the table needs about the resource that a part belongs to.
 #[derive(Clone, Copy)]
 pub struct Parent<'a> {
     pub rule: Option<&'a Rule>,
@@ -28,7 +28,7 @@ pub struct Parent<'a> {
     pub was_new: bool,
     /// This run has seen the resource missing, refused or not ready.
     pub is_doubted: bool,
-    /// A gate found it.
+    /// A gate found the resource.
     pub is_found: bool,
     pub role: Option<&'a RoleWait>,
 }
@@ -43,13 +43,13 @@ pub struct Part<'a> {
     pub is_advisory: bool,
     /// A probe that may delay its resource only while that resource is new.
     pub is_only_while_new: bool,
-    /// The caller need not be allowed to read it.
+    /// If the caller may not read the part, that is only a warning.
     pub is_optional: bool,
 }
 
 pub enum Meaning {
     Ready(Option<Consecutive>),
-    /// The parent's state is this one, or worse.
+    /// The parent's state can be no better than this one.
     Holds(State),
     /// The parent is pending, but only until this time.
     HoldsWhileNew(Duration),
@@ -60,23 +60,25 @@ pub enum Meaning {
     },
     /// The parent is assumed ready, because it has reached this age.
     AssumedReady(Duration),
-    /// The parent is a role that can never work, and has failed.
+    /// The parent is a role assignment that can never take effect, so it has failed.
     Useless(WhyNotSeen),
-    /// Like `Useless`, but for a role that a gate found, which only gets a warning.
+    /// Like `Useless`, but a gate found the role assignment, so it only gets a warning.
     UselessButFound(WhyNotSeen),
+    /// The part could not be checked, and does not delay its parent.
     NotSeen {
         is_a_warning: bool,
     },
-    /// An element of a list is stopped, and the list goes on without it.
+    /// An element of a list is stopped, and the list is judged without it.
     Skipped,
+    /// The part has no effect on its parent.
     Nothing,
 }
 
 pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     match (part.need, part.verdict.probe_result, part.verdict.state) {
         (Need::Clue | Need::Informing, ..) => Meaning::Nothing,
-        (Need::Probe, Some(result), _) if part.is_only_while_new => only_while_new(result, part, parent),
-        (Need::Probe, Some(result), _) => of_a_probe(result, part, parent),
+        (Need::Probe, Some(result), _) if part.is_only_while_new => new_only_probe_meaning(result, part, parent),
+        (Need::Probe, Some(result), _) => probe_meaning(result, part, parent),
         (_, _, State::Ready) => Meaning::Ready(part.verdict.consecutive),
         (_, Some(ProbeResult::Refused | ProbeResult::Blocked), _) if part.is_optional => {
             Meaning::NotSeen { is_a_warning: true }
@@ -88,14 +90,14 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
 }
 
 /// Handles a probe that counts only while its resource is new. An old resource may fail such a probe permanently, and
-/// some kinds of the resource do not offer it at all.
-fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
-    // A firewall is there on purpose, and this probe was not asked for.
+/// some kinds of the resource do not support the probe at all.
+fn new_only_probe_meaning(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
+    // A firewall is deliberate, and the user did not ask for this probe, so being blocked needs no warning.
     let is_only_blocked =
         result == ProbeResult::Blocked && !part.history.has_said_not_yet && parent.policy.depth < Depth::Deep;
-    match of_a_probe(result, part, parent) {
+    match probe_meaning(result, part, parent) {
         Meaning::Holds(State::Pending) => {
-            parent.age.may_be_new_until().map_or_else(|| without_an_answer(part, parent), Meaning::HoldsWhileNew)
+            parent.age.may_be_new_until().map_or_else(|| unanswered_probe_meaning(part, parent), Meaning::HoldsWhileNew)
         }
         Meaning::NotSeen { .. } if result == ProbeResult::Unknown || is_only_blocked => {
             Meaning::NotSeen { is_a_warning: false }
@@ -105,7 +107,7 @@ fn only_while_new(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> 
 }
 
 /// Decides what a probe's result means for its parent. The first arm that matches decides.
-fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
+fn probe_meaning(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     use ProbeResult::{Blocked, Fault, Good, NotYet, Refused, Unconfirmed, Unknown, Unreachable, Unsent};
     let is_deep = parent.policy.depth == Depth::Deep && !part.is_advisory && !part.is_only_while_new;
     let has_said_not_yet = part.history.not_yet.is_some();
@@ -113,8 +115,8 @@ fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Mean
     let age = if part.is_advisory { Age::default() } else { parent.age };
     let reachable_within = settling(part, parent, |settling| settling.reachable_within).unwrap_or(Duration::MAX);
     // A probe that never said "not yet" may be succeeding through an older permission.
-    let may_show_too_little = |role: &&RoleWait| role.definition.is_broad && !part.history.has_said_not_yet;
-    let unproved_role = parent.role.filter(|role| result != Good || may_show_too_little(role));
+    let is_probe_insufficient = |role: &&RoleWait| role.definition.is_broad && !part.history.has_said_not_yet;
+    let unproved_role = parent.role.filter(|role| result != Good || is_probe_insufficient(role));
     match result {
         _ if let Some(why) = unproved_role.and_then(why_useless) => {
             if parent.is_found {
@@ -123,11 +125,12 @@ fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Mean
                 Meaning::Useless(why)
             }
         }
-        Good if let Some(waiting) = unproved_role.and_then(|role| beyond_its_probe(role, part, parent)) => waiting,
+        Good if let Some(waiting) = unproved_role.and_then(|role| wait_for_broad_role(role, part, parent)) => waiting,
         Good => Meaning::Ready(consecutive_polls(part, parent)),
         NotYet => Meaning::Holds(State::Pending),
         Blocked | Unknown | Unreachable | Fault | Unconfirmed if is_deep => Meaning::Holds(State::Pending),
-        // Only a good answer ends a "not yet", and a caller that is blocked will never get one.
+        // Only a good answer clears an earlier "not yet". A blocked caller will never get a good answer, so the next
+        // arm delays the parent only while the parent is new.
         Unknown | Unreachable | Fault | Unconfirmed if has_said_not_yet => Meaning::Holds(State::Pending),
         Unsent | Refused | Blocked if has_said_not_yet && let Some(end) = age.new_until() => {
             Meaning::HoldsWhileNew(end)
@@ -136,7 +139,7 @@ fn of_a_probe(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> Mean
         Unreachable if let Some(end) = age.reaches(reachable_within) => Meaning::HoldsWhileNew(end),
         Unreachable | Fault if has_attempts_left => Meaning::Holds(State::Fault),
         _ if part.is_advisory => Meaning::Nothing,
-        _ => without_an_answer(part, parent),
+        _ => unanswered_probe_meaning(part, parent),
     }
 }
 
@@ -158,9 +161,9 @@ fn why_useless(role: &RoleWait) -> Option<WhyNotSeen> {
     }
 }
 
-/// Returns the wait for a role that grants more than its successful probe shows. Returns None once the access check or
-/// the role's age vouches for the rest.
-fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Option<Meaning> {
+/// Returns the wait for a role that grants more than its successful probe shows. Returns None once the access check
+/// allows the role, or the assignment is old enough to be assumed effective.
+fn wait_for_broad_role(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Option<Meaning> {
     let times = role.definition.times;
     let age = match role.access {
         Access::Allowed => return None,
@@ -168,17 +171,17 @@ fn beyond_its_probe(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) -> Op
         _ => times.usually,
     };
     let end = parent.age.reaches(age)?;
-    let has_polls_to_go = consecutive_polls(part, parent).is_some_and(|count| count.to_go() > 0);
+    let needs_more_polls = consecutive_polls(part, parent).is_some_and(|count| count.to_go() > 0);
     let next_poll = match role.access {
-        _ if has_polls_to_go => parent.age.now(),
+        _ if needs_more_polls => parent.age.now(),
         Access::Unavailable => end,
         _ => end.min(next_access_check(parent)),
     };
     Some(Meaning::WaitingByTime { age, next_poll })
 }
 
-/// Returns the wait for a role that cannot be probed. The access check may shorten it, and nothing makes it longer.
-fn by_the_access_check(role: &RoleWait, parent: &Parent<'_>) -> Meaning {
+/// Returns the wait for a role that cannot be probed. The access check may shorten the wait, but never lengthens it.
+fn wait_for_unprobed_role(role: &RoleWait, parent: &Parent<'_>) -> Meaning {
     let times = role.definition.times;
     match (&role.access, parent.age.reaches(times.usually), parent.age.reaches(times.longest)) {
         (Access::Allowed, None, _) => Meaning::AssumedReady(times.usually),
@@ -209,19 +212,20 @@ pub fn doubt(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
     }
 }
 
-/// Decides what follows from a probe that has shown nothing, and is not worth another attempt.
-fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
+/// Decides the meaning of a probe that got no usable response, and is not worth another attempt.
+fn unanswered_probe_meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
     let Parent { age, policy, .. } = parent;
     let is_only_by_age = settling(part, parent, |settling| settling.by_age.then_some(())).is_some();
     let usually = settling(part, parent, |settling| settling.usually);
-    // Time cannot help where the answer names no real target, or the endpoint is no known cloud's and has no Entra.
+    // Waiting cannot help if the answer names no safe address to probe, or if the endpoint belongs to no known cloud
+    // and so has no Microsoft Graph.
     let has_no_target = match &part.verdict.finding.fact {
         Fact::NoProbe(probe) => matches!(probe.why, WhyNotSeen::UnsafeAddress(_)),
         other => *other == Fact::Trouble(Trouble::NoGraph),
     };
     let time = match (policy.timing.settle, parent.role) {
         (Some(_), Some(role)) if is_only_by_age && age.has_a_timestamp() && usually.is_none() => {
-            return by_the_access_check(role, parent);
+            return wait_for_unprobed_role(role, parent);
         }
         (Some(settle), _) if is_only_by_age && age.has_a_timestamp() => {
             Some(usually.map_or(settle, |time| time.min(settle)))
@@ -229,13 +233,14 @@ fn without_an_answer(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         (Some(settle), _) if parent.was_new && !has_no_target => usually.map(|time| time.min(settle)),
         _ => None,
     };
-    // Nobody can act on a probe that its rule rules out, or that only another principal could send.
+    // The user can do nothing about a probe that its rule excludes, or that only another principal could send, so a new
+    // resource gets no warning for it.
     let is_ruled_out = matches!(&part.verdict.finding.fact, Fact::NoProbe(probe) if matches!(probe.why, WhyNotSeen::Said(_) | WhyNotSeen::OtherCaller));
-    let is_in_doubt = (parent.was_new && !is_ruled_out) || part.history.has_said_not_yet || is_only_by_age;
+    let needs_warning = (parent.was_new && !is_ruled_out) || part.history.has_said_not_yet || is_only_by_age;
     match time.map(|time| (time, age.reaches(time))) {
         Some((age, Some(end))) => Meaning::WaitingByTime { age, next_poll: end },
         Some((age, None)) => Meaning::AssumedReady(age),
-        None => Meaning::NotSeen { is_a_warning: is_in_doubt || policy.depth == Depth::Deep },
+        None => Meaning::NotSeen { is_a_warning: needs_warning || policy.depth == Depth::Deep },
     }
 }
 

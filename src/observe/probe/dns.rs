@@ -1,4 +1,4 @@
-//! Asks a name server, and keeps only what it says of the name itself.
+//! The DNS probe. It queries a name server, and keeps only the records of the requested type.
 
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -41,10 +41,10 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
     let resolver = resolver(probe.resolver).map_err(|error| Fault::lasting(Trouble::DnsSettings(error.to_string())))?;
     Ok(match timeout(limit, resolver.lookup(probe.name.clone(), wanted)).await {
         Ok(Ok(lookup)) => {
-            // An answer also holds the aliases that led to it.
+            // An answer also holds the CNAME records that led to the requested records.
             let records = lookup.answers().iter().filter(|record| record.record_type() == wanted);
             let mut records: Vec<String> = records.map(|record| record_text(&record.data)).collect();
-            // Servers rotate their answers, which is no change.
+            // Servers rotate the order of their records, which must not count as a change.
             records.sort();
             let has_addresses = matches!(probe.record, Record::A | Record::Aaaa) && !records.is_empty();
             // A name with no address is neither private nor public.
@@ -61,7 +61,7 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
 fn without_records(answer: &NoRecords, wanted: RecordType) -> Content {
     let probe_detail = match answer.response_code {
         ResponseCode::NXDomain => ProbeDetail::NoSuchName,
-        // A server that knows the zone sends its SOA. Name servers alone mean "ask those".
+        // A server that knows the zone sends its SOA record. NS records alone are a referral to other servers.
         ResponseCode::NoError if answer.ns.is_some() && answer.soa.is_none() => {
             return Content::Unreachable(Trouble::DnsReferral);
         }
@@ -81,7 +81,8 @@ fn record_text(data: &RData) -> String {
     }
 }
 
-/// The addresses that a virtual network may use: RFC 1918, RFC 6598's shared space, and IPv6 unique local addresses.
+/// Whether the address is in a private range that a virtual network may use: RFC 1918, RFC 6598's shared space, or IPv6
+/// unique local addresses.
 fn is_private(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(v4) => v4.is_private() || matches!(v4.octets(), [100, 64..=127, ..]),
@@ -94,7 +95,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn private_means_what_a_virtual_network_may_use() {
+    fn only_the_ranges_of_a_virtual_network_are_private() {
         for (address, private) in [
             ("10.1.0.4", true),
             ("172.31.0.1", true),
