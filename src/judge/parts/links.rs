@@ -118,7 +118,7 @@ impl LinkFollower {
         let not_seen = match next.map(|destination| self.part(destination, subject)) {
             Ok(part) if !self.is_offline => return verdict.parts.push(part),
             _ if need > Need::Probe => return,
-            Ok(part) => NotSeen::part(PartName::for_check(&part), WhyNotSeen::Offline),
+            Ok(part) => NotSeen::part(PartName::of(&part), WhyNotSeen::Offline),
             Err(_) if self.is_offline => unread(WhyNotSeen::Offline),
             Err(WhyNotSeen::NoAddress) if need.is_required() => {
                 if verdict.state == State::Ready {
