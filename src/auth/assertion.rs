@@ -59,14 +59,14 @@ impl Source {
 }
 
 pub fn read_secret(path: &str) -> Result<String, Problem> {
-    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| problem.within(file::label(path)))?;
+    let text = file::read_text(path, file::SHORT_READ_TIMEOUT).map_err(|problem| problem.within(file::label(path)))?;
     Ok(text.trim().to_owned())
 }
 
 /// Parses the URL, and adds each of `parameters` that its query lacks.
 fn address(text: &str, parameters: &[(&str, &str)]) -> Result<SafeUrl, Problem> {
     let mut url = SafeUrl::parse(text).map_err(|problem| problem.within("the pipeline's OIDC address"))?;
-    url.require_privacy()?;
+    url.require_https_or_loopback()?;
     for (name, value) in parameters {
         if !url.expose().query_pairs().any(|(given, _)| given == *name) {
             url.extend_query(&Serializer::new(String::new()).append_pair(name, value).finish());

@@ -66,7 +66,7 @@ impl Token {
         let mut bearer = HeaderValue::try_from(format!("Bearer {}", grant.secret))
             .ok()
             .filter(|_| !grant.secret.is_empty())
-            .ok_or(Fault::lasting(Trouble::SignInRefused(problem.into())))?;
+            .ok_or(Fault::permanent(Trouble::SignInRefused(problem.into())))?;
         bearer.set_sensitive(true);
         // With a skewed clock a new token can appear expired, so it is used anyway and Azure decides.
         let (now, lifetime) = (Instant::now(), grant.lifetime.clamp(PAUSE_AFTER_FAILURE, duration::LONGEST));
@@ -175,7 +175,7 @@ impl Tokens {
             old.refresh_at.set(Instant::now() + RETRY_FAILED_REFRESH);
             limit = limit.min(OPTIONAL_REFRESH_LIMIT);
         }
-        let timed_out = |_| Fault::passing(Trouble::SignInSilence(Some(limit)));
+        let timed_out = |_| Fault::transient(Trouble::SignInSilence(Some(limit)));
         let _turn = self.fetches.acquire().await;
         let fetched = timeout(limit, self.credential.fetch(audience, subscription)).await.map_err(timed_out)?;
         let grant = fetched.map_err(|fault| self.with_other_ways(fault))?;

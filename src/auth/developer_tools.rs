@@ -100,7 +100,7 @@ impl Credential for DeveloperTools {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         tracing::debug!("signing in with az or azd");
         let account =
-            self.account(subscription).map_err(|problem| Fault::lasting(Trouble::SignInRefused(problem.into())))?;
+            self.account(subscription).map_err(|problem| Fault::permanent(Trouble::SignInRefused(problem.into())))?;
         let mut answer = ask_az(Arc::new(ChildProcess), audience, account).await;
         if answer.as_ref().is_err_and(|error| error_text(error).contains(TAKES_NO_TENANT)) {
             answer = ask_az(Arc::new(ChildProcess), audience, Account::Selected).await;
@@ -120,10 +120,10 @@ impl Credential for DeveloperTools {
         let mut refusal =
             with_hint_for_code(SignInRefusal { problem, codes: [codes_in(&az), codes_in(&azd)].concat() });
         if SIGNS_OF_NETWORK_TROUBLE.iter().any(|sign| az.contains(sign)) {
-            return Err(Fault::passing(Trouble::SignInRefused(refusal)));
+            return Err(Fault::transient(Trouble::SignInRefused(refusal)));
         }
         refusal.problem = refusal.problem.or_hint(HINT);
-        Err(Fault::lasting(Trouble::SignInRefused(refusal)))
+        Err(Fault::permanent(Trouble::SignInRefused(refusal)))
     }
 
     fn depends_on_subscription(&self) -> bool {

@@ -40,7 +40,7 @@ fn check_cloud(way: &Way, context: &Context<'_>) -> Result<(), Problem> {
     if way.auth != Auth::Terraform {
         return Ok(());
     }
-    match (KnownCloud::of_terraform(context.environment)?, context.cloud.known.name) {
+    match (KnownCloud::from_arm_environment(context.environment)?, context.cloud.known.name) {
         (Some(theirs), ours) if theirs.name != ours => {
             Err(Problem::new(format!("Terraform's variables are for {}, and this run is for {ours}", theirs.name))
                 .hint("add --auth terraform, which follows ARM_ENVIRONMENT"))
@@ -53,7 +53,7 @@ fn check_cloud(way: &Way, context: &Context<'_>) -> Result<(), Problem> {
 impl Credential for Fallback {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
         let mut fault = match self.tools.fetch(audience, subscription).await {
-            Err(fault) if !fault.may_pass => fault,
+            Err(fault) if !fault.is_transient => fault,
             // A transient failure is no reason to switch to another identity.
             other => return other,
         };

@@ -50,11 +50,11 @@ impl Credential for HostOrJob {
                 return Ok(grant);
             }
             // A transient failure is no reason to switch to another identity.
-            Err(fault) if fault.may_pass || self.chosen.get().is_some() => return Err(fault),
+            Err(fault) if fault.is_transient || self.chosen.get().is_some() => return Err(fault),
             Err(refusal) => refusal,
         };
         let job_fault = match self.fetch_as_job(audience, subscription).await {
-            Err(fault) if !fault.may_pass => fault,
+            Err(fault) if !fault.is_transient => fault,
             other => return other,
         };
         if let (Trouble::SignInRefused(SignInRefusal { problem, .. }), Trouble::SignInRefused(next)) =

@@ -74,7 +74,7 @@ impl Sdk {
 
     pub fn cannot_start(&self, problem: Problem) -> Fault {
         let problem = problem.or_hint("fix that, or choose another way of signing in with --auth");
-        Fault::lasting(self.failed(problem.into()))
+        Fault::permanent(self.failed(problem.into()))
     }
 
     fn blocked(&self, fault: Fault) -> Fault {
@@ -98,8 +98,8 @@ impl Sdk {
         let refusal = with_hint_for_code(SignInRefusal { problem, codes });
         // The metadata service answers 404 and 410 while it is being updated.
         let is_being_updated = self.managed.is_some() && matches!(response.status, 404 | 410);
-        let may_pass = is_being_updated || matches!(response.status, 200 | 408 | 429 | 500..);
-        Fault { trouble: self.failed(refusal), may_pass, retry_after: response.retry_after() }
+        let is_transient = is_being_updated || matches!(response.status, 200 | 408 | 429 | 500..);
+        Fault { trouble: self.failed(refusal), is_transient, retry_after: response.retry_after() }
     }
 
     fn failed(&self, refusal: SignInRefusal) -> Trouble {

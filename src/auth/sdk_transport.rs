@@ -74,7 +74,8 @@ impl HttpClient for SdkTransport {
 
 /// Rewrites a successful answer into the one shape that the SDK reads, whether its times came as text or numbers.
 fn token_body(response: &Response, is_managed: bool) -> Option<String> {
-    let json: Value = crate::text::json::parse(response.unpacked().ok()?).ok().filter(|_| response.status == 200)?;
+    let json: Value =
+        crate::text::json::parse(response.uncompressed_body().ok()?).ok().filter(|_| response.status == 200)?;
     let seconds =
         |name| json.get(name).and_then(|value: &Value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
     let now = jiff::Timestamp::now().as_second();

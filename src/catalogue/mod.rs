@@ -21,7 +21,9 @@ pub use link::{Address, Depth, Link, Probe, Purpose};
 pub use patch::RuleDoubt;
 pub use role::RoleRow;
 pub use role_facts::{ROLE_FACTS, RoleTimes};
-pub use rule::{Base, Excuse, Line, Lines, OnStopped, Proof, Rest, Rule, Selector, Settling, TypeRule, Variant};
+pub use rule::{
+    Base, Line, Lines, OnStopped, Proof, Rule, Selector, Settling, SkipReason, StoppedKind, TypeRule, Variant,
+};
 pub use service::Service;
 pub use template::{Filter, Piece, Placeholder, Template};
 pub use written::{UnusedKey, WrittenRule, is_version};
@@ -64,7 +66,7 @@ impl Catalogue {
             true => resource_type.split('/').take(2).collect::<Vec<_>>().join("/"),
             false => format!("*/{}", resource_type.rsplit_once('/')?.1),
         };
-        let own = |kind: &str| self.own.iter().rfind(|rule| rule.type_like(kind).is_some());
+        let own = |kind: &str| self.own.iter().rfind(|rule| rule.matching_type(kind).is_some());
         // A patch of a family's rule applies only to the types that have no built-in rule of their own.
         let applies = |rule: &&Arc<TypeRule>| !rule.is_patched || self.built_in_for(resource_type).is_none();
         let found = own(resource_type).or_else(|| own(&family).filter(applies));

@@ -30,9 +30,9 @@ pub struct TypeRule {
     pub is_final: bool,
     /// Azure offers no GET for this type, so a gate (a wait for everything that a deployment, group or file lists)
     /// skips it.
-    pub unreadable: Option<Excuse>,
+    pub unreadable: Option<SkipReason>,
     /// Azure deletes resources of this type by itself, so a gate skips one that is gone.
-    pub removed_by_azure: Option<Excuse>,
+    pub removed_by_azure: Option<SkipReason>,
     /// Error codes, or parts of a message, with which a 400 or a 409 says that the resource is gone.
     pub gone_errors: Vec<String>,
     /// Describes what Azure keeps for a while after the resource is deleted, and that no request can show.
@@ -54,14 +54,14 @@ impl TypeRule {
     }
 
     /// Returns the type in the rule's own letter case, or None if the rule is not for that type.
-    pub fn type_like(&self, resource_type: &str) -> Option<&str> {
+    pub fn matching_type(&self, resource_type: &str) -> Option<&str> {
         self.types().find(|own| own.eq_ignore_ascii_case(resource_type))
     }
 
     /// The rule in the file format, for just one of the types that it serves.
     pub fn json_for(&self, resource_type: &str) -> Value {
         let mut rule: Map<String, Value> = serde_json::from_str(&self.json).unwrap_or_default();
-        let spelt = self.type_like(resource_type);
+        let spelt = self.matching_type(resource_type);
         // `called` names only the rule's main type, and not the types under `also`.
         if spelt.is_some_and(|spelt| spelt != self.resource_type) {
             rule.remove("called");
@@ -118,7 +118,7 @@ pub struct Lines {
     /// Signs that the service answers, but does not know the resource or the role yet.
     pub not_yet: Vec<Line>,
     /// Signs that a firewall blocks this machine.
-    pub shut_out: Vec<Line>,
+    pub blocked: Vec<Line>,
     /// Signs of a transient fault of the service, which is retried like a 5xx.
     pub faults: Vec<Line>,
     /// The path to the resource's expiry time. After that time the resource counts as failed.
@@ -143,7 +143,7 @@ impl Lines {
     /// Whether a condition of these lines or of their variants is about this property.
     pub fn mentions(&self, property: &str) -> bool {
         let lines = [&self.ready, &self.failed, &self.heals, &self.stopped, &self.pending, &self.busy];
-        lines.into_iter().flatten().any(|line| line.when.is_on_property(property))
+        lines.into_iter().flatten().any(|line| line.when.tests_property(property))
             || self.variants.iter().any(|variant| variant.mentions(property))
     }
 }
@@ -168,7 +168,7 @@ impl Variant {
     }
 
     fn mentions(&self, property: &str) -> bool {
-        self.when.iter().chain(&self.when_any).any(|condition| condition.is_on_property(property))
+        self.when.iter().chain(&self.when_any).any(|condition| condition.tests_property(property))
             || self.lines.mentions(property)
     }
 }
@@ -196,7 +196,7 @@ pub struct Line {
     pub says: Option<Template>,
     pub otherwise: Option<Template>,
     /// For a stopped state: its kind. The default is dormant.
-    pub kind: Option<Rest>,
+    pub kind: Option<StoppedKind>,
     /// For a stopped state: how it is treated without `--on-stopped`. This overrides the default for its kind.
     pub by_default: Option<OnStopped>,
     /// The condition is about health and not about a write, so `--idle` ignores it.
@@ -207,7 +207,7 @@ pub struct Line {
 /// stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Rest {
+pub enum StoppedKind {
     /// Someone has stopped the resource, and someone must start it.
     SwitchedOff,
     /// Another party must act, such as by approving it.
@@ -220,14 +220,14 @@ pub enum Rest {
 /// Why a gate cannot see a resource, where that is true of its type.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `says`")]
-pub struct Excuse {
+pub struct SkipReason {
     pub says: String,
     /// If any names are given, this applies only to resources of those names.
     #[serde(default)]
     pub names: Vec<String>,
 }
 
-impl Excuse {
+impl SkipReason {
     pub fn covers(&self, name: &str) -> bool {
         self.names.is_empty() || self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
     }
@@ -279,8 +279,9 @@ pub enum Proof {
 impl Proof {
     /// The proof that follows when all of these conditions hold.
     pub fn by<'a>(conditions: impl Iterator<Item = &'a Condition>) -> Self {
-        let proof =
-            |condition: &Condition| if condition.is_on("provisioningState") { Self::Provisioned } else { Self::State };
+        let proof = |condition: &Condition| {
+            if condition.tests_member("provisioningState") { Self::Provisioned } else { Self::State }
+        };
         conditions.map(proof).max().unwrap_or(Self::Exists)
     }
 }

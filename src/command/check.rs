@@ -56,7 +56,7 @@ pub fn run(session: &mut Session, job: Result<Job, Refusal>) -> Result<u8, Probl
         None => Reporters::for_a_wait(&session.console, &output, &session.environment),
     };
     if let Err(problem) = reporters.begin() {
-        run.call_off(RunError::Unsaved(problem));
+        run.abort_with(RunError::Unsaved(problem));
     }
     let (mut outcome, prints_a_spec, printed) = block_on(async {
         let signal = signals::first().map_err(cannot("listen for signals"))?;

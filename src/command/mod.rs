@@ -43,7 +43,7 @@ struct Session {
 }
 
 pub fn dispatch(arguments: &[OsString]) -> u8 {
-    let environment = Environment::of_process();
+    let environment = Environment::from_process();
     let mut session = match Console::open(&environment) {
         Ok(console) => Session {
             arguments: arguments.to_vec(),
@@ -118,8 +118,8 @@ impl Session {
             Some(Command::Rules(flags)) => rules::run(self, &flags),
             Some(Command::Changes { file, ignore, exit_code }) => changes::run(self, &file, &ignore, exit_code),
             Some(Command::Terraform(ForTerraform::Install { to })) => terraform::install(self, to)?,
-            Some(Command::Schema { of: FileKind::Spec }) => self.print(to_json(&schema::of_a_spec())),
-            Some(Command::Schema { of: FileKind::Rules }) => self.print(to_json(&schema::of_rules())),
+            Some(Command::Schema { of: FileKind::Spec }) => self.print(to_json(&schema::for_spec())),
+            Some(Command::Schema { of: FileKind::Rules }) => self.print(to_json(&schema::for_rules())),
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Flags::command(), "statecheck", &mut script);

@@ -31,7 +31,7 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
     let timeout = plan.settings.timeout;
     let mut run = Run::new(plan, catalogue, 0)?;
     let document = block_on(poll_once(&mut run, started.into(), &observer, &session.console))?;
-    session.flush_timeout = (timeout + file::A_MOMENT).saturating_sub(started.elapsed());
+    session.flush_timeout = (timeout + file::SHORT_READ_TIMEOUT).saturating_sub(started.elapsed());
     // `finish` removes skipped checks from the outcome, so the check is copied first.
     let unfinished = shown_check(run.outcome()).cloned();
     let outcome = run.finish();
@@ -40,7 +40,7 @@ pub fn run(session: &mut Session, job: Result<Job, Vec<Problem>>) -> Result<u8, 
     match document {
         Some(document) => Ok(session.print(show::render(state, &document, output.format))),
         None => {
-            session.console.problems(&[show::unread(&state)]);
+            session.console.problems(&[show::read_failure(&state)]);
             Ok(Status::Error.exit_code())
         }
     }
@@ -63,8 +63,8 @@ async fn poll_once(run: &mut Run, start: Instant, observer: &Observer, console: 
         for effect in run.step(start.elapsed(), input) {
             match effect {
                 Effect::Read(order) => reads.push(perform(order)),
-                Effect::Tell(Event::Warning(warning)) => console.warning(words::warning(&warning)),
-                Effect::Tell(_) => {}
+                Effect::Report(Event::Warning(warning)) => console.warning(words::warning(&warning)),
+                Effect::Report(_) => {}
             }
         }
         if run.is_over() {

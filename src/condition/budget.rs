@@ -28,19 +28,19 @@ impl Budget {
     }
 
     /// Charges for judging one element of a list. Judging also builds messages, which the walk does not count.
-    pub fn spend_on_an_element(&self) -> Result<(), TooCostly> {
+    pub fn spend_on_element(&self) -> Result<(), TooCostly> {
         self.spend(100)
     }
 
-    pub fn spend_on_a_copy(&self, value: &Value) -> Result<(), TooCostly> {
+    pub fn spend_on_copy(&self, value: &Value) -> Result<(), TooCostly> {
         self.spend(4)?;
         match value {
             Value::String(text) => self.read(text),
-            Value::Array(elements) => elements.iter().try_for_each(|element| self.spend_on_a_copy(element)),
+            Value::Array(elements) => elements.iter().try_for_each(|element| self.spend_on_copy(element)),
             Value::Object(members) => {
                 // Even a small object takes 640 bytes, and 640 bytes of text cost 80 steps.
                 self.spend(80)?;
-                members.iter().try_for_each(|(key, value)| self.read(key).and(self.spend_on_a_copy(value)))
+                members.iter().try_for_each(|(key, value)| self.read(key).and(self.spend_on_copy(value)))
             }
             _ => Ok(()),
         }

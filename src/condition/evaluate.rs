@@ -63,7 +63,7 @@ impl Condition {
         for path in self.paths() {
             let (values, touches) = path.touches(document, budget)?;
             all.extend(touches);
-            for value in flatten_arrays(values).filter(|_| !self.is_a_guard()) {
+            for value in flatten_arrays(values).filter(|_| !self.tests_only_presence_or_count()) {
                 budget.read(value.as_str().unwrap_or_default())?;
                 all.push(Touch::Compared(value, self.literals().find(|text| compare::holds(value, operator, text))));
             }
@@ -144,7 +144,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Whether the condition is an `==` or `in` that does not hold because the value is Failed or Canceled.
-    pub fn met_a_failure(&self) -> bool {
+    pub fn found_failure_state(&self) -> bool {
         let is_equality = matches!(self.condition.test, Test::Compare(Operator::Equal, _) | Test::In(_));
         let has_failed = match self.quantifier {
             Quantifier::All => self.elements().any(|value| is_failure_word(value) && !self.wants(value)),
@@ -161,7 +161,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Whether the condition read this node of the document. Nodes are compared by address, not by value.
-    pub fn is_about(&self, node: &Value) -> bool {
+    pub fn reads_node(&self, node: &Value) -> bool {
         self.selection.values.iter().chain(&self.compared_with).any(|value| std::ptr::eq(*value, node))
     }
 }

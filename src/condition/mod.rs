@@ -72,12 +72,12 @@ impl Condition {
     }
 
     /// Whether the condition reads the top-level member `name` and nothing else.
-    pub fn is_on(&self, name: &str) -> bool {
+    pub fn tests_member(&self, name: &str) -> bool {
         self.path.is_member(name)
     }
 
-    /// Like [`Self::is_on`], but also true if the path starts with an explicit `properties`.
-    pub fn is_on_property(&self, name: &str) -> bool {
+    /// Like [`Self::tests_member`], but also true if the path starts with an explicit `properties`.
+    pub fn tests_property(&self, name: &str) -> bool {
         self.path.is_property(name)
     }
 
@@ -104,7 +104,7 @@ impl Condition {
     }
 
     /// Whether the condition only counts, or asks for presence or absence, and so shows no state.
-    pub fn is_a_guard(&self) -> bool {
+    pub fn tests_only_presence_or_count(&self) -> bool {
         matches!(self.test, Test::Count(..) | Test::Exists | Test::Absent)
     }
 

@@ -89,7 +89,7 @@ impl Path {
 
     /// If the path matches nothing, returns the key that the user probably meant. A correct path may also match nothing
     /// yet, so only a very similar key counts.
-    pub fn likely_meant(&self, document: &Value, budget: &Budget) -> Result<Option<String>, TooCostly> {
+    pub fn suggest_key(&self, document: &Value, budget: &Budget) -> Result<Option<String>, TooCostly> {
         let is_close = |(name, key, _): &(&str, &str, &Value)| {
             let (name, key) = (cut(name, 80).to_lowercase(), cut(key, 80).to_lowercase());
             strsim::damerau_levenshtein(&name, &key) <= (name.len() / 4).clamp(1, 3)

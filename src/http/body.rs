@@ -12,7 +12,7 @@ const UNCOMPRESSED_ENCODINGS: [&str; 4] = ["", "identity", "utf-8", "utf8"];
 impl Response {
     /// Returns the body, or fails if it is still compressed. reqwest removes Content-Encoding when it decompresses gzip
     /// or deflate, so a remaining header means that it could not decode the body.
-    pub fn unpacked(&self) -> Result<&[u8], Trouble> {
+    pub fn uncompressed_body(&self) -> Result<&[u8], Trouble> {
         let coding = self.header("content-encoding").unwrap_or_default().to_ascii_lowercase();
         if UNCOMPRESSED_ENCODINGS.contains(&coding.as_str()) {
             Ok(&self.body)
@@ -25,6 +25,6 @@ impl Response {
         let content_type = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
         let charset = content_type.split(';').find_map(|parameter| parameter.trim().strip_prefix("charset="));
         let encoding = charset.and_then(|label| Encoding::for_label_no_replacement(label.trim_matches('"').as_bytes()));
-        Ok(encoding.unwrap_or(UTF_8).decode(self.unpacked()?).0.into_owned())
+        Ok(encoding.unwrap_or(UTF_8).decode(self.uncompressed_body()?).0.into_owned())
     }
 }

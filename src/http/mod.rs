@@ -65,7 +65,7 @@ impl Request {
     }
 
     /// Sets the body. Its content type is JSON, unless a later header says otherwise.
-    pub fn carry(&mut self, body: Option<&Body>) {
+    pub fn set_body(&mut self, body: Option<&Body>) {
         if let Some(body) = body.filter(|_| self.method == Method::Post) {
             self.body = body.text.as_bytes().to_vec();
             self.headers.insert(CONTENT_LENGTH, self.body.len().into());
@@ -80,7 +80,7 @@ impl Request {
     /// Sends the request, allowing `limit` for the whole answer.
     pub async fn send(self, transport: &dyn Transport, limit: Duration) -> Result<Response, Fault> {
         let (method, place) = (self.method.name(), self.url.to_string());
-        let silence = |_| Fault::passing(Trouble::Silence(limit));
+        let silence = |_| Fault::transient(Trouble::Silence(limit));
         let result = tokio::time::timeout(limit, transport.send(self)).await.map_err(silence).flatten();
         match &result {
             Ok(response) => tracing::debug!("{method} {place}: {}, {} bytes", response.status, response.body.len()),

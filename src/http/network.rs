@@ -85,7 +85,7 @@ impl Transport for Network {
         let mut response = outgoing.headers(request.headers).send().await.map_err(failed)?;
         let max_length = response.content_length().unwrap_or(MAX_ANSWER_BYTES as u64);
         if max_length > MAX_ANSWER_BYTES as u64 {
-            return Err(Fault::lasting(Trouble::TooLarge));
+            return Err(Fault::permanent(Trouble::TooLarge));
         }
         let (mut body, mut share) = (Vec::new(), None);
         loop {
@@ -100,7 +100,7 @@ impl Transport for Network {
                 }
             };
             if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-                return Err(Fault::lasting(Trouble::TooLarge));
+                return Err(Fault::permanent(Trouble::TooLarge));
             }
             // The whole share is taken at once, so that two half-read bodies never wait for each other.
             if body.len() + chunk.len() > SMALL_BODY_BYTES && share.is_none() {
@@ -125,14 +125,14 @@ fn causes_of(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'stat
 fn classify(error: &reqwest::Error, host: String) -> Fault {
     let causes = causes_of(error);
     if let Some(rustls::Error::InvalidCertificate(problem)) = causes.clone().find_map(|cause| cause.downcast_ref()) {
-        return Fault::lasting(Trouble::Certificate { host, flaw: tls::flaw(problem) });
+        return Fault::permanent(Trouble::Certificate { host, flaw: tls::flaw(problem) });
     }
     if causes.clone().filter_map(|cause| cause.downcast_ref()).any(is_out_of_files) {
-        return Fault::passing(Trouble::OutOfFiles);
+        return Fault::transient(Trouble::OutOfFiles);
     }
     let is_dns_error = causes.clone().any(|cause| cause.to_string().starts_with("dns error"));
     let cause = causes.last().map(|cause| one_line(&cause.to_string(), 200)).unwrap_or_default();
-    Fault::passing(match (is_dns_error, error.is_connect()) {
+    Fault::transient(match (is_dns_error, error.is_connect()) {
         (true, _) => Trouble::NameNotFound { host, cause },
         (_, true) => Trouble::CannotConnect { host, cause },
         _ => Trouble::ConnectionBroke { host, cause },

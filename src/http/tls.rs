@@ -25,7 +25,7 @@ pub fn read_roots(variable: &str, path: &str) -> Result<Vec<CertificateDer<'stat
     let unusable = |why: Message| {
         Problem::new(message!("{} {} {}", variable, quoted(path), why)).hint("point it at a PEM file, or unset it")
     };
-    let text = file::read_text(path, file::A_MOMENT).map_err(|problem| unusable(problem.reason))?;
+    let text = file::read_text(path, file::SHORT_READ_TIMEOUT).map_err(|problem| unusable(problem.reason))?;
     let is_usable = |certificate: &CertificateDer<'_>| RootCertStore::empty().add(certificate.clone()).is_ok();
     let roots: Vec<_> = CertificateDer::pem_slice_iter(text.as_bytes()).flatten().filter(is_usable).collect();
     if roots.is_empty() {

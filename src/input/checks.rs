@@ -52,7 +52,7 @@ pub fn add(
     let is_one_of_many = checks.len() > 1;
     let mut targets = HashSet::new();
     for (index, check) in checks.into_iter().enumerate() {
-        targets.extend(check.kinds_of_read(shared));
+        targets.extend(check.implied_kinds(shared));
         let place = format!("check {}", check.name.as_deref().map_or_else(|| (index + 1).to_string(), quoted));
         for problem in builder.add_one(check, shared).err().unwrap_or_default() {
             problems.push(if is_one_of_many { problem.within(place.clone()) } else { problem });

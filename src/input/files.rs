@@ -24,6 +24,6 @@ impl Files {
     /// Reads a file within the deadline. Even `--timeout 0` leaves a short time for reading, just as it allows one last
     /// poll.
     pub fn read(&self, path: &str) -> Result<String, Problem> {
-        file::read_text(path, (self.timeout + file::A_MOMENT).saturating_sub(self.started.elapsed()))
+        file::read_text(path, (self.timeout + file::SHORT_READ_TIMEOUT).saturating_sub(self.started.elapsed()))
     }
 }

@@ -65,7 +65,7 @@ impl Job {
     }
 
     /// Builds the job for a spec that comes from no file and has no flags beside it.
-    pub fn of_spec(
+    pub fn from_spec(
         spec: &Value,
         secrets: Secrets,
         environment: &Environment,
@@ -163,7 +163,7 @@ fn output(options: &Options) -> Result<Output, Problem> {
 fn cloud(options: &Options, environment: &Environment) -> Result<Cloud, Problem> {
     let follows_terraform =
         options.auth == Some(Auth::Terraform) && options.cloud.is_none() && options.endpoint.is_none();
-    let terraform_cloud = if follows_terraform { KnownCloud::of_terraform(environment)? } else { None };
+    let terraform_cloud = if follows_terraform { KnownCloud::from_arm_environment(environment)? } else { None };
     Cloud::resolve(
         options.cloud.as_deref(),
         options.endpoint.as_deref(),
@@ -174,7 +174,7 @@ fn cloud(options: &Options, environment: &Environment) -> Result<Cloud, Problem>
 
 fn set_timeout(plan: &mut Plan, given: Option<Duration>, spent: Duration) {
     let listing_timings = || plan.listings.iter().map(|listing| listing.policy.timing);
-    let timings = || plan.checks.iter().map(|check| check.policy_as_asked().timing).chain(listing_timings());
+    let timings = || plan.checks.iter().map(|check| check.requested_policy().timing).chain(listing_timings());
     let needed = timings().map(|timing| time_needed(timing, plan.settings.access_grace)).max();
     // Time spent on reading input must not reduce the number of polls that --max-iterations allows.
     let has_iterations = timings().any(|timing| timing.max_polls.is_some());

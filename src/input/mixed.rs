@@ -86,8 +86,8 @@ impl InapplicableFlags {
 /// Warns of checks on which `--depth deep` has no effect, and refuses the flag if it has no effect on any check. The
 /// user's own conditions replace the rule, including the deep checks that the rule would add.
 pub fn unused_depth(plan: &Plan) -> Result<Option<Warning>, Problem> {
-    let is_deep = |check: &&Check| check.policy_as_asked().depth == Depth::Deep && !check.read.is_endpoint();
-    let has_no_rule = |check: &&Check| matches!(check.policy_as_asked().goal, Goal::Until { .. } | Goal::Exists);
+    let is_deep = |check: &&Check| check.requested_policy().depth == Depth::Deep && !check.read.is_endpoint();
+    let has_no_rule = |check: &&Check| matches!(check.requested_policy().goal, Goal::Until { .. } | Goal::Exists);
     let (without, with): (Vec<&Check>, Vec<&Check>) = plan.checks.iter().filter(is_deep).partition(has_no_rule);
     if without.is_empty() {
         return Ok(None);
@@ -104,7 +104,7 @@ fn kind_of(check: &Check, condition: &Condition) -> TargetKind {
         Read::Url(_) => TargetKind::Url,
         Read::Dns(_) => TargetKind::Name,
         Read::Tcp(_) => TargetKind::Port,
-        _ if condition.is_on("provisioningState") => TargetKind::Resource(None),
+        _ if condition.tests_member("provisioningState") => TargetKind::Resource(None),
         read => TargetKind::Resource(read.resource_type().map(|kind| kind.to_lowercase())),
     }
 }

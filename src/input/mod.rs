@@ -38,5 +38,5 @@ mod targets;
 
 pub use declared::{FrontEnd, ProviderUse, declared_options};
 pub use listing::azure_id_of;
-pub use one_key::problems_of_one_key;
+pub use one_key::validate_one_key;
 pub use secrets::{Secrets, secret_captures};

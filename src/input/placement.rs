@@ -116,7 +116,7 @@ impl Options {
 
     /// Returns the kinds of this check's targets, plus the kinds that they imply. For example, a resource id may be
     /// that of a deployment.
-    pub fn kinds_of_read(&self, shared: &Self) -> Vec<Kind> {
+    pub fn implied_kinds(&self, shared: &Self) -> Vec<Kind> {
         let mut kinds = self.target_kinds();
         if is_on(self.in_group) {
             kinds.push(if self.name.is_some() { Resource } else { Scope });
@@ -160,7 +160,7 @@ impl Options {
             return Err(Problem::new(format!("`{}` belongs to the whole run, not to one check", option.key()))
                 .hint("move it out of the check, to the level of `checks`"));
         }
-        let kinds = self.kinds_of_read(shared);
+        let kinds = self.implied_kinds(shared);
         if kinds.is_empty() {
             return Err(Problem::new("it has no target")
                 .hint("give it a resourceId, url, dns, tcp, deployment, scope or whatIf"));

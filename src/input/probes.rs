@@ -27,7 +27,7 @@ pub fn url(text: &str, options: &Options, body: Option<Body>) -> Result<UrlProbe
         add_header(&mut probe, name, value)?;
     }
     if let Some(audience) = &probe.audience {
-        probe.url.require_privacy()?;
+        probe.url.require_https_or_loopback()?;
         if audience.is_empty() || !audience.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:/".contains(c)) {
             return Err(Problem::new(format!("{} is not an audience", quoted(audience)))
                 .hint("write it like https://vault.azure.net"));

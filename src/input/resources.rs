@@ -18,7 +18,8 @@ pub fn resource(text: &str, options: &Options, catalogue: &Catalogue) -> Result<
     if read.id.is_in_entra() {
         // Graph has two versions, and an api-version that is given to all checks is meant for Resource Manager.
         let is_beta = text.to_lowercase().contains("/beta/") || options.api_version.as_deref() == Some("beta");
-        read.version = if is_beta { Version::Given("beta".to_owned()) } else { Version::Unknown { of_a_parent: None } };
+        read.version =
+            if is_beta { Version::Given("beta".to_owned()) } else { Version::Unknown { parent_version: None } };
     }
     Ok(ArmRead { method: options.method.unwrap_or_default(), ..read })
 }

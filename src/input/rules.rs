@@ -74,7 +74,7 @@ impl OwnRules {
     /// Adds the rule, and drops any earlier rule for the same types. A dry run prints all rules as one list, which
     /// could not be read back with two rules for one type.
     fn replace(&mut self, rule: TypeRule, json: Value) {
-        let is_replaced = |earlier: &TypeRule| earlier.types().all(|kind| rule.type_like(kind).is_some());
+        let is_replaced = |earlier: &TypeRule| earlier.types().all(|kind| rule.matching_type(kind).is_some());
         while let Some(index) = self.rules.iter().position(is_replaced) {
             self.rules.remove(index);
             self.as_written.remove(index);

@@ -11,18 +11,18 @@ use super::spec::VERSION;
 use crate::catalogue::WrittenRule;
 use crate::model::plan::MAX_CHECKS;
 
-pub fn of_a_spec() -> Value {
+pub fn for_spec() -> Value {
     let mut spec = derive::<Options>(SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true));
     let mut check_properties = spec["properties"].as_object().cloned().unwrap_or_default();
     check_properties.retain(|key, _| !applies_to_whole_run(key));
     spec["title"] = "statecheck spec".into();
-    spec["definitions"] = of_rules()["definitions"].take();
+    spec["definitions"] = for_rules()["definitions"].take();
     spec["definitions"]["check"] =
         json!({"type": "object", "properties": check_properties, "additionalProperties": false});
     spec
 }
 
-pub fn of_rules() -> Value {
+pub fn for_rules() -> Value {
     let mut rules = derive::<Vec<WrittenRule>>(SchemaSettings::draft07());
     rules["title"] = "statecheck rules".into();
     rules

@@ -45,7 +45,7 @@ impl Secrets {
     }
 
     /// Combines these secrets, keyed by check name, with others keyed by host. A check's own secrets take precedence.
-    pub fn beside(self, by_host: Self) -> Self {
+    pub fn with_host_secrets(self, by_host: Self) -> Self {
         Self { by_host: Some(Box::new(by_host)), ..self }
     }
 

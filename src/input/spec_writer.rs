@@ -56,7 +56,7 @@ fn check(state: &CheckOutcome) -> Value {
     // to the deployment too, so that key is used if the deployment's own policy has such options.
     let is_by_id = check.is_resource() || check.is_found() || *check.policy != check.policy.for_a_gate();
     let mut options =
-        policy_options(if is_by_id && !check.is_found() { &check.policy } else { check.policy_as_asked() });
+        policy_options(if is_by_id && !check.is_found() { &check.policy } else { check.requested_policy() });
     options.name = Some(check.name.clone());
     options.capture =
         non_empty(check.policy.captures.iter().map(|(name, path)| (name.clone(), path.text().to_owned())));

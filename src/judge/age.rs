@@ -30,8 +30,8 @@ impl Age {
     ) -> Self {
         // A deployment also lists the resources that it did not change.
         let may_have_written = |times: &&DeploymentTimes| written.is_none_or(|written| written.at >= times.started);
-        let deployed = deployments.iter().filter(may_have_written).map(|times| times.ended.in_the_run).max();
-        let written = written.map(|written| written.in_the_run);
+        let deployed = deployments.iter().filter(may_have_written).map(|times| times.ended.run_offset).max();
+        let written = written.map(|written| written.run_offset);
         Self { written, last_change: written.max(deployed).max(last_unfinished.map(signed)), settle, now }
     }
 

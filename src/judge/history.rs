@@ -30,7 +30,7 @@ pub struct History {
     /// Since `gone_since`, a soft-deleted resource or the like has been seen to reserve the resource's name.
     pub(super) was_soft_deleted: bool,
     /// This run has seen the resource missing, refused or not ready.
-    pub(super) is_doubted: bool,
+    pub(super) had_a_bad_answer: bool,
     /// The resource was new at some poll of this run.
     pub(super) was_new: bool,
     /// The resource's own timestamp, or the one from its group's list.
@@ -102,7 +102,7 @@ impl History {
     pub(super) fn age(&self, check: &Check, now: Duration) -> Age {
         // A resource that is rewritten constantly must not stay new for ever.
         let latest = signed(self.ready_since.unwrap_or(now));
-        let written = self.written.map(|time| PointInTime { in_the_run: time.in_the_run.min(latest), ..time });
+        let written = self.written.map(|time| PointInTime { run_offset: time.run_offset.min(latest), ..time });
         let settle = check.policy.timing.settle;
         match self.role.as_ref().filter(|_| written.is_some()) {
             // A role assignment has its own waiting times, which count only from its creation.
@@ -114,7 +114,7 @@ impl History {
     pub(super) fn record_timestamp(&mut self, written: Option<PointInTime>) {
         self.written = match (self.written, written) {
             // Azure gives its time in whole seconds, so the earliest estimate is the best.
-            (Some(known), Some(again)) if known.at == again.at && known.in_the_run < again.in_the_run => Some(known),
+            (Some(known), Some(again)) if known.at == again.at && known.run_offset < again.run_offset => Some(known),
             (known, None) => known.filter(|_| self.was_looked_up),
             (_, written) => written,
         };
@@ -157,7 +157,7 @@ impl History {
             // A fault is not an answer from the target, so it neither adds to the consecutive polls nor resets them.
             State::Fault => {}
             _ => {
-                self.is_doubted = true;
+                self.had_a_bad_answer = true;
                 self.restart_counts();
             }
         }

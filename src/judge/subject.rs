@@ -104,7 +104,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether the rule comes from a link, and not from the resource's type.
-    pub fn has_own_rule(&self) -> bool {
+    pub fn has_rule_from_link(&self) -> bool {
         self.rule.is_some() && self.type_rule.is_none()
     }
 
@@ -134,7 +134,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether the subject is in all of these circumstances.
-    pub fn is_in(&self, circumstances: &[Circumstance]) -> bool {
+    pub fn is_in_circumstances(&self, circumstances: &[Circumstance]) -> bool {
         // A resource that was new earlier in the run still counts as new, so that its probes continue and the result
         // reports their latest answers.
         let is_new = self.was_new || self.age.is_new();
@@ -155,7 +155,7 @@ impl<'a> Subject<'a> {
             None => self.latest_time(&SYSTEM_DATA)?,
             time => time,
         };
-        Ok(time.map(|time| self.in_the_run(time)))
+        Ok(time.map(|time| self.point_in_time(time)))
     }
 
     pub fn latest_time(&self, paths: &'a [Path]) -> Result<Option<Timestamp>, TooCostly> {
@@ -168,8 +168,8 @@ impl<'a> Subject<'a> {
     }
 
     /// Converts Azure's time to an offset in the run. A time in the future counts as now.
-    pub fn in_the_run(&self, at: Timestamp) -> PointInTime {
-        PointInTime { at, in_the_run: signed(self.now) - self.time.duration_since(at.min(self.time)) }
+    pub fn point_in_time(&self, at: Timestamp) -> PointInTime {
+        PointInTime { at, run_offset: signed(self.now) - self.time.duration_since(at.min(self.time)) }
     }
 
     pub fn evaluate(&self, condition: &'a Condition, default: Quantifier) -> Result<Evaluation<'a>, TooCostly> {
@@ -227,7 +227,7 @@ impl<'a> Subject<'a> {
         };
         let mut subjects = Vec::new();
         for document in self.elements(path)?.filter(|value| !value.is_null()) {
-            self.budget.spend_on_an_element()?;
+            self.budget.spend_on_element()?;
             subjects.push(Self { document, ..*self });
         }
         Ok(subjects)

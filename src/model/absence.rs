@@ -61,7 +61,7 @@ impl ServiceError {
     }
 
     /// Whether a 400 or 404 is about the operation or the type, and so would be the same for any resource of that type.
-    pub fn says_no_such_read(&self) -> bool {
+    pub fn says_read_is_unsupported(&self) -> bool {
         let message = self.message.to_ascii_lowercase();
         NO_SUCH_READ.iter().any(|code| self.has_code(code)) || NO_SUCH_ROUTE.iter().any(|words| message.contains(words))
     }
@@ -70,14 +70,14 @@ impl ServiceError {
     pub fn says_absent(&self, resource_type: &str) -> bool {
         let names_the_resource =
             self.code.is_some() && self.specified_noun().is_some_and(|noun| is_part_of(&noun, resource_type));
-        (self.missing_noun().is_some() || names_the_resource) && !self.is_about_the_way(resource_type)
+        (self.missing_noun().is_some() || names_the_resource) && !self.is_about_the_request(resource_type)
     }
 
     /// Whether a 404 for this type is about the Azure subscription, the type or the operation, and so says nothing
     /// about whether the resource exists.
-    pub fn is_about_the_way(&self, resource_type: &str) -> bool {
+    pub fn is_about_the_request(&self, resource_type: &str) -> bool {
         match self.missing_noun().as_deref() {
-            _ if self.says_no_such_read() || self.has_code("InvalidSubscriptionId") => true,
+            _ if self.says_read_is_unsupported() || self.has_code("InvalidSubscriptionId") => true,
             // Service Bus uses the same code for a topic's subscription and its rules, but with a different message.
             Some("subscription") => {
                 !is_part_of("subscription", resource_type) || !self.message.contains(DOES_NOT_EXIST)
@@ -90,12 +90,12 @@ impl ServiceError {
     }
 
     pub fn says_unknown_subscription(&self, resource_type: &str) -> bool {
-        self.has_code("SubscriptionNotFound") && self.is_about_the_way(resource_type)
+        self.has_code("SubscriptionNotFound") && self.is_about_the_request(resource_type)
     }
 
     /// Returns the phrases in the message that the functions above depend on. A trace stores no other part of the
     /// message.
-    pub fn telling_words(&self) -> Vec<String> {
+    pub fn significant_phrases(&self) -> Vec<String> {
         let message = self.message.to_ascii_lowercase();
         let missing =
             self.specified_noun().filter(|noun| noun.len() < 40 && noun.chars().all(|c| c.is_ascii_alphabetic()));

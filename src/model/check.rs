@@ -102,7 +102,7 @@ pub struct Relation {
     pub has_a_name: bool,
     pub may_be_missing: bool,
     /// Whether a gate found the check that this part belongs to.
-    pub is_of_a_found_check: bool,
+    pub belongs_to_found_check: bool,
     /// The values that earlier links have passed down through `with`, for templates to use as `{@name}`.
     pub given: Given,
     /// For a DNS name: the addresses that it may resolve to.
@@ -170,7 +170,7 @@ impl Relation {
             kind: RelationKind::Element,
             need: list.need(),
             has_a_name: true,
-            is_of_a_found_check: list.is_found(),
+            belongs_to_found_check: list.is_found(),
             is_in_a_named_list: list.origin == Origin::Named,
             ..Self::default()
         }
@@ -208,12 +208,12 @@ impl Check {
             (Origin::Found(own), Origin::Found(others)) => Origin::Found(*own.max(others)),
             (own, _) => own.clone(),
         };
-        let policy = self.policy_as_asked().stricter_with(other.policy_as_asked());
+        let policy = self.requested_policy().stricter_with(other.requested_policy());
         let is_another =
             |times: &&DeploymentTimes| self.deployments.iter().all(|known| known.ended.at != times.ended.at);
         let others = other.deployments.iter().filter(is_another);
         let deployments: Vec<_> = self.deployments.iter().chain(others).copied().collect();
-        if policy == *self.policy_as_asked() && origin == self.origin && deployments == self.deployments {
+        if policy == *self.requested_policy() && origin == self.origin && deployments == self.deployments {
             return None;
         }
         Some(match self.role {
@@ -223,7 +223,7 @@ impl Check {
     }
 
     /// Returns the policy as the user wrote it. For a gate, that is the policy of its members.
-    pub fn policy_as_asked(&self) -> &Policy {
+    pub fn requested_policy(&self) -> &Policy {
         match &self.role {
             Role::Resource => &self.policy,
             Role::Gate(members) => members,
@@ -234,7 +234,7 @@ impl Check {
     /// Returns the resource type that this check's rule is for, as it is written in the rule.
     pub fn rule_name(&self) -> Option<&str> {
         let rule = self.type_rule.as_ref()?;
-        rule.type_like(&self.read.resource_type()?).or(Some(&rule.resource_type))
+        rule.matching_type(&self.read.resource_type()?).or(Some(&rule.resource_type))
     }
 
     pub fn relation(&self) -> Option<&Relation> {
@@ -278,7 +278,7 @@ impl Check {
         match &self.origin {
             Origin::Named => false,
             Origin::Found(_) => true,
-            Origin::Linked(relation) => relation.is_of_a_found_check,
+            Origin::Linked(relation) => relation.belongs_to_found_check,
         }
     }
 

@@ -113,7 +113,7 @@ impl Cloud {
 /// Parses and validates an address that tokens are sent to. `what` is the name that an error gives the address.
 fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
     let address = SafeUrl::parse(text).map_err(|problem| problem.within(what))?;
-    address.require_privacy()?;
+    address.require_https_or_loopback()?;
     let url = address.expose();
     if url.query().is_some() || !url.username().is_empty() || url.password().is_some() {
         return Err(Problem::new(format!("{what} {address} may have no query or user name")));
@@ -129,7 +129,7 @@ impl KnownCloud {
     }
 
     /// Returns the cloud that Terraform's `ARM_ENVIRONMENT` selects, if that is set.
-    pub fn of_terraform(environment: &Environment) -> Result<Option<&'static Self>, Problem> {
+    pub fn from_arm_environment(environment: &Environment) -> Result<Option<&'static Self>, Problem> {
         let Some(name) = environment.get("ARM_ENVIRONMENT") else {
             return Ok(None);
         };

@@ -80,7 +80,7 @@ const VARIABLES: &[(&[&str], &str)] = &[
 pub struct Environment(HashMap<&'static str, String>);
 
 impl Environment {
-    pub fn of_process() -> Self {
+    pub fn from_process() -> Self {
         let names = VARIABLES.iter().flat_map(|(names, _)| *names);
         names.filter_map(|name| Some((*name, std::env::var_os(name)?.to_string_lossy().into_owned()))).collect()
     }

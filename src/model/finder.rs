@@ -23,7 +23,7 @@ impl Finder {
     /// The policy of the check that the lookup leads to.
     pub fn policy(&self) -> &Policy {
         match self {
-            Self::Subscription { then, .. } => then.policy_as_asked(),
+            Self::Subscription { then, .. } => then.requested_policy(),
             Self::Resource { policy, .. } => policy,
         }
     }

@@ -13,7 +13,7 @@ use super::role;
 use super::service_error::ServiceError;
 use super::trouble::Trouble;
 use super::verdict::State;
-use crate::catalogue::Rest;
+use crate::catalogue::StoppedKind;
 use crate::condition::evidence::Evidence;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -101,7 +101,7 @@ pub enum Fact {
     Failure(Tested),
     Stopped {
         reading: Tested,
-        kind: Rest,
+        kind: StoppedKind,
     },
     /// These conditions of `--also` do not hold. The finding says why the goal itself is not met, and is None if it is
     /// met.
@@ -314,9 +314,9 @@ impl Phrase {
 
 impl Finding {
     /// Returns Azure's errors, which for a list are those of its worst element.
-    pub fn azures_words(&self) -> &[ServiceError] {
+    pub fn azure_errors(&self) -> &[ServiceError] {
         match &self.fact {
-            Fact::List { worst: Some((_, finding)), .. } => finding.azures_words(),
+            Fact::List { worst: Some((_, finding)), .. } => finding.azure_errors(),
             _ => &self.said,
         }
     }
@@ -334,11 +334,11 @@ impl Finding {
     }
 
     /// Whether both findings report the same HTTP status from Resource Manager, for the same read.
-    pub fn is_of_the_same_status(&self, other: &Self) -> bool {
+    pub fn has_same_status(&self, other: &Self) -> bool {
         match (&self.fact, &other.fact) {
             (Fact::Status(own, _), Fact::Status(others, _)) => own.status == others.status,
             (Fact::Part { part, finding, .. }, Fact::Part { part: its_part, finding: its_finding, .. }) => {
-                part == its_part && finding.is_of_the_same_status(its_finding)
+                part == its_part && finding.has_same_status(its_finding)
             }
             _ => false,
         }
@@ -346,20 +346,20 @@ impl Finding {
 
     /// Whether a skip is routine: the resource is dormant, is stopped with the user's consent, or was removed by Azure.
     pub fn is_a_usual_skip(&self) -> bool {
-        self.rest().is_some() || matches!(self.fact, Fact::Removed(_))
+        self.stopped_kind().is_some() || matches!(self.fact, Fact::Removed(_))
     }
 
     pub fn awaits_someone_else(&self) -> bool {
-        self.rest() == Some(Rest::Awaiting)
+        self.stopped_kind() == Some(StoppedKind::Awaiting)
     }
 
     /// Returns the kind of stopped state that the resource is in, or that the part or element delaying it is in.
-    pub fn rest(&self) -> Option<Rest> {
+    pub fn stopped_kind(&self) -> Option<StoppedKind> {
         match &self.fact {
             Fact::Stopped { kind, .. } => Some(*kind),
             Fact::Part { finding, .. }
             | Fact::List { worst: Some((_, finding)), .. }
-            | Fact::AlsoUnmet(_, Some(finding)) => finding.rest(),
+            | Fact::AlsoUnmet(_, Some(finding)) => finding.stopped_kind(),
             _ => None,
         }
     }

@@ -44,7 +44,7 @@ impl Grace {
 
     /// Creates a grace period after which the target counts as unreadable. It ends once the same kind of response has
     /// come `ATTEMPTS` times.
-    pub const fn before_excusing(reason: GraceReason) -> Self {
-        Self { answers: ATTEMPTS, ..Self::lasting(Duration::ZERO, reason, State::Excused) }
+    pub const fn before_skipping(reason: GraceReason) -> Self {
+        Self { answers: ATTEMPTS, ..Self::lasting(Duration::ZERO, reason, State::Uncheckable) }
     }
 }

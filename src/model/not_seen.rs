@@ -14,7 +14,7 @@ pub struct NotSeen {
     pub why: WhyNotSeen,
     /// Whether the unchecked part is a probe. This machine may be unable to reach a probe's target, so `--strict`
     /// requires a probe only with `--depth deep`.
-    pub is_of_a_probe: bool,
+    pub concerns_a_probe: bool,
     pub is_a_warning: bool,
 }
 
@@ -95,7 +95,7 @@ pub enum WhyNotSeen {
 
 impl NotSeen {
     pub fn part(what: PartName, why: WhyNotSeen) -> Self {
-        Self { what, is_of_a_probe: false, is_a_warning: why.needs_a_warning(), why }
+        Self { what, concerns_a_probe: false, is_a_warning: why.needs_a_warning(), why }
     }
 
     pub fn resource(id: &str, why: WhyNotSeen) -> Self {

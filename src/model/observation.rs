@@ -72,19 +72,19 @@ pub enum ProbeDetail {
 pub struct Fault {
     pub trouble: Trouble,
     /// Whether the fault may be transient, so that another attempt is worthwhile.
-    pub may_pass: bool,
+    pub is_transient: bool,
     pub retry_after: Option<Duration>,
 }
 
 impl Fault {
     /// Creates a transient fault, which is retried.
-    pub fn passing(trouble: Trouble) -> Self {
-        Self { trouble, may_pass: true, retry_after: None }
+    pub fn transient(trouble: Trouble) -> Self {
+        Self { trouble, is_transient: true, retry_after: None }
     }
 
     /// Creates a permanent fault, which another attempt would not fix.
-    pub fn lasting(trouble: Trouble) -> Self {
-        Self { trouble, may_pass: false, retry_after: None }
+    pub fn permanent(trouble: Trouble) -> Self {
+        Self { trouble, is_transient: false, retry_after: None }
     }
 }
 

@@ -151,7 +151,7 @@ impl CheckOutcome {
 
 impl Outcome {
     /// Creates the outcome of a run that has polled nothing.
-    pub fn of_error(error: RunError, started_at: Timestamp) -> Self {
+    pub fn from_error(error: RunError, started_at: Timestamp) -> Self {
         Self { error: Some(error), started_at, ..Self::default() }
     }
 

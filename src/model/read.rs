@@ -126,7 +126,7 @@ pub enum Version {
     Likely(String),
     /// The version is requested from the resource provider. If that fails, the version of a parent type is the best
     /// guess.
-    Unknown { of_a_parent: Option<String> },
+    Unknown { parent_version: Option<String> },
 }
 
 /// A response that the user saved in a file.
@@ -227,7 +227,7 @@ impl ArmRead {
         let version = match catalogue.api_version_for(&kind) {
             Some(version) => Version::Likely(version),
             None => {
-                Version::Unknown { of_a_parent: lineage(&kind).find_map(|parent| catalogue.api_version_for(parent)) }
+                Version::Unknown { parent_version: lineage(&kind).find_map(|parent| catalogue.api_version_for(parent)) }
             }
         };
         Self { id, method: Method::Get, query, version, body: None, is_shared: false }

@@ -19,22 +19,22 @@ const USER_DEFINED_KEYS: [&str; 12] = [
 const LONGEST_STATE: usize = 48;
 
 /// Whether the key is named like a state, such as `powerState` or `health`.
-pub fn is_a_name(key: &str) -> bool {
+pub fn is_state_name(key: &str) -> bool {
     let key = key.to_lowercase();
     STATE_SUFFIXES.iter().any(|ending| key.ends_with(ending))
 }
 
 /// Whether `keys`, the path from the top of an answer to a value, lead to a state.
-pub fn lead_to_one(keys: &[&str]) -> bool {
+pub fn is_state_path(keys: &[&str]) -> bool {
     let Some((last, above)) = keys.split_last() else {
         return false;
     };
-    let is_a_state_code = last.eq_ignore_ascii_case("code") && above.last().is_some_and(|parent| is_a_name(parent));
-    (is_a_name(last) || is_a_state_code) && !are_the_users_own(above)
+    let is_a_state_code = last.eq_ignore_ascii_case("code") && above.last().is_some_and(|parent| is_state_name(parent));
+    (is_state_name(last) || is_a_state_code) && !is_user_defined_path(above)
 }
 
 /// Whether the path passes through an object whose keys the user chooses, such as `tags`.
-pub fn are_the_users_own(keys: &[&str]) -> bool {
+pub fn is_user_defined_path(keys: &[&str]) -> bool {
     // A list's elements lie under a `value` that is Azure's own.
     let keys = keys.strip_prefix(&["value"]).unwrap_or(keys);
     keys.iter().map(|key| key.to_lowercase()).any(|key| USER_DEFINED_KEYS.iter().any(|own| key.contains(own)))

@@ -128,7 +128,7 @@ pub enum CertificateFlaw {
 impl Trouble {
     /// Whether the connection failed: the name was not found, the certificate was rejected, or the connection was
     /// refused, broke or timed out.
-    pub fn is_of_the_connection(&self) -> bool {
+    pub fn is_connection_failure(&self) -> bool {
         use Trouble::{CannotConnect, Certificate, ConnectionBroke, CutOff, NameNotFound, Silence};
         matches!(
             self,

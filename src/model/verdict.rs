@@ -23,7 +23,7 @@ pub struct Verdict {
     /// The time at which the verdict will change even if the responses stay the same.
     pub decided_at: Option<Duration>,
     /// No answer before `decided_at` can make the check ready, so nothing is polled until then.
-    pub awaits_only_the_clock: bool,
+    pub waits_by_time_alone: bool,
     pub seen: Seen,
     /// The members of a gate, if the answer lists them.
     pub members: Option<Vec<Member>>,
@@ -76,7 +76,7 @@ pub struct Seen {
 pub struct PointInTime {
     pub at: Timestamp,
     /// The offset from the run's start, which is negative for an earlier time.
-    pub in_the_run: SignedDuration,
+    pub run_offset: SignedDuration,
 }
 
 /// A fact that helps to decide how long a resource must be waited for by time alone.
@@ -120,7 +120,7 @@ pub struct Consecutive {
 }
 
 impl Consecutive {
-    pub fn to_go(self) -> u32 {
+    pub fn polls_left(self) -> u32 {
         self.wanted.saturating_sub(self.seen)
     }
 }
@@ -130,7 +130,7 @@ impl Consecutive {
 pub enum State {
     Ready,
     /// The target cannot be read, for a legitimate reason. A check is then skipped, and a part is left unchecked.
-    Excused,
+    Uncheckable,
     /// The resource is stopped, and is skipped for that reason.
     Skipped,
     /// There was no usable answer, but another attempt is worthwhile.
@@ -163,7 +163,7 @@ impl Verdict {
             presence: Presence::Unknown,
             seen: Seen::default(),
             decided_at: None,
-            awaits_only_the_clock: false,
+            waits_by_time_alone: false,
             members: None,
             parts: Vec::new(),
             unsent_probes: Vec::new(),
@@ -204,7 +204,7 @@ impl Verdict {
 impl State {
     /// Whether this state decides the check's result, whatever its parts would show.
     pub fn is_decisive(self) -> bool {
-        matches!(self, Self::Excused | Self::Skipped | Self::Error | Self::Failed)
+        matches!(self, Self::Uncheckable | Self::Skipped | Self::Error | Self::Failed)
     }
 
     /// Whether the attempt counts as a poll, which means that the target itself answered.

@@ -67,7 +67,7 @@ impl Observer {
             match read {
                 Read::Arm(resource) => {
                     let service = if resource.id.is_in_entra() { self.graph.as_ref() } else { Some(&self.arm) };
-                    service.ok_or(Fault::lasting(Trouble::NoGraph))?.read(resource, &attempt).await
+                    service.ok_or(Fault::permanent(Trouble::NoGraph))?.read(resource, &attempt).await
                 }
                 Read::Saved(saved) => saved::observe(saved),
                 Read::Scope(scope) => Box::pin(self.arm.read_scope(scope, &attempt)).await,
@@ -83,12 +83,12 @@ impl Observer {
 fn cut_off(attempt: &Attempt, read: &Read) -> Observation {
     if let Some(resumes_at) = attempt.action_resumes_at.get() {
         let retry_after = Some(resumes_at.saturating_duration_since(Instant::now()));
-        return Err(Fault { retry_after, ..Fault::passing(Trouble::ActionUnfinished) });
+        return Err(Fault { retry_after, ..Fault::transient(Trouble::ActionUnfinished) });
     }
     match attempt.stage.get() {
-        Stage::SigningIn => Err(Fault::passing(Trouble::SignInSilence(None))),
-        Stage::Queued => Err(Fault::passing(Trouble::StillQueued)),
+        Stage::SigningIn => Err(Fault::transient(Trouble::SignInSilence(None))),
+        Stage::Queued => Err(Fault::transient(Trouble::StillQueued)),
         Stage::Requesting if read.is_endpoint() => Ok(Content::Unreachable(Trouble::CutOff).into()),
-        Stage::Requesting => Err(Fault::passing(Trouble::CutOff)),
+        Stage::Requesting => Err(Fault::transient(Trouble::CutOff)),
     }
 }

@@ -19,8 +19,8 @@ pub fn observe(saved: &Saved) -> Observation {
         (true, _) if error.says_absent(saved.resource_type.as_deref().unwrap_or_default()) => {
             Ok(Content::Status(Box::new(StatusAnswer { status: 404, error, ..StatusAnswer::default() })).into())
         }
-        (true, _) => Err(Fault::lasting(Trouble::SavedError(Box::new(error)))),
-        (_, Some(_)) => Err(Fault::lasting(Trouble::SavedPage)),
+        (true, _) => Err(Fault::permanent(Trouble::SavedError(Box::new(error)))),
+        (_, Some(_)) => Err(Fault::permanent(Trouble::SavedPage)),
         _ => Ok(Content::Document(Rc::clone(document), None).into()),
     }
 }

@@ -42,7 +42,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::input::problems_of_one_key;
+    use crate::input::validate_one_key;
     use crate::text::Message;
 
     #[test]
@@ -75,7 +75,7 @@ mod tests {
                 ["", "STATECHECK_ENDPOINT", ""] => assert_eq!(option.key, "endpoint"),
                 ["", argument, ""] => assert_eq!(kind_of(argument), Some(schema::type_of(option)), "{argument}"),
                 ["a check's ", key, ""] => {
-                    assert!(!option.applies_to_whole_run && problems_of_one_key(key, Value::Null).is_empty(), "{key}");
+                    assert!(!option.applies_to_whole_run && validate_one_key(key, Value::Null).is_empty(), "{key}");
                 }
                 _ => assert!(option.applies_to_whole_run || option.key == "help", "{words}"),
             }

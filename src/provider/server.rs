@@ -46,8 +46,8 @@ pub async fn serve() -> Result<(), Problem> {
     // Output goes to Terraform's log, so variables that indicate a deployment script or a terminal are ignored.
     let mut console = Console::open(&Environment::default()).map_err(cannot("start a thread"))?;
     console.option_names = PROVIDER_OPTION_NAMES;
-    let _log = log_requests(console.in_terraforms_log("debug"));
-    let (waiter, resource) = (Waiter::new(console.in_terraforms_log("info")), WaitResource::default());
+    let _log = log_requests(console.for_terraform_log("debug"));
+    let (waiter, resource) = (Waiter::new(console.for_terraform_log("info")), WaitResource::default());
     let provider = Rc::new(Provider { waiter, resource, shutdown: Notify::new() });
 
     // Ctrl-C and a cancelled job's SIGTERM reach this process too. The process must survive them to tell Terraform that

@@ -10,7 +10,7 @@ use super::schema::arguments_for;
 use super::secrets;
 use crate::catalogue::Catalogue;
 use crate::input::job::Job;
-use crate::input::{ProviderUse, Secrets, problems_of_one_key};
+use crate::input::{ProviderUse, Secrets, validate_one_key};
 use crate::model::environment::Environment;
 use crate::text::Problem;
 
@@ -76,7 +76,7 @@ fn mistakes_in(key: &WrittenKey<'_>) -> Vec<Diagnostic> {
     }
     let at = |place: &Place, value: Json| -> Vec<Diagnostic> {
         let problems = match key.with_azure_ids(value) {
-            Ok(value) => problems_of_one_key(&key.name, value),
+            Ok(value) => validate_one_key(&key.name, value),
             Err(problem) => vec![problem],
         };
         problems.into_iter().map(|problem| place.error(problem)).collect()
@@ -125,5 +125,5 @@ fn problems_of(spec: &Json) -> Vec<Problem> {
     // The provider's own block is not known yet. A placeholder subscription keeps the validation from asking az for
     // one.
     let environment = Environment::from_iter([("ARM_SUBSCRIPTION_ID", PLACEHOLDER_SUBSCRIPTION.to_owned())]);
-    Job::of_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
+    Job::from_spec(spec, Secrets::default(), &environment, &Catalogue::built_in()).err().unwrap_or_default()
 }

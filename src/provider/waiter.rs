@@ -72,7 +72,7 @@ impl Waiter {
     }
 
     pub fn configure(&self, block: &Block) {
-        self.settings.get_or_init(|| Settings::read(block, Environment::of_process()));
+        self.settings.get_or_init(|| Settings::read(block, Environment::from_process()));
     }
 
     /// Ends every wait, as Ctrl-C ends the command.
@@ -123,8 +123,9 @@ impl Waiter {
         if polls == Polls::One {
             (spec["once"], spec["keepGoing"]) = (true.into(), true.into());
         }
-        let secrets = secrets::from_block(secrets_block).ok_or_else(too_early)?.beside(settings.secrets.clone());
-        let mut job = Job::of_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
+        let secrets =
+            secrets::from_block(secrets_block).ok_or_else(too_early)?.with_host_secrets(settings.secrets.clone());
+        let mut job = Job::from_spec(&spec, secrets, &settings.environment, &self.catalogue)?;
         if polls == Polls::One {
             job.plan.settings.retries_with_once = SINGLE_POLL_RETRIES;
         }

@@ -49,7 +49,7 @@ pub fn markdown(catalogue: &Catalogue) -> String {
 /// Summarises a rule by its most informative condition. `mark` goes on each side of code, such as a backtick.
 fn summarise(rule: &Lines, mark: &str) -> String {
     let layers = with_all_variants(rule);
-    let is_type_specific = |line: &&Line| !line.when.is_on(LAST_WRITE);
+    let is_type_specific = |line: &&Line| !line.when.tests_member(LAST_WRITE);
     let links = || layers.iter().flat_map(|layer| &layer.links).filter(|link| decides_by_default(link));
     let ready = || layers.iter().flat_map(|layer| &layer.ready);
     let mut parts = Vec::new();
@@ -57,7 +57,7 @@ fn summarise(rule: &Lines, mark: &str) -> String {
         parts.push(format!("{mark}{}{mark}", line.when.brief()));
     } else if let Some(line) = layers.iter().flat_map(|layer| not_ready_lines(layer)).find(is_type_specific) {
         let mut words = line.when.path().text().split(|character: char| !character.is_alphanumeric());
-        let name = words.clone().find(|word| states::is_a_name(word)).or(words.next_back()).unwrap_or_default();
+        let name = words.clone().find(|word| states::is_state_name(word)).or(words.next_back()).unwrap_or_default();
         parts.push(format!("{mark}{name}{mark} shows no trouble"));
     }
     parts.extend(layers.iter().find(|layer| layer.expires_at.is_some()).map(|_| "it has not expired".to_owned()));
@@ -94,7 +94,8 @@ pub(super) fn proof(rule: &Lines) -> &'static str {
 /// Whether anything but `provisioningState` can keep the resource from being ready, with no option given.
 fn checks_beyond_provisioning(rule: &Lines) -> bool {
     with_all_variants(rule).into_iter().any(|layer| {
-        let has_a_state = layer.ready.iter().chain(not_ready_lines(layer)).any(|line| !line.when.is_on(LAST_WRITE));
+        let has_a_state =
+            layer.ready.iter().chain(not_ready_lines(layer)).any(|line| !line.when.tests_member(LAST_WRITE));
         has_a_state || layer.expires_at.is_some() || layer.links.iter().any(decides_by_default)
     })
 }

@@ -98,7 +98,7 @@ fn print_ages(outcome: &Outcome, console: &Console) {
 }
 
 fn age(time: PointInTime, outcome: &Outcome) -> String {
-    let age = SignedDuration::try_from(outcome.elapsed).map(|now| now - time.in_the_run).unwrap_or_default();
+    let age = SignedDuration::try_from(outcome.elapsed).map(|now| now - time.run_offset).unwrap_or_default();
     duration::roughly(age.unsigned_abs())
 }
 

@@ -67,7 +67,7 @@ impl Console {
 
     /// Returns a console on the same streams for the provider. Terraform treats any line that is not a JSON log entry
     /// as debug output.
-    pub fn in_terraforms_log(&self, level: &'static str) -> Self {
+    pub fn for_terraform_log(&self, level: &'static str) -> Self {
         Self { log_level: Some(level), is_live: false, ..self.clone() }
     }
 

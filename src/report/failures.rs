@@ -42,7 +42,7 @@ pub fn print(outcome: &Outcome, console: &Console) {
 /// completed, if the resource is clearly stopped, or if the run did not wait.
 fn wrong_verdict_hint(state: &CheckOutcome, has_a_trace: bool) -> Option<Message> {
     let finding = state.latest.last_poll.as_ref()?;
-    if finding.rest().is_some() || state.check.policy.timing.once {
+    if finding.stopped_kind().is_some() || state.check.policy.timing.once {
         return None;
     }
     let id = shell_word(&state.check.read.target());
@@ -107,7 +107,7 @@ fn explain_group(group: &[&CheckOutcome], outcome: &Outcome) -> Problem {
         _ => format!("{is} not ready"),
     };
     let heading = format!("{} {what} after {}", title(group), display(first.elapsed));
-    let mut problem = in_detail(first, outcome);
+    let mut problem = explain_without_heading(first, outcome);
     if is_one {
         return problem.within(heading);
     }
@@ -155,7 +155,7 @@ fn activity_log_command(id: &ResourceId) -> String {
 }
 
 /// Explains one check without a heading, for a report that already names the check.
-pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
+pub fn explain_without_heading(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     let hint = match (state.status, &*state.check.read) {
         (Status::Failed, Read::Arm(resource)) => message!(
             "find the cause with `{}`; if this state heals, add --tolerate-failure",
@@ -169,7 +169,7 @@ pub fn in_detail(state: &CheckOutcome, outcome: &Outcome) -> Problem {
         (Status::Pending, _) => "to let it finish after another has failed, add --keep-going".into(),
         _ => "allow a longer --timeout".into(),
     };
-    let mut problem = words::in_full(state).or_hint(hint);
+    let mut problem = words::explain_check(state).or_hint(hint);
     let label = Label::of(state);
     let target = state.check.read.target();
     if target != label.name {

@@ -124,7 +124,7 @@ impl Reporters {
 
     /// Reports bad input in place of a run. The input must be fixed first, so a failure to write the report is ignored.
     pub fn refuse(mut self, problems: Vec<Problem>) {
-        let outcome = Outcome::of_error(RunError::BadInput(problems), jiff::Timestamp::now());
+        let outcome = Outcome::from_error(RunError::BadInput(problems), jiff::Timestamp::now());
         self.files.iter_mut().chain(&mut self.pipelines).for_each(|reporter| drop(reporter.finish(&outcome)));
     }
 
@@ -162,7 +162,7 @@ impl Reporters {
 /// The outcome that a report file holds until the run has ended. A stream gets only the final result, as its output
 /// cannot be replaced.
 fn unfinished() -> Outcome {
-    Outcome::of_error(RunError::Unfinished, jiff::Timestamp::now())
+    Outcome::from_error(RunError::Unfinished, jiff::Timestamp::now())
 }
 
 /// Finishes the reporters, and returns whether all of their reports were written.

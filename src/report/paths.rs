@@ -48,9 +48,9 @@ fn joined(path: &str, key: &str) -> String {
 /// Returns the value if it is clearly a state: its key is one that states have, and the value consists of plain words.
 fn state(keys: &[&str], value: &Value) -> Option<String> {
     let is_a_switch = value.is_boolean()
-        && keys.split_last().is_some_and(|(last, above)| *last == "enabled" && !states::are_the_users_own(above));
+        && keys.split_last().is_some_and(|(last, above)| *last == "enabled" && !states::is_user_defined_path(above));
     match value {
-        _ if !states::lead_to_one(keys) && !is_a_switch => None,
+        _ if !states::is_state_path(keys) && !is_a_switch => None,
         Value::Bool(_) | Value::Null => Some(value.to_string()),
         Value::String(text) if text.is_empty() => Some("''".to_owned()),
         Value::String(text) if states::is_plain_words(text) => Some(text.clone()),

@@ -160,7 +160,7 @@ fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
         }
         _ => "custom",
     };
-    let problem = words::in_full(state);
+    let problem = words::explain_check(state);
     Row {
         name: &check.name,
         target: check.read.target(),
@@ -182,7 +182,7 @@ fn row(state: &CheckOutcome, names: OptionNames) -> Row<'_> {
 pub(super) fn related_row(related: &Related, names: OptionNames) -> RelatedRow<'_> {
     let status = match related.state {
         State::Ready => Status::Ready,
-        State::Excused | State::Skipped => Status::Skipped,
+        State::Uncheckable | State::Skipped => Status::Skipped,
         State::Failed => Status::Failed,
         State::Error => Status::Error,
         State::Fault | State::Denied | State::Pending => Status::Pending,

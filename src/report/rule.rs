@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::catalogue::proof;
 use crate::catalogue::{
-    Address, Circumstance, Depth, Excuse, Line, Lines, Link, OnStopped, Probe, Purpose, Rest, RoleRow, Rule, Template,
-    TypeRule,
+    Address, Circumstance, Depth, Line, Lines, Link, OnStopped, Probe, Purpose, RoleRow, Rule, SkipReason, StoppedKind,
+    Template, TypeRule,
 };
 use crate::condition::Condition;
 use crate::text::duration;
@@ -19,8 +19,8 @@ pub fn explain(rule: &TypeRule) -> String {
     outline.add(0, "query", rule.query.clone());
     outline.add_rule(0, &rule.rule);
     outline.add(0, "final", rule.is_final.then(|| "it is never rechecked".to_owned()));
-    outline.add(0, "unreadable", rule.unreadable.as_ref().map(excuse));
-    outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(excuse));
+    outline.add(0, "unreadable", rule.unreadable.as_ref().map(why_skipped));
+    outline.add(0, "may be gone", rule.removed_by_azure.as_ref().map(why_skipped));
     outline.add(0, "gone error", rule.gone_errors.iter().cloned());
     outline.add(0, "once gone", rule.after_deletion.clone());
     let shown_within = |time| format!("is shown within {} of its deletion", duration::exact(time));
@@ -29,10 +29,10 @@ pub fn explain(rule: &TypeRule) -> String {
     outline.0
 }
 
-fn excuse(excuse: &Excuse) -> String {
-    match excuse.names.is_empty() {
-        true => excuse.says.clone(),
-        false => format!("{}, if it is named {}", excuse.says, excuse.names.join(" or ")),
+fn why_skipped(reason: &SkipReason) -> String {
+    match reason.names.is_empty() {
+        true => reason.says.clone(),
+        false => format!("{}, if it is named {}", reason.says, reason.names.join(" or ")),
     }
 }
 
@@ -115,10 +115,14 @@ impl Outline {
         self.add(level, "soft-deleted", lines(|layer| &layer.soft_deleted));
         self.add(level, "protected to", rule.protected_until.iter().map(|path| path.text().to_owned()));
         self.add(level, "not yet", lines(|layer| &layer.not_yet));
-        self.add(level, "blocked", lines(|layer| &layer.shut_out));
+        self.add(level, "blocked", lines(|layer| &layer.blocked));
         self.add(level, "faults", lines(|layer| &layer.faults));
         self.add(level, "may heal", lines(|layer| &layer.heals));
-        let kinds = [("switched off", Rest::SwitchedOff), ("awaiting", Rest::Awaiting), ("dormant", Rest::Dormant)];
+        let kinds = [
+            ("switched off", StoppedKind::SwitchedOff),
+            ("awaiting", StoppedKind::Awaiting),
+            ("dormant", StoppedKind::Dormant),
+        ];
         for (label, kind) in kinds {
             let stopped = layers.iter().flat_map(|layer| &layer.stopped);
             let of_this_kind = stopped.filter(|line| line.kind.unwrap_or_default() == kind);

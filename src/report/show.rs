@@ -35,7 +35,7 @@ struct Shown<'a> {
 pub fn render(mut state: CheckOutcome, document: &Value, format: Format) -> String {
     // `show` always polls only once, so the hint that only one poll was made is dropped.
     state.latest.gave_up.take_if(|why| *why == GiveUp::Once);
-    let problem = words::in_full(&state);
+    let problem = words::explain_check(&state);
     let (states, others): (paths::Paths, paths::Paths) =
         paths::of(document).into_iter().partition(|(_, values)| !values.is_empty());
     let shown = Shown {
@@ -96,7 +96,7 @@ fn text(state: &CheckOutcome, problem: &Problem, shown: &Shown<'_>) -> Vec<Strin
     lines
 }
 
-pub fn unread(state: &CheckOutcome) -> Problem {
-    let problem = state.latest.finding().map_or_else(|| words::in_full(state), finding::explain);
+pub fn read_failure(state: &CheckOutcome) -> Problem {
+    let problem = state.latest.finding().map_or_else(|| words::explain_check(state), finding::explain);
     problem.within(format!("{} could not be read", Label::of_check(&state.check)))
 }

@@ -37,7 +37,7 @@ pub fn render(outcome: &Outcome, names: OptionNames) -> String {
 fn rows(outcome: &Outcome, names: OptionNames) -> impl Iterator<Item = String> {
     let unready = outcome.unready().map(move |state| {
         let status = format!("**{}**", state.status.word());
-        row(&status, Label::of(state).to_string(), &failures::in_detail(state, outcome).lines(names))
+        row(&status, Label::of(state).to_string(), &failures::explain_without_heading(state, outcome).lines(names))
     });
     let skipped = outcome.skipped.iter().map(move |each| {
         row("skipped", Label::of_skipped(each).to_string(), &[words::why_skipped(&each.why).render(names)])

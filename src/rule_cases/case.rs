@@ -148,7 +148,7 @@ impl CaseFile {
         };
         // Every case polls only once, so the hint that only one poll was made is dropped.
         state.latest.gave_up = None;
-        let (problem, is_ready) = (words::in_full(&state), state.status == Status::Ready);
+        let (problem, is_ready) = (words::explain_check(&state), state.status == Status::Ready);
         Ending {
             state: if state.status == Status::TimedOut { "pending" } else { state.status.word() }.to_owned(),
             proof: state.proof().map(|proof| json!(proof)),

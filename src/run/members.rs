@@ -62,7 +62,7 @@ impl Listed {
 }
 
 fn identity(check: &Check) -> (Key, Aim) {
-    let aim = match check.policy_as_asked().goal {
+    let aim = match check.requested_policy().goal {
         Goal::Idle => Aim::Idle,
         Goal::Deleted | Goal::Purged => Aim::Gone,
         _ => Aim::Ready,

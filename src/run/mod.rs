@@ -50,7 +50,7 @@ pub enum Input {
 
 pub enum Effect {
     Read(Order),
-    Tell(Event),
+    Report(Event),
 }
 
 /// A read to perform. Its observation comes back with the ticket.
@@ -133,7 +133,7 @@ impl Run {
             },
             nodes: Vec::with_capacity(checks.len()),
             timers: BinaryHeap::new(),
-            effects: warnings.into_iter().map(|warning| Effect::Tell(Event::Warning(warning))).collect(),
+            effects: warnings.into_iter().map(|warning| Effect::Report(Event::Warning(warning))).collect(),
             names,
             counts: Counts::default(),
             reported_typos: HashSet::new(),
@@ -148,7 +148,7 @@ impl Run {
             seed,
         };
         for check in checks {
-            run.track_excludes(check.policy_as_asked());
+            run.track_excludes(check.requested_policy());
             run.add(check, None);
         }
         listings.iter().for_each(|listing| run.track_excludes(&listing.policy));
@@ -160,13 +160,13 @@ impl Run {
             return Err(too_many_checks());
         }
         if !run.nodes.is_empty() && !run.is_stopped {
-            run.effects.insert(0, Effect::Tell(Event::Started { timeout: settings.timeout }));
+            run.effects.insert(0, Effect::Report(Event::Started { timeout: settings.timeout }));
         }
         Ok(run)
     }
 
     /// Ends the run at once with this error.
-    pub fn call_off(&mut self, error: RunError) {
+    pub fn abort_with(&mut self, error: RunError) {
         (self.outcome.error, self.is_stopped) = (Some(error), true);
         self.explain_until = self.now();
         self.effects.clear();

@@ -87,7 +87,7 @@ impl Run {
             self.explain(index);
             let state = &self.outcome.checks[index];
             if is_pending && before != (state.under_way.clone(), state.causes.len()) {
-                self.effects.push(Effect::Tell(Event::Changed { check: index, related: Vec::new() }));
+                self.effects.push(Effect::Report(Event::Changed { check: index, related: Vec::new() }));
             }
         }
     }
@@ -139,7 +139,7 @@ impl Run {
         (state.latest.hold, state.elapsed) = (hold, moment.now);
         let has_changed = state.latest != before || !changed.is_empty();
         if has_changed || !matches!(step, Step::PollAt(_)) {
-            self.effects.push(Effect::Tell(Event::Changed { check: index, related: changed }));
+            self.effects.push(Effect::Report(Event::Changed { check: index, related: changed }));
         }
         match step {
             Step::PollAt(due) => {
@@ -160,7 +160,7 @@ impl Run {
         let Summary { verdict, related, .. } = summary;
         for mistyped in verdict.mistyped {
             if self.reported_typos.insert(mistyped.clone()) {
-                self.effects.push(Effect::Tell(Event::Warning(Warning::Mistyped(mistyped))));
+                self.effects.push(Effect::Report(Event::Warning(Warning::Mistyped(mistyped))));
             }
         }
         let (node, state) = (&mut self.nodes[index], &mut self.outcome.checks[index]);

@@ -59,7 +59,7 @@ impl Run {
         let stale: Vec<_> = (0..self.nodes.len()).filter_map(|index| Some((index, self.stale_pass(index)?))).collect();
         let resources = stale.iter().filter(|(index, _)| !self.outcome.checks[*index].check.is_scope()).count();
         if resources > 0 && now < self.settings.timeout {
-            self.effects.push(Effect::Tell(Event::Rechecking(resources)));
+            self.effects.push(Effect::Report(Event::Rechecking(resources)));
         }
         self.recheck.began = now;
         for (index, pass) in stale {
@@ -109,7 +109,7 @@ impl Run {
     pub(super) fn handle_recheck(&mut self, index: usize, pass: Pass, summary: Summary, moment: Moment) {
         let schedule = &mut self.nodes[index].schedule;
         match (summary.verdict.state, pass.status) {
-            (State::Ready, Status::Ready) | (State::Excused | State::Skipped, Status::Skipped) => {
+            (State::Ready, Status::Ready) | (State::Uncheckable | State::Skipped, Status::Skipped) => {
                 schedule.polls += 1;
                 let seen_at = summary.verdict.seen_at;
                 let (members, _) = self.record(index, summary);

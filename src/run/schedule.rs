@@ -84,7 +84,7 @@ impl Schedule {
         let consecutive = verdict.consecutive.filter(|_| self.policy.timing.stable_for.is_none());
         let stable_at = self.ready_since.map(|since| since + hold);
         match (state, consecutive) {
-            (State::Ready, Some(count)) if count.to_go() == 0 => {
+            (State::Ready, Some(count)) if count.polls_left() == 0 => {
                 (Step::Pass(Status::Ready), Some(Hold::Consecutive(count)))
             }
             (State::Ready, Some(count)) if self.has_polls_left() => {
@@ -95,8 +95,8 @@ impl Schedule {
             // `--stable-for` counts up to when the poll was sent, as its answer may show an earlier state than `now`.
             (State::Ready, _) if stable_at <= Some(moment.due) => (Step::Pass(Status::Ready), Some(Hold::Held(hold))),
             (State::Ready, _) => (self.schedule_next_poll(state, stable_at, moment), Some(Hold::NotYet(hold))),
-            (State::Excused | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
-            (State::Pending, _) if let Some(end) = verdict.decided_at.filter(|_| verdict.awaits_only_the_clock) => {
+            (State::Uncheckable | State::Skipped, _) => (Step::Pass(Status::Skipped), None),
+            (State::Pending, _) if let Some(end) = verdict.decided_at.filter(|_| verdict.waits_by_time_alone) => {
                 (self.poll_at(end, state, moment), None)
             }
             (State::Fault | State::Denied | State::Pending, _) => {

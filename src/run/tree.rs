@@ -360,7 +360,7 @@ impl Part {
     /// at every poll, unless `--stable-for` needs that.
     fn stays_ready(&self) -> bool {
         let is_ready = |verdict: &Verdict| {
-            let has_enough_polls = verdict.consecutive.is_none_or(|count| count.to_go() == 0);
+            let has_enough_polls = verdict.consecutive.is_none_or(|count| count.polls_left() == 0);
             verdict.state == State::Ready
                 && verdict.seen.unchecked.is_empty()
                 && verdict.unsent_probes.is_empty()
@@ -390,6 +390,6 @@ fn belongs_in_related(part: &Check, verdict: &Verdict) -> bool {
     match part.need() {
         Need::Probe => matches!(verdict.probe_result, None | Some(ProbeResult::Good | ProbeResult::NotYet)),
         Need::Clue => false,
-        _ => verdict.state != State::Excused,
+        _ => verdict.state != State::Uncheckable,
     }
 }

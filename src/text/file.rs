@@ -12,7 +12,7 @@ use crate::text::{Problem, quoted};
 
 const MAX_BYTES: u64 = 64 << 20;
 /// The time limit for reading a file that should be there already, such as a certificate.
-pub const A_MOMENT: Duration = Duration::from_secs(2);
+pub const SHORT_READ_TIMEOUT: Duration = Duration::from_secs(2);
 /// The time limit for writing to a pipe or a device. It is short because a report may be written after the deadline.
 const PIPE_WRITE_TIMEOUT: Duration = Duration::from_millis(400);
 

@@ -62,7 +62,7 @@ impl SafeUrl {
     }
 
     /// Refuses an address to which a token would travel in the clear.
-    pub fn require_privacy(&self) -> Result<(), Problem> {
+    pub fn require_https_or_loopback(&self) -> Result<(), Problem> {
         if self.0.scheme() == "https" || self.is_loopback() {
             return Ok(());
         }

@@ -52,7 +52,8 @@ enum StoredContent {
     Unreachable(Trouble),
     Fault {
         trouble: Trouble,
-        may_pass: bool,
+        #[serde(rename = "mayPass")]
+        is_transient: bool,
     },
 }
 
@@ -88,7 +89,7 @@ impl StoredAnswer {
                 StoredContent::Document { kept, detail: detail.clone().map(|detail| clean_detail(detail, stand_ins)) }
             }
             Ok(Content::Status(answer)) => {
-                let mut pieces = answer.error.telling_words();
+                let mut pieces = answer.error.significant_phrases();
                 for gone_text in gone_error_texts(check, answer.status) {
                     pieces.extend(answer.error.message.contains(gone_text).then(|| gone_text.clone()));
                     vouched_for.insert(short_digest(gone_text, 4));
@@ -107,7 +108,7 @@ impl StoredAnswer {
             Ok(Content::Unreachable(trouble)) => StoredContent::Unreachable(clean_trouble(trouble.clone(), stand_ins)),
             Err(fault) => StoredContent::Fault {
                 trouble: clean_trouble(fault.trouble.clone(), stand_ins),
-                may_pass: fault.may_pass,
+                is_transient: fault.is_transient,
             },
         };
         let caller = observation.as_ref().ok().and_then(|answer| answer.caller.as_deref()).map(clean);
@@ -158,8 +159,8 @@ impl StoredAnswer {
                 }))
             }
             StoredContent::Unreachable(trouble) => Content::Unreachable(trouble.clone()),
-            StoredContent::Fault { trouble, may_pass } => {
-                return Err(Fault { trouble: trouble.clone(), may_pass: *may_pass, retry_after });
+            StoredContent::Fault { trouble, is_transient } => {
+                return Err(Fault { trouble: trouble.clone(), is_transient: *is_transient, retry_after });
             }
         };
         let time = exchange.time.map(|time| time.0).unwrap_or_default();

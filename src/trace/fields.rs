@@ -148,7 +148,7 @@ impl<'a> Collector<'a> {
 
     fn element(&mut self, list: &'a Check, element: &'a Value, catalogue: &'a Catalogue) {
         self.paths(element, &ELEMENT_PATHS);
-        let has_own_rule = list.rule.is_some() && list.type_rule.is_none();
+        let has_rule_from_link = list.rule.is_some() && list.type_rule.is_none();
         match list.question() {
             Some(Question::Created(_)) => self.paths(element, &CREATION_TIME_PATHS),
             Some(Question::DenyAssignments(_)) => self.paths(element, &DENY_ASSIGNMENT_PATHS),
@@ -166,7 +166,7 @@ impl<'a> Collector<'a> {
                 self.paths(element, &SUBSCRIPTION_PATHS)
             }
             None => {
-                let kind = text_member(element, "type").filter(|_| !has_own_rule);
+                let kind = text_member(element, "type").filter(|_| !has_rule_from_link);
                 let rule_for_type = kind.and_then(|kind| catalogue.find(kind)).map(|rule| &*rule.rule);
                 self.resource(element, rule_for_type.or(list.rule.as_deref()));
             }
@@ -203,7 +203,7 @@ impl<'a> Collector<'a> {
             soft_deleted,
             protected_until,
             not_yet,
-            shut_out,
+            blocked,
             faults,
             expires_at,
             variants,
@@ -214,7 +214,7 @@ impl<'a> Collector<'a> {
             proof: _,
             fails_on_failed_write: _,
         } = rule;
-        let lists = [ready, failed, heals, stopped, pending, busy, held, gone, soft_deleted, not_yet, shut_out, faults];
+        let lists = [ready, failed, heals, stopped, pending, busy, held, gone, soft_deleted, not_yet, blocked, faults];
         lists.into_iter().flatten().for_each(|line| self.line(on, line));
         expires_at.iter().chain(protected_until).for_each(|path| self.path(on, path, Use::Value));
         reason.iter().for_each(|path| self.path(on, path, Use::Error));

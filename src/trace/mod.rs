@@ -14,5 +14,5 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 
-pub use recorder::{Asked, Recorder};
+pub use recorder::{PendingRead, Recorder};
 pub use replay::{Replay, ReplayProgress};

@@ -115,7 +115,7 @@ enum StoredEntry {
 impl StoredPlan {
     pub fn new(plan: &Plan, own_rules: &[Value], stand_ins: &mut StandIns) -> Self {
         for check in &plan.checks {
-            let conditions = user_conditions(&check.policy).chain(user_conditions(check.policy_as_asked()));
+            let conditions = user_conditions(&check.policy).chain(user_conditions(check.requested_policy()));
             conditions.for_each(|condition| stand_ins.note_secrets_in(condition, may_answer_with_secrets(check)));
         }
         for condition in plan.listings.iter().flat_map(|listing| user_conditions(&listing.policy)) {

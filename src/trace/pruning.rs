@@ -273,7 +273,7 @@ impl<'a> Pruner<'a> {
 
     fn reduce_scalar(&self, value: &Value, mark: Option<&Mark<'_>>, keys: &[&str], is_captured: bool) -> Option<Value> {
         let name = keys.last().map(|key| key.to_lowercase()).unwrap_or_default();
-        let is_a_state = states::lead_to_one(keys) || name.ends_with("defaultaction");
+        let is_a_state = states::is_state_path(keys) || name.ends_with("defaultaction");
         let is_plain = value.as_str().is_some_and(states::is_plain_words);
         let unread = Mark::default();
         let mark = mark.or(is_a_state.then_some(&unread))?;

@@ -41,7 +41,7 @@ pub struct Recorder {
 
 /// A read that is under way.
 #[derive(Clone, Copy)]
-pub struct Asked {
+pub struct PendingRead {
     request: usize,
     attempt: u32,
     at: Duration,
@@ -68,19 +68,19 @@ impl Recorder {
     }
 
     /// Records that the run has asked for this read.
-    pub fn ask(&mut self, order: &Order, now: Duration) -> Asked {
+    pub fn ask(&mut self, order: &Order, now: Duration) -> PendingRead {
         let request = self.number_of(&Line::Request(answer::request(order, |text| self.stand_ins.replace_guids(text))));
         self.attempts.resize(self.requests.len(), 0);
         let attempt = self.attempts[request];
         self.attempts[request] = attempt.saturating_add(1);
-        Asked { request, attempt, at: now }
+        PendingRead { request, attempt, at: now }
     }
 
     /// Records the observation that the run is about to process.
     pub fn record(
         &mut self,
         order: &Order,
-        asked: Asked,
+        asked: PendingRead,
         now: Duration,
         observation: &Observation,
         catalogue: &Catalogue,

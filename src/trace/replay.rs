@@ -94,7 +94,7 @@ impl Replay {
             for effect in self.run.step(now, input) {
                 match effect {
                     Effect::Read(order) => self.schedule_answer(order, now),
-                    Effect::Tell(event) => report(ReplayProgress::Event(&event), self.run.outcome()),
+                    Effect::Report(event) => report(ReplayProgress::Event(&event), self.run.outcome()),
                 }
             }
             if self.run.is_over() {
@@ -103,7 +103,7 @@ impl Replay {
             match self.next(now, &mut report) {
                 Ok(next) => (now, input) = next,
                 Err(gap) => {
-                    self.run.call_off(RunError::Input(gap));
+                    self.run.abort_with(RunError::Input(gap));
                     return self.run.finish();
                 }
             }

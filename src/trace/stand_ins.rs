@@ -38,7 +38,7 @@ impl StandIns {
         for text in condition.literals() {
             let is_harmless = states::is_plain_words(text) || (text.len() <= 3 && text.parse::<u16>().is_ok());
             let is_boolean_or_empty = text.to_lowercase().parse::<bool>().is_ok() || text.is_empty();
-            let is_a_state = is_harmless && states::is_a_name(condition.path().text());
+            let is_a_state = is_harmless && states::is_state_name(condition.path().text());
             let is_secret = (has_secret_name && !is_a_state)
                 || (answer_may_hold_secrets && !is_harmless)
                 || without_secrets(text) != text;

@@ -13,7 +13,7 @@ use crate::model::outcome::{Outcome, Signal};
 use crate::observe::Observer;
 use crate::report::Reporters;
 use crate::run::{Effect, Input, Order, Run};
-use crate::trace::{Asked, Recorder};
+use crate::trace::{PendingRead, Recorder};
 
 /// The run's times count from `start`. `interruption` ends the run early.
 pub async fn wait(
@@ -24,7 +24,7 @@ pub async fn wait(
     mut recorder: Option<&mut Recorder>,
     interruption: impl Future<Output = Signal>,
 ) -> Outcome {
-    let perform = |order: Order, asked: Option<Asked>| async move {
+    let perform = |order: Order, asked: Option<PendingRead>| async move {
         if start + order.not_before > Instant::now() {
             sleep_until(start + order.not_before).await;
         }
@@ -41,7 +41,7 @@ pub async fn wait(
                     let asked = recorder.as_mut().map(|recorder| recorder.ask(&order, now));
                     reads.push(perform(order, asked));
                 }
-                Effect::Tell(event) => reporters.notice(&event, run.outcome()),
+                Effect::Report(event) => reporters.notice(&event, run.outcome()),
             }
         }
         if run.is_over() {

@@ -82,7 +82,7 @@ fn nothing_to_extend(resource_type: &str) -> Problem {
 }
 
 fn type_as_written(resource_type: &str) -> Option<String> {
-    Catalogue::built_in().rule_for(resource_type)?.type_like(resource_type).map(str::to_owned)
+    Catalogue::built_in().rule_for(resource_type)?.matching_type(resource_type).map(str::to_owned)
 }
 
 fn why_unmatched(wanted: &Condition, resource_type: &str, removal: &Removal<'_>) -> RuleDoubt {
@@ -106,7 +106,7 @@ fn why_unmatched(wanted: &Condition, resource_type: &str, removal: &Removal<'_>)
 /// it waits for, so a user may put that condition in the parent's patch.
 fn child_type_with(condition: &Condition, resource_type: &str) -> Option<String> {
     // Nearly every rule has this condition, so it points to no particular child.
-    if condition.is_on_property("provisioningState") {
+    if condition.tests_property("provisioningState") {
         return None;
     }
     let prefix = format!("{}/", resource_type.to_lowercase());

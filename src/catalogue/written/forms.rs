@@ -11,7 +11,7 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::catalogue::{Base, Line, Lines, OnStopped, Rest, Template};
+use crate::catalogue::{Base, Line, Lines, OnStopped, StoppedKind, Template};
 use crate::condition::{Condition, Path};
 use crate::text::{Problem, duration, quoted};
 
@@ -102,12 +102,12 @@ impl<'de> Visitor<'de> for ConditionsVisitor {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct LineWithWords {
+pub struct LineWithMessage {
     when: Condition,
     says: Option<Template>,
     #[serde(rename = "else")]
     otherwise: Option<Template>,
-    kind: Option<Rest>,
+    kind: Option<StoppedKind>,
     by_default: Option<OnStopped>,
     /// The condition is about health and not about a write, so `--idle` ignores it.
     #[serde(default)]
@@ -141,8 +141,8 @@ impl<'de> Visitor<'de> for LineVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Line, A::Error> {
-        let LineWithWords { when, says, otherwise, kind, by_default, health } =
-            LineWithWords::deserialize(MapAccessDeserializer::new(entries))?;
+        let LineWithMessage { when, says, otherwise, kind, by_default, health } =
+            LineWithMessage::deserialize(MapAccessDeserializer::new(entries))?;
         Ok(Line { when, says, otherwise, kind, by_default, is_health: health })
     }
 }

@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::rule::{CauseSource, Hint};
-use super::{Base, Circumstance, Excuse, Line, Lines, Link, Proof, Rule, Selector, Settling, TypeRule, Variant};
+use super::{Base, Circumstance, Line, Lines, Link, Proof, Rule, Selector, Settling, SkipReason, TypeRule, Variant};
 use crate::condition::{Condition, Path};
 use forms::WrittenDuration;
 pub(super) use forms::conditions;
@@ -93,7 +93,8 @@ pub struct WrittenRule {
     /// Signs that the service answers, but does not know the resource or the role yet.
     not_yet: Vec<Line>,
     /// Signs that a firewall blocks this machine.
-    shut_out: Vec<Line>,
+    #[serde(rename = "shutOut")]
+    blocked: Vec<Line>,
     /// Signs of a transient fault of the service, which is retried like a 5xx.
     faults: Vec<Line>,
     /// How many consecutive good polls a new resource needs, since its replicas answer in turn.
@@ -125,9 +126,9 @@ pub struct WrittenRule {
     is_final: bool,
     /// Azure offers no GET for this type, so a gate (a wait for everything that a deployment, group or file lists)
     /// skips it.
-    unreadable: Option<Excuse>,
+    unreadable: Option<SkipReason>,
     /// Azure deletes resources of this type by itself, so a gate skips one that is gone.
-    removed_by_azure: Option<Excuse>,
+    removed_by_azure: Option<SkipReason>,
     why: String,
     source: String,
     /// Saved files may have these keys, which are ignored.
@@ -174,7 +175,7 @@ impl WrittenRule {
             ("gone", &self.gone),
             ("softDeleted", &self.soft_deleted),
             ("notYet", &self.not_yet),
-            ("shutOut", &self.shut_out),
+            ("shutOut", &self.blocked),
             ("faults", &self.faults),
         ]
     }
@@ -252,7 +253,7 @@ impl TryFrom<WrittenRule> for Lines {
             soft_deleted: written.soft_deleted,
             protected_until: written.protected_until,
             not_yet: written.not_yet,
-            shut_out: written.shut_out,
+            blocked: written.blocked,
             faults: written.faults,
             expires_at: written.expires_at,
             variants: written.variants.into_iter().map(Variant::try_from).collect::<Result<_, _>>()?,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use super::forms::{LineWithWords, WrittenDuration};
+use super::forms::{LineWithMessage, WrittenDuration};
 use crate::catalogue::{Base, BodyTemplate, Line, Service, Template};
 use crate::condition::{Condition, Path};
 
@@ -77,7 +77,7 @@ impl JsonSchema for Line {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [generator.subschema_for::<Condition>(), generator.subschema_for::<LineWithWords>()]})
+        json_schema!({"anyOf": [generator.subschema_for::<Condition>(), generator.subschema_for::<LineWithMessage>()]})
     }
 }
 

@@ -132,7 +132,9 @@ fn judge_by_goal<'a>(subject: &Subject<'a>, check: &'a Check, history: &mut Hist
         Goal::Deletable => deletable::judge(subject, check),
         Goal::Until { conditions, .. } => conditions::judge(subject, conditions),
         // A link's own rule for a single resource applies to the whole answer, even if that contains a list.
-        _ if check.is_linked_as(RelationKind::Named) && subject.has_own_rule() => judge_with_parts(subject, check),
+        _ if check.is_linked_as(RelationKind::Named) && subject.has_rule_from_link() => {
+            judge_with_parts(subject, check)
+        }
         Goal::BuiltIn | Goal::Idle => match list::elements(&check.read, subject.document) {
             Some(elements) => list::judge(subject, check, elements),
             None if check.is_linked_as(RelationKind::List) => {
@@ -205,7 +207,7 @@ fn capture(subject: &Subject<'_>, captures: &[(String, Rc<Path>)]) -> Result<Vec
     let mut captured = Vec::new();
     for (name, path) in captures {
         let found = path.values(subject.document, subject.budget)?;
-        found.iter().try_for_each(|value| subject.budget.spend_on_a_copy(value))?;
+        found.iter().try_for_each(|value| subject.budget.spend_on_copy(value))?;
         let value = match found[..] {
             [] => Value::Null,
             [only] => only.clone(),
@@ -226,7 +228,7 @@ fn mistyped(subject: &Subject<'_>, state: State) -> Result<Vec<Mistyped>, TooCos
     }
     let mut mistyped = Vec::new();
     for (is_capture, path) in paths {
-        if let Some(closest_key) = path.likely_meant(subject.document, subject.budget)? {
+        if let Some(closest_key) = path.suggest_key(subject.document, subject.budget)? {
             mistyped.push(Mistyped { is_capture, path: path.text().to_owned(), closest_key });
         }
     }

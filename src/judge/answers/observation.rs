@@ -102,9 +102,9 @@ fn judge_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
         Trouble::SignInRefused(refusal) => check.policy.retry_on.iter().any(|code| refusal.names_code(code)),
         _ => false,
     };
-    let state = match fault.may_pass {
+    let state = match fault.is_transient {
         _ if is_retried => State::Pending,
-        _ if lacks_a_token(&fault) && status::is_optional_in_entra(check, history) => State::Excused,
+        _ if lacks_a_token(&fault) && status::is_optional_in_entra(check, history) => State::Uncheckable,
         true => State::Fault,
         false => State::Error,
     };
@@ -115,7 +115,8 @@ fn judge_fault(check: &Check, fault: Fault, history: &History) -> Verdict {
 }
 
 fn lacks_a_token(fault: &Fault) -> bool {
-    !fault.may_pass && matches!(fault.trouble, Trouble::NoTokenFor(_) | Trouble::NoGraph | Trouble::SignInRefused(_))
+    !fault.is_transient
+        && matches!(fault.trouble, Trouble::NoTokenFor(_) | Trouble::NoGraph | Trouble::SignInRefused(_))
 }
 
 /// The probe result for an observation, unless the probe's rule gives a more exact one.
@@ -130,8 +131,8 @@ fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
     let result_for_trouble = |trouble: &Trouble, otherwise| match trouble {
         // A TLS-inspecting proxy will still be there at the next attempt, so a retry would not help.
         Trouble::Certificate { flaw: CertificateFlaw::UntrustedIssuer, .. } => ProbeResult::Unknown,
-        trouble if trouble.is_of_the_connection() && is_closed => ProbeResult::Blocked,
-        trouble if trouble.is_of_the_connection() => ProbeResult::Unreachable,
+        trouble if trouble.is_connection_failure() && is_closed => ProbeResult::Blocked,
+        trouble if trouble.is_connection_failure() => ProbeResult::Unreachable,
         _ => otherwise,
     };
     match observation.as_ref().map(|answer| &answer.content) {
@@ -143,9 +144,10 @@ fn usual_probe_result(check: &Check, observation: &Observation) -> ProbeResult {
         Ok(Content::Document(..)) => ProbeResult::Unknown,
         Ok(Content::Unreachable(trouble)) => result_for_trouble(trouble, ProbeResult::Fault),
         Err(fault) if lacks_a_token(fault) => ProbeResult::Refused,
-        Err(fault) => {
-            result_for_trouble(&fault.trouble, if fault.may_pass { ProbeResult::Fault } else { ProbeResult::Unknown })
-        }
+        Err(fault) => result_for_trouble(
+            &fault.trouble,
+            if fault.is_transient { ProbeResult::Fault } else { ProbeResult::Unknown },
+        ),
     }
 }
 
@@ -169,6 +171,6 @@ fn consecutive_polls(
     let is_undated = verdict.presence == Presence::Absent
         || (check.origin == Origin::Named && check.read.is_in_entra() && !age.has_a_timestamp());
     let needs_consecutive_polls =
-        age.is_new() || history.is_doubted || (is_undated && check.policy.timing.settle.is_some());
+        age.is_new() || history.had_a_bad_answer || (is_undated && check.policy.timing.settle.is_some());
     needs_consecutive_polls.then_some(Consecutive { seen: history.good_polls, wanted })
 }

@@ -54,8 +54,8 @@ fn state_and_grace(
     let is_named = check.origin == Origin::Named;
     // The read is retried before it is skipped, unless no other poll will follow.
     let skip_after_retries = |reason| match check.policy.timing.once || settings.is_dry_run {
-        true => (State::Excused, None),
-        false => (State::Fault, Some(Grace::before_excusing(reason))),
+        true => (State::Uncheckable, None),
+        false => (State::Fault, Some(Grace::before_skipping(reason))),
     };
     match meaning {
         Meaning::Throttled | Meaning::ServerFault => (State::Fault, None),
@@ -64,7 +64,9 @@ fn state_and_grace(
         Meaning::Gone | Meaning::GoneUnseen => (State::Ready, None),
         Meaning::Retried | Meaning::UnclearAbsence | Meaning::UnclearParent => (State::Pending, None),
         Meaning::WrongVersion | Meaning::OtherTenant | Meaning::Redirect => (State::Error, None),
-        Meaning::BadToken(_) | Meaning::Forbidden(_) if is_optional_in_entra(check, history) => (State::Excused, None),
+        Meaning::BadToken(_) | Meaning::Forbidden(_) if is_optional_in_entra(check, history) => {
+            (State::Uncheckable, None)
+        }
         Meaning::BadToken(_) | Meaning::Forbidden(_) | Meaning::UnknownSubscription(_) => {
             (State::Denied, Some(Grace::lasting(access_grace, GraceReason::Denied, State::Error)))
         }
@@ -72,7 +74,7 @@ fn state_and_grace(
             state_when_missing(check, history)
         }
         Meaning::OnlyListed if !history.was_seen || history.is_unlisted => skip_after_retries(GraceReason::Missing),
-        Meaning::OnlyListed => (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Excused))),
+        Meaning::OnlyListed => (State::Pending, Some(Grace::lasting(LAG, GraceReason::Missing, State::Uncheckable))),
         Meaning::NotOffered => skip_after_retries(GraceReason::NotOffered),
         Meaning::NoStateYet if is_named || status == 202 => (State::Pending, None),
         // The user's own id or version may be wrong, which waiting would only hide.
@@ -120,7 +122,7 @@ fn judge_expected_absence(check: &Check, answer: &StatusAnswer, history: &Histor
     // A resource that disappeared before it was ready did not finish normally, so it is not skipped.
     let may_skip = matches!(check.origin, Origin::Found(_)) && says_absent && !history.was_unready;
     (may_skip && removal.covers(&check.read.last_segment()))
-        .then(|| Verdict::new(State::Excused, Fact::Removed(removal.says.clone())))
+        .then(|| Verdict::new(State::Uncheckable, Fact::Removed(removal.says.clone())))
 }
 
 fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
@@ -166,7 +168,7 @@ fn meaning(check: &Check, answer: &StatusAnswer, history: &History) -> Meaning {
 fn meaning_in_a_teardown(check: &Check, answer: &StatusAnswer, history: &History) -> Option<Meaning> {
     let StatusAnswer { status, error, .. } = answer;
     let gone = if history.was_seen { Meaning::Gone } else { Meaning::GoneUnseen };
-    let may_be_gone = *status == 404 && !error.is_about_the_way(&resource_type(check));
+    let may_be_gone = *status == 404 && !error.is_about_the_request(&resource_type(check));
     let matches_a_gone_error = || {
         let mut signs = check.type_rule.iter().flat_map(|rule| &rule.gone_errors);
         signs.any(|sign| error.has_code(sign) || error.message.contains(sign))
@@ -231,7 +233,7 @@ fn offers_no_read(check: &Check, answer: &StatusAnswer) -> bool {
         405 | 501 => true,
         404 if check.may_be_missing() => false,
         404 if check.question() == Some(&Question::NameCheck) => true,
-        400 | 404 => check.is_linked_as(RelationKind::List) || answer.error.says_no_such_read(),
+        400 | 404 => check.is_linked_as(RelationKind::List) || answer.error.says_read_is_unsupported(),
         _ => false,
     }
 }

@@ -42,6 +42,6 @@ pub fn times(subject: &Subject<'_>, deployment: &Value) -> Option<DeploymentTime
     let duration = member(properties, "duration").and_then(|text| text.as_str()?.parse::<SignedDuration>().ok());
     Some(DeploymentTimes {
         started: ended.checked_sub(duration.unwrap_or_default()).ok()?,
-        ended: subject.in_the_run(ended),
+        ended: subject.point_in_time(ended),
     })
 }

@@ -14,12 +14,12 @@ use crate::model::verdict::{State, Verdict};
 
 pub fn judge<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>]) -> Judged {
     let until = subject.evaluate_each(conditions, Quantifier::All)?;
-    if let Some(failure) = until.iter().find(|evaluation| evaluation.met_a_failure()) {
+    if let Some(failure) = until.iter().find(|evaluation| evaluation.found_failure_state()) {
         return failed(subject, subject.evidence(failure).into());
     }
     // A failed write also ends the wait, unless one of the user's conditions tests `provisioningState`. `--fail-on`
     // adds failures, and does not replace this one.
-    let is_tested = |state: &Value| until.iter().any(|evaluation| evaluation.is_about(state));
+    let is_tested = |state: &Value| until.iter().any(|evaluation| evaluation.reads_node(state));
     let states = provisioning::SUCCEEDED.path().values(subject.document, subject.budget)?;
     if provisioning::last_write(subject)? == Some(Write::Failed) && !states.into_iter().any(is_tested) {
         return failed(subject, provisioning::reading(subject)?);
@@ -43,7 +43,8 @@ pub fn add_also<'a>(subject: &Subject<'a>, conditions: &'a [Rc<Condition>], mut 
     if !unmet.is_empty() {
         let grace = verdict.finding.grace.take();
         let goal_finding = (verdict.state != State::Ready).then(|| Rc::new(verdict.finding));
-        let minimum_state = if also.iter().any(|each| each.met_a_failure()) { State::Failed } else { State::Pending };
+        let minimum_state =
+            if also.iter().any(|each| each.found_failure_state()) { State::Failed } else { State::Pending };
         verdict.state = verdict.state.max(minimum_state);
         verdict.finding = Finding { grace, ..Fact::AlsoUnmet(unmet, goal_finding).into() };
     } else if verdict.state == State::Ready {

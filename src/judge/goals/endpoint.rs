@@ -28,7 +28,7 @@ pub fn judge<'a>(subject: &Subject<'a>, check: &'a Check) -> Judged {
         }
     }
     let needs_a_2xx = |conditions: &[Rc<Condition>]| {
-        matches!(*check.read, Read::Url(_)) && !conditions.iter().any(|condition| condition.is_on("status"))
+        matches!(*check.read, Read::Url(_)) && !conditions.iter().any(|condition| condition.tests_member("status"))
     };
     let verdict = match &check.policy.goal {
         Goal::Until { conditions, .. } if passes || !needs_a_2xx(conditions) => conditions::judge(subject, conditions)?,

@@ -43,17 +43,18 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
         return Ok(Verdict::new(State::Pending, Fact::EmptyList));
     }
     // A link's own rule is written for the fields that its list shows, so the elements need no further reads.
-    let has_own_rule = list.has_own_rule();
+    let has_rule_from_link = list.has_rule_from_link();
     let mut follower = LinkFollower::for_check(check);
     follower.may_follow_parent_links = false;
-    let can_read_more = !has_own_rule && !follower.is_offline && check.policy.depth > Depth::Shallow;
+    let can_read_more = !has_rule_from_link && !follower.is_offline && check.policy.depth > Depth::Shallow;
     let mut whole = Verdict::ready(Fact::EmptyList, Proof::Serving);
     let owner = list.id.and_then(ResourceId::parent);
     let (mut ready, mut worst, mut grace) = (0, None, None);
     for element in elements {
-        list.budget.spend_on_an_element()?;
+        list.budget.spend_on_element()?;
         let text = |name| member(element, name).and_then(Value::as_str);
-        let element_type_rule = text("type").filter(|_| !has_own_rule).and_then(|kind| list.catalogue.rule_for(kind));
+        let element_type_rule =
+            text("type").filter(|_| !has_rule_from_link).and_then(|kind| list.catalogue.rule_for(kind));
         let id = Subject::id_in(element).filter(|id| !id.ends_in_a_type());
         let type_rule = element_type_rule.as_deref().or(list.type_rule);
         let rule = type_rule.map(|rule| &*rule.rule).or(list.rule);
@@ -83,7 +84,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
                 policy: list.policy,
                 age,
                 was_new: age.is_new(),
-                is_doubted: false,
+                had_a_bad_answer: false,
                 is_found: list.is_found,
                 role: None,
             };
@@ -112,7 +113,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
 
 /// Returns the elements that the rule's `select` matches, or all of them if the rule has no `select`.
 fn selected<'a>(list: &Subject<'a>, elements: &'a [Value]) -> Result<Vec<&'a Value>, TooCostly> {
-    let Some(selector) = list.rule.filter(|_| list.has_own_rule()).and_then(|rule| rule.select.as_ref()) else {
+    let Some(selector) = list.rule.filter(|_| list.has_rule_from_link()).and_then(|rule| rule.select.as_ref()) else {
         return Ok(elements.iter().collect());
     };
     let mut selected = Vec::new();
@@ -120,7 +121,7 @@ fn selected<'a>(list: &Subject<'a>, elements: &'a [Value]) -> Result<Vec<&'a Val
         return Ok(selected);
     };
     for document in elements {
-        list.budget.spend_on_an_element()?;
+        list.budget.spend_on_element()?;
         let id = Subject::id_in(document);
         let element = Subject { document, id: id.as_ref(), ..*list };
         for template in &selector.whose {

@@ -34,8 +34,8 @@ pub fn combine(
     let age = history.age(check, now);
     history.was_new |= age.is_new();
     let (rule, policy) = (check.rule.as_deref(), &*check.policy);
-    let (was_new, is_doubted, role) = (history.was_new, history.is_doubted, history.role.as_deref());
-    let parent = Parent { rule, policy, age, was_new, is_doubted, is_found: check.is_found(), role };
+    let (was_new, had_a_bad_answer, role) = (history.was_new, history.had_a_bad_answer, history.role.as_deref());
+    let parent = Parent { rule, policy, age, was_new, had_a_bad_answer, is_found: check.is_found(), role };
     let mut whole = own;
     if let Some((assignment, role)) = whole.seen.role.as_mut().zip(role) {
         assignment.role_name = role.definition.name.clone().or(assignment.role_name.take());
@@ -125,18 +125,18 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
     match table::meaning(part, parent) {
         Meaning::Ready(consecutive) => {
             let counts = whole.consecutive.into_iter().chain(consecutive);
-            whole.consecutive = counts.max_by_key(|count| (count.to_go(), count.wanted));
+            whole.consecutive = counts.max_by_key(|count| (count.polls_left(), count.wanted));
             add_role_warning(whole, part, parent);
             add_ready_part(whole, name, part);
         }
         Meaning::Holds(state) => {
             let mut held = Verdict::new(state, Fact::Part { part: name, state, finding: finding() });
             if part.need.is_required() {
-                (held.decided_at, held.awaits_only_the_clock) = (verdict.decided_at, verdict.awaits_only_the_clock);
+                (held.decided_at, held.waits_by_time_alone) = (verdict.decided_at, verdict.waits_by_time_alone);
             }
             hold(whole, held, verdict);
         }
-        Meaning::HoldsWhileNew(end) => {
+        Meaning::PendingWhileNew(end) => {
             let fact = Fact::Part { part: name, state: State::Pending, finding: finding() };
             let grace =
                 parent.policy.timing.settle.map(|time| Grace::lasting(time, GraceReason::StillNew, State::Ready));
@@ -148,7 +148,7 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             let held = Verdict::new(State::Pending, wait_by_time_fact(age, false, name, part, parent));
             whole.seen.assumed_ready_at = whole.seen.assumed_ready_at.max(parent.age.reaches(age));
             let decided_at = if pauses_polling { Some(next_poll) } else { parent.age.reaches(age) };
-            hold(whole, Verdict { decided_at, awaits_only_the_clock: pauses_polling, ..held }, verdict);
+            hold(whole, Verdict { decided_at, waits_by_time_alone: pauses_polling, ..held }, verdict);
         }
         Meaning::AssumedReady(age) if whole.state == State::Ready => {
             // Enough time has passed, so consecutive polls are no longer needed.
@@ -156,22 +156,24 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
             whole.finding = wait_by_time_fact(age, true, name, part, parent).into();
             add_role_warning(whole, part, parent);
         }
-        Meaning::Useless(why) => hold(whole, Verdict::new(State::Failed, Fact::UselessRole(Box::new(why))), verdict),
-        Meaning::UselessButFound(why) => {
+        Meaning::IneffectiveRole(why) => {
+            hold(whole, Verdict::new(State::Failed, Fact::UselessRole(Box::new(why))), verdict)
+        }
+        Meaning::IneffectiveFoundRole(why) => {
             // Another role may replace a role that its registry ignores, but that is known only at the end of the run.
-            let is_of_a_probe = why == WhyNotSeen::RoleIgnoredByRegistry;
-            whole.seen.unchecked.push(NotSeen { is_of_a_probe, ..NotSeen::part(PartName::unread("effect"), why) });
+            let concerns_a_probe = why == WhyNotSeen::RoleIgnoredByRegistry;
+            whole.seen.unchecked.push(NotSeen { concerns_a_probe, ..NotSeen::part(PartName::unread("effect"), why) });
             whole.consecutive = None;
         }
         Meaning::NotSeen { is_a_warning } if part.need == Need::Probe => {
-            whole.seen.unchecked.push(NotSeen { is_a_warning, is_of_a_probe: true, ..not_seen(name, verdict) });
+            whole.seen.unchecked.push(NotSeen { is_a_warning, concerns_a_probe: true, ..not_seen(name, verdict) });
         }
         Meaning::NotSeen { .. } => {
             whole.seen.unchecked.push(match verdict.state {
-                State::Excused if parent.policy.goal == Goal::Deletable && part.is_advisory => {
+                State::Uncheckable if parent.policy.goal == Goal::Deletable && part.is_advisory => {
                     NotSeen::part(name, WhyNotSeen::LocksNotOffered(finding()))
                 }
-                State::Excused => NotSeen::part(name, WhyNotSeen::NotOffered(finding())),
+                State::Uncheckable => NotSeen::part(name, WhyNotSeen::NotOffered(finding())),
                 _ => not_seen(name, verdict),
             });
             whole.seen.proof = if part.is_an_element { Proof::Exists } else { whole.seen.proof };
@@ -185,7 +187,10 @@ fn add(whole: &mut Verdict, name: PartName, part: &Part<'_>, parent: &Parent<'_>
 }
 
 fn add_role_warning(whole: &mut Verdict, part: &Part<'_>, parent: &Parent<'_>) {
-    whole.seen.unchecked.extend(table::doubt(part, parent).map(|why| NotSeen::part(PartName::unread("effect"), why)));
+    whole
+        .seen
+        .unchecked
+        .extend(table::role_warning(part, parent).map(|why| NotSeen::part(PartName::unread("effect"), why)));
 }
 
 fn wait_by_time_fact(age: Duration, is_over: bool, name: PartName, part: &Part<'_>, parent: &Parent<'_>) -> Fact {
@@ -216,8 +221,7 @@ fn add_ready_part(whole: &mut Verdict, name: PartName, part: &Part<'_>) {
 /// Makes the check wait or fail because of a part. `held` is the effect on the check's verdict `whole`, and `verdict`
 /// is the part's own verdict.
 fn hold(whole: &mut Verdict, held: Verdict, verdict: &Verdict) {
-    whole.awaits_only_the_clock =
-        held.awaits_only_the_clock && (whole.state == State::Ready || whole.awaits_only_the_clock);
+    whole.waits_by_time_alone = held.waits_by_time_alone && (whole.state == State::Ready || whole.waits_by_time_alone);
     whole.decided_at = least(whole.decided_at, held.decided_at);
     if held.state > whole.state {
         match &mut whole.finding.fact {
@@ -264,7 +268,8 @@ fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
     // The caller may have no access to services outside Resource Manager, which is no fault of the resource. So a gap
     // there counts only under `--depth deep`.
     let is_deep = check.policy.depth == Depth::Deep;
-    let is_skipped = matches!(whole.state, State::Excused | State::Skipped) && (is_deep || !check.read.is_in_entra());
+    let is_skipped =
+        matches!(whole.state, State::Uncheckable | State::Skipped) && (is_deep || !check.read.is_in_entra());
     let element_findings = whole.seen.skipped.iter().filter_map(|element| match &element.why {
         WhyNotSeen::Answered(finding) => Some(&**finding),
         _ => None,
@@ -274,7 +279,7 @@ fn first_gap(check: &Check, whole: &Verdict) -> Option<Fact> {
         .into_iter()
         .chain(element_findings)
         .find(|finding| !finding.is_a_usual_skip());
-    let unchecked = whole.seen.unchecked.iter().find(|part| is_deep || !part.is_of_a_probe);
+    let unchecked = whole.seen.unchecked.iter().find(|part| is_deep || !part.concerns_a_probe);
     skipped
         .map(|finding| Fact::MayNotBeSkipped(Rc::new(finding.clone())))
         .or_else(|| unchecked.map(|part| Fact::Unchecked(Box::new(part.clone()))))

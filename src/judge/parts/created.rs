@@ -41,7 +41,7 @@ pub fn judge(list: &Subject<'_>, id: &str) -> Verdict {
     let own = elements.find(|element| text(element, "id").is_some_and(|listed_id| eq_ignoring_case(listed_id, id)));
     let created = own.and_then(|element| time::instant(text(element, "createdTime")?));
     Verdict {
-        clues: vec![Clue::Created(created.map(|time| list.in_the_run(time)))],
+        clues: vec![Clue::Created(created.map(|time| list.point_in_time(time)))],
         ..Verdict::ready(Fact::Exists, Proof::Exists)
     }
 }

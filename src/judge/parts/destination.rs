@@ -115,7 +115,7 @@ fn admit(url: &SafeUrl, probe_spec: &Probe, need: Need, realm: Realm) -> Result<
     };
     let plane = service.in_cloud(realm.cloud).ok_or_else(unexpected_host)?;
     let is_simulated = realm.is_loopback && url.is_loopback();
-    if url.require_privacy().is_err() || !(is_simulated || plane.owns(url.host())) {
+    if url.require_https_or_loopback().is_err() || !(is_simulated || plane.owns(url.host())) {
         return Err(unexpected_host());
     }
     Ok(plane.audience.clone().filter(|_| probe_spec.has_token))

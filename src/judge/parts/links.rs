@@ -47,10 +47,11 @@ impl LinkFollower {
         let own_state = verdict.state;
         let is_closed = subject.is_closed() || subject.relation.is_some_and(|relation| relation.is_closed);
         for link in layers(subject)?.into_iter().flat_map(|layer| &layer.links) {
-            if !subject.is_in(&link.only_if) {
+            if !subject.is_in_circumstances(&link.only_if) {
                 continue;
             }
-            let is_followed_at_normal_depth = !link.deep_unless.is_empty() && subject.is_in(&link.deep_unless);
+            let is_followed_at_normal_depth =
+                !link.deep_unless.is_empty() && subject.is_in_circumstances(&link.deep_unless);
             let depth = if is_followed_at_normal_depth { Depth::Normal } else { link.depth };
             let Some(need) = self.need_for(link, depth, &subject.policy.goal, own_state) else {
                 verdict.seen.has_deeper_checks |= depth == Depth::Deep && self.deep_would_follow(subject, link)?;
@@ -194,7 +195,7 @@ fn relation<'a>(subject: &Subject<'a>, link: &'a Link, need: Need) -> Result<Rel
         need,
         has_a_name,
         may_be_missing: link.may_be_missing,
-        is_of_a_found_check: subject.is_found,
+        belongs_to_found_check: subject.is_found,
         given,
         addresses: match &link.address {
             Address::Resolve { to, .. } => subject.texts(to)?,

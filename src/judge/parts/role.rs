@@ -118,7 +118,7 @@ pub fn judge<'a>(
 fn choose<'a>(list: &Subject<'a>, row: &'a TableRow, from: &Relation) -> Result<Next, TooCostly> {
     let mut candidates = Vec::new();
     for document in list.page().unwrap_or_default() {
-        list.budget.spend_on_an_element()?;
+        list.budget.spend_on_element()?;
         let resource = Subject { document, ..*list };
         let suits =
             first_that_fails(&resource, &row.0.needs)?.is_none() && !resource.texts(&row.0.endpoint)?.is_empty();

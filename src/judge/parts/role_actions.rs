@@ -29,7 +29,7 @@ impl<'a> Permissions<'a> {
 
     /// Returns concrete actions that the role allows on this scope: its data actions if it has any, or else its writes,
     /// or else its reads. The result may be empty.
-    pub fn to_ask_about(self, scope: &ResourceId) -> Vec<String> {
+    pub fn actions_to_check(self, scope: &ResourceId) -> Vec<String> {
         let data_actions = self.data_actions();
         if !data_actions.is_empty() {
             let candidates = data_actions.iter().copied().chain(ROLE_FACTS.data_actions.iter().map(String::as_str));
@@ -133,7 +133,7 @@ mod tests {
             (json!({"actions": ["C.D/others/*/read"]}), vec!["C.D/others/read"]),
             (json!({"actions": [support, "Microsoft.Resources/subscriptions/resourceGroups/read"]}), vec![]),
         ] {
-            assert_eq!(Permissions(std::slice::from_ref(&block)).to_ask_about(&scope), expected, "{block}");
+            assert_eq!(Permissions(std::slice::from_ref(&block)).actions_to_check(&scope), expected, "{block}");
         }
     }
 }

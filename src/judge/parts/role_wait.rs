@@ -52,7 +52,7 @@ pub fn first_reads(subject: &Subject<'_>, assignment: &Assignment, history: &mut
     let longest =
         if is_known || timing.is_settle_given { role.definition.times.longest } else { ROLE_FACTS.longest_of_all() };
     let created =
-        history.written.map(|time| time.in_the_run).filter(|time| *time + signed(longest) > signed(subject.now));
+        history.written.map(|time| time.run_offset).filter(|time| *time + signed(longest) > signed(subject.now));
     let definition_read = created.and_then(|created| {
         let new_role = NewRole {
             assignment: assignment.clone(),
@@ -132,7 +132,7 @@ fn judge_definition(subject: &Subject<'_>, role: &NewRole) -> (Vec<Clue>, Option
 }
 
 fn access_check(role: &NewRole, scope: &ResourceId, permissions: Permissions<'_>) -> Option<Destination> {
-    let actions = Some(permissions.to_ask_about(scope)).filter(|actions| !actions.is_empty())?;
+    let actions = Some(permissions.actions_to_check(scope)).filter(|actions| !actions.is_empty())?;
     let is_for_data = !permissions.data_actions().is_empty();
     let body = json!({
         "Subject": {"Attributes": {"ObjectId": role.assignment.principal}},

@@ -27,7 +27,7 @@ pub struct Parent<'a> {
     /// The resource was new at some poll of this run.
     pub was_new: bool,
     /// This run has seen the resource missing, refused or not ready.
-    pub is_doubted: bool,
+    pub had_a_bad_answer: bool,
     /// A gate found the resource.
     pub is_found: bool,
     pub role: Option<&'a RoleWait>,
@@ -52,7 +52,7 @@ pub enum Meaning {
     /// The parent's state can be no better than this one.
     Holds(State),
     /// The parent is pending, but only until this time.
-    HoldsWhileNew(Duration),
+    PendingWhileNew(Duration),
     /// The parent is pending, and should pass at this age. No poll before `next_poll` can change that.
     WaitingByTime {
         age: Duration,
@@ -61,9 +61,9 @@ pub enum Meaning {
     /// The parent is assumed ready, because it has reached this age.
     AssumedReady(Duration),
     /// The parent is a role assignment that can never take effect, so it has failed.
-    Useless(WhyNotSeen),
-    /// Like `Useless`, but a gate found the role assignment, so it only gets a warning.
-    UselessButFound(WhyNotSeen),
+    IneffectiveRole(WhyNotSeen),
+    /// Like `IneffectiveRole`, but a gate found the role assignment, so it only gets a warning.
+    IneffectiveFoundRole(WhyNotSeen),
     /// The part could not be checked, and does not delay its parent.
     NotSeen {
         is_a_warning: bool,
@@ -83,7 +83,7 @@ pub fn meaning(part: &Part<'_>, parent: &Parent<'_>) -> Meaning {
         (_, Some(ProbeResult::Refused | ProbeResult::Blocked), _) if part.is_optional => {
             Meaning::NotSeen { is_a_warning: true }
         }
-        (_, _, State::Excused) => Meaning::NotSeen { is_a_warning: true },
+        (_, _, State::Uncheckable) => Meaning::NotSeen { is_a_warning: true },
         (_, _, State::Skipped) if part.is_an_element => Meaning::Skipped,
         (_, _, state) => Meaning::Holds(state),
     }
@@ -96,9 +96,10 @@ fn new_only_probe_meaning(result: ProbeResult, part: &Part<'_>, parent: &Parent<
     let is_only_blocked =
         result == ProbeResult::Blocked && !part.history.has_said_not_yet && parent.policy.depth < Depth::Deep;
     match probe_meaning(result, part, parent) {
-        Meaning::Holds(State::Pending) => {
-            parent.age.may_be_new_until().map_or_else(|| unanswered_probe_meaning(part, parent), Meaning::HoldsWhileNew)
-        }
+        Meaning::Holds(State::Pending) => parent
+            .age
+            .may_be_new_until()
+            .map_or_else(|| unanswered_probe_meaning(part, parent), Meaning::PendingWhileNew),
         Meaning::NotSeen { .. } if result == ProbeResult::Unknown || is_only_blocked => {
             Meaning::NotSeen { is_a_warning: false }
         }
@@ -120,9 +121,9 @@ fn probe_meaning(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> M
     match result {
         _ if let Some(why) = unproved_role.and_then(why_useless) => {
             if parent.is_found {
-                Meaning::UselessButFound(why)
+                Meaning::IneffectiveFoundRole(why)
             } else {
-                Meaning::Useless(why)
+                Meaning::IneffectiveRole(why)
             }
         }
         Good if let Some(waiting) = unproved_role.and_then(|role| wait_for_broad_role(role, part, parent)) => waiting,
@@ -133,10 +134,10 @@ fn probe_meaning(result: ProbeResult, part: &Part<'_>, parent: &Parent<'_>) -> M
         // arm delays the parent only while the parent is new.
         Unknown | Unreachable | Fault | Unconfirmed if has_said_not_yet => Meaning::Holds(State::Pending),
         Unsent | Refused | Blocked if has_said_not_yet && let Some(end) = age.new_until() => {
-            Meaning::HoldsWhileNew(end)
+            Meaning::PendingWhileNew(end)
         }
-        Fault | Unconfirmed if let Some(end) = age.new_until() => Meaning::HoldsWhileNew(end),
-        Unreachable if let Some(end) = age.reaches(reachable_within) => Meaning::HoldsWhileNew(end),
+        Fault | Unconfirmed if let Some(end) = age.new_until() => Meaning::PendingWhileNew(end),
+        Unreachable if let Some(end) = age.reaches(reachable_within) => Meaning::PendingWhileNew(end),
         Unreachable | Fault if has_attempts_left => Meaning::Holds(State::Fault),
         _ if part.is_advisory => Meaning::Nothing,
         _ => unanswered_probe_meaning(part, parent),
@@ -149,7 +150,7 @@ fn consecutive_polls(part: &Part<'_>, parent: &Parent<'_>) -> Option<Consecutive
     }
     let wanted =
         part.verdict.rule.as_ref().and_then(|rule| rule.settling.consecutive_polls).unwrap_or(FEWEST_CONSECUTIVE_POLLS);
-    let is_due = parent.age.is_new() || parent.is_doubted || part.history.has_said_not_yet;
+    let is_due = parent.age.is_new() || parent.had_a_bad_answer || part.history.has_said_not_yet;
     is_due.then_some(Consecutive { seen: part.history.good_polls, wanted })
 }
 
@@ -171,7 +172,7 @@ fn wait_for_broad_role(role: &RoleWait, part: &Part<'_>, parent: &Parent<'_>) ->
         _ => times.usually,
     };
     let end = parent.age.reaches(age)?;
-    let needs_more_polls = consecutive_polls(part, parent).is_some_and(|count| count.to_go() > 0);
+    let needs_more_polls = consecutive_polls(part, parent).is_some_and(|count| count.polls_left() > 0);
     let next_poll = match role.access {
         _ if needs_more_polls => parent.age.now(),
         Access::Unavailable => end,
@@ -200,7 +201,7 @@ fn next_access_check(parent: &Parent<'_>) -> Duration {
 }
 
 /// Returns the warning, if any, for a role that passes and that was new in this run.
-pub fn doubt(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
+pub fn role_warning(part: &Part<'_>, parent: &Parent<'_>) -> Option<WhyNotSeen> {
     let role = parent.role.filter(|_| parent.was_new && part.need == Need::Probe)?;
     let is_proved = part.verdict.probe_result == Some(ProbeResult::Good)
         && (!role.definition.is_broad || part.history.has_said_not_yet);

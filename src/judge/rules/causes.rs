@@ -32,7 +32,7 @@ pub(in crate::judge) fn add(
             let target = named.or(if source.target.is_some() { whole } else { subject.id }.map(ResourceId::path));
             let mut errors = Vec::new();
             for error in each.elements(&source.error)? {
-                subject.budget.spend_on_a_copy(error)?;
+                subject.budget.spend_on_copy(error)?;
                 errors.extend(subject.error(error).innermost().into_iter().filter(|error| !error.is_empty()));
             }
             // The resource that failed is reported even if Azure gives no reason.
@@ -65,7 +65,7 @@ fn add_targets_in_progress(subject: &Subject<'_>, verdict: &mut Verdict) -> Resu
 /// Collects Azure's errors from the informing reads that name no cause.
 pub fn explanations(explaining_reads: &[(&Check, &Verdict)]) -> Vec<Explanation> {
     let explanation = |(check, verdict): &(&Check, &Verdict)| {
-        let said = Some(verdict.finding.azures_words()).filter(|said| !said.is_empty() && verdict.causes.is_empty())?;
+        let said = Some(verdict.finding.azure_errors()).filter(|said| !said.is_empty() && verdict.causes.is_empty())?;
         Some(Explanation { called: check.relation()?.called.clone(), said: said.to_vec() })
     };
     explaining_reads.iter().filter_map(explanation).collect()

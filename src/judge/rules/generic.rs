@@ -61,7 +61,7 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
 
 /// Returns failed or pending if the resource has exactly one top-level state, and its value clearly says so.
 fn judge_single_state(fields: &[StateField]) -> Option<(State, &StateField)> {
-    let mut own = fields.iter().filter(|field| field.path.split(['.', '[']).next().is_some_and(states::is_a_name));
+    let mut own = fields.iter().filter(|field| field.path.split(['.', '[']).next().is_some_and(states::is_state_name));
     let (Some(only), None) = (own.next(), own.next()) else {
         return None;
     };
@@ -121,12 +121,13 @@ fn collect<'a>(value: &'a Value, keys: &mut Vec<&'a str>, fields: &mut Vec<State
 
 fn field(keys: &[&str], text: &str) -> Option<StateField> {
     let names: Vec<&str> = keys.iter().copied().filter(|key| *key != "[*]").collect();
-    let is_top_level = states::is_a_name(names.first()?);
+    let is_top_level = states::is_state_name(names.first()?);
     let is_main_state = matches!(names[..], ["state" | "status"]);
     // Many on/off settings are named like states, such as `firewallState`.
     let is_a_setting = !is_main_state && ["Enabled", "Disabled"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let word = states::is_plain_words(text).then(|| text.to_owned());
-    let counts = states::lead_to_one(&names) && !is_a_setting && (is_top_level || suggests_a_problem(word.as_deref()?));
+    let counts =
+        states::is_state_path(&names) && !is_a_setting && (is_top_level || suggests_a_problem(word.as_deref()?));
     let is_provisioning_state = matches!(names[..], [only] if only.eq_ignore_ascii_case(provisioning::NAME));
     let path = || keys.iter().map(|key| cut(key, 80)).collect::<Vec<_>>().join(".").replace(".[*]", "[*]");
     (counts && !is_provisioning_state).then(|| StateField { path: path(), word })

@@ -25,7 +25,10 @@ pub fn layers<'a>(subject: &Subject<'a>) -> Result<Vec<&'a Lines>, TooCostly> {
 
 fn add_layers<'a>(subject: &Subject<'a>, rule: &'a Lines, layers: &mut Vec<&'a Lines>) -> Result<(), TooCostly> {
     for variant in &rule.variants {
-        if subject.is_in(&variant.only_if) && subject.meets(&variant.when)? && subject.meets_any(&variant.when_any)? {
+        if subject.is_in_circumstances(&variant.only_if)
+            && subject.meets(&variant.when)?
+            && subject.meets_any(&variant.when_any)?
+        {
             add_layers(subject, &variant.lines, layers)?;
             break;
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::generic;
 use super::lines::{explained, first_that_holds, layers, read};
 use super::provisioning::{self, Write};
-use crate::catalogue::{Line, Lines, OnStopped, Proof, Rest};
+use crate::catalogue::{Line, Lines, OnStopped, Proof, StoppedKind};
 use crate::condition::{Quantifier, TooCostly};
 use crate::judge::subject::{Judged, Subject};
 use crate::model::finding::{Fact, Tested};
@@ -41,7 +41,8 @@ pub fn judge(subject: &Subject<'_>) -> Judged {
     for line in &lines {
         let reading = read(subject, line, Quantifier::All)?;
         // The first condition is the informative one. Guards and provisioningState would only be noise after it.
-        let is_noise = line.says.is_none() && (line.when.is_on(provisioning::NAME) || line.when.is_a_guard());
+        let is_noise = line.says.is_none()
+            && (line.when.tests_member(provisioning::NAME) || line.when.tests_only_presence_or_count());
         if !reading.evidence.holds && !accepts_other_success_value(subject, &layers, line)? {
             unmet.push(reading);
         } else if met.is_empty() || !is_noise {
@@ -85,7 +86,7 @@ pub fn named_obstacle(subject: &Subject<'_>) -> Result<Option<Verdict>, TooCostl
 fn obstacle<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<Option<Verdict>, TooCostly> {
     for result in [ProbeResult::Blocked, ProbeResult::NotYet, ProbeResult::Fault] {
         let lines = layers.iter().flat_map(|layer| match result {
-            ProbeResult::Blocked => &layer.shut_out,
+            ProbeResult::Blocked => &layer.blocked,
             ProbeResult::NotYet => &layer.not_yet,
             _ => &layer.faults,
         });
@@ -112,7 +113,7 @@ fn has_a_failed_write<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result
     }
     let always_fails = layers.iter().any(|layer| layer.base.is_some() || layer.fails_on_failed_write);
     let rule_handles_state = !always_fails && subject.rule.is_some_and(|rule| rule.lines.mentions(provisioning::NAME));
-    let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.is_on(provisioning::NAME));
+    let heals = layers.iter().flat_map(|layer| &layer.heals).filter(|line| line.when.tests_member(provisioning::NAME));
     Ok(!rule_handles_state && first_that_holds(subject, heals)?.is_none())
 }
 
@@ -129,9 +130,9 @@ fn judge_if_stopped<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Result<O
             return Ok(Some(match (choice, kind) {
                 (Some(OnStopped::Fail), _) => Verdict::new(State::Failed, fact),
                 (Some(OnStopped::Accept), _) => Verdict::new(State::Skipped, fact),
-                (None, Rest::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
+                (None, StoppedKind::Dormant) if subject.is_found => Verdict::new(State::Skipped, fact),
                 // Nothing that a gate waits for will start the resource, but the answer may predate a start.
-                (None, Rest::SwitchedOff) if subject.is_found => {
+                (None, StoppedKind::SwitchedOff) if subject.is_found => {
                     Verdict::failing_after(LAG, GraceReason::SwitchedOff, fact)
                 }
                 (Some(OnStopped::Wait) | None, _) => Verdict::new(State::Pending, fact),
@@ -146,7 +147,7 @@ pub fn write_in_progress<'a>(subject: &Subject<'a>, layers: &[&'a Lines]) -> Res
     if let Some(sign) = first_that_holds(subject, layers.iter().flat_map(|layer| &layer.busy))? {
         return Ok(Some(sign));
     }
-    let tests_provisioning_state = |line: &&Line| line.when.is_on(provisioning::NAME);
+    let tests_provisioning_state = |line: &&Line| line.when.tests_member(provisioning::NAME);
     let has_own_final_states = layers.iter().flat_map(|layer| &layer.ready).any(|line| tests_provisioning_state(&line));
     let reading = provisioning::reading(subject)?;
     match provisioning::last_write(subject)? {

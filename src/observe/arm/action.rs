@@ -28,18 +28,18 @@ impl Arm {
         };
         let (mut retry_after, mut faults) = (started.answer.retry_after, 0);
         loop {
-            let url = self.same_origin_url(&location).ok_or(Fault::lasting(Trouble::ActionElsewhere))?;
+            let url = self.same_origin_url(&location).ok_or(Fault::permanent(Trouble::ActionElsewhere))?;
             let pause = retry_after.unwrap_or(PAUSE_WITHOUT_RETRY_AFTER * (1 + faults)).max(SHORTEST_PAUSE);
             let resumes_at = Instant::now() + pause;
             attempt.action_resumes_at.set(Some(resumes_at));
             sleep_until(resumes_at).await;
             let result = self.send(Method::Get, url, resource, attempt).await;
-            let may_pass;
-            (retry_after, may_pass) = match &result {
+            let is_transient;
+            (retry_after, is_transient) = match &result {
                 Ok(reply) => (reply.answer.retry_after, matches!(status_of(reply), Some(408 | 429 | 500..))),
-                Err(fault) => (fault.retry_after, fault.may_pass),
+                Err(fault) => (fault.retry_after, fault.is_transient),
             };
-            if may_pass && faults < MAX_FAULTS {
+            if is_transient && faults < MAX_FAULTS {
                 faults += 1;
                 continue;
             }
@@ -47,7 +47,7 @@ impl Arm {
             match status_of(&reply) {
                 Some(202) => (location, faults) = (reply.location.unwrap_or(location), 0),
                 // This 404 means that the action's result has expired, and not that the resource is gone.
-                Some(404) => return Err(Fault { retry_after, ..Fault::passing(Trouble::ActionGone) }),
+                Some(404) => return Err(Fault { retry_after, ..Fault::transient(Trouble::ActionGone) }),
                 _ => return Ok(reply),
             }
         }

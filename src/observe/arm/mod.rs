@@ -98,7 +98,7 @@ impl Arm {
     async fn first_answer(&self, resource: &ArmRead, attempt: &Attempt) -> Result<Reply, Fault> {
         if resource.id.is_in_entra() {
             if !self.tokens.can_access_data_planes() {
-                return Err(Fault::lasting(Trouble::NoTokenFor(self.audience.clone())));
+                return Err(Fault::permanent(Trouble::NoTokenFor(self.audience.clone())));
             }
             return Box::pin(self.send(resource.method, self.graph_address(resource), resource, attempt)).await;
         }
@@ -124,7 +124,7 @@ impl Arm {
         let (turn, token) = loop {
             attempt.stage.set(Stage::Queued);
             let turn = self.pacer.turn(subscription, attempt.limits.pause).await;
-            let turn = turn.ok_or(Fault::passing(Trouble::Throttled))?;
+            let turn = turn.ok_or(Fault::transient(Trouble::Throttled))?;
             let token = attempt.token(&self.tokens, &self.audience, subscription).await?;
             // Another check may have been throttled while the token was being renewed.
             if !turn.is_paused() {
@@ -134,7 +134,7 @@ impl Arm {
         attempt.stage.set(Stage::Requesting);
         let mut request = Request::new(method, url.into(), Route::Pooled);
         request.authorize(&token.bearer);
-        request.carry(resource.body.as_ref());
+        request.set_body(resource.body.as_ref());
         let response = Box::pin(turn.send(request.send(&*self.transport, attempt.limits.request))).await?;
         let answer = Answer {
             content: interpret(&response, resource, &token, &turn, attempt)?,
@@ -200,7 +200,7 @@ fn interpret(
         let document = document(response).map_err(|fault| Fault { retry_after, ..fault })?;
         return Ok(Content::Document(document.into(), None));
     }
-    let mut error = ServiceError::from_body(response.unpacked().unwrap_or_default());
+    let mut error = ServiceError::from_body(response.uncompressed_body().unwrap_or_default());
     error.hide(&token.secret);
     error.hide_body(resource.body.as_ref());
     let is_a_refusal = error.says_unknown_subscription(&resource.id.resource_type());
@@ -221,8 +221,8 @@ fn interpret(
 }
 
 fn document(response: &Response) -> Result<Value, Fault> {
-    json::parse(response.unpacked().map_err(Fault::passing)?).map_err(|unparsed| match unparsed {
-        Unparsed::NotJson => Fault::passing(Trouble::NotJson),
-        Unparsed::TooDense => Fault::lasting(Trouble::TooDense),
+    json::parse(response.uncompressed_body().map_err(Fault::transient)?).map_err(|unparsed| match unparsed {
+        Unparsed::NotJson => Fault::transient(Trouble::NotJson),
+        Unparsed::TooDense => Fault::permanent(Trouble::TooDense),
     })
 }

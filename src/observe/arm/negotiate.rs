@@ -39,10 +39,10 @@ impl Arm {
             (Version::Given(given), _) => given.clone(),
             (_, Some(learned)) => learned,
             (Version::Likely(likely), None) => likely.clone(),
-            (Version::Unknown { of_a_parent }, None) => {
+            (Version::Unknown { parent_version }, None) => {
                 match Box::pin(self.discover(&kind, resource, attempt)).await? {
                     Discovery::Version(listed) => {
-                        listed.or(of_a_parent.clone()).unwrap_or(api_version::FIRST_GUESS.to_owned())
+                        listed.or(parent_version.clone()).unwrap_or(api_version::FIRST_GUESS.to_owned())
                     }
                     Discovery::Refused(reply) => return Ok(reply),
                 }
@@ -117,7 +117,7 @@ impl Provider {
                 }
                 _ => answer.retry_after,
             },
-            Err(fault) if fault.may_pass => fault.retry_after,
+            Err(fault) if fault.is_transient => fault.retry_after,
             Err(_) => return,
         };
         self.faults += 1;

@@ -49,7 +49,7 @@ impl Arm {
         let first = self.first_answer(resource, attempt).await?;
         let whole =
             self.read_remaining_pages(first, Pages { share, ..Pages::default() }, resource, keep, attempt).await?;
-        whole.ok_or(Fault::lasting(Trouble::TooLarge))
+        whole.ok_or(Fault::permanent(Trouble::TooLarge))
     }
 
     /// Reads the remaining pages. Returns None if the memory budget has no room for them now.
@@ -67,16 +67,16 @@ impl Arm {
                 Content::Document(page, _) => pages.add(Rc::unwrap_or_clone(page), keep)?,
                 // A later page that is missing does not mean that the list is missing.
                 Content::Status(answer) if answer.status == 404 && !followed.is_empty() => {
-                    return Err(Fault { retry_after: reply.answer.retry_after, ..Fault::passing(Trouble::PageGone) });
+                    return Err(Fault { retry_after: reply.answer.retry_after, ..Fault::transient(Trouble::PageGone) });
                 }
                 _ => return Ok(Some(reply.answer)),
             };
             let Some(link) = link else {
                 return Ok(Some(Answer { content: Content::Document(pages.joined()?.into(), None), ..reply.answer }));
             };
-            let url = self.same_origin_url(&link).ok_or(Fault::lasting(Trouble::NextPageElsewhere))?;
+            let url = self.same_origin_url(&link).ok_or(Fault::permanent(Trouble::NextPageElsewhere))?;
             if followed.len() + 1 == MAX_PAGES || !followed.insert(link) {
-                return Err(Fault::lasting(Trouble::EndlessPages));
+                return Err(Fault::permanent(Trouble::EndlessPages));
             }
             if !self.make_room_for(&mut pages) {
                 return Ok(None);
@@ -108,20 +108,20 @@ impl Pages<'_> {
         let text = page.to_string();
         self.bytes += text.len();
         self.texts.push(text);
-        if self.bytes > MAX_ANSWER_BYTES { Err(Fault::lasting(Trouble::TooLarge)) } else { Ok(next_link(&page)) }
+        if self.bytes > MAX_ANSWER_BYTES { Err(Fault::permanent(Trouble::TooLarge)) } else { Ok(next_link(&page)) }
     }
 
     /// Returns the first page, with the elements of all later pages appended.
     fn joined(self) -> Result<Value, Fault> {
         if self.texts.iter().map(|text| json::weight(text.as_bytes())).sum::<usize>() > json::ROOM {
-            return Err(Fault::lasting(Trouble::TooDense));
+            return Err(Fault::permanent(Trouble::TooDense));
         }
         let mut pages = self.texts.into_iter().map(|text| serde_json::from_str(&text).unwrap_or_default());
         let mut list = pages.next().unwrap_or_default();
         for mut page in pages {
             match (elements(&mut list), elements(&mut page)) {
                 (Some(all), Some(more)) => all.append(more),
-                _ => return Err(Fault::passing(Trouble::PageWithoutElements)),
+                _ => return Err(Fault::transient(Trouble::PageWithoutElements)),
             }
         }
         Ok(list)

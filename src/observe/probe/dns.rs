@@ -38,7 +38,8 @@ pub async fn resolve(probe: &DnsProbe, limit: Duration) -> Result<Content, Fault
         Record::Cname => RecordType::CNAME,
         Record::Txt => RecordType::TXT,
     };
-    let resolver = resolver(probe.resolver).map_err(|error| Fault::lasting(Trouble::DnsSettings(error.to_string())))?;
+    let resolver =
+        resolver(probe.resolver).map_err(|error| Fault::permanent(Trouble::DnsSettings(error.to_string())))?;
     Ok(match timeout(limit, resolver.lookup(probe.name.clone(), wanted)).await {
         Ok(Ok(lookup)) => {
             // An answer also holds the CNAME records that led to the requested records.

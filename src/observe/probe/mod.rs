@@ -52,7 +52,7 @@ impl Probes {
     pub async fn fetch(&self, probe: &UrlProbe, attempt: &Attempt) -> Observation {
         let _socket = self.socket(attempt).await;
         let mut request = Request::new(probe.method, probe.url.clone(), Route::Fresh);
-        request.carry(probe.body.as_ref());
+        request.set_body(probe.body.as_ref());
         request.headers.extend(probe.headers.clone());
         if let Some(version) = probe.storage_version() {
             request.headers.entry("x-ms-version").or_insert(version);
@@ -60,7 +60,7 @@ impl Probes {
         let mut token = None;
         if let Some(audience) = &probe.audience {
             if !self.tokens.can_access_data_planes() {
-                return Err(Fault::lasting(Trouble::NoTokenFor(audience.clone())));
+                return Err(Fault::permanent(Trouble::NoTokenFor(audience.clone())));
             }
             let fetched = attempt.token(&self.tokens, audience, probe.subscription.as_deref()).await?;
             if probe.is_for_cosmos_db() {

@@ -28,7 +28,7 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
     };
     let addresses = match timeout(limit, look_up).await {
         Ok(Ok(addresses)) => addresses,
-        Ok(Err(error)) if is_out_of_files(&error) => return Err(Fault::passing(Trouble::OutOfFiles)),
+        Ok(Err(error)) if is_out_of_files(&error) => return Err(Fault::transient(Trouble::OutOfFiles)),
         Ok(Err(error)) => return Ok(Content::Unreachable(Trouble::NameNotFound { host, cause: error.to_string() })),
         Err(_) => return Ok(Content::Unreachable(Trouble::DnsSilence(limit))),
     };
@@ -50,7 +50,7 @@ pub async fn connect(probe: &TcpProbe, limit: Duration) -> Result<Content, Fault
         }
     }
     match refusal {
-        _ if ran_out_of_files => Err(Fault::passing(Trouble::OutOfFiles)),
+        _ if ran_out_of_files => Err(Fault::transient(Trouble::OutOfFiles)),
         Some(_) => Ok(Content::Document(json!({"connected": false}).into(), refusal)),
         None => Ok(Content::Unreachable(Trouble::CannotConnect { host, cause })),
     }

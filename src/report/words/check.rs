@@ -33,7 +33,7 @@ pub fn reason_above_parts(state: &CheckOutcome) -> Message {
 }
 
 /// The check's current state, with its causes and the other parts that are not ready.
-pub fn in_full(state: &CheckOutcome) -> Problem {
+pub fn explain_check(state: &CheckOutcome) -> Problem {
     let mut problem = with_exclude_hint(latest::explain(&state.latest), state);
     let reported = [&state.latest.trouble, &state.latest.last_poll];
     let is_reported =
@@ -76,7 +76,7 @@ fn with_exclude_hint(problem: Problem, state: &CheckOutcome) -> Problem {
     };
     let id = match &finding.fact {
         Fact::Part { part, state: State::Failed, .. } if state.check.is_scope() => part.target.clone(),
-        _ if state.can_be_excluded && finding.rest().is_some() => state.check.read.target(),
+        _ if state.can_be_excluded && finding.stopped_kind().is_some() => state.check.read.target(),
         _ => return problem,
     };
     let advice = problem.hint.clone().map(|hint| message!("{}; or ", hint)).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::sentence::{Sentence, it, plain};
 use super::{by_time, evidence, part, status, trouble};
-use crate::catalogue::Rest;
+use crate::catalogue::StoppedKind;
 use crate::condition::evidence::Evidence;
 use crate::model::finding::{AfterDeletion, Fact, Finding, Fragment, Phrase, StateField, Tested};
 use crate::model::grace::{Grace, GraceReason};
@@ -152,7 +152,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Stopped { reading, kind } => {
             let mut sentence = describe_conditions(std::slice::from_ref(reading), evidence::seen);
             sentence.problem.reason +=
-                if *kind == Rest::Awaiting { " (awaiting someone else)" } else { " (counts as stopped)" };
+                if *kind == StoppedKind::Awaiting { " (awaiting someone else)" } else { " (counts as stopped)" };
             sentence
         }
         Fact::Removed(why) => it(format!("is gone: {}", printable(why))),

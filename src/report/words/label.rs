@@ -114,7 +114,7 @@ fn kind(check: &Check, id: Option<&ResourceId>) -> String {
 
 fn called(resource_type: &str, rule: Option<&TypeRule>) -> String {
     // The rule has the type in its proper case, while an id may be all in lower case.
-    let cased_type = rule.and_then(|rule| rule.type_like(resource_type));
+    let cased_type = rule.and_then(|rule| rule.matching_type(resource_type));
     // `called` names only the rule's main type. The types under `also` get a name derived from the type.
     let is_main_type = |rule: &&TypeRule| cased_type.is_none_or(|kind| kind == rule.resource_type);
     rule.filter(is_main_type)

@@ -13,7 +13,7 @@ pub fn explain(latest: &Latest) -> Problem {
     match latest.hold {
         Some(Hold::NotYet(hold)) => problem.reason += format!(", but it has not yet held for {}", display(hold)),
         Some(Hold::Held(hold)) => problem.reason += format!(" (held for {})", display(hold)),
-        Some(Hold::Consecutive(count)) if count.to_go() == 0 => {
+        Some(Hold::Consecutive(count)) if count.polls_left() == 0 => {
             problem.reason += format!(" ({} consecutive polls)", count.wanted)
         }
         Some(Hold::Consecutive(count)) => {
@@ -32,7 +32,7 @@ pub fn explain(latest: &Latest) -> Problem {
         _ => {}
     }
     if let (Some(trouble), Some(poll)) = (&latest.trouble, &latest.last_poll)
-        && !trouble.is_of_the_same_status(poll)
+        && !trouble.has_same_status(poll)
     {
         let poll = finding::explain(poll);
         problem.reason += message!(" (last seen: {})", poll.on_one_line());

@@ -13,7 +13,7 @@ pub mod status;
 mod trouble;
 
 pub use by_time::{assumed_ready_at, waits_by_time_in_groups};
-pub use check::{hint_while_waiting, in_full, reason, reason_above_parts};
+pub use check::{explain_check, hint_while_waiting, reason, reason_above_parts};
 pub use label::Label;
 
 use crate::catalogue::UnusedKey;

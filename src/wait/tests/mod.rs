@@ -169,7 +169,7 @@ impl Simulated {
 }
 
 fn connection_reset() -> observation::Fault {
-    observation::Fault::passing(Trouble::ConnectionBroke { host: "azure".to_owned(), cause: "reset".to_owned() })
+    observation::Fault::transient(Trouble::ConnectionBroke { host: "azure".to_owned(), cause: "reset".to_owned() })
 }
 
 async fn deliver(reply: Reply, latency: Duration) -> Result<Response, observation::Fault> {

@@ -274,7 +274,7 @@ fn simulation(seed: u64, folder: &TempDir) -> (RandomAzure, Value) {
 }
 
 /// Whether the answers allow the member to pass: it was ready when last returned, or was skipped for a valid reason.
-fn may_pass(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> bool {
+fn is_transient(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> bool {
     let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.path == member.id).collect();
     let last_shown = own.iter().rposition(|exchange| exchange.sent.returns_the_resource());
     let (shown, since) = (last_shown.map(|index| own[index]), &own[last_shown.map_or(0, |index| index + 1)..]);
@@ -317,7 +317,7 @@ fn check_run(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> R
         return Err("exit 0, while the group's deployment was running");
     }
     for member in &simulation.members {
-        if !may_pass(member, simulation, log) {
+        if !is_transient(member, simulation, log) {
             return Err("exit 0, with neither a ready answer from a member nor a reason to leave it out");
         }
         let is_ready = outcome.with_status(Status::Ready).any(|state| state.check.read.target() == member.id);

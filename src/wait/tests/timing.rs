@@ -101,7 +101,7 @@ async fn a_denial_gets_its_grace_period_and_a_new_token_every_few_minutes() {
 #[tokio::test(start_paused = true)]
 async fn a_later_fault_does_not_hide_a_denial() {
     let azure = serving(&[error(403, "AuthorizationFailed"), json!({"fault": "hang"})]);
-    let finding = words::in_full(&azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0]);
+    let finding = words::explain_check(&azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0]);
     assert_eq!(
         finding.reason.with_flags(),
         "HTTP 403 AuthorizationFailed (a role may be on its way, and gets 15m); after that, no answer came before the deadline"
