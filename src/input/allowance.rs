@@ -24,19 +24,23 @@ impl Allowance {
         let list_bytes = size(lists.into_iter().flatten().flatten());
         let header_bytes = size(options.headers.iter().flatten().flat_map(|(name, value)| [name, value]));
         self.copied += size_to_parse(options) + 4 * list_bytes + 4 * header_bytes * urls.max(1);
-        if self.copied > MOST_COPIED_BYTES { Err(too_much()) } else { Ok(()) }
+        if self.is_exceeded() { Err(too_much()) } else { Ok(()) }
     }
 
     /// Counts the parsing of an entry's options against the limit. An entry that shares the previous entry's policy is
     /// not counted.
     pub fn parse(&mut self, options: &Options) -> Result<(), Problem> {
         self.parsed += size_to_parse(options);
-        if self.parsed > MOST_PARSED_BYTES { Err(too_much()) } else { Ok(()) }
+        if self.is_exceeded() { Err(too_much()) } else { Ok(()) }
+    }
+
+    pub fn is_exceeded(&self) -> bool {
+        self.copied > MOST_COPIED_BYTES || self.parsed > MOST_PARSED_BYTES
     }
 }
 
 fn size_to_parse(options: &Options) -> usize {
-    let conditions = [&options.until, &options.fail_on].into_iter().flatten().flatten();
+    let conditions = [&options.until, &options.also, &options.fail_on].into_iter().flatten().flatten();
     let captures = options.capture.iter().flatten().map(|(_, path)| path);
     size(conditions.chain(captures).chain(&options.property).chain(&options.desired))
 }

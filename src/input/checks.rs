@@ -57,7 +57,8 @@ pub fn add(
         for problem in builder.add_one(check, shared).err().unwrap_or_default() {
             problems.push(if is_one_of_many { problem.within(place.clone()) } else { problem });
         }
-        if problems.len() >= MAX_PROBLEMS {
+        // Once the allowance is exceeded, every later check would only repeat that error.
+        if problems.len() >= MAX_PROBLEMS || builder.allowance.is_exceeded() {
             problems.truncate(MAX_PROBLEMS);
             break;
         }

@@ -85,7 +85,6 @@ fn an_id_that_git_bash_mangled_still_works() {
 }
 
 /// Runs with limits on memory and processor time, so that the test fails if the input is refused too late.
-#[cfg(target_os = "linux")]
 #[cfg(target_os = "linux")] // macOS has no cap on memory.
 #[test]
 fn input_over_each_limit_is_refused_within_bounded_memory_and_time() {

@@ -29,8 +29,11 @@ fn input_that_would_expand_too_much_is_refused() {
     let what_if = json!({"changes": [{"resourceId": HUB, "changeType": "Modify", "delta": delta}]}).to_string();
     world.pipe(what_if.as_bytes(), &["changes", "-"]).exits(2).says("too many values");
     let checks: Vec<_> = (1..=30).map(|polls| json!({"resourceId": HUB, "maxIterations": polls})).collect();
-    let spec = json!({"until": vec![format!("a == {}", "b".repeat(4000)); 100], "checks": checks}).to_string();
-    world.pipe(spec.as_bytes(), &["--spec", "-"]).exits(2).says("with those that each inherits, are too large");
+    for key in ["until", "also", "failOn"] {
+        let spec = json!({key: vec![format!("a == {}", "b".repeat(4000)); 100], "checks": checks}).to_string();
+        let run = world.pipe(spec.as_bytes(), &["--spec", "-"]).exits(2);
+        assert_eq!(run.stderr.matches("with those that each inherits, are too large").count(), 1, "{key}");
+    }
     let spec = json!({"headers": {"a": "b".repeat(20_000)}, "url": vec![&world.url; 1000]}).to_string();
     world.pipe(spec.as_bytes(), &["--spec", "-"]).exits(2).says("are too large");
     let rules = json!([{"type": "A.B/c", "ready": vec!["a == b"; 250_000]}]).to_string();
