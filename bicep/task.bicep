@@ -219,7 +219,7 @@ module gate 'parts/gate.bicep' = {
   params: {
     status: any(run.outputs.status == 'Succeeded'
       ? 'Succeeded'
-      : '${run.outputs.status}. To see why statecheck did not say ready, run: ${run.outputs.logCommand}')
+      : '${run.outputs.status}. To see why the wait failed, run: ${run.outputs.logCommand}')
   }
 }
 

@@ -28,7 +28,7 @@ For an Azure Container Registry:
   --build-in-azure        Build with az acr build, even if this machine could.
   --import IMAGE          Build nothing: copy this released image with az acr import.
   --modules               Also publish the pinned modules to the registry, and print the lines that use them.
-  --registry-id ID        The registry's resource id, in any subscription. Default: asked of az.
+  --registry-id ID        The registry's resource id, in any subscription. Default: looked up with az.
   --public                The registry allows anonymous pulls, so no role is needed.
 TEXT
 }
@@ -114,7 +114,7 @@ fi
 if [[ -n $released && (-n $binary || -n $builder || $builds_in_azure == true) ]]; then
   fail "--import builds nothing; leave out --binary, --builder and --build-in-azure" 2
 fi
-[[ -z $builder || (-z $binary && -z $url) ]] || fail "--builder has no use beside --binary or --url; leave it out" 2
+[[ -z $builder || (-z $binary && -z $url) ]] || fail "--builder cannot be combined with --binary or --url; leave it out" 2
 [[ -z $binary ]] || validate_binary "$binary"
 [[ ! $out/bicep -ef $root/bicep ]] || fail "--out would overwrite the project's own modules; choose another folder" 2
 if [[ -e $out/bicep && ! -e $out/bicep/PINNED ]]; then

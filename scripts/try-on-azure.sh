@@ -20,7 +20,8 @@ usage: scripts/try-on-azure.sh GROUP [OPTION]...
   --out FOLDER       Where the logs go. Default: dist, in the project.
   --yes              Do not ask.
 
-Exits 0 if every assumption holds and all was removed, 1 if not, and 2 if nothing was created.
+Exits 0 if every assumption holds and all was removed, 1 if not, 2 if nothing was created, and 129, 130 or 143 if it
+was interrupted.
 TEXT
 }
 
@@ -85,7 +86,7 @@ done
 group_pattern='^[[:alnum:]._()-]+$'
 [[ $group =~ $group_pattern ]] || fail "GROUP must be a resource group's name, not its id; 'az group list --output table' shows them"
 [[ -z $released || -z $binary$builder$engine ]] || fail "--import builds nothing; leave out --binary, --builder and --build-here"
-[[ -z $builder || -z $binary ]] || fail "--builder has no use beside --binary; leave it out"
+[[ -z $builder || -z $binary ]] || fail "--builder cannot be combined with --binary; leave it out"
 validate_image_names
 if [[ $is_for_roles == true ]]; then
   [[ -z $released$builder$engine ]] || fail "--roles needs no image; leave out --import, --builder and --build-here"

@@ -96,7 +96,7 @@ query_digest() {
   # host name from the registry's name and the suffix.
   [[ $label != *-* ]] || options+=(--suffix "${label#*-}")
   digest=$(az acr repository show --name "$registry_name" --image "$1" --query digest --output tsv --only-show-errors "${options[@]}" | tr -d '\r') ||
-    fail "the image is in the registry, but its digest cannot be read. Get the right to pull from $host, from a network that it admits, and run this again$push_permission_hint"
+    fail "the image is in the registry, but its digest cannot be read. Get pull permission on $host, use a network that its firewall allows, and run this again$push_permission_hint"
 }
 
 build_in_azure() {

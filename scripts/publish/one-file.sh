@@ -45,7 +45,7 @@ write_compiled_modules() {
 }
 
 print_compiled_module_usage() {
-  echo "So do $out/statecheck.json and $out/azResourceStateCheck.json, which each need no other file."
+  echo "$out/statecheck.json and $out/azResourceStateCheck.json use it too, and each is self-contained."
   [[ $publishes_modules == false ]] || return 0
   cat <<TEXT
 

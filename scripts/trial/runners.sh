@@ -7,11 +7,11 @@ assumptions=(
   "publish        The image and the modules can be published to the registry"
   "restore        Bicep restores a module from the registry"
   "what-if        What-if sees the script inside the module"
-  "script-ready   Script: a ready wait lets what depends on it be deployed"
+  "script-ready   Script: after a successful wait, the dependent resource is deployed"
   "script-text    Script: quotes, {{ and \$(...) stay text, and come back as an output"
   "script-stops   Script: a time-out fails the deployment, and holds back what depends on it"
   "script-reason  Script: the deployment's error has statecheck's reason"
-  "task-ready     Task: a ready wait on such text lets what depends on it be deployed"
+  "task-ready     Task: after a successful wait on such text, the dependent resource is deployed"
   "task-log       Task: the run's id is an output, and its log can be read"
   "task-stops     Task: a time-out fails the deployment, and holds back what depends on it"
   "task-long      Task: a wait may last over 10 minutes, and its reason is in the log"
@@ -30,7 +30,7 @@ describe_the_runners() {
   - up to eight managed identities, two of them with Reader on the group and the right to pull from that registry
 
 We expect it to take about an hour and to cost less than 1 US dollar: a day of the registry, and under an hour of
-small containers. That is an estimate, not a bill that anyone has seen.
+small containers. That cost is an estimate, and has not been measured.
 TEXT
 }
 

@@ -17,13 +17,13 @@ pub enum Circumstance {
 }
 
 impl Circumstance {
-    /// Describes the circumstances, for example "it is new and it is not closed".
+    /// Describes the circumstances, for example "it is new and it is not closed to public networks".
     pub fn in_words(all: &[Self]) -> String {
         let words = all.iter().map(|circumstance| match circumstance {
             Self::New => "it is new",
             Self::NotKnownToBeOld => "it is not known to be old",
-            Self::Open => "it is not closed",
-            Self::InANamedList => "its list is named",
+            Self::Open => "it is not closed to public networks",
+            Self::InANamedList => "it is in a list that you named",
         });
         words.collect::<Vec<_>>().join(" and ")
     }

@@ -79,7 +79,7 @@ impl RoleFacts {
 }
 
 fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    duration::parse(&String::deserialize(deserializer)?).map_err(|_| Error::custom("it is no duration"))
+    duration::parse(&String::deserialize(deserializer)?).map_err(|_| Error::custom("it is not a duration"))
 }
 
 #[cfg(test)]

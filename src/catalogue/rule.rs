@@ -217,7 +217,7 @@ pub enum StoppedKind {
     Dormant,
 }
 
-/// Why a gate cannot see a resource, where that is true of its type.
+/// Why a gate skips the resources of this type.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `says`")]
 pub struct SkipReason {

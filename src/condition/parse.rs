@@ -45,7 +45,7 @@ impl Condition {
             })
             .map_err(|mistake| {
                 mistake.explain(text).hint(
-                    "a condition reads like `state == Running`, `state in [A, B]`, `id exists` or `count(list) > 0`",
+                    "a condition looks like `state == Running`, `state in [A, B]`, `id exists` or `count(list) > 0`",
                 )
             })
     }

@@ -28,9 +28,9 @@ Waits until an Azure resource is really ready, and says why when it is not.
   statecheck -g GROUP -n NAME            one resource, by name
   statecheck -g GROUP [--tag K=V]        all that is in a resource group
   statecheck --deployment NAME -g GROUP  a deployment, and all that it deployed
-  statecheck --terraform-state -         all in `terraform show -json`
+  statecheck --terraform-state -         each resource in `terraform show -json`
   statecheck --url URL                   until it answers 2xx
-  statecheck show ID                     what its rule sees now, and its paths
+  statecheck show ID                     its verdict now, and its property paths
   statecheck demo                        a simulated wait; needs no Azure
 
 Common options:

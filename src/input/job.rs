@@ -208,8 +208,10 @@ fn sign_in_for_plan(sign_in: SignIn, plan: &Plan) -> Result<SignIn, Problem> {
         }
     }
     if has_audience && sign_in.auth() == Auth::Token {
-        return Err(Problem::new("STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot serve --audience")
-            .hint("unset it, or choose another way of signing in with --auth"));
+        return Err(Problem::new(
+            "STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot be used for --audience",
+        )
+        .hint("unset it, or choose another way of signing in with --auth"));
     }
     Ok(if needs_token || has_audience { sign_in } else { SignIn::unused() })
 }

@@ -244,7 +244,7 @@ options! {
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
     purged: bool => Only(RESOURCES); also in [Bicep],
 
-    /// Ready when nothing holds the resource: no write, no lock and nothing that uses it
+    /// Ready when nothing blocks the resource's deletion: no write, no lock and nothing that uses it
     #[arg(long, num_args = 0, default_missing_value = "true", help_heading = TEARDOWN)]
     deletable: bool => Only(RESOURCES); also in [Bicep],
 

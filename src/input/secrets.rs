@@ -114,9 +114,9 @@ impl Secrets {
         let source = if self.by_host.is_some() { "a secret argument" } else { "STATECHECK_SECRETS" };
         let for_urls = self.headers.keys().chain(self.queries.keys());
         let mut reasons: Vec<String> =
-            for_urls.map(|name| format!("{source} names {}, which is no URL check", quoted(name))).collect();
+            for_urls.map(|name| format!("{source} names {}, which is not a URL check", quoted(name))).collect();
         reasons.extend(
-            self.bodies.keys().map(|name| format!("{source} has a body for {}, which is no check", quoted(name))),
+            self.bodies.keys().map(|name| format!("{source} has a body for {}, which is not a check", quoted(name))),
         );
         reasons.into_iter().map(Problem::new).collect()
     }
@@ -124,7 +124,7 @@ impl Secrets {
 
 fn not_a_host(key: &str) -> Problem {
     // A URL that was given in a host's place may hold a secret of its own.
-    Problem::new(format!("the provider's secrets are keyed by host, and {} is none", SafeUrl::quote(key))).hint(
+    Problem::new(format!("the provider's secrets are keyed by host, and {} is not a host", SafeUrl::quote(key))).hint(
         "write the host that the secret is for, such as \"app.example.org\" or \"intranet:8443\"; \
          or put the secret in the wait's own block, under the check's name",
     )

@@ -195,7 +195,7 @@ impl Target {
             Purpose::Gate => plain.into_gate(),
             Purpose::Search { .. } if policy.goal.is_a_teardown() => {
                 return Err(Problem::new(
-                    "--deleted, --purged or --deletable needs the resource's id: that a list lacks a name does not show it gone",
+                    "--deleted, --purged or --deletable needs the resource's id: a name that is missing from a list does not prove a deletion",
                 ));
             }
             Purpose::Search { name, version } => {

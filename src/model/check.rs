@@ -80,7 +80,7 @@ pub enum Origin {
     Linked(Box<Relation>),
 }
 
-/// In order of how sure it is that the resource is there.
+/// What listed the resource, from the least to the most certain sign that it exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum FoundBy {

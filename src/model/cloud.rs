@@ -116,7 +116,7 @@ fn service_address(text: &str, what: &'static str) -> Result<SafeUrl, Problem> {
     address.require_https_or_loopback()?;
     let url = address.expose();
     if url.query().is_some() || !url.username().is_empty() || url.password().is_some() {
-        return Err(Problem::new(format!("{what} {address} may have no query or user name")));
+        return Err(Problem::new(format!("{what} {address} must not have a query or a user name")));
     }
     Ok(address)
 }

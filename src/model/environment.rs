@@ -50,16 +50,16 @@ const VARIABLES: &[(&[&str], &str)] = &[
     (&["ARM_USE_MSI", "ARM_MSI_ENDPOINT", "ARM_USE_AKS_WORKLOAD_IDENTITY"], "Terraform's managed or workload identity"),
     (
         &["ARM_USE_CLI", "ARM_METADATA_HOSTNAME"],
-        "For the Terraform provider: whether az may serve, and a cloud that needs STATECHECK_ENDPOINT",
+        "For the Terraform provider: whether az may sign in, and a custom cloud, which needs STATECHECK_ENDPOINT",
     ),
     (
         &["ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH", "AZURE_CLIENT_CERTIFICATE_PATH"],
-        "Mark a certificate, which is not supported",
+        "Read only to report that signing in with a certificate is not supported",
     ),
     (&["AZURE_AUTHORITY_HOST"], "Replaces Microsoft Entra's address"),
     (
         &["MSI_ENDPOINT", "MSI_SECRET", "IMDS_ENDPOINT", "IDENTITY_SERVER_THUMBPRINT"],
-        "Mark hosts whose managed identity is not supported",
+        "Read only to report that this host's managed identity is not supported",
     ),
     (
         &["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"],

@@ -9,7 +9,7 @@ use crate::text::Problem;
 use crate::text::{SafeUrl, is_unprintable};
 
 const MAX_BYTES: usize = 4096;
-const FORMAT_HINT: &str = "an id reads /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --output yaml` shows some";
+const FORMAT_HINT: &str = "an id looks like /subscriptions/ID/resourceGroups/GROUP/providers/NAMESPACE/TYPE/NAME; `az resource list --output yaml` shows some";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResourceId {
@@ -260,7 +260,7 @@ fn check_segments(segments: &[&str]) -> Result<(), &'static str> {
     }
     if segments.first().and_then(|first| entra::kind(first)).is_some() {
         if segments.get(1).is_some_and(|key| !entra::is_a_key(key)) {
-            return Err("an object of Entra goes by its object id, which is a GUID");
+            return Err("an Entra object must be given by its object id, which is a GUID");
         }
     } else if !is_at(0, "subscriptions") && !is_at(0, "providers") {
         return Err("it starts with neither /subscriptions nor /providers");

@@ -14,7 +14,8 @@ pub fn validate(request: &BlockRequest) -> Result<(), Vec<Diagnostic>> {
     let block = Block::read(request.block.as_ref()).unwrap_or_default();
     validate::require_target(&block, &[])?;
     if block.has("stable_for") && !block.has("timeout") {
-        let problem = Problem::new("it needs several polls, and a data source polls once").hint("set `timeout`");
+        let problem = Problem::new("it needs several polls, but without `timeout` a data source polls once")
+            .hint("set `timeout`");
         return Err(vec![Place::of("stable_for").error(problem)]);
     }
     validate::arguments(&Arguments::for_readiness(&block))

@@ -28,9 +28,9 @@ pub const CHECKS: Attribute =
 pub const DESTROY_CHECKS: Attribute = (
     "destroy_checks",
     ANY,
-    "Checks to wait for on destroy: after what depends on this, and before what this depends on.",
+    "Checks to wait for on destroy: after this wait's dependents are destroyed, and before its dependencies are.",
 );
-pub const TRIGGERS: Attribute = ("triggers", ANY, "Values whose change makes it wait again.");
+pub const TRIGGERS: Attribute = ("triggers", ANY, "Values whose change starts a new wait.");
 
 /// In a wait, the keys of these maps are the names of checks. In the provider's block, the keys are hosts.
 pub const SECRETS: [Attribute; 3] = [
@@ -39,8 +39,11 @@ pub const SECRETS: [Attribute; 3] = [
     ("secret_bodies", MAP, "Request bodies that stay out of the state"),
 ];
 
-const READY_ID: Attribute =
-    ("ready_id", TEXT, "resource_id, for resources that must come after the wait. It is known whenever that is.");
+const READY_ID: Attribute = (
+    "ready_id",
+    TEXT,
+    "resource_id, for resources that must come after the wait. It is known as soon as resource_id is.",
+);
 const VALUES: Attribute = ("values", MAP, "What was captured: text as it is, and anything else as JSON.");
 const SENSITIVE_VALUES: Attribute =
     ("sensitive_values", MAP, "What was captured from a POST, or looks like a secret. It is not in values.");
@@ -49,7 +52,11 @@ pub const RESULTS: [Attribute; 5] = [
     ("waited_id", TEXT, "resource_id, for data sources and outputs. It is unknown until the wait has ended."),
     VALUES,
     SENSITIVE_VALUES,
-    ("proof", TEXT, "The least that was seen of any resource: exists, aged, provisioned, state or serving."),
+    (
+        "proof",
+        TEXT,
+        "The weakest evidence of readiness among the resources: exists, aged, provisioned, state or serving.",
+    ),
     ("skipped", TEXTS, "The ids that a check found and left out."),
 ];
 
@@ -112,7 +119,10 @@ pub fn all() -> Schemas {
     let secrets = SECRETS.map(|attribute| SchemaAttribute { write_only: true, ..secret(attribute, "check name") });
     let wait = arguments.chain(secrets).chain([result(READY_ID)]).chain(RESULTS.map(result));
 
-    let answers = [("ready", SWITCH, "Whether every check is ready."), ("reason", TEXT, "Why, or why not.")];
+    let answers = [
+        ("ready", SWITCH, "Whether every check is ready."),
+        ("reason", TEXT, "Why the checks are ready, or why they are not."),
+    ];
     let timeout = ("timeout", TEXT, "How long to wait, such as 45m. Without it, the data source polls once.");
     let arguments = shared().filter(|(name, ..)| *name != timeout.0).chain([timeout]).map(argument);
     let ready = arguments.chain(answers.map(result)).chain([VALUES, SENSITIVE_VALUES].map(result));

@@ -59,7 +59,7 @@ pub async fn serve() -> Result<(), Problem> {
     let address = listener.local_addr().map_err(cannot("listen on loopback"))?;
     let certificate = azure_core::base64::encode(certificate);
     writeln!(std::io::stdout(), "1|6|tcp|{address}|grpc|{}", certificate.trim_end_matches('='))
-        .map_err(cannot("greet Terraform"))?;
+        .map_err(cannot("send the handshake to Terraform"))?;
 
     let mut orphaned = std::pin::pin!(wait_for_terraform_exit());
     loop {

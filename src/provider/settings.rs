@@ -27,7 +27,7 @@ impl Settings {
     pub fn read(block: &Block, mut environment: Environment) -> Result<Self, Problem> {
         let not_known = |what: &str| {
             Problem::new(format!("the provider's {what} is not known yet"))
-                .hint("add `depends_on` for what gives it, so that this is read while Terraform applies")
+                .hint("add `depends_on` for the resource that supplies the value, so that this block is read during the apply")
         };
         // azurerm takes the subscription only from ARM_SUBSCRIPTION_ID, so this variable is ignored here too.
         environment.set("AZURE_SUBSCRIPTION_ID", String::new());

@@ -25,7 +25,7 @@ pub fn upgrade(request: UpgradeRequest) -> StateResponse {
 /// Version 1 had no `waited_id`, and kept all that was captured in `values`.
 fn from_version_1(saved: &[u8]) -> Result<Vec<u8>, Problem> {
     let mut state: Map<String, Json> = serde_json::from_slice(saved).map_err(|_| {
-        Problem::new("the saved state of this wait is no JSON object").hint("restore the state from its backup")
+        Problem::new("the saved state of this wait is not a JSON object").hint("restore the state from its backup")
     })?;
     let attribute = |name: &str| state.get(name).cloned().unwrap_or_default();
     // A wait that failed has no values, and gets no other results either.

@@ -38,8 +38,10 @@ pub fn require_target(block: &Block, others: &[&str]) -> Result<(), Vec<Diagnost
     if let Some((name, ..)) = arguments_for(ProviderUse::ResourceCheck).find(|(name, ..)| block.has(name))
         && !block.has("resource_id")
     {
-        let problem = Problem::new("it is for `resource_id`, which is not set");
-        return Err(vec![Place::of(name).error(problem.hint("set that, or move this into one of `checks`"))]);
+        let problem = Problem::new("it applies to `resource_id`, which is not set");
+        return Err(vec![
+            Place::of(name).error(problem.hint("set `resource_id`, or move this argument into one of `checks`")),
+        ]);
     }
     // An empty list is accepted, as it may come from a `for` expression over an empty collection.
     if !["resource_id", "checks"].iter().chain(others).any(|name| block.has(name)) {
@@ -55,7 +57,7 @@ pub fn arguments(arguments: &Arguments<'_>) -> Result<(), Vec<Diagnostic>> {
         match &check.keys {
             Some(keys) => mistakes.extend(keys.iter().flat_map(mistakes_in)),
             None => {
-                mistakes.push(check.place.error(Problem::new("it is no object").hint("write { resourceId = ... }")))
+                mistakes.push(check.place.error(Problem::new("it is not an object").hint("write { resourceId = ... }")))
             }
         }
     }

@@ -23,7 +23,7 @@ impl Reporter for Notes {
             return Ok(());
         }
         for state in outcome.with_status(Status::TimedOut) {
-            self.warn(message!("{} cannot be opened yet: {}", Label::of(state), words::reason(state)));
+            self.warn(message!("{} cannot be listed yet: {}", Label::of(state), words::reason(state)));
         }
         gaps::print(outcome, &self.0);
         if let [only] = &outcome.checks[..]

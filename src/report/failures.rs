@@ -47,8 +47,11 @@ fn wrong_verdict_hint(state: &CheckOutcome, has_a_trace: bool) -> Option<Message
     }
     let id = shell_word(&state.check.read.target());
     let leave_out = state.can_be_excluded.then(|| message!(", or leave it out with --exclude {}", id));
-    let report =
-        if has_a_trace { "attach the trace to a report" } else { "record the run with --trace FILE for a report" };
+    let report = if has_a_trace {
+        "attach the trace to a bug report"
+    } else {
+        "record the run with --trace FILE for a bug report"
+    };
     Some(message!("if it is in fact ready, {}{}", Message::from(report), leave_out.unwrap_or_default()))
 }
 
@@ -158,7 +161,7 @@ fn activity_log_command(id: &ResourceId) -> String {
 pub fn explain_without_heading(state: &CheckOutcome, outcome: &Outcome) -> Problem {
     let hint = match (state.status, &*state.check.read) {
         (Status::Failed, Read::Arm(resource)) => message!(
-            "find the cause with `{}`; if this state heals, add --tolerate-failure",
+            "find the cause with `{}`; if the resource can recover from this state, add --tolerate-failure",
             activity_log_command(&resource.id)
         ),
         (Status::Failed, _) => {

@@ -117,7 +117,7 @@ impl Outline {
         self.add(level, "not yet", lines(|layer| &layer.not_yet));
         self.add(level, "blocked", lines(|layer| &layer.blocked));
         self.add(level, "faults", lines(|layer| &layer.faults));
-        self.add(level, "may heal", lines(|layer| &layer.heals));
+        self.add(level, "may recover", lines(|layer| &layer.heals));
         let kinds = [
             ("switched off", StoppedKind::SwitchedOff),
             ("awaiting", StoppedKind::Awaiting),
@@ -197,7 +197,7 @@ impl Outline {
             words += &format!(", if {}", Circumstance::in_words(&link.only_if));
         }
         if link.only_while_new {
-            words += ", which holds it only while it is new";
+            words += ", which delays the resource only while that is new";
         }
         let label = match link.purpose {
             Purpose::Explain { .. } => "explained by",

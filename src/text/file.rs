@@ -29,7 +29,7 @@ pub fn read_text(path: &str, limit: Duration) -> Result<String, Problem> {
         source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
     };
     let bytes = with_timeout(limit, read).map_err(|error| match error.kind() {
-        io::ErrorKind::TimedOut => Problem::new("it had not ended by the deadline")
+        io::ErrorKind::TimedOut => Problem::new("it was still open at the deadline")
             .hint("check the command that feeds it, or allow a longer --timeout"),
         _ => Problem::new(format!("cannot be read: {error}")),
     })?;

@@ -79,7 +79,7 @@ impl Replay {
         let catalogue = catalogue.with(own.rules);
         let mut plan = header.plan.into_plan(&catalogue).map_err(|problem| damaged(1, &problem.reason.with_flags()))?;
         plan.warnings = warnings;
-        let seed = header.seed.parse().map_err(|_| damaged(1, "its seed is no number"))?;
+        let seed = header.seed.parse().map_err(|_| damaged(1, "its seed is not a number"))?;
         Ok(Self { run: Run::new(plan, catalogue, seed)?, trace, upcoming: BTreeMap::new(), unanswered: None })
     }
 
@@ -169,7 +169,11 @@ impl Replay {
                 .hint("that run was killed, or its trace reached the size limit"),
             (Some(_), unanswered) => unanswered
                 .map_or_else(
-                    || Problem::new(format!("the traced run ended after {at}, and this one needs longer")),
+                    || {
+                        Problem::new(format!(
+                            "the traced run ended after {at}, but the replay has not finished by then"
+                        ))
+                    },
                     |(_, problem)| problem,
                 )
                 .hint("trace the wait again with the same --rules"),

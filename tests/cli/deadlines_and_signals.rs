@@ -74,7 +74,7 @@ fn the_deadline_covers_input_that_never_ends() {
         flags.iter().map(|flag| world.command(BINARY).args([flag, "-", "--timeout", "0"]).spawn().unwrap()).collect();
     children.push(world.command(BINARY).args(["--spec", &spec]).spawn().unwrap());
     for child in children {
-        wait_for_exit(child).exits(2).says("standard input: it had not ended by the deadline");
+        wait_for_exit(child).exits(2).says("standard input: it was still open at the deadline");
     }
 }
 

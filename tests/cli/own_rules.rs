@@ -33,7 +33,7 @@ fn a_saved_file_of_rules_keeps_its_meaning() {
             1,
             "\"hub\" failed: Bent",
         ),
-        (json!({"phase": "Limping"}), &[], 124, "may heal"),
+        (json!({"phase": "Limping"}), &[], 124, "may recover"),
         (json!({"phase": "Asleep"}), &[], 124, "counts as stopped"),
         (json!({"phase": "Off"}), &[], 1, "counts as stopped"),
         (json!({"warmingUp": true}), &[], 124, "warmingUp is true"),

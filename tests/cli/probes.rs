@@ -106,7 +106,7 @@ fn no_header_query_or_body_is_shown_at_the_highest_verbosity() {
         ["s3cret", "s3cret-2", "s3cret", "s3cret-3"]
     );
     assert!(world.requests(METADATA).is_empty() && world.requests("/s3cret").is_empty());
-    world.run(&["--url", &world.url]).exits(2).says("\"page\", which is no URL check");
+    world.run(&["--url", &world.url]).exits(2).says("\"page\", which is not a URL check");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_replay_sends_nothing_and_ends_as_its_run_did() {
         assert_eq!((check_results(&again), world.request_count()), (check_results(&first), sent));
         if code == 124 {
             for run in [first, again] {
-                run.says(&format!("attach the trace to a report, or leave it out with --exclude {HUB}"));
+                run.says(&format!("attach the trace to a bug report, or leave it out with --exclude {HUB}"));
             }
         }
     }

@@ -145,10 +145,10 @@ fn the_plan_names_the_place_of_each_mistake_also_beside_unknown_values() {
         ("resource_id = LATER\n until = [\"a == b\"]\n depth = \"deep\"", "`also`"),
         ("checks = [{ tcp = \"a:1\" }, { resourceId = LATER, untill = LATER }]", "checks[1].untill: unknown key"),
         ("checks = [{ tcp = \"a:1\" }, { url = LATER, deleted = true }]", "Error: checks[1]: "),
-        ("checks = [\"HUB\"]", "checks[0]: it is no object"),
+        ("checks = [\"HUB\"]", "checks[0]: it is not an object"),
         ("checks = [{ ids = \"-\" }]", "checks[0].ids: a provider has no standard input"),
         ("destroy_checks = [{ resourceId = LATER, stableFor = \"x\" }]", "destroy_checks[0].stableFor: "),
-        ("until = [\"a == b\"]\n checks = [{ tcp = \"a:1\" }]", "until: it is for `resource_id`"),
+        ("until = [\"a == b\"]\n checks = [{ tcp = \"a:1\" }]", "until: it applies to `resource_id`"),
         ("triggers = 1", "there is nothing to wait for"),
     ] {
         plan(arguments).exits(1).says(said).says("on main.tf line");

@@ -82,8 +82,8 @@ fn a_provider_level_secret_goes_only_to_its_host_and_cannot_be_keyed_by_check_na
         configure(world, &format!("provider \"statecheck\" {{\n{secrets}\n}}\n{waits}"));
         tofu(world, &APPLY)
     };
-    apply(&world, "health").exits(1).says(r#"keyed by host, and "health" is none"#);
-    apply(&world, "api.health").exits(1).says(r#"keyed by host, and "api.health" is none"#);
+    apply(&world, "health").exits(1).says(r#"keyed by host, and "health" is not a host"#);
+    apply(&world, "api.health").exits(1).says(r#"keyed by host, and "api.health" is not a host"#);
     world.set("STATECHECK_SECRETS", r#"{"queries": {"health": "b=c"}}"#);
     apply(&world, "127.0.0.1").exits(1).says("STATECHECK_SECRETS: the provider's secrets are keyed by host");
     assert_eq!(world.request_count(), 0);

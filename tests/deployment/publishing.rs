@@ -217,7 +217,7 @@ fn each_refusal_by_azure_has_a_next_step() {
             "az acr create --resource-group GROUP --name simulated --sku Basic --role-assignment-mode rbac",
         ),
         ("acr build", &[], "on free credits. Give --import"),
-        ("acr repository show", &[], "Get the right to pull"),
+        ("acr repository show", &[], "Get pull permission"),
         ("acr import", &["--import", "releases.test/statecheck:1"], "Data Importer"),
         ("bicep publish", &["--modules"], "Or copy dist/bicep into your project"),
     ] {

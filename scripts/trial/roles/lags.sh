@@ -53,7 +53,7 @@ print_lags() {
   {
     printf '\n%-10s %-7s %s\n%s' MEASURED OURS LAG "$lags"
     [[ -z ${logged_checks:-} ]] || printf '\nThe activity log had %s entries for the access check.\n' "$logged_checks"
-    printf '\nOne run in %s on %s, with %s. Each lag is good to about 5 s.\n' \
+    printf '\nOne run in %s on %s, with %s. Each lag is accurate to about 5 s.\n' \
       "$location" "$(date -u +%Y-%m-%d)" "$("$statecheck" --version)"
   } >"$logs/lags.txt"
   cat "$logs/lags.txt"

@@ -11,22 +11,22 @@ define_role_assumptions() {
   )
   for plane in "${planes[@]}"; do
     assumptions+=(
-      "$plane-refuses Without a role, the $plane service refuses a read of what is not there"
+      "$plane-refuses Without a role, the $plane service refuses to read even an item that does not exist"
       "$plane-check   The access check denies the $plane role before it is assigned, and allows it after"
-      "$plane-margin  The $plane role works once its usual time has passed and the access check allows it"
+      "$plane-margin  The $plane role works by the time that statecheck would assume it ready"
       "$plane-wait    statecheck sees the $plane role work, and does not pass before it keeps working"
     )
   done
   assumptions+=(
     "other-role     statecheck understands the access check, so another identity's role passes early"
-    "listed         A role that has arrived is in the caller's permissions, as it is defined"
+    "listed         Once a role takes effect, the caller's permissions list its actions"
     "secret-appears A deleted secret appears as soft-deleted within the time that --purged allows"
-    "secret-purged  --purged holds while a secret is soft-deleted, and passes after its purge"
+    "secret-purged  --purged keeps waiting while a secret is soft-deleted, and passes after its purge"
     "container      A deleted container is seen to be gone, and its name comes free"
     "storage-purged A storage account that is --deletable can be deleted, and re-created once --purged"
-    "group-held     --purged holds for a deleted group while its vault is soft-deleted"
+    "group-held     --purged keeps waiting for a deleted group while its vault is soft-deleted"
     "group-purged   --purged passes for that group after the vault's purge"
-    "vault-purged   --purged holds while a vault is soft-deleted, and passes after its purge"
+    "vault-purged   --purged keeps waiting while a vault is soft-deleted, and passes after its purge"
     "replay         Each trace replays to the exit code of its wait"
   )
   read_assumed_times || fail "the usual times cannot be read from $statecheck; use one that was built from this source"
@@ -53,7 +53,7 @@ describe_the_roles() {
   - five role assignments for you and one for that identity, all inside the group
 
 It then deletes them and the group, and purges the secret and the vault. We expect it to take about half an hour and
-to cost a few US cents. That is an estimate, not a bill that anyone has seen.
+to cost a few US cents. That cost is an estimate, and has not been measured.
 TEXT
 }
 

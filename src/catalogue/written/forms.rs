@@ -126,7 +126,7 @@ impl<'de> Visitor<'de> for LineVisitor {
     type Value = Line;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a condition, or an object with `when` and its words")
+        out.write_str("a condition, or an object with `when` and optionally `says` or `else`")
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Line, E> {

@@ -63,7 +63,7 @@ pub struct WrittenLink {
     /// For a probe: whatever the response, the probe delays the resource only while the resource is new.
     #[serde(default)]
     pub only_while_new: bool,
-    /// The link is a probe, which this machine or caller may be unable to make. Being unable to does not fail the
+    /// The link is a probe, which this machine or caller may be unable to make. That does not fail the
     /// resource.
     #[serde(default, rename = "try")]
     pub has_try: bool,
@@ -157,7 +157,9 @@ impl WrittenLink {
             addresses.push(Address::Resolve { names, to: self.to.take().ok_or("`resolve` needs `to`")? });
         }
         if self.token.is_some() || self.on.is_some() || !self.headers.is_empty() || self.to.is_some() {
-            return Err("`headers`, and one of `token` and `on`, go with `probe`, and `to` with `resolve`");
+            return Err(
+                "`headers`, `token` and `on` need `probe`, `token` and `on` exclude each other, and `to` needs `resolve`",
+            );
         }
         if self.body.is_some() {
             return Err("`body` goes with `post` or `probe`");

@@ -155,7 +155,11 @@ impl Search<'_> {
             if part.source == Source::Deleted {
                 return self.check_soft_deleted_lines(place, rule);
             }
-            self.note(place, &[("held", !rule.held.is_empty())], "only the resource itself can be held");
+            self.note(
+                place,
+                &[("held", !rule.held.is_empty())],
+                "it applies only to the resource itself, and not to a linked read",
+            );
             let keys = [("gone", !rule.gone.is_empty()), ("softDeleted", !rule.soft_deleted.is_empty())];
             self.note(place, &keys, "only the resource itself is polled until it is gone");
             if part.source == Source::Outside {
@@ -168,7 +172,7 @@ impl Search<'_> {
         }
         let mut is_reachable = true;
         for (index, variant) in rule.variants.iter().enumerate() {
-            let why = "an earlier variant has no condition, and so takes every answer";
+            let why = "an earlier variant has no condition, and so matches every answer";
             self.note(place, &[(&element("", "variants", index), !is_reachable)], why);
             is_reachable &= !variant.applies_to_every_answer();
             self.check_variant(&element(place, "variants", index), variant, judged);
@@ -261,7 +265,9 @@ impl Search<'_> {
         }
         match &link.rule {
             Some(_) if link.unchecked.is_some() => self.note(place, &[("rule", true)], "`unchecked` reads nothing"),
-            Some(_) if link.roles.is_some() => self.note(place, &[("rule", true)], "each row of `roles` has its own"),
+            Some(_) if link.roles.is_some() => {
+                self.note(place, &[("rule", true)], "each row of `roles` has its own `rule`")
+            }
             Some(_) if link.name_exists.is_some() => self.note(place, &[("rule", true)], "only the status counts"),
             Some(rule) => self.check_rule(&format!("{place}.rule"), rule, Judged::Part(part)),
             None => {}

@@ -70,7 +70,7 @@ pub fn read(path: &str, files: &Files, plan: &mut Plan) -> Result<Vec<Entry>, Pr
     let entries =
         files.read(path).and_then(parse).map_err(|problem| problem.within(file::label(path)).or_hint(HINT))?;
     if entries.is_empty() {
-        let problem = Problem::new("the state holds no resource of Azure or Entra, so there is nothing to see")
+        let problem = Problem::new("the state holds no resource of Azure or Entra, so there is nothing to wait for")
             .hint("run `terraform show -json` after the apply, in the same folder and workspace");
         plan.error = Some(problem.within(file::label(path)));
     }

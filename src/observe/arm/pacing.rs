@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 const RESERVE: f64 = 10.0;
 const BURST: f64 = 250.0 - RESERVE;
 const READS_PER_SECOND: f64 = 24.5;
-/// statecheck promises to open at most 64 connections. This limit is lower, since the pool can open a spare connection
+/// A run should open at most 64 connections. This limit is lower, since the pool can open a spare connection
 /// while it waits for another to become free.
 const CONCURRENT_REQUESTS: usize = 52;
 /// A request that takes longer than this counts only against its own subscription's limit on concurrent requests, so

@@ -13,7 +13,7 @@ use crate::text::{
 };
 
 const LISTS_LAG: &str =
-    "check the scope and what narrows it; Azure's list can lag by minutes, and holds no child resources";
+    "check the scope and its filters; Azure's list can lag by minutes, and holds no child resources";
 const USE_SHALLOW_DEPTH: &str = "use --depth shallow to judge the resource alone";
 
 pub fn explain(finding: &Finding) -> Problem {
@@ -43,7 +43,7 @@ fn after_deletion(AfterDeletion { purge, kept }: &AfterDeletion) -> Message {
         None => "",
         Some((true, true, _)) => "; nothing soft-deleted is left, and its provider calls the name free",
         Some((true, false, false)) => "; nothing soft-deleted is left",
-        Some((true, false, true)) => "; nothing soft-deleted is left, as far as could be read",
+        Some((true, false, true)) => "; nothing soft-deleted is left, among the lists that could be read",
         Some((false, true, _)) => "; its provider calls the name free",
         Some((false, false, true)) => "; whether its name is free could not be read",
         Some((false, false, false)) => {
@@ -57,10 +57,10 @@ fn grace_note(grace: Grace) -> Option<String> {
     let time = display(grace.time);
     Some(match (grace.reason, grace.is_over) {
         _ if grace.time.is_zero() => return None,
-        (GraceReason::MayHeal, false) => format!(" (this may heal, and gets {time})"),
-        (GraceReason::Outdated, false) => format!(" (this may be from before your change, and gets {time})"),
+        (GraceReason::MayHeal, false) => format!(" (it may recover; waiting up to {time})"),
+        (GraceReason::Outdated, false) => format!(" (this may be from before your change; waiting up to {time})"),
         (GraceReason::StillNew, false) => " (waited for while the resource is new)".to_owned(),
-        (GraceReason::Denied, false) => format!(" (a role may be on its way, and gets {time})"),
+        (GraceReason::Denied, false) => format!(" (a new role may not work yet; waiting up to {time})"),
         (_, false) => return None,
         (GraceReason::Denied, true) => format!(" (refused for {time})"),
         (_, true) => format!(" (unchanged for {time})"),
@@ -86,7 +86,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::StillExists(state) => {
             let state = state.as_ref().map(|state| format!(": {}", evidence::seen(&state.evidence)));
             it(format!("still exists{}", state.unwrap_or_default()))
-                .hint("check that its deletion was started; --deletable says what holds it")
+                .hint("check that its deletion was started; --deletable says what blocks it")
         }
         Fact::DeletionFailed(state) => plain(format!("its deletion failed: {}", evidence::seen(&state.evidence))),
         Fact::GoneByItsRule(sign) => {
@@ -116,7 +116,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::Name { is_free: true } => it("is free"),
         Fact::Name { is_free: false } => it("is still taken"),
         Fact::ReadToConfirm => it("was read to confirm that the 404 came from Azure"),
-        Fact::DeletionDenied(names) if names.is_empty() => plain("none forbids its deletion"),
+        Fact::DeletionDenied(names) if names.is_empty() => plain("no deny assignment forbids its deletion"),
         Fact::DeletionDenied(names) => plain(format!(
             "a deny assignment forbids its deletion: {}",
             first_few(names.iter().map(|name| shown(name)), ", ")
@@ -127,11 +127,11 @@ pub fn fact(fact: &Fact) -> Sentence {
             it(message!("is gone, but a soft-deleted resource keeps its name{}", advice))
         }
         Fact::Held(holder) => describe_conditions(std::slice::from_ref(holder), evidence::seen)
-            .hint("delete or detach what uses it; a deleted service can take minutes to let go"),
-        Fact::Locked(names) if names.is_empty() => plain("none holds it"),
+            .hint("delete or detach what uses it; a deleted service can take minutes to release it"),
+        Fact::Locked(names) if names.is_empty() => plain("no lock applies to it"),
         Fact::Locked(names) => it(format!("is locked by {}", first_few(names.iter().map(|name| shown(name)), ", ")))
-            .hint("remove the lock; one that was just removed can take minutes to go"),
-        Fact::Deletable => plain("no write is under way, and nothing that can be read holds it"),
+            .hint("remove the lock; a removal can take minutes to take effect"),
+        Fact::Deletable => plain("no write is under way, and nothing visible blocks its deletion"),
         Fact::Permitted(true) => it("is listed for the caller"),
         Fact::Permitted(false) => it("is not listed for the caller"),
         Fact::WaitByTime(by_time) => by_time::explain(by_time),
@@ -181,7 +181,7 @@ pub fn fact(fact: &Fact) -> Sentence {
         Fact::NoResource => plain("the answer holds no resource").hint("check the id and the endpoint"),
         Fact::TooCostly => plain("its conditions are too costly to evaluate on this answer")
             .hint("use exact paths in place of `..`, and fewer nested filters"),
-        Fact::TooMuchCaptured => plain("its captured values take the run past the limit of 64 MiB of them")
+        Fact::TooMuchCaptured => plain("its captured values take the run past the limit of 64 MiB for captures")
             .hint("capture single values in place of whole answers"),
         Fact::EmptyList => plain("the list is empty, waiting for at least one element"),
         Fact::NoneSelected => plain("none of them belongs to this resource"),
@@ -259,7 +259,7 @@ pub fn fact(fact: &Fact) -> Sentence {
                 .hint(USE_SHALLOW_DEPTH)
         }
         Fact::NoProbe(probe) => part::why_not_seen(&probe.why).into(),
-        Fact::TooManyLinks => plain("its links lead on for more than 32 steps").hint(USE_SHALLOW_DEPTH),
+        Fact::TooManyLinks => plain("its related reads are nested more than 32 deep").hint(USE_SHALLOW_DEPTH),
         Fact::TooManyParts => plain("its related reads take the run past the limit of 10,000 checks")
             .hint("split the checks over several runs, or use --depth shallow"),
         Fact::Unchecked(unchecked) => part::why_not_seen(&unchecked.why)
@@ -326,7 +326,7 @@ fn http_hint(status: u64, has_token: bool) -> &'static str {
         }
         401 | 403 => "add --audience to send a token, or --header to send a key",
         404 => "check the URL's path, and that the application has been deployed",
-        _ => "read the service's own log, or allow it longer with --timeout",
+        _ => "read the service's own log, or allow a longer --timeout",
     }
 }
 

@@ -19,7 +19,7 @@ pub fn explain(latest: &Latest) -> Problem {
         Some(Hold::Consecutive(count)) => {
             problem.reason += format!(", but so far in only {} of {} consecutive polls", count.seen, count.wanted);
             problem = problem.hint(
-                "Azure's replicas answer in turn: allow a longer --timeout, or accept a single successful poll with --stable-for 0",
+                "Azure's replicas can disagree for a while: allow a longer --timeout, or accept a single successful poll with --stable-for 0",
             );
         }
         None => {}

@@ -36,7 +36,7 @@ pub fn warning(warning: &Warning) -> Message {
             first_few(names.iter().map(|name| quoted(name)), ", ")
         ),
         Warning::NotDeep(names) => message!(
-            "--depth deep does not apply to {}, as own conditions replace the rule; --also keeps it",
+            "--depth deep does not apply to {}, as your own conditions replace the rule; --also keeps it",
             first_few(names.iter().map(|name| quoted(name)), ", ")
         ),
         Warning::UnusedKey(UnusedKey { resource_type, place, key, why }) => {

@@ -87,7 +87,7 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
         WhyNotSeen::Expression => Problem::new("its id is an unevaluated expression"),
         WhyNotSeen::NotEvaluated => Problem::new("what-if could not evaluate it"),
         WhyNotSeen::MayNotChange => Problem::new("what-if could not tell whether it changes"),
-        WhyNotSeen::OnlyInState => Problem::new("Azure has no read that shows it"),
+        WhyNotSeen::OnlyInState => Problem::new("Azure has no API that reads it"),
         WhyNotSeen::NotDeployed => Problem::new("the tool that lists it has not finished creating it"),
         WhyNotSeen::PartInATeardown => {
             Problem::new("it is only a part of another resource, so its own deletion cannot be seen")
@@ -120,13 +120,11 @@ pub fn why_not_seen(why: &WhyNotSeen) -> Problem {
             Problem::new(format!("its scope has no {kind} to probe")).hint(WITHOUT_DEEP)
         }
         WhyNotSeen::RoleNotAllowed => {
-            Problem::new("Azure's access check still did not allow it at the end of its longest time")
+            Problem::new("Azure's access check still did not allow it after the maximum wait")
                 .hint("check its principal and scope; to wait longer, give --settle a longer time")
         }
-        WhyNotSeen::RoleNotListed => {
-            Problem::new("the caller's permissions still lacked it at the end of its longest time")
-                .hint("sign in again; to wait longer, give --settle a longer time")
-        }
+        WhyNotSeen::RoleNotListed => Problem::new("the caller's permissions still lacked it after the maximum wait")
+            .hint("sign in again; to wait longer, give --settle a longer time"),
         WhyNotSeen::RoleOnManagementGroup => Problem::new("a data role on a management group can take hours to work")
             .hint("assign it on the subscription or below, where it takes minutes"),
         WhyNotSeen::RoleDenied(name) => {

@@ -26,8 +26,8 @@ pub fn explain(resource_type: &str, doubt: &RuleDoubt) -> Message {
             message!("`without` leaves nothing that says when its {} is ready, so any answer could pass", called)
         }
         RuleDoubt::FailuresLost => Message::from(
-            "it names no failure, and replaces a built-in rule that does; \
-             \"extends\": true keeps those, and \"extends\": false says that this is meant",
+            "it has no failure condition, but replaces a built-in rule that has some; \
+             \"extends\": true keeps those, and \"extends\": false drops them without this warning",
         ),
     };
     message!("the rule for {}: {}", quoted(resource_type), what)

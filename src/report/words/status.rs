@@ -58,7 +58,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
         }
         Meaning::Forbidden(access) => said.hint(grant(access)),
         Meaning::NoStateYet => Problem::new(format!("HTTP {status}: there is no state to read yet")),
-        Meaning::NotOffered => said.within("Azure offers no read of it"),
+        Meaning::NotOffered => said.within("Azure has no API to read it"),
         Meaning::OnlyListed => said.within("the scope lists it, but it is not there"),
         Meaning::Gone => said.within("is gone"),
         Meaning::GoneUnseen => said.within("is not there, and was never seen"),
@@ -66,7 +66,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
             said.within("this 404 does not say that the resource is gone").hint("check the id and the endpoint")
         }
         Meaning::UnclearParent => said
-            .within("its 404 has an unfamiliar form, and nothing above it is answered as Resource Manager would")
+            .within("its 404 has an unfamiliar form, and no read of a parent confirmed that Resource Manager sent it")
             .hint("check the id and the endpoint"),
         Meaning::Vanished => said.within("is no longer there").hint("look in the activity log for who deleted it"),
         Meaning::NotFound => {
@@ -95,7 +95,7 @@ fn interpret(answer: &StatusAnswer, meaning: &Meaning) -> Problem {
             said.hint("register the provider that Azure names in that subscription")
         }
         Meaning::Unexpected => said.hint(message!(
-            "check the id, the api-version and the method; if this answer passes by itself, add --retry-on {}",
+            "check the id, the api-version and the method; if this error is transient, add --retry-on {}",
             status
         )),
     }

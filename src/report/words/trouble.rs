@@ -12,9 +12,9 @@ const REACH_THE_NAME_SERVER: &str = "check that the name server can be reached f
 
 pub fn explain(trouble: &Trouble) -> Problem {
     match trouble {
-        Trouble::Silence(limit) => Problem::new(format!("no whole answer came within {}", display(*limit))),
+        Trouble::Silence(limit) => Problem::new(format!("no complete answer came within {}", display(*limit))),
         Trouble::CutOff => Problem::new("no answer came before the deadline"),
-        Trouble::StillQueued => Problem::new("its turn to ask did not come before the deadline")
+        Trouble::StillQueued => Problem::new("its request was still queued at the deadline")
             .hint("requests are paced, for Resource Manager at about 25 a second: allow a longer --timeout"),
         Trouble::Throttled => Problem::new("the service is throttling this caller"),
         Trouble::NameNotFound { host, cause } => Problem::new(format!("the name {host} cannot be looked up: {cause}"))
@@ -23,8 +23,10 @@ pub fn explain(trouble: &Trouble) -> Problem {
             .hint("check the firewall, the route and any HTTPS_PROXY"),
         Trouble::ConnectionBroke { host, cause } => Problem::new(format!("the connection to {host} broke: {cause}")),
         Trouble::Certificate { host, flaw } => certificate(host, flaw),
-        Trouble::OutOfFiles => Problem::new("it could not be asked, as this process may open no more files or sockets")
-            .hint("raise the limit, for example with `ulimit -n 1024`"),
+        Trouble::OutOfFiles => {
+            Problem::new("the request could not be sent, as this process may open no more files or sockets")
+                .hint("raise the limit, for example with `ulimit -n 1024`")
+        }
         Trouble::TooLarge => Problem::new("the answer is larger than the limit of 16 MiB").hint(ASK_FOR_LESS),
         Trouble::TooDense => {
             Problem::new("the answer holds too many values to fit the limit of 256 MiB of memory").hint(ASK_FOR_LESS)
@@ -33,7 +35,7 @@ pub fn explain(trouble: &Trouble) -> Problem {
             Problem::new(format!("the answer's body is compressed as {}, and cannot be unpacked", shown(coding)))
                 .hint("only gzip and deflate are read: check any Accept-Encoding header, and any proxy")
         }
-        Trouble::NotJson => Problem::new("the answer is a 200 that is not whole JSON")
+        Trouble::NotJson => Problem::new("the answer is a 200 that is not complete JSON")
             .hint("a proxy or sign-in page may be answering in Azure's place"),
         Trouble::NextPageElsewhere => {
             Problem::new("the list's next page is on another host, where the token may not go").hint(NARROW_THE_LIST)
@@ -64,10 +66,10 @@ pub fn explain(trouble: &Trouble) -> Problem {
         Trouble::DnsSilence(limit) => {
             Problem::new(format!("the lookup failed: no answer within {}", display(*limit))).hint(REACH_THE_NAME_SERVER)
         }
-        Trouble::NoTokenFor(audience) => {
-            Problem::new(format!("STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot serve {audience}"))
-                .hint("unset it, or choose another way of signing in with --auth")
-        }
+        Trouble::NoTokenFor(audience) => Problem::new(format!(
+            "STATECHECK_ACCESS_TOKEN is for Resource Manager only, and cannot be used for {audience}"
+        ))
+        .hint("unset it, or choose another way of signing in with --auth"),
         Trouble::NoGraph => Problem::new("Microsoft Graph's address is not known for this endpoint")
             .hint("set STATECHECK_GRAPH_ENDPOINT"),
         Trouble::SignInSilence(Some(limit)) => {

@@ -104,7 +104,7 @@ async fn a_later_fault_does_not_hide_a_denial() {
     let finding = words::explain_check(&azure.run(json!({"resourceId": HUB, "timeout": 10})).await.checks[0]);
     assert_eq!(
         finding.reason.with_flags(),
-        "HTTP 403 AuthorizationFailed (a role may be on its way, and gets 15m); after that, no answer came before the deadline"
+        "HTTP 403 AuthorizationFailed (a new role may not work yet; waiting up to 15m); after that, no answer came before the deadline"
     );
     assert!(finding.hint.as_ref().is_some_and(|hint| hint.contains("az role assignment create")));
 }

@@ -34,7 +34,7 @@ pub fn azure_id_of(terraform_id: &str, is_teardown: bool) -> Result<String, Prob
         Meaning::PartOf(other) if is_teardown => {
             Err(refusal(text, "is only a part of another resource in Azure, so its own deletion cannot be seen").hint(
                 format!(
-                    "to wait for that resource, give its own `id`, which is {}; to wait for the part to leave it, give that with `until`",
+                    "to wait for that resource, give its own `id`, which is {}; to wait for the part's removal, give that id with an `until` condition",
                     quoted(&other)
                 ),
             ))
@@ -88,8 +88,9 @@ pub fn is_only_an_id(text: &str) -> bool {
 fn meaning_of(text: &str) -> Result<Meaning, Problem> {
     // This comes first, since a secret or a container may be named like the start of an id.
     if let Some(hint) = data_plane_hint(text) {
-        return Err(refusal(text, "is an address on a data plane, and no id of Resource Manager")
-            .hint(format!("{hint}; {URL_HINT}")));
+        return Err(
+            refusal(text, "is a data-plane address, and not a Resource Manager id").hint(format!("{hint}; {URL_HINT}"))
+        );
     }
     if text.contains("://") || text.contains('?') {
         return Ok(Meaning::AsWritten);
@@ -163,7 +164,7 @@ fn child_in_graph(given_list: Option<&str>, segments: &[&str]) -> Option<String>
 }
 
 fn unsupported_entra_object(text: &str) -> Problem {
-    refusal(text, "is no application, service principal or group of Entra, and lies below none")
+    refusal(text, "is not an Entra application, service principal or group, nor a part of one")
         .hint(format!("give the `id` of one of those; {URL_HINT}"))
 }
 
@@ -176,7 +177,7 @@ fn meaning_of_single_id(id: ResourceId) -> Result<Meaning, Problem> {
         let holder = id.top_resource().map(|holder| format!(", which is {}", quoted(holder.path())));
         return Err(refusal(
             id.path(),
-            "is a secret, an action or on a data plane, so Resource Manager has no read of it",
+            "is a secret, an action or on a data plane, so Resource Manager cannot read it",
         )
         .hint(format!("give the `id` of the resource that holds it{}", holder.unwrap_or_default())));
     }
@@ -220,7 +221,7 @@ fn meaning_of_joined_id(text: &str, first: ResourceId, rest: &str) -> Result<Mea
         Some(id) => Ok(Meaning::PartOf(id.path().to_owned())),
         // The user joined these ids with `;`, not Terraform. The id parser will say what is wrong.
         None if !text.contains('|') => Ok(Meaning::AsWritten),
-        None => Err(refusal(text, "is joined from several parts, and reading the first would not show it").hint(
+        None => Err(refusal(text, "combines several ids, and reading the first would not show this resource").hint(
             "give its `resource_manager_id` if it has one, or else what it belongs to, such as its `scope` or `network_manager_id`",
         )),
     }
