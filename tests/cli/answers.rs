@@ -56,7 +56,7 @@ fn a_hung_request_is_abandoned() {
         .serve(HUB, [fault(Fault::Hang), hub("Provisioned")])
         .wait(&["--resource-id", HUB, "--request-timeout", "1s"])
         .exits(0)
-        .says("no whole answer");
+        .says("no complete answer");
 }
 
 #[test]

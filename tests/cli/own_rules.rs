@@ -172,7 +172,7 @@ fn cyclic_and_endless_links_terminate() {
         let rule = json!({"type": "A.B/c", "apiVersion": "1", "base": "provisioning", "links": [{"called": "twin", "get": path}]});
         let run =
             world.wait(&["--resource-id", &target, "--rules", &world.file("rules.json", rule.to_string())]).exits(code);
-        assert_eq!(run.stderr.contains("more than 32 steps"), code == 3);
+        assert_eq!(run.stderr.contains("nested more than 32 deep"), code == 3);
     }
 }
 

@@ -157,7 +157,7 @@ fn a_skipped_resource_is_a_warning_in_every_report_unless_the_skip_leaves_no_dou
         (on_github(), id("Microsoft.Resources/deployments/main"), id("Microsoft.Compute/disks/d"));
     world.set("TF_BUILD", "True").set("AGENT_TEMPDIRECTORY", ".");
     world.serve(&main, [deployed(&[&disk])]).serve(&disk, [Reply::error(405, "No")]);
-    let run = world.wait(&[&main, "--quiet"]).exits(0).says("warning: skipped disk \"d\": Azure offers no read");
+    let run = world.wait(&[&main, "--quiet"]).exits(0).says("warning: skipped disk \"d\": Azure has no API to read it");
     run.says("::warning title=statecheck::skipped disk").says("##vso[task.logissue type=warning]skipped disk");
     assert_eq!(world.run(&[&main, "--quiet", "--exclude", "d"]).exits(0).stderr, "");
     world.serve(&disk, [properties(json!({"provisioningState": "Succeeded", "diskState": "ReadyToUpload"}))]);

@@ -90,7 +90,7 @@ fn each_kind_of_target_replays() {
 fn a_replay_applies_a_patch_and_fails_on_a_read_that_the_trace_lacks() {
     let world = World::new();
     world.serve(HUB, [hub("Provisioning")]);
-    world.wait(&[HUB, "--max-iterations", "2", "--trace", "run.jsonl"]).exits(124).says("--trace").hides("--exclude");
+    world.wait(&[HUB, "--max-iterations", "2", "--trace", "run.jsonl"]).exits(124).hides("--trace").hides("--exclude");
     let patch = |more: Value| {
         let without = ["routingState == Provisioned", "routingState == Provisioning"];
         let mut rule = json!({"type": "Microsoft.Network/virtualHubs", "extends": true, "without": without});
