@@ -179,7 +179,7 @@ impl Tokens {
         let _turn = self.fetches.acquire().await;
         let fetched = timeout(limit, self.credential.fetch(audience, subscription)).await.map_err(timed_out)?;
         let grant = fetched.map_err(|fault| self.with_other_ways(fault))?;
-        tracing::debug!("got a token for {audience}, valid for {}", duration::display(grant.lifetime));
+        tracing::info!("got a token for {audience}, valid for {}", duration::display(grant.lifetime));
         let mut other_ways = self.ways_except(self.way);
         other_ways.retain(|way| Some(*way) != grant.way);
         let token = Rc::new(Token::new(grant, other_ways)?);

@@ -98,7 +98,7 @@ fn shell_safe<'a>(value: &'a str, variable: &str) -> Result<&'a str, Problem> {
 #[async_trait(?Send)]
 impl Credential for DeveloperTools {
     async fn fetch(&self, audience: &str, subscription: Option<&str>) -> Result<Grant, Fault> {
-        tracing::debug!("signing in with az or azd");
+        tracing::info!("signing in with az or azd");
         let account =
             self.account(subscription).map_err(|problem| Fault::permanent(Trouble::SignInRefused(problem.into())))?;
         let mut answer = ask_az(Arc::new(ChildProcess), audience, account).await;

@@ -21,7 +21,7 @@ fn build(context: &Context<'_>) -> Result<Box<dyn Credential>, Problem> {
 #[async_trait(?Send)]
 impl Credential for GivenToken {
     async fn fetch(&self, _: &str, _: Option<&str>) -> Result<Grant, Fault> {
-        tracing::debug!("signing in with the token in {VARIABLE}");
+        tracing::info!("signing in with the token in {VARIABLE}");
         Ok(Grant { secret: self.0.clone(), lifetime: duration::LONGEST, with: VARIABLE, way: None })
     }
 

@@ -51,7 +51,7 @@ impl Sdk {
         secret: &str,
         credential: impl FnOnce(ClientOptions) -> azure_core::Result<Arc<C>>,
     ) -> Result<Grant, Fault> {
-        tracing::debug!("signing in with {}", self.with);
+        tracing::info!("signing in with {}", self.with);
         let transport = SdkTransport::new(Arc::clone(&self.transport), self.managed.clone());
         let mut cloud = CustomConfiguration::default();
         cloud.authority_host.clone_from(&self.authority);

@@ -15,6 +15,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::Deserialize;
+use serde_json::Value;
+
 pub use body::BodyTemplate;
 pub use circumstance::Circumstance;
 pub use link::{Address, Depth, Link, Probe, Purpose};
@@ -102,7 +105,9 @@ impl Catalogue {
 
     fn built_in_at(&self, index: usize) -> &Arc<TypeRule> {
         self.parsed[index].get_or_init(|| {
-            let rule = serde_json::from_str(TEXTS[index]).expect("the tests parse every built-in rule");
+            // A user's rule is read from a `Value` too, and a second way to read rules would enlarge the binary.
+            let rule = serde_json::from_str::<Value>(TEXTS[index]).and_then(|json| TypeRule::deserialize(&json));
+            let rule = rule.expect("the tests parse every built-in rule");
             Arc::new(TypeRule { json: TEXTS[index].into(), ..rule })
         })
     }

@@ -134,6 +134,6 @@ pub fn log_requests(console: Console) -> tracing::subscriber::DefaultGuard {
         .with_target(false)
         .with_level(false)
         .with_writer(move || console.clone());
-    let ours = Targets::new().with_target("statecheck", tracing::Level::DEBUG);
+    let ours = Targets::new().with_target("statecheck", tracing::Level::INFO);
     tracing::subscriber::set_default(tracing_subscriber::registry().with(lines).with(ours))
 }

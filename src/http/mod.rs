@@ -83,8 +83,8 @@ impl Request {
         let silence = |_| Fault::transient(Trouble::Silence(limit));
         let result = tokio::time::timeout(limit, transport.send(self)).await.map_err(silence).flatten();
         match &result {
-            Ok(response) => tracing::debug!("{method} {place}: {}, {} bytes", response.status, response.body.len()),
-            Err(_) => tracing::debug!("{method} {place}: no answer"),
+            Ok(response) => tracing::info!("{method} {place}: {}, {} bytes", response.status, response.body.len()),
+            Err(_) => tracing::info!("{method} {place}: no answer"),
         }
         result
     }

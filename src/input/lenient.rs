@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use clap::ValueEnum;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, SeqAccess, Unexpected, Visitor};
+use serde::de::{DeserializeOwned, Error, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -59,7 +59,7 @@ impl<'de> Deserialize<'de> for Text {
 
 struct ListVisitor<T>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
+impl<'de, T: DeserializeOwned> Visitor<'de> for ListVisitor<T> {
     type Value = Option<Vec<T>>;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -71,11 +71,11 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
     }
 
     fn visit_str<E: Error>(self, lone: &str) -> Result<Self::Value, E> {
-        Ok(Some(vec![T::deserialize(Value::from(lone)).map_err(E::custom)?]))
+        Ok(Some(vec![T::deserialize(&Value::from(lone)).map_err(E::custom)?]))
     }
 
     fn visit_u64<E: Error>(self, lone: u64) -> Result<Self::Value, E> {
-        Ok(Some(vec![T::deserialize(Value::from(lone)).map_err(E::custom)?]))
+        Ok(Some(vec![T::deserialize(&Value::from(lone)).map_err(E::custom)?]))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, lone: A) -> Result<Self::Value, A::Error> {
@@ -174,7 +174,7 @@ pub fn checks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<O
     Ok(list::<D, UnnestedCheck>(deserializer)?.map(|checks| checks.into_iter().map(|check| check.0).collect()))
 }
 
-fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
+fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<Vec<T>>, D::Error> {
     deserializer.deserialize_any(ListVisitor(PhantomData))
 }
 

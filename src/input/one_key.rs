@@ -12,7 +12,7 @@ use crate::model::cloud::Realm;
 use crate::text::Problem;
 
 pub fn validate_one_key(key: &str, value: Value) -> Vec<Problem> {
-    let mut options = match Options::deserialize(json!({key: value})) {
+    let mut options = match Options::deserialize(&json!({key: value})) {
         Ok(options) => options,
         Err(error) => return vec![json_file::explain(&error)],
     };

@@ -153,7 +153,7 @@ pub fn secret_captures(checks: &[Value]) -> HashSet<String> {
     let mut names = HashSet::new();
     for check in checks {
         let options =
-            Options::deserialize(json!({"method": check["method"], "capture": check["capture"]})).unwrap_or_default();
+            Options::deserialize(&json!({"method": check["method"], "capture": check["capture"]})).unwrap_or_default();
         for (name, path) in options.capture.unwrap_or_default() {
             if options.method == Some(Method::Post) || names_a_secret(&name) || names_a_secret(&path) {
                 names.insert(name);

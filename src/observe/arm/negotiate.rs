@@ -64,7 +64,7 @@ impl Arm {
                 answer.versions = Some(OfferedVersions { best: better.to_owned(), all });
                 return Ok(reply);
             }
-            tracing::debug!("{kind} refuses api-version {version}; switching to {better}");
+            tracing::info!("{kind} refuses api-version {version}; switching to {better}");
             refused.push(std::mem::replace(&mut version, better.to_owned()));
             self.learned.borrow_mut().insert(kind.clone(), version.clone());
         }
