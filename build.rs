@@ -1,12 +1,17 @@
-//! Indexes the catalogue's files by type, so that adding a rule needs no Rust and a run parses only those it uses.
+//! Packs the catalogue's files and indexes them by type, so that adding a rule needs no Rust, and a run unpacks and
+//! parses only the rules that it uses.
 
 use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
+use miniz_oxide::deflate::compress_to_vec;
 use serde_json::Value;
 
 const RULES: &str = "src/catalogue/rules";
+/// A batch of this many rules is about as long as deflate's window, so a larger one would hardly compress better.
+const RULES_PER_BATCH: usize = 64;
+const BEST_COMPRESSION: u8 = 9;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={RULES}");
@@ -24,6 +29,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     index.sort();
-    let source = format!("const TEXTS: &[&str] = &{texts:?};\nconst INDEX: &[(&str, usize)] = &{index:?};\n");
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), source)?)
+    let pack = |batch: &[String]| compress_to_vec(batch.join("\n").as_bytes(), BEST_COMPRESSION);
+    let batches: Vec<Vec<u8>> = texts.chunks(RULES_PER_BATCH).map(pack).collect();
+    let batches: Vec<String> = batches.iter().map(|bytes| format!("&{bytes:?}")).collect();
+    let source = [
+        format!("pub const COUNT: usize = {};", texts.len()),
+        format!("const RULES_PER_BATCH: usize = {RULES_PER_BATCH};"),
+        format!("static BATCHES: &[&[u8]] = &[{}];", batches.join(", ")),
+        format!("static INDEX: &[(&str, usize)] = &{index:?};"),
+    ];
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), source.join("\n"))?)
 }

@@ -3,6 +3,7 @@
 mod body;
 mod circumstance;
 mod link;
+mod packed;
 pub mod patch;
 mod role;
 mod role_facts;
@@ -34,21 +35,17 @@ pub use written::{UnusedKey, WrittenRule, is_version};
 /// With fewer consecutive good polls, all the responses could come from one replica.
 pub const FEWEST_CONSECUTIVE_POLLS: u32 = 5;
 
-// The generated file defines `TEXTS`, which has each built-in rule as JSON, and `INDEX`, a sorted list of lower-case
-// resource types, each with the index of its rule in `TEXTS`.
-include!(concat!(env!("OUT_DIR"), "/rules.rs"));
-
 /// The rules of one run. A built-in rule is parsed when it is first needed, so that startup stays quick.
 pub struct Catalogue {
     /// The user's rules. They replace the built-in rules for their types.
     own: Vec<Arc<TypeRule>>,
-    /// The parsed rule for each of `TEXTS`.
+    /// Each built-in rule, by its number, once it has been parsed.
     parsed: Vec<OnceCell<Arc<TypeRule>>>,
 }
 
 impl Catalogue {
     pub fn built_in() -> Self {
-        Self { own: Vec::new(), parsed: vec![OnceCell::new(); TEXTS.len()] }
+        Self { own: Vec::new(), parsed: vec![OnceCell::new(); packed::COUNT] }
     }
 
     /// Returns this catalogue with more rules, which replace any for the same types.
@@ -85,30 +82,28 @@ impl Catalogue {
     /// Returns every type with its rule, sorted by type.
     pub fn all(&self) -> Vec<(&str, &TypeRule)> {
         let mut by_type = BTreeMap::new();
-        for rule in (0..TEXTS.len()).map(|index| self.built_in_at(index)).chain(&self.own) {
+        for rule in (0..packed::COUNT).map(|number| self.built_in_at(number)).chain(&self.own) {
             by_type.extend(rule.types().map(|kind| (kind.to_ascii_lowercase(), (kind, rule.as_ref()))));
         }
         by_type.into_values().collect()
     }
 
     /// Returns the JSON text of all built-in data that refers to a role by its id.
-    pub fn texts_about_roles() -> impl Iterator<Item = &'static str> {
-        let found = INDEX.binary_search_by_key(&"microsoft.authorization/roleassignments", |(kind, _)| kind).ok();
-        found.map(|found| TEXTS[INDEX[found].1]).into_iter().chain([role_facts::TEXT])
+    pub fn texts_about_roles() -> impl Iterator<Item = String> {
+        let rule = packed::number_for("Microsoft.Authorization/roleAssignments").map(packed::text);
+        rule.into_iter().chain([role_facts::TEXT.to_owned()])
     }
 
     fn built_in_for(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
-        let wanted = resource_type.to_ascii_lowercase();
-        let found = INDEX.binary_search_by_key(&wanted.as_str(), |(kind, _)| kind).ok()?;
-        Some(self.built_in_at(INDEX[found].1))
+        Some(self.built_in_at(packed::number_for(resource_type)?))
     }
 
-    fn built_in_at(&self, index: usize) -> &Arc<TypeRule> {
-        self.parsed[index].get_or_init(|| {
+    fn built_in_at(&self, number: usize) -> &Arc<TypeRule> {
+        self.parsed[number].get_or_init(|| {
+            let json = packed::text(number);
             // A user's rule is read from a `Value` too, and a second way to read rules would enlarge the binary.
-            let rule = serde_json::from_str::<Value>(TEXTS[index]).and_then(|json| TypeRule::deserialize(&json));
-            let rule = rule.expect("the tests parse every built-in rule");
-            Arc::new(TypeRule { json: TEXTS[index].into(), ..rule })
+            let rule = serde_json::from_str::<Value>(&json).and_then(|value| TypeRule::deserialize(&value));
+            Arc::new(TypeRule { json, ..rule.expect("the tests parse every built-in rule") })
         })
     }
 }

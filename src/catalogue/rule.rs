@@ -1,6 +1,5 @@
 //! The types that a parsed rule is converted into, each for one purpose. The module `written` has the file format.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -45,7 +44,7 @@ pub struct TypeRule {
     /// Whether this is a built-in rule that a user's patch has changed.
     pub is_patched: bool,
     /// The whole rule, in the file format.
-    pub json: Cow<'static, str>,
+    pub json: String,
 }
 
 impl TypeRule {

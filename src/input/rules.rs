@@ -136,7 +136,7 @@ pub fn parse(json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
     let type_losing_failures = written.types().find(|kind| patch::loses_failures(kind, json));
     warnings.extend(type_losing_failures.map(|kind| Warning::Rule(kind.to_owned(), RuleDoubt::FailuresLost)));
     let rule = written.try_into().map_err(Problem::new)?;
-    Ok((TypeRule { json: json.to_string().into(), ..rule }, warnings))
+    Ok((TypeRule { json: json.to_string(), ..rule }, warnings))
 }
 
 fn parse_patch(written: &WrittenRule, json: &Value) -> Result<(TypeRule, Vec<Warning>), Problem> {
@@ -150,5 +150,5 @@ fn parse_patch(written: &WrittenRule, json: &Value) -> Result<(TypeRule, Vec<War
     let unused_keys = written.unused_keys().into_iter().filter(is_still_unused).map(Warning::UnusedKey);
     let warnings = doubts.into_iter().map(|doubt| Warning::Rule(kind.to_owned(), doubt)).chain(unused_keys).collect();
     let rule = whole.try_into().map_err(Problem::new)?;
-    Ok((TypeRule { is_patched: true, json: whole_json.to_string().into(), ..rule }, warnings))
+    Ok((TypeRule { is_patched: true, json: whole_json.to_string(), ..rule }, warnings))
 }

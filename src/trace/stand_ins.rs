@@ -17,9 +17,11 @@ const NEAR_NIL_GUID_PREFIX: &str = "00000000-0000-0000-0000-00000000000";
 
 /// The rules identify built-in roles by these ids, which are the same in every tenant.
 static ROLE_IDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let in_text =
-        |text: &'static str| guid_starts(text).into_iter().map(move |at| text[at..at + GUID_LENGTH].to_lowercase());
-    Catalogue::texts_about_roles().flat_map(in_text).collect()
+    let mut ids = HashSet::new();
+    for text in Catalogue::texts_about_roles() {
+        ids.extend(guid_starts(&text).into_iter().map(|at| text[at..at + GUID_LENGTH].to_lowercase()));
+    }
+    ids
 });
 
 /// The numbers of the stand-ins (replacement values) assigned so far. Both maps have lower-case keys.

@@ -8,7 +8,7 @@ mod remove;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Catalogue, INDEX, Lines};
+use super::{Catalogue, Lines, packed};
 use crate::condition::Condition;
 use crate::text::{Problem, closest, quoted};
 use remove::Removal;
@@ -72,7 +72,7 @@ fn built_in_json(resource_type: &str) -> Option<Value> {
 
 fn nothing_to_extend(resource_type: &str) -> Problem {
     let wanted = resource_type.to_lowercase();
-    let distances = INDEX.iter().map(|(known, _)| (strsim::levenshtein(known, &wanted), *known));
+    let distances = packed::types().map(|known| (strsim::levenshtein(known, &wanted), known));
     let nearest = distances.filter(|(distance, _)| *distance <= 3).min().and_then(|(_, known)| type_as_written(known));
     let problem = Problem::new("it has `extends`, but there is no built-in rule for its type");
     match nearest {
@@ -115,12 +115,7 @@ fn child_type_with(condition: &Condition, resource_type: &str) -> Option<String>
         built_in_json(child).iter_mut().for_each(|rule| removal.apply_to(rule));
         removal.unmatched().count() == 0
     };
-    INDEX
-        .iter()
-        .map(|(known, _)| *known)
-        .filter(|known| known.starts_with(&prefix))
-        .find(has_the_condition)
-        .and_then(type_as_written)
+    packed::types().filter(|known| known.starts_with(&prefix)).find(has_the_condition).and_then(type_as_written)
 }
 
 fn mentions_provisioning_state(rule: &Value) -> bool {

@@ -15,16 +15,16 @@ use crate::catalogue::{Base, Line, Lines, OnStopped, StoppedKind, Template};
 use crate::condition::{Condition, Path};
 use crate::text::{Problem, duration, quoted};
 
-const BASES_AS_JSON: &str = include_str!("../bases.json");
+static BASES_AS_JSON: LazyLock<Value> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../bases.json")).expect("the tests parse every base"));
 
 static BASES: LazyLock<BTreeMap<String, Lines>> =
-    LazyLock::new(|| serde_json::from_str(BASES_AS_JSON).expect("the tests parse every base"));
+    LazyLock::new(|| BTreeMap::deserialize(&*BASES_AS_JSON).expect("the tests parse every base"));
 
 impl Base {
     /// The base's lines, in the file format.
     pub fn json(name: &str) -> Option<Value> {
-        static ALL: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(BASES_AS_JSON).unwrap_or_default());
-        ALL.get(name).cloned()
+        BASES_AS_JSON.get(name).cloned()
     }
 
     pub fn names() -> Vec<&'static str> {

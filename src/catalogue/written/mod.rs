@@ -201,7 +201,7 @@ impl TryFrom<WrittenRule> for TypeRule {
             source: take(&mut written.source),
             rule: Arc::new(written.try_into()?),
             is_patched: false,
-            json: "".into(),
+            json: String::new(),
         })
     }
 }
