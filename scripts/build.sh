@@ -19,21 +19,20 @@ flags=(
   # Keeps the builder's home folder out of the binary.
   "--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo"
 )
-for_the_binary=()
 if [[ $target == x86_64-* ]]; then
-  # A panic aborts, so only a backtrace would use the Rust code's unwind tables, which are 1 MB. The compiler's
-  # -C force-unwind-tables=no does not drop them from this build, and LLD can only drop those of the C libraries too,
-  # without which the unwinder aborts when the Azure SDK takes a backtrace. So GNU ld gets this one rule.
-  rule=$(realpath --canonicalize-missing "${CARGO_TARGET_DIR:-target}/no-unwind-tables.ld")
-  mkdir -p "$(dirname "$rule")"
-  echo "SECTIONS { /DISCARD/ : { *.rcgu.o(.eh_frame .gcc_except_table*) } } INSERT AFTER .text;" >"$rule"
-  for_the_binary=(-C linker-features=-lld "-Clink-arg=-T$rule")
-  # LLVM then shares repeated runs of instructions, as it does for ARM by default.
-  for_the_binary+=(-C llvm-args=-enable-machine-outliner=always)
+  # These flags make the binary smaller. They need LLD, which Rust brings along only for this processor.
+  flags+=(
+    # A panic aborts, so only a backtrace would use unwind tables. LLVM writes them regardless while any debug
+    # information is present, and the standard library has some, so the linker strips that before it generates code.
+    -C force-unwind-tables=no -C linker-plugin-lto "-Clink-arg=-Wl,--lto-newpm-passes=strip"
+    # Frame pointers shorten the unwind tables that remain.
+    -C force-frame-pointers=yes
+    # Identical functions are merged, and similar ones are put side by side, where they compress better.
+    "-Clink-arg=-Wl,--icf=all,--bp-compression-sort=both"
+  )
 fi
 # Cargo's own separator lets a flag hold a space.
-CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") \
-  cargo rustc --release --locked --target "$target" --bin statecheck -- "${for_the_binary[@]}" >&2
+CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") cargo build --release --locked --target "$target" >&2
 
 binary=$(realpath "${CARGO_TARGET_DIR:-target}/$target/release/statecheck")
 libraries=$(readelf --dynamic "$binary")

@@ -116,7 +116,7 @@ fn the_static_binary_is_within_its_budget_and_runs_in_an_empty_chroot() {
     Run::of(tool(&world, "chroot").args(["root", "/statecheck", "demo"])).exits(0).says("routingState is Provisioned");
     let gzipped = tool(&world, "gzip").args(["-9c", &static_binary()]).output().unwrap().stdout.len();
     let size = std::fs::metadata(static_binary()).unwrap().len();
-    assert!(size <= 8_000_000 && (1..=3_900_000).contains(&gzipped), "{size} bytes, and {gzipped} gzipped");
+    assert!(size <= 8_000_000 && (1..=3_800_000).contains(&gzipped), "{size} bytes, and {gzipped} gzipped");
 }
 
 /// Most of the binary's unwind tables are left out, and a backtrace must get by on the rest.
