@@ -19,8 +19,8 @@ parse_registry_id() {
   group=$(cut -d / -f 5 <<<"$1")
 }
 
-# Runs az acr with the registry's subscription and group, if they are known. Without a group, az uses its default group
-# or searches the subscription's list, which shows new registries late.
+# Runs a command of `az acr` with the registry's subscription and group, if they are known. Without a group, az uses
+# its default group or searches the subscription's list, which shows new registries late.
 az_acr() {
   local place=()
   [[ -z $group ]] || place+=(--resource-group "$group")

@@ -33,7 +33,7 @@ fn a_failure_is_one_error_for_each_check_and_the_next_apply_waits_again() {
     world.serve(HUB, [hub("Failed")]).serve("/health", [text(503, "")]);
     let failed = tofu(&world, &APPLY).exits(1).hides("dependant: Creating").hides("--timeout");
     let failed =
-        failed.says(r#"Error: virtual hub "hub" failed after"#).says("allow it longer with `timeout`").says("HTTP 503");
+        failed.says(r#"Error: virtual hub "hub" failed after"#).says("allow a longer `timeout`").says("HTTP 503");
     assert_eq!(failed.stderr.matches("Error: ").count(), 2, "{failed:?}");
 
     world.serve(HUB, [hub("Provisioned")]).serve("/health", [text(200, "")]);
