@@ -65,7 +65,8 @@ fn show_reads_the_related_resources_and_agrees_with_a_single_poll() {
 fn show_takes_the_flags_that_say_what_to_read_and_refuses_those_of_a_wait() {
     let world = World::new();
     world.serve(HUB, [hub("Provisioned")]);
-    world.run(&["show", HUB, "--api-version", "2031-01-01", "-v"]).exits(0).says("api-version=2031-01-01");
+    world.run(&["show", HUB, "--api-version", "2031-01-01", "-v"]).exits(0).says("GET http");
+    assert_eq!(world.requests(HUB)[0].query["api-version"], "2031-01-01");
     for flag in ["--until", "--interval", "--trace"] {
         world.run(&["show", HUB, flag, "1"]).exits(2).says(&format!("unexpected argument '{flag}'"));
     }
