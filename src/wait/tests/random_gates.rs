@@ -274,7 +274,7 @@ fn simulation(seed: u64, folder: &TempDir) -> (RandomAzure, Value) {
 }
 
 /// Whether the answers allow the member to pass: it was ready when last returned, or was skipped for a valid reason.
-fn is_transient(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> bool {
+fn may_pass(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> bool {
     let own: Vec<&Exchange> = log.iter().filter(|exchange| exchange.path == member.id).collect();
     let last_shown = own.iter().rposition(|exchange| exchange.sent.returns_the_resource());
     let (shown, since) = (last_shown.map(|index| own[index]), &own[last_shown.map_or(0, |index| index + 1)..]);
@@ -303,6 +303,13 @@ fn is_transient(member: &Member, simulation: &RandomAzure, log: &[Exchange]) -> 
     has_passed || is_not_offered || is_expired || is_only_listed || member.is_unreadable()
 }
 
+/// A scope takes its members from the list that it reads after the awaited deployment has ended. A failed deployment
+/// adds none, so a resource that has left the list by then never becomes a member.
+fn is_gone_before_listing(member: &Member, deployment: Option<&GroupDeployment>) -> bool {
+    member.gates == [Gate::Scope]
+        && deployment.is_some_and(|each| each.is_awaited() && each.fails && member.unlisted_at <= each.ended_at)
+}
+
 fn check_run(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> Result<(), &'static str> {
     let deployment = simulation.group_deployment.as_ref();
     if deployment.is_some_and(GroupDeployment::fails_the_group) {
@@ -316,8 +323,8 @@ fn check_run(outcome: &Outcome, simulation: &RandomAzure, log: &[Exchange]) -> R
     if deployment.is_some_and(|each| each.is_awaited() && outcome.elapsed.as_secs_f64() < each.ended_at) {
         return Err("exit 0, while the group's deployment was running");
     }
-    for member in &simulation.members {
-        if !is_transient(member, simulation, log) {
+    for member in simulation.members.iter().filter(|member| !is_gone_before_listing(member, deployment)) {
+        if !may_pass(member, simulation, log) {
             return Err("exit 0, with neither a ready answer from a member nor a reason to leave it out");
         }
         let is_ready = outcome.with_status(Status::Ready).any(|state| state.check.read.target() == member.id);
