@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let source = [
         format!("pub const COUNT: usize = {};", texts.len()),
         format!("const RULES_PER_BATCH: usize = {RULES_PER_BATCH};"),
-        format!("static BATCHES: &[&[u8]] = &[{}];", batches.join(", ")),
+        format!("const BATCHES: &[&[u8]] = &[{}];", batches.join(", ")),
         format!("static INDEX: &[(&str, usize)] = &{index:?};"),
     ];
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), source.join("\n"))?)

@@ -89,9 +89,9 @@ impl Catalogue {
     }
 
     /// Returns the JSON text of all built-in data that refers to a role by its id.
-    pub fn texts_about_roles() -> impl Iterator<Item = String> {
+    pub fn texts_about_roles() -> impl Iterator<Item = &'static str> {
         let rule = packed::number_for("Microsoft.Authorization/roleAssignments").map(packed::text);
-        rule.into_iter().chain([role_facts::TEXT.to_owned()])
+        rule.into_iter().chain([role_facts::TEXT])
     }
 
     fn built_in_for(&self, resource_type: &str) -> Option<&Arc<TypeRule>> {
@@ -102,8 +102,8 @@ impl Catalogue {
         self.parsed[number].get_or_init(|| {
             let json = packed::text(number);
             // A user's rule is read from a `Value` too, and a second way to read rules would enlarge the binary.
-            let rule = serde_json::from_str::<Value>(&json).and_then(|value| TypeRule::deserialize(&value));
-            Arc::new(TypeRule { json, ..rule.expect("the tests parse every built-in rule") })
+            let rule = serde_json::from_str::<Value>(json).and_then(|value| TypeRule::deserialize(&value));
+            Arc::new(TypeRule { json: json.to_owned(), ..rule.expect("the tests parse every built-in rule") })
         })
     }
 }

@@ -19,7 +19,7 @@ const NEAR_NIL_GUID_PREFIX: &str = "00000000-0000-0000-0000-00000000000";
 static ROLE_IDS: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let mut ids = HashSet::new();
     for text in Catalogue::texts_about_roles() {
-        ids.extend(guid_starts(&text).into_iter().map(|at| text[at..at + GUID_LENGTH].to_lowercase()));
+        ids.extend(guid_starts(text).into_iter().map(|at| text[at..at + GUID_LENGTH].to_lowercase()));
     }
     ids
 });
