@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::files::Files;
 use super::json_file;
-use crate::condition::member;
+use crate::condition::{member, text_member};
 use crate::model::read::Saved;
 use crate::model::resource_id::ResourceId;
 use crate::text::{Problem, file, json};
@@ -26,7 +26,7 @@ pub fn read(path: &str, id: Option<&str>, is_for_a_rule: bool, files: &Files) ->
         other => other,
     };
     // The second name of each pair is PowerShell's.
-    let text = |names: [&str; 2]| names.iter().find_map(|name| member(&document, name)?.as_str());
+    let text = |names: [&str; 2]| names.iter().find_map(|name| text_member(&document, name));
     let own_id = text(["id", "resourceId"]).and_then(|id| ResourceId::parse(id).ok());
     // `az ... show` may replace the resource's type with a property that is also called `type`.
     let own_type = text(["type", "resourceType"]).filter(|kind| kind.contains('/')).map(str::to_owned);

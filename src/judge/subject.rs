@@ -110,7 +110,7 @@ impl<'a> Subject<'a> {
 
     /// Returns the id in the document's own `id` member.
     pub fn id_in(document: &Value) -> Option<ResourceId> {
-        ResourceId::parse(member(document, "id")?.as_str()?).ok()
+        ResourceId::parse(text_member(document, "id")?).ok()
     }
 
     /// Returns the elements, if the document is a page of one of Resource Manager's lists.

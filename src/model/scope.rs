@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::read::ArmRead;
 use super::resource_id::ResourceId;
-use crate::condition::member;
+use crate::condition::{member, text_member};
 use crate::text::{Pattern, eq_ignoring_case, time};
 
 /// How long a group's list may lack a newly deployed resource. A lag of 18 minutes has been seen.
@@ -64,8 +64,7 @@ impl Scope {
             id.is_some_and(|id| eq_ignoring_case(&id.role_scope(), self.id.path()))
         };
         let resources = property("outputResources").and_then(Value::as_array).into_iter().flatten();
-        let ids: Vec<&str> =
-            resources.filter_map(|each| member(each, "id")?.as_str()).filter(is_in_this_group).collect();
+        let ids: Vec<&str> = resources.filter_map(|each| text_member(each, "id")).filter(is_in_this_group).collect();
         let properties = json!({
             "provisioningState": state,
             "timestamp": property("timestamp"),
@@ -77,9 +76,9 @@ impl Scope {
 
     /// Returns the id of an element of the list, if the filters select it.
     pub fn select<'a>(&self, element: &'a Value) -> Option<&'a str> {
-        let id = member(element, "id")?.as_str()?;
+        let id = text_member(element, "id")?;
         let has_tag = |(name, wanted): &(String, Option<String>)| {
-            let value = member(element, "tags").and_then(|tags| member(tags, name)?.as_str());
+            let value = member(element, "tags").and_then(|tags| text_member(tags, name));
             value.is_some_and(|value| wanted.as_ref().is_none_or(|wanted| eq_ignoring_case(value, wanted)))
         };
         let has_a_wanted_type = |id: ResourceId| Pattern::any_matches(&self.types, &id.resource_type());

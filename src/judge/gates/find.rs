@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::catalogue::Proof;
-use crate::condition::member;
+use crate::condition::text_member;
 use crate::judge::subject::{Context, page_elements};
 use crate::model::check::{Check, Origin};
 use crate::model::finder::Finder;
@@ -63,8 +63,8 @@ fn found(id: String, check: Check) -> Verdict {
 
 fn subscription<'a>(name: &str, elements: &'a [Value]) -> Result<&'a str, Box<Fact>> {
     let id_and_name = |element: &'a Value| {
-        let id = member(element, "subscriptionId")?.as_str().filter(|id| is_guid(id))?;
-        Some((id, member(element, "displayName")?.as_str()?))
+        let id = text_member(element, "subscriptionId").filter(|id| is_guid(id))?;
+        Some((id, text_member(element, "displayName")?))
     };
     let all: Vec<(&str, &str)> = elements.iter().filter_map(id_and_name).collect();
     let ids: Vec<&str> = all.iter().filter(|(_, other)| eq_ignoring_case(other, name)).map(|(id, _)| *id).collect();

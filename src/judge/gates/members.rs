@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::catalogue::Catalogue;
-use crate::condition::member;
+use crate::condition::{member, text_member};
 use crate::model::check::{Check, FoundBy, Naming, Origin};
 use crate::model::listing::{Entry, matches};
 use crate::model::not_seen::{NotSeen, WhyNotSeen};
@@ -21,8 +21,7 @@ pub fn entries_in(document: &Value) -> Option<Vec<Entry>> {
     let listed = ["outputResources", "resources"].iter().find_map(|name| member(properties, name)?.as_array())?;
     let entry = |resource| {
         // An extension's resources, such as Microsoft Graph's, have no id.
-        let name =
-            ["id", "symbolicName", "resourceType", "type"].iter().find_map(|key| member(resource, key)?.as_str());
+        let name = ["id", "symbolicName", "resourceType", "type"].iter().find_map(|key| text_member(resource, key));
         Entry::deployed(name.unwrap_or("(a resource without an id)"), FoundBy::Deployment)
     };
     Some(listed.iter().map(entry).collect())

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::group::Deployments;
 use super::members::members;
-use crate::condition::member;
+use crate::condition::text_member;
 use crate::judge::history::History;
 use crate::judge::subject::Subject;
 use crate::model::check::FoundBy;
@@ -40,7 +40,7 @@ pub fn judge(
     let members = members_with_deployment_times(&ids, &deployments, policy, subject);
 
     let holds = Fact::Holds { count: ids.len(), at_least: scope.at_least, is_narrowed: scope.is_narrowed() };
-    let (state, fact) = match member(subject.document, Scope::GROUP_STATE).and_then(Value::as_str) {
+    let (state, fact) = match text_member(subject.document, Scope::GROUP_STATE) {
         Some(state) if state.eq_ignore_ascii_case("Deleting") => (State::Pending, Fact::GroupDeleting),
         _ if !deployments.awaited.is_empty() => (State::Pending, Fact::GroupDeploying(deployments.awaited)),
         _ if ids.len() < scope.at_least => (State::Pending, holds),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::idle;
 use crate::catalogue::{Catalogue, Depth, Proof};
-use crate::condition::{TooCostly, member};
+use crate::condition::{TooCostly, member, text_member};
 use crate::judge::age::Age;
 use crate::judge::parts::combine::with_unsent_probes;
 use crate::judge::parts::links::LinkFollower;
@@ -52,7 +52,7 @@ pub fn judge<'a>(list: &Subject<'a>, check: &Check, elements: &'a [Value]) -> Ju
     let (mut ready, mut worst, mut grace) = (0, None, None);
     for element in elements {
         list.budget.spend_on_element()?;
-        let text = |name| member(element, name).and_then(Value::as_str);
+        let text = |name| text_member(element, name);
         let element_type_rule =
             text("type").filter(|_| !has_rule_from_link).and_then(|kind| list.catalogue.rule_for(kind));
         let id = Subject::id_in(element).filter(|id| !id.ends_in_a_type());

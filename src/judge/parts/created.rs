@@ -7,7 +7,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::destination::Destination;
 use crate::catalogue::Proof;
-use crate::condition::member;
+use crate::condition::text_member;
 use crate::judge::subject::Subject;
 use crate::model::check::{Need, Relation, RelationKind};
 use crate::model::finding::Fact;
@@ -36,10 +36,10 @@ pub fn look_up(id: &ResourceId) -> Option<Destination> {
 }
 
 pub fn judge(list: &Subject<'_>, id: &str) -> Verdict {
-    let text = |element, name| member(element, name)?.as_str();
     let mut elements = list.page().unwrap_or_default().iter();
-    let own = elements.find(|element| text(element, "id").is_some_and(|listed_id| eq_ignoring_case(listed_id, id)));
-    let created = own.and_then(|element| time::instant(text(element, "createdTime")?));
+    let own =
+        elements.find(|element| text_member(element, "id").is_some_and(|listed_id| eq_ignoring_case(listed_id, id)));
+    let created = own.and_then(|element| time::instant(text_member(element, "createdTime")?));
     Verdict {
         clues: vec![Clue::Created(created.map(|time| list.point_in_time(time)))],
         ..Verdict::ready(Fact::Exists, Proof::Exists)

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::destination::{Destination, Next, probe};
 use super::role_actions::texts;
 use crate::catalogue::{Proof, RoleRow, Template};
-use crate::condition::{TooCostly, member};
+use crate::condition::{TooCostly, text_member};
 use crate::judge::rules::lines::first_that_fails;
 use crate::judge::subject::Subject;
 use crate::model::check::{Need, Relation};
@@ -91,7 +91,7 @@ pub fn judge<'a>(
         RoleStep::Endpoint(row) => step_after_resource(subject, row, relation)?,
         RoleStep::Item(row) => {
             let mut relation = relation.clone();
-            let first = subject.page().unwrap_or_default().iter().find_map(|item| member(item, "name")?.as_str());
+            let first = subject.page().unwrap_or_default().iter().find_map(|item| text_member(item, "name"));
             // A child resource's name may have the form `parent/child`.
             relation
                 .given

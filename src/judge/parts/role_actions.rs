@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::catalogue::ROLE_FACTS;
-use crate::condition::member;
+use crate::condition::{member, text_member};
 use crate::model::resource_id::ResourceId;
 use crate::text::Pattern;
 
@@ -22,9 +22,7 @@ impl<'a> Permissions<'a> {
     }
 
     pub fn has_a_condition(self) -> bool {
-        self.0
-            .iter()
-            .any(|block| member(block, "condition").and_then(Value::as_str).is_some_and(|text| !text.is_empty()))
+        self.0.iter().any(|block| text_member(block, "condition").is_some_and(|text| !text.is_empty()))
     }
 
     /// Returns concrete actions that the role allows on this scope: its data actions if it has any, or else its writes,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::SemaphorePermit;
 
 use super::{Arm, Attempt, Reply, Stage};
-use crate::condition::member;
+use crate::condition::text_member;
 use crate::http::MAX_ANSWER_BYTES;
 use crate::model::observation::{Answer, Content, Fault, Observation};
 use crate::model::read::ArmRead;
@@ -131,7 +131,7 @@ impl Pages<'_> {
 pub fn next_link(document: &Value) -> Option<String> {
     // A document without an array is a single resource, so a `nextLink` in it is not a link to a page.
     document.as_object()?.values().find(|value| value.is_array())?;
-    let mut links = LINK_NAMES.iter().filter_map(|name| member(document, name)?.as_str());
+    let mut links = LINK_NAMES.iter().filter_map(|name| text_member(document, name));
     links.find(|link| !link.is_empty()).map(str::to_owned)
 }
 
